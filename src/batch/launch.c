@@ -6,8 +6,10 @@
 #include "gpu/blas.h"
 #include "gpu/run.h"
 
-/* Crews that need workspace are few, so that it stays below the size of one member. */
-enum { MOST_CREWS = 1 << 20, CREWS_WITH_WORKSPACE = 32, WARP_CREW = 32, ENOUGH_ITEMS = 1 << 22 };
+enum { MOST_CREWS = 1 << 20, WARP_CREW = 32, ENOUGH_ITEMS = 1 << 22 };
+
+/* The on-chip bytes that each further crew takes beside its member. */
+enum { CREW_OVERHEAD = 1536 };
 
 static bool sizes_vary(const struct batch_args *a)
 {
@@ -42,21 +44,23 @@ static gpu_launcher *crew_kernel(const struct gpu_batch_kernels *kernels,
     return by_routine[routine];
 }
 
-/* A thread for every few dozen entries, since the chip's memory limits how many crews run at once.
- */
-static int crew_threads(int64_t entries)
+/* A multiprocessor holds 2^c crews of class c. */
+static int64_t class_bytes(int64_t chip, int c)
 {
-    int threads = WARP_CREW;
-    while (threads < LARGEST_CREW && entries > 40 * (int64_t)threads)
-        threads *= 2;
-    return threads;
+    return larger((chip + CREW_OVERHEAD) / (1 << c) - CREW_OVERHEAD, 0);
+}
+
+/* The registers of a multiprocessor hold LARGEST_CREW threads, which the crews on it share. */
+static int crew_threads(int64_t chip, int64_t bytes)
+{
+    const int64_t crews = (chip + CREW_OVERHEAD) / (bytes + CREW_OVERHEAD);
+    return WARP_CREW * (int)larger(1, LARGEST_CREW / WARP_CREW / crews);
 }
 
 /* The largest members go first, so that the small ones fill the gaps. */
 static void launch_crews(hoist_queue *queue, const struct batch_job *job)
 {
-    static const int shares[] = {1, 2, 6, 24}; /* of the chip, for each staged class */
-    enum { STAGED_CLASSES = sizeof shares / sizeof *shares };
+    enum { STAGED_CLASSES = 5 };
     struct gpu_queue *main = &queue->gpu.queue;
     struct batch_args a = job->args;
     const struct extent bounds[] = {{a.shapes[0].rows, a.shapes[0].columns, 0},
@@ -67,18 +71,19 @@ static void launch_crews(hoist_queue *queue, const struct batch_job *job)
     for (int c = -1; c < STAGED_CLASSES; c++) {
         struct batch_class *launch = &a.launch;
         *launch =
-            (struct batch_class){.above = c + 1 < STAGED_CLASSES ? chip / shares[c + 1] : -1,
-                                 .up_to = c < 0 ? largest : smaller(largest, chip / shares[c]),
+            (struct batch_class){.above = c + 1 < STAGED_CLASSES ? class_bytes(chip, c + 1) : -1,
+                                 .up_to = c < 0 ? largest : smaller(largest, class_bytes(chip, c)),
                                  .crews = smaller(a.count, MOST_CREWS),
                                  .staged = c >= 0};
         if (launch->above >= largest)
             continue;
-        launch->threads = launch->staged ? crew_threads(launch->up_to / size) : LARGEST_CREW;
+        launch->threads = launch->staged ? crew_threads(chip, launch->up_to) : LARGEST_CREW;
         launch->chip_bytes = launch->staged ? launch->up_to : scratch;
         if (launch->chip_bytes > chip) {
             launch->chip_bytes = 0;
             launch->workspace_bytes = scratch;
-            launch->crews = smaller(a.count, CREWS_WITH_WORKSPACE);
+            /* All the workspace is no larger than one member. */
+            launch->crews = smaller(a.count, largest / scratch);
             a.workspace = take_workspace(queue, launch->crews * scratch);
         }
         gpu_launch(main, crew_kernel(main->backend->batch[job->type], a.routine), &a);

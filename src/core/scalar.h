@@ -8,6 +8,13 @@
 
 enum { SCALAR_TYPES = 4 };
 
+/* For the few functions that the launching code and the kernels both call. */
+#ifdef __CUDACC__
+#define EITHER_SIDE [[maybe_unused]] static __host__ __device__ inline
+#else
+#define EITHER_SIDE static inline
+#endif
+
 /* A scalar of any type, widened. Reductions give these, and coefficients are these. */
 struct number {
     double re, im;

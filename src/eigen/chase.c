@@ -6,7 +6,8 @@
  *
  * On the way back each group of g sweeps is broadcast by its owner. Its reflectors of one step make
  * a block, which two products apply in 2 n^2 k (1 + g / b) flops for k vectors. Groups go from the
- * last to the first, and a group's steps from the top down. No part of the vectors moves. */
+ * last to the first, and a group's steps from the top down. No part of the vectors moves. A back
+ * end may have a fused kernel in place of the products. */
 #include "eigen/band.h"
 
 #include "gpu/run.h"
@@ -137,13 +138,44 @@ static void apply_group(struct engine *e, const struct sweep_block_args *blocks,
     }
 }
 
+static void apply_by_products(struct engine *e, const struct sweep_block_args *blocks,
+                              const struct sweep_space *space, struct block x)
+{
+    const int64_t steps = ceil_div(blocks->length, blocks->width);
+    join_sweeps(e, *blocks, steps);
+    engine_ready(e);
+    for (int64_t left = 0; left < x.columns; left += space->columns)
+        apply_group(
+            e, blocks, steps, space->projected,
+            block_part(e->type, x, 0, x.rows, left, smaller(left + space->columns, x.columns)));
+}
+
+static void apply_fused(struct engine *e, const struct gpu_fused_sweeps *fused,
+                        const struct sweep_block_args *blocks, struct block x)
+{
+    const struct fused_sweeps_args args = {blocks->stored,
+                                           blocks->v,
+                                           blocks->u,
+                                           x.data,
+                                           .n = ceil_div(blocks->length, blocks->width),
+                                           .length = blocks->length,
+                                           .columns = x.columns,
+                                           .leading = x.leading};
+    gpu_launch(e->urgent, fused->pack, &args);
+    engine_ready(e);
+    gpu_launch(e->main, fused->apply, &args);
+}
+
 void restore_chase(struct engine *e, struct sweep_layout layout, void *kept,
                    const struct sweep_space *space, struct block x)
 {
     const int64_t sweeps = sweep_count(layout);
+    const struct gpu_fused_sweeps *fused = &e->main->backend->eigen[e->type]->fused;
+    const bool fuses = layout.width == WIDEST_BAND(scalar_bytes(e->type)) &&
+                       layout.group == 2 * layout.width && fused->usable && fused->usable(e->main);
     for (int64_t group = ceil_div(sweeps, layout.group) - 1; group >= 0; group--) {
-        const int64_t first = group * layout.group, length = sweeps - first,
-                      steps = ceil_div(length, layout.width);
+        const int64_t first = group * layout.group, length = sweeps - first;
+        const struct block rows = block_part(e->type, x, first, x.rows, 0, x.columns);
         engine_turn(e);
         const struct sweep_block_args blocks = {fetch_group(e, layout, group, kept, space->stored),
                                                 space->v[e->turn],
@@ -152,13 +184,12 @@ void restore_chase(struct engine *e, struct sweep_layout layout, void *kept,
                                                 .width = layout.width,
                                                 .group = layout.group,
                                                 .length = length};
-        if (x.columns > 0)
-            join_sweeps(e, blocks, steps);
-        engine_ready(e);
-        for (int64_t left = 0; left < x.columns; left += space->columns)
-            apply_group(e, &blocks, steps, space->projected,
-                        block_part(e->type, x, first, x.rows, left,
-                                   smaller(left + space->columns, x.columns)));
+        if (x.columns == 0)
+            engine_ready(e);
+        else if (fuses)
+            apply_fused(e, fused, &blocks, rows);
+        else
+            apply_by_products(e, &blocks, space, rows);
         operands_report(e->operands, (double)(length * length) / (double)(sweeps * sweeps));
     }
 }

@@ -8,23 +8,23 @@
 
 #include <math.h>
 
-/* Each stage's share of the call, by a rough model of its time. */
+/* Each stage's share of what is left of the call, by a rough model of its time. */
 static void weigh_stages(struct eigensolver *s)
 {
     const double k = (double)tiles_columns(&s->task.z) / (double)tiles_rows(&s->task.a);
     const double pencil = s->task.generalized, own = s->plan.two_stage;
     const double work[EIGEN_STAGES] = {
         [STAGE_FACTOR] = 0.4 * pencil,    [STAGE_PENCIL] = 1.5 * pencil,
-        [STAGE_BAND] = 3 * own,           [STAGE_CHASE] = own,
+        [STAGE_BAND] = 2.5 * own,         [STAGE_CHASE] = own,
         [STAGE_VALUES] = own ? 0.2 : 10,  [STAGE_VECTORS] = k * (own ? 2 : 0.1),
-        [STAGE_CHASE_BACK] = 6 * k * own, [STAGE_BAND_BACK] = 2 * k * own,
+        [STAGE_CHASE_BACK] = 2 * k * own, [STAGE_BAND_BACK] = 2 * k * own,
         [STAGE_PENCIL_BACK] = k * pencil};
     double total = 0;
     for (int stage = 0; stage < EIGEN_STAGES; stage++)
         total += work[stage];
     /* The last report, of exactly 1, is made by the call itself. */
     for (int stage = 0; stage < EIGEN_STAGES; stage++)
-        s->work[stage] = 0.999 * work[stage] / total;
+        s->work[stage] = (0.999 - s->done) * work[stage] / total;
 }
 
 /* `part` is how much of the stage this pass is. */
@@ -91,29 +91,36 @@ static bool prepare_matrix(struct eigensolver *s, int *exponent)
     return owners_agree(e->owners);
 }
 
-static void solve_by_vendor(struct eigensolver *s, double *values)
+/* cuSOLVER gives up on some matrices, such as those graded down into the subnormal numbers. Then
+ * this puts A back and returns false. */
+static bool solve_by_vendor(struct eigensolver *s, double *values)
 {
     struct engine *e = &s->matrix;
-    const int64_t n = tiles_rows(&e->work);
+    const struct block a = tiles_local(&e->work);
+    const int64_t n = a.rows;
     const enum factorization kind = vendor_kind(&s->task);
     struct scope scope = scope_open(&e->owners->gpu);
-    const struct factor_space space =
+    const struct vendor_space space =
         reserve_vendor_space(&(struct ledger){.scope = &scope}, e, kind);
     float *singles = scope_host(&scope, scalar_is_single(e->type) ? n : 0, sizeof *singles);
     int32_t info = 0;
     begin_stage(s, STAGE_VALUES, 1);
+    block_copy(e->main, e->type, block_in(space.spare, n, n), a);
     if (!faulted(scope.fault))
-        e->main->backend->blas->factor(e->main, e->type, kind, tiles_local(&e->work), space);
-    gpu_download(e->main, &info, space.info, sizeof info);
-    if (info != 0)
-        fault_set(scope.fault, HOIST_ERROR_DEVICE,
-                  "the vendor's eigensolver failed with info %d; try eigensolver=two-stage", info);
-    gpu_download(e->main, scalar_is_single(e->type) ? (void *)singles : values, space.list,
+        e->main->backend->blas->factor(e->main, e->type, kind, a, space.factor);
+    gpu_download(e->main, &info, space.factor.info, sizeof info);
+    gpu_download(e->main, scalar_is_single(e->type) ? (void *)singles : values, space.factor.list,
                  n * scalar_bytes(scalar_real(e->type)));
-    for (int64_t i = 0; singles && scalar_is_single(e->type) && i < n; i++)
-        values[i] = singles[i];
+    bool solved = info == 0;
+    for (int64_t i = 0; !faulted(scope.fault) && i < n; i++) {
+        values[i] = scalar_is_single(e->type) ? singles[i] : values[i];
+        solved &= isfinite(values[i]) != 0;
+    }
+    if (!solved)
+        block_copy(e->main, e->type, a, block_in(space.spare, n, n));
     end_stage(s, STAGE_VALUES);
     scope_close(&scope);
+    return solved;
 }
 
 /* Each owner has chased and merged on its own, and their vectors fit together only if all of them
@@ -170,14 +177,16 @@ void eigensolver_find_values(struct eigensolver *s, double *values)
     weigh_stages(s);
     s->opened = true;
     s->scope = scope_open(&s->task.operands->context->owners->gpu);
-    if (!engine_open(&s->matrix, s->task.operands, s->task.a,
-                     matrix_needs(&s->task, s->plan.two_stage)) ||
+    if (!engine_open(&s->matrix, s->task.operands, s->task.a, MATRIX_NEEDS) ||
         !prepare_matrix(s, &exponent))
         return;
+    if (!s->plan.two_stage && !solve_by_vendor(s, values)) {
+        s->plan.two_stage = true;
+        weigh_stages(s);
+        release_unused(s);
+    }
     if (s->plan.two_stage)
         solve_in_two_stages(s, values);
-    else
-        solve_by_vendor(s, values);
     release_unused(s);
     for (int64_t i = 0; i < tiles_rows(&s->task.a); i++)
         values[i] = ldexp(values[i], exponent);

@@ -7,15 +7,8 @@
 
 #include <stdio.h>
 
-/* BREAK_EVEN is the order from which two stages should beat cuSOLVER on one H100. It comes from a
- * model of the stages' costs, not from a measurement. */
-enum { BREAK_EVEN = 10000, LEAST_SLAB_BLOCKS = 4, MOST_GPUS = 1 << 14 };
-
-unsigned matrix_needs(const struct eigen_task *task, bool two_stage)
-{
-    return NEED_ONE_SLAB | NEED_ALIGNED | NEED_LEAN | (two_stage ? NEED_QR | NEED_REFLECTORS : 0) |
-           (two_stage || task->generalized ? NEED_ROW_PANELS | NEED_SQUARE : 0);
-}
+/* BREAK_EVEN is the order from which two stages beat cuSOLVER on one H100. */
+enum { BREAK_EVEN = 5000, LEAST_SLAB_BLOCKS = 4, MOST_GPUS = 1 << 14 };
 
 unsigned vector_needs(const struct eigen_task *task, bool two_stage)
 {
@@ -23,7 +16,7 @@ unsigned vector_needs(const struct eigen_task *task, bool two_stage)
            (task->generalized ? NEED_ROW_PANELS | NEED_SQUARE : 0);
 }
 
-struct factor_space reserve_vendor_space(struct ledger *ledger, const struct engine *e,
+struct vendor_space reserve_vendor_space(struct ledger *ledger, const struct engine *e,
                                          enum factorization kind)
 {
     const int64_t n = tiles_rows(&e->work);
@@ -33,7 +26,7 @@ struct factor_space reserve_vendor_space(struct ledger *ledger, const struct eng
             e->main, e->type, kind, (struct block){NULL, n, n, .leading = e->work.leading});
     space.list = ledger_take(ledger, n, scalar_bytes(scalar_real(e->type)));
     space.workspace = ledger_take(ledger, space.workspace_bytes, 1);
-    return space;
+    return (struct vendor_space){space, ledger_take(ledger, n * n, scalar_bytes(e->type))};
 }
 
 struct back_space reserve_back_space(struct ledger *ledger, const struct engine *e, bool two_stage,
@@ -53,8 +46,8 @@ static int64_t path_bytes(const struct eigen_task *task, bool two_stage)
 {
     const int64_t vectors = tiles_columns(&task->z), size = scalar_bytes(task->a.type);
     struct engine e, back;
-    const int64_t matrix = engine_plan(&e, task->operands, task->a, matrix_needs(task, two_stage),
-                                       tiles_rows(&task->a));
+    const int64_t matrix =
+        engine_plan(&e, task->operands, task->a, MATRIX_NEEDS, tiles_rows(&task->a));
     struct ledger forward = {0}, backward = {0};
     if (vectors > 0) {
         backward.bytes = engine_plan(&back, task->operands, task->z, vector_needs(task, two_stage),
@@ -82,11 +75,12 @@ struct eigen_plan plan_eigenproblem(const struct eigen_task *task, int64_t avail
     const int64_t choice = context->options.eigensolver;
     const bool two_stage = context->owners->size > 1 || choice == EIGENSOLVER_TWO_STAGE ||
                            (choice == EIGENSOLVER_AUTO && tiles_rows(&task->a) >= BREAK_EVEN);
-    const struct eigen_plan first = {two_stage, path_bytes(task, two_stage)};
-    if (two_stage || choice == EIGENSOLVER_VENDOR || first.bytes <= available)
-        return first;
-    const struct eigen_plan second = {true, path_bytes(task, true)};
-    return second.bytes < first.bytes ? second : first;
+    const struct eigen_plan own = {true, path_bytes(task, true)};
+    if (two_stage)
+        return own;
+    /* Two stages take over if the vendor's routine fails. */
+    const struct eigen_plan vendor = {false, larger(own.bytes, path_bytes(task, false))};
+    return choice == EIGENSOLVER_VENDOR || vendor.bytes <= available ? vendor : own;
 }
 
 /* A matrix as hoist_dense_create would lay it out or, if it is not resident, as any host array. */

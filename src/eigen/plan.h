@@ -22,11 +22,18 @@ struct eigen_plan {
 };
 
 /* What the engines for A and for Z must offer. */
-unsigned matrix_needs(const struct eigen_task *task, bool two_stage);
+#define MATRIX_NEEDS                                                                               \
+    (NEED_ONE_SLAB | NEED_ALIGNED | NEED_LEAN | NEED_QR | NEED_REFLECTORS | NEED_ROW_PANELS |      \
+     NEED_SQUARE)
 unsigned vector_needs(const struct eigen_task *task, bool two_stage);
 
 /* What the vendor's routine needs beside A. */
-struct factor_space reserve_vendor_space(struct ledger *ledger, const struct engine *e,
+struct vendor_space {
+    struct factor_space factor;
+    void *spare; /* a copy of A */
+};
+
+struct vendor_space reserve_vendor_space(struct ledger *ledger, const struct engine *e,
                                          enum factorization kind);
 
 static inline enum factorization vendor_kind(const struct eigen_task *task)

@@ -33,8 +33,8 @@ static inline int64_t first_node(int level)
 }
 
 /* Grows the tree and writes the eigenvalues, ascending. `pairs` holds each column's diagonal entry
- * and the one below, for a matrix with a norm near 1, and is spent. Both arrays are on the host. */
-void find_eigenvalues(struct gpu *gpu, struct merge_tree *tree, struct number *pairs,
+ * and the one below, for a matrix with a norm near 1. Both arrays are on the host. */
+void find_eigenvalues(struct gpu *gpu, struct merge_tree *tree, const struct number *pairs,
                       double *values);
 
 /* Room for forming `chunk` vectors at a time. */

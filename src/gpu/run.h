@@ -16,6 +16,7 @@
  *
  *   ROUND(f, x, count)        f(x, number)
  *   LANE_ROUND(f, x, count)   f(x, number, lane) for each of LANES lanes
+ *   GROUP_ROUND(f, x, count)  f(x, number, group), on a warp or on the host's group of one lane
  *   JOIN_ROUND(part, join, finish, x, count)
  *                             joins the lanes' part(x, number, lane) in a fixed order, and then
  *                             calls finish(x, number, lane, joined) */
@@ -27,6 +28,7 @@
 #include "gpu/kernels/band.h"
 #include "gpu/kernels/batch.h"
 #include "gpu/kernels/block.h"
+#include "gpu/kernels/deflation.h"
 #include "gpu/kernels/krylov.h"
 #include "gpu/kernels/merge.h"
 #include "gpu/kernels/precond.h"
@@ -58,8 +60,15 @@ struct gpu_dense_kernels {
     BLOCK_KERNELS(KERNEL_SLOT)
 };
 
+/* A back end's own way to apply a group of sweeps, if `usable` is not NULL and says so. */
+struct gpu_fused_sweeps {
+    bool (*usable)(struct gpu_queue *queue);
+    gpu_launcher *pack, *apply;
+};
+
 struct gpu_eigen_kernels {
     EIGEN_KERNELS(KERNEL_SLOT, KERNEL_SLOT)
+    struct gpu_fused_sweeps fused;
 };
 
 struct gpu_batch_kernels {

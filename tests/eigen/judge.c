@@ -32,7 +32,8 @@ static void check_result(const struct run *r)
     for (int i = 0; i < COUNT(seconds); i++)
         CHECK(seconds[i] >= 0 && isfinite(seconds[i]));
     CHECK(result->size == sizeof *result && result->info == 0);
-    if (result->count > 0 && p->path.method != AUTOMATIC)
+    if (result->count > 0 && p->path.method != AUTOMATIC &&
+        !(p->path.method == VENDOR && p->defeats_vendor))
         CHECK(result->two_stage == (p->path.method == TWO_STAGE));
     if (p->a.n > 0)
         CHECK(r->choices == (p->request.subset == HOIST_BY_CHOICE));

@@ -179,7 +179,9 @@ static int64_t gpus_named(void)
 static void one_owner_is_short_of_memory(hoist_context *job)
 {
     const int teams = job->binding.teams;
-    const int64_t n = 960, share = 8 * n * n / teams;
+    /* cuSOLVER takes some megabytes for a panel of any size. */
+    const int64_t n = strcmp(job->binding.backend, "cuda") == 0 ? 2880 : 960,
+                  share = 8 * n * n / teams;
     for (int i = 0; i < 2; i++) {
         const hoist_memory memory = (hoist_memory)i;
         const bool vectors = memory == HOIST_DEVICE && teams <= 2;

@@ -42,6 +42,7 @@ struct problem {
     const double *spectrum;     /* all eigenvalues; LAPACK's if it is left NULL */
     double condition;           /* of B, by which the eigenvalues' tolerance grows */
     const unsigned char *marks; /* for HOIST_BY_CHOICE */
+    bool defeats_vendor;        /* two stages may have to take over */
 };
 
 /* All pairs of `a`, with the triangle and the storages drawn at random. */

@@ -2,6 +2,8 @@
 #include "problem.h"
 #include "spy.h"
 
+#include "gpu/blas.h"
+
 static struct path spied_path(const hoist_context *job, enum method method, const char *more)
 {
     struct path path = {.method = method, .comm = job->comm};
@@ -64,6 +66,45 @@ static void any_allocation_may_fail(hoist_context *job)
         CHECK(refusals > 0);
         close_path(path);
         CHECK(spy.live == 0);
+    }
+}
+
+static struct {
+    struct gpu_blas blas;
+    const struct gpu_blas *real;
+    bool by_info;
+} failing;
+
+/* Spends A as the real routine does, and then reports failure or leaves NaN among the values. */
+static void fail_to_converge(struct gpu_queue *queue, hoist_type type, enum factorization kind,
+                             struct block a, struct factor_space space)
+{
+    failing.real->factor(queue, type, kind, a, space);
+    if (kind >= FACTOR_EIGENVALUES && failing.by_info)
+        gpu_fill(queue, space.info, 1, sizeof *space.info);
+    else if (kind >= FACTOR_EIGENVALUES)
+        gpu_fill(queue, space.list, 0xff, sizeof(double));
+}
+
+static void two_stages_take_over_from_the_vendor(hoist_context *job)
+{
+    for (int i = 0; job->binding.teams == 1 && i < 2 * SCALAR_TYPES; i++) {
+        const struct path path = spied_path(job, VENDOR, "");
+        const hoist_type type = (hoist_type)(i % SCALAR_TYPES);
+        describe("case=%d", i);
+        failing.real = spy.backend.blas;
+        failing.blas = *failing.real;
+        failing.blas.factor = fail_to_converge;
+        failing.by_info = i < SCALAR_TYPES;
+        spy.backend.blas = &failing.blas;
+        struct problem p = problem_of(path, type, random_hermitian(70, type));
+        p.defeats_vendor = true;
+        if (i % 3 == 0)
+            add_pencil(&p, HOIST_AX_BX);
+        p.columns = i % 3 == 1 ? NO_VECTORS : p.columns;
+        CHECK(solve(&p).result.two_stage);
+        close_path(path);
+        free_scratch();
     }
 }
 
@@ -152,6 +193,7 @@ static void many_rounds_leave_nothing(hoist_context *job)
 }
 
 const struct test resource_tests[] = {TEST(any_allocation_may_fail),
+                                      TEST(two_stages_take_over_from_the_vendor),
                                       TEST(owners_of_one_card_plan_with_a_share),
                                       TEST(repeated_solves_allocate_nothing),
                                       TEST(many_rounds_leave_nothing),

@@ -78,6 +78,7 @@ static void structured_matrices(hoist_context *job)
                 problem_of(path, type, structured((enum structure)structure, type, n, block));
             if (round == 1)
                 draw_subset(&p, HOIST_BY_INDEX);
+            p.defeats_vendor = structure == ONES || structure >= GRADED_DOWN;
             p.columns = round == 2 ? NO_VECTORS : p.columns;
             solve(&p);
             free_scratch();

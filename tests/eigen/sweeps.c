@@ -83,6 +83,21 @@ static void orders_around_wide_bands(hoist_context *job)
     }
 }
 
+/* Several groups of the widest band, which a GPU may apply with a fused kernel. The orders end at
+ * and around a step's last row. */
+static void orders_with_several_groups(hoist_context *job)
+{
+    static const int64_t orders[] = {128, 129, 193, 258, 327};
+    const struct path path = open_path(job->comm, TWO_STAGE, "block=64");
+    for (int i = 0; i < COUNT(orders) * SCALAR_TYPES; i++) {
+        struct problem p =
+            pose(path, (struct variant){orders[i / SCALAR_TYPES], i % SCALAR_TYPES,
+                                        i % 3 ? HOIST_BY_INDEX : HOIST_ALL_PAIRS, STANDARD, true});
+        solve_and_forget(&p);
+    }
+    close_path(path);
+}
+
 /* Above order 128 divide and conquer merges by products, and above 256 on two levels. */
 static void orders_with_large_merges(hoist_context *job)
 {
@@ -172,6 +187,7 @@ static void default_options_solve(hoist_context *job)
 const struct test sweep_tests[] = {TEST(smallest_orders),
                                    TEST(orders_around_small_blocks),
                                    TEST(orders_around_wide_bands),
+                                   TEST(orders_with_several_groups),
                                    TEST(orders_with_large_merges),
                                    TEST(every_storage_solves),
                                    TEST(every_subset_of_every_pencil),

@@ -3,6 +3,9 @@
 
 #define BODY [[maybe_unused]] __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#define TWICE _Pragma("unroll 2")
+#define FOUR_TIMES _Pragma("unroll 4")
 
 typedef KERNEL_REAL real;
 constexpr unsigned WHOLE_WARP = 0xffffffffU;
@@ -147,6 +150,36 @@ BODY scalar group_read_scalar(group g, scalar value, int lane)
                        KERNEL_COMPLEX ? group_read(g, imaginary_part(value), lane) : 0);
 }
 
+// Gives all lanes of a whole warp the sums of their values. `count` is a constant power of two.
+// Lanes first trade halves of their lists, which takes fewer shuffles than a sum for each value.
+BODY void group_sums(group g, scalar *values, int count)
+{
+    UNROLL
+    for (int distance = WARP / 2; distance > 0; distance /= 2) {
+        const int half = count * distance / WARP;
+        const bool upper = g.lane & distance;
+        UNROLL
+        for (int k = 0; k < half; k++) {
+            const scalar low = values[k], high = values[k + half];
+            values[k] =
+                (upper ? high : low) + group_read_scalar(g, upper ? low : high, g.lane ^ distance);
+        }
+        if (half == 0)
+            values[0] = values[0] + group_read_scalar(g, values[0], g.lane ^ distance);
+    }
+    const scalar own = values[0];
+    UNROLL
+    for (int k = 0; k < count; k++)
+        values[k] = count > 1 ? group_read_scalar(g, own, k * (WARP / count)) : own;
+}
+
+BODY real group_largest(group g, real value)
+{
+    for (int distance = g.size / 2; distance > 0; distance /= 2)
+        value = fmax(value, group_read(g, value, g.lane ^ distance));
+    return value;
+}
+
 // Stores `value` if the word is empty, and returns what it held.
 BODY int32_t group_claim(group g, int32_t *word, int32_t empty, int32_t value)
 {
@@ -161,6 +194,16 @@ BODY int32_t group_claim(group g, int32_t *word, int32_t empty, int32_t value)
 BODY double inverse_root(double x)
 {
     return rsqrt(x);
+}
+
+// 1 / x to within an ulp, if both are normal numbers. Unlike a division it has no branch, so
+// several can be in flight.
+BODY double quick_inverse(double x)
+{
+    double guess;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+    const double error = fma(-x, guess, 1.0);
+    return fma(guess, fma(error, error, error), guess);
 }
 
 BODY void *device_address(void *address)
@@ -185,6 +228,13 @@ BODY bool is_usable(const scalar *address)
     do {                                                                                           \
         for (int number = threadIdx.x / LANES; number < (count); number += blockDim.x / LANES)     \
             function(argument, number, threadIdx.x % LANES);                                       \
+        __syncthreads();                                                                           \
+    } while (false)
+
+#define GROUP_ROUND(function, argument, count)                                                     \
+    do {                                                                                           \
+        for (int number = threadIdx.x / WARP; number < (count); number += blockDim.x / WARP)       \
+            function(argument, number, make_group(WARP));                                          \
         __syncthreads();                                                                           \
     } while (false)
 

@@ -146,15 +146,19 @@ template <typename Kernel> int64_t sum_blocks(gpu_queue *queue, Kernel kernel, i
     }
 
 // A kernel must ask for more than 48 KB. Every call asks for the same, so threads cannot disagree.
+template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *name, Kernel kernel)
+{
+    cuda_check(queue,
+               cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(queue->backend->runtime->chip_bytes(queue))),
+               name);
+}
+
 void launch_crews(gpu_queue *queue, const char *name, void (*kernel)(batch_args),
                   const batch_args &a)
 {
     if (a.launch.chip_bytes > 32 << 10)
-        cuda_check(
-            queue,
-            cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 static_cast<int>(queue->backend->runtime->chip_bytes(queue))),
-            name);
+        allow_whole_chip(queue, name, kernel);
     launch(queue, name, kernel, a.launch.crews, a.launch.threads, a.launch.chip_bytes, a);
 }
 
@@ -189,6 +193,9 @@ EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
 BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
 
 #include "gpu/cuda/products.cuh"
+#include "gpu/cuda/tensor.cuh"
+
+#include "gpu/cuda/sweeps.cuh"
 
 } // namespace
 
@@ -199,5 +206,5 @@ BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
 #define SUM_ENTRY(name, most) ENTRY(name)
 const gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, SUM_ENTRY, ENTRY)};
 const gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY)};
-const gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY)};
+const gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY) FUSED_SWEEPS};
 const gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY)};

@@ -5,10 +5,15 @@
 #include "gpu/host/host.h"
 #include "gpu/run.h"
 
+#include <assert.h>
 #include <math.h>
+#include <stdalign.h>
 
 #define BODY static inline
 #define UNROLL
+#define ROLLED
+#define TWICE
+#define FOUR_TIMES
 
 typedef KERNEL_REAL real;
 #if KERNEL_COMPLEX
@@ -72,6 +77,8 @@ struct group {
 #define group_sync(g) ((void)(g))
 #define group_vote(g, yes) ((uint32_t)(yes))
 #define group_total(g, value) (value)
+#define group_sums(g, values, count) ((void)(values))
+#define group_largest(g, value) (value)
 #define group_read_int(g, value, lane) (value)
 #define group_read_position(g, value, lane) (value)
 #define group_read_scalar(g, value, lane) (value)
@@ -88,6 +95,11 @@ BODY int32_t group_claim(struct group g, int32_t *word, int32_t empty, int32_t v
 BODY double inverse_root(double x)
 {
     return 1 / sqrt(x);
+}
+
+BODY double quick_inverse(double x)
+{
+    return 1 / x;
 }
 
 /* An address that was read from device memory, without the checking mode's mark. */
@@ -117,6 +129,10 @@ BODY int in_turn(int turn, int count)
 #define LANE_ROUND(function, argument, count)                                                      \
     for (int turn = 0, turns = (count)*LANES; turn < turns; turn++)                                \
     function(argument, in_turn(turn, turns) / LANES, in_turn(turn, turns) % LANES)
+
+#define GROUP_ROUND(function, argument, count)                                                     \
+    for (int turn = 0, turns = (count); turn < turns; turn++)                                      \
+    function(argument, in_turn(turn, turns), (struct group){0, 1})
 
 #define JOIN_ROUND(part, join, finish, argument, count)                                            \
     for (int turn = 0, turns = (count); turn < turns; turn++) {                                    \

@@ -124,5 +124,5 @@ BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
 #define SUM_ENTRY(name, most) ENTRY(name)
 const struct gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, SUM_ENTRY, ENTRY)};
 const struct gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY)};
-const struct gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY)};
+const struct gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY).fused = {0}};
 const struct gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY)};

@@ -89,6 +89,15 @@ struct sweep_block_args {
 #define overlap_sweeps_args sweep_block_args
 #define weigh_sweeps_args sweep_block_args
 
+/* For the widest band, in groups of twice its width. `pack` turns the n steps of a stored group
+ * into a form of its own, in the room that V and U would take. `apply` applies that to x, which has
+ * length + 1 rows. */
+struct fused_sweeps_args {
+    const void *stored;
+    void *v, *u, *x;
+    int64_t n, length, columns, leading;
+};
+
 /* x(i, j) = phases[i] real_rows(j, i), in patches. */
 struct place_vectors_args {
     void *x;

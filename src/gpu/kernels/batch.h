@@ -7,7 +7,7 @@
 #ifndef HOIST_GPU_KERNELS_BATCH_H
 #define HOIST_GPU_KERNELS_BATCH_H
 
-#include "core/scalar.h"
+#include "gpu/kernels/merge.h"
 
 #include <hoist/batch.h>
 
@@ -26,13 +26,6 @@
     BATCH(member_qr)                                                                               \
     BATCH(member_least_squares)                                                                    \
     BATCH(member_eigh)
-
-/* For the few functions that the launching code and the kernels both call. */
-#ifdef __CUDACC__
-#define EITHER_SIDE [[maybe_unused]] static __host__ __device__ inline
-#else
-#define EITHER_SIDE static inline
-#endif
 
 /* Above TINY_ORDER a complex member no longer fits a thread's registers. A line of a matrix is
  * shared among LANES threads. An item of multiply_members makes TILE by TILE entries. */
@@ -148,14 +141,37 @@ EITHER_SIDE int64_t chip_entries(int64_t rows, int64_t columns)
     return (rows | 1) * columns;
 }
 
-/* The vectors that a routine needs beside its matrices: tau and, for an eigenproblem, a product,
- * the tridiagonal matrix and two sweeps of rotations. */
+/* Reflectors are applied QUARTET at a time, with their values of tau and their overlaps. */
+enum { QUARTET = 4, QUARTET_ENTRIES = QUARTET + QUARTET * QUARTET, SLAB_PIECE = 8 };
+
+/* Arrays of this many lines keep those after them aligned. */
+EITHER_SIDE int64_t scratch_lines(int64_t lines)
+{
+    return (lines + QUARTET - 1) / QUARTET * QUARTET;
+}
+
+/* The rows of the eigenvectors that a merge takes at a time: a piece for each thread of the crew.
+ */
+EITHER_SIDE int64_t slab_rows(int64_t order)
+{
+    return (int64_t)SLAB_PIECE *
+           (order <= 32 || order > 256 ? 1 : (order <= 96 || order > 128 ? 2 : 4));
+}
+
+/* What a routine needs beside its matrices. */
 EITHER_SIDE int64_t scratch_bytes(enum batch_routine routine, int64_t entry_bytes, struct extent a)
 {
-    const int64_t lines = ((a.rows < a.columns ? a.rows : a.columns) + 3) / 4 * 4;
-    if (routine == BATCH_EIGH)
-        return lines * (2 * entry_bytes + 6 * (int64_t)sizeof(double));
-    return routine == BATCH_LEAST_SQUARES ? lines * entry_bytes : 0;
+    const int64_t order = a.rows < a.columns ? a.rows : a.columns;
+    if (routine == BATCH_QR)
+        return entry_bytes * 2 * QUARTET_ENTRIES;
+    if (routine == BATCH_LEAST_SQUARES)
+        return scratch_lines(order) / QUARTET * QUARTET_ENTRIES * entry_bytes;
+    if (routine != BATCH_EIGH)
+        return 0;
+    const int64_t slab = slab_rows(order) * entry_bytes, candidate = sizeof(struct candidate);
+    const int64_t level = sizeof(struct merge_entry) + 2 * sizeof(struct rim) + sizeof(double) +
+                          sizeof(struct merge_node) + sizeof(int32_t);
+    return scratch_lines(order) * (level + (slab > candidate ? slab : candidate));
 }
 
 /* The bytes on chip of a member that is staged. Solves stage only B, and a wide least-squares

@@ -20,6 +20,9 @@
 #include "gpu/kernels/crew.inc"
 
 #include "gpu/kernels/member_factors.inc"
+#include "gpu/kernels/member_merge.inc"
+#include "gpu/kernels/reflectors.inc"
 
 #include "gpu/kernels/member_eigh.inc"
+#include "gpu/kernels/member_qr.inc"
 #include "gpu/kernels/tiny_eigh.inc"

@@ -1,11 +1,14 @@
 /* Helpers for kernel bodies, in the part of C that is also C++.
  *
- * The back end defines first: BODY and UNROLL; the types `real` and `scalar`, with
- * arithmetic operators; make_scalar, real_part, imaginary_part and load_once; the integer atomics
- * raise_to and take_ticket; `struct group` with its operations; and the rounds of a crew, which
- * run.h explains. */
+ * The back end defines first: BODY; UNROLL, ROLLED, TWICE and FOUR_TIMES for loops; the types
+ * `real` and `scalar`, with arithmetic operators; make_scalar, real_part, imaginary_part and
+ * load_once; the integer atomics raise_to and take_ticket; `struct group` with its operations; and
+ * the rounds of a crew, which run.h explains. */
 
 #define REAL_EPSILON (sizeof(real) == sizeof(float) ? (double)FLT_EPSILON : DBL_EPSILON)
+
+/* A loop over constant bounds, whose arrays can stay in registers. */
+#define EVERY(i, begin, end) UNROLL for (int(i) = (begin); (i) < (end); (i)++)
 
 BODY scalar from_real(double x)
 {

@@ -1,16 +1,15 @@
-/* What the routines on one member have in common: staging, scaling, triangles and reflectors.
+/* What the routines on one member have in common: staging, scaling and triangles.
  *
  * Code outside a round runs on every thread of the crew. It may read what a round has written, and
  * must then call crew_wait before the next round. */
 
-/* Off chip, a panel of this many columns stays in the cache while it is used. */
-enum { PANEL = 16 };
+/* A group works on this many columns at once. More would not fit its registers. */
+enum { STRIP = sizeof(scalar) > 8 ? 2 : 4 };
 
 struct crew_memory {
     int64_t mark; /* zero between uses */
-    real sum, sizes[LANES];
+    real sizes[LANES];
     int places[LANES];
-    int sweeps[2][2]; /* the first and the last row of each sweep of rotations */
 };
 
 struct crew {
@@ -24,6 +23,31 @@ struct crew {
 BODY scalar plus(scalar x, scalar y)
 {
     return x + y;
+}
+
+/* sum + x y, in an order that makes every real product part of a fused multiply-add. */
+BODY scalar plus_product(scalar sum, scalar x, scalar y)
+{
+    if (!KERNEL_COMPLEX)
+        return sum + x * y;
+    return make_scalar(
+        real_part(sum) + real_part(x) * real_part(y) - imaginary_part(x) * imaginary_part(y),
+        imaginary_part(sum) + real_part(x) * imaginary_part(y) + imaginary_part(x) * real_part(y));
+}
+
+BODY scalar minus_product(scalar sum, scalar x, scalar y)
+{
+    return plus_product(sum, make_scalar(-real_part(x), -imaginary_part(x)), y);
+}
+
+BODY int lesser(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+BODY int strips_of(int columns)
+{
+    return (columns + STRIP - 1) / STRIP;
 }
 
 #define SUM_ROUND(part, finish, argument, count) JOIN_ROUND(part, plus, finish, argument, count)
@@ -54,7 +78,7 @@ BODY int64_t take_marked_line(const struct crew *c)
     return mark == 0 ? 0 : INT64_MAX - mark + 1;
 }
 
-/* to = 2^exponent from, in a region. The two may be the same. */
+/* What a copy, a scaling or a survey of a region needs. */
 struct move {
     struct view to, from;
     enum region region;
@@ -73,20 +97,44 @@ BODY int region_bottom(enum region region, int rows, int j)
     return region == REGION_UPPER && j < rows ? j + 1 : rows;
 }
 
-BODY void move_column(const struct move *m, int j, int lane)
+/* Several loads are in flight at once, since a crew may have a multiprocessor to itself. */
+BODY void copy_column(const struct move *m, int j, int lane)
 {
-    for (int i = region_top(m->region, j) + lane; i < region_bottom(m->region, m->to.rows, j);
-         i += LANES) {
-        const scalar x = conjugate_if(m->conjugate, ENTRY_OF(m->from, i, j));
-        ENTRY_OF(m->to, i, j) = m->exponent ? times_power_of_two(x, m->exponent) : x;
+    enum { AT_ONCE = 2 * STRIP };
+    const int bottom = region_bottom(m->region, m->to.rows, j);
+    ROLLED
+    for (int i = region_top(m->region, j) + lane; i < bottom; i += AT_ONCE * LANES) {
+        scalar x[AT_ONCE];
+        EVERY (k, 0, AT_ONCE)
+            x[k] = i + k * LANES < bottom ? ENTRY_OF(m->from, i + k * LANES, j) : from_real(0);
+        EVERY (k, 0, AT_ONCE)
+            if (i + k * LANES < bottom)
+                ENTRY_OF(m->to, i + k * LANES, j) = x[k];
     }
 }
 
-BODY void move(struct view to, struct view from, enum region region, int exponent, bool conjugate)
+/* The two may be the same. */
+BODY void copy_region(struct view to, struct view from, enum region region)
 {
-    const struct move m = {to, from, region, exponent, conjugate && KERNEL_COMPLEX, NULL};
-    if (to.at != from.at || m.exponent != 0 || m.conjugate)
-        LANE_ROUND(move_column, &m, to.columns);
+    const struct move m = {to, from, region, 0, false, NULL};
+    if (to.at != from.at)
+        LANE_ROUND(copy_column, &m, to.columns);
+}
+
+BODY void scale_column(const struct move *m, int j, int lane)
+{
+    ROLLED
+    for (int i = region_top(m->region, j) + lane; i < region_bottom(m->region, m->to.rows, j);
+         i += LANES)
+        ENTRY_OF(m->to, i, j) =
+            times_power_of_two(conjugate_if(m->conjugate, ENTRY_OF(m->to, i, j)), m->exponent);
+}
+
+BODY void scale_entries(struct view v, enum region region, int exponent, bool conjugate)
+{
+    const struct move m = {v, v, region, exponent, conjugate && KERNEL_COMPLEX, NULL};
+    if (m.exponent != 0 || m.conjugate)
+        LANE_ROUND(scale_column, &m, v.columns);
 }
 
 /* Room on chip for a matrix of this shape, or the matrix itself. */
@@ -147,11 +195,29 @@ BODY int taming(double largest)
     return exponent > CEILING ? (exponent - CEILING) / 2 * 2 : 0;
 }
 
+/* The first columns of a view. If it has fewer, the last one repeats. */
+struct columns {
+    scalar *at[QUARTET];
+    int64_t down;
+    int rows, count;
+};
+#define IN_COLUMN(columns, i, k) ((columns).at[k][(i) * (columns).down])
+
+BODY struct columns first_columns(struct view v, int most)
+{
+    struct columns c;
+    c.down = v.down;
+    c.rows = v.rows;
+    c.count = lesser(most, v.columns);
+    EVERY (k, 0, QUARTET)
+        c.at[k] = &ENTRY_OF(v, 0, lesser(k, c.count - 1));
+    return c;
+}
+
 /* One triangle of a square, as it acts on the columns of x. */
 struct triangular {
     struct view t, x;
     bool lower, unit, conjugate, inverse;
-    int row;
 };
 
 BODY struct triangular turned_triangle(struct triangular t, bool conjugate)
@@ -162,128 +228,54 @@ BODY struct triangular turned_triangle(struct triangular t, bool conjugate)
     return t;
 }
 
-BODY scalar triangle_part(const struct triangular *t, int j, int lane)
+/* Multiplies or divides one row of a strip by its entry on the diagonal. */
+BODY void weigh_row(const struct triangular *t, const struct columns *x, int j, struct group g)
 {
-    scalar sum = from_real(0);
-    for (int i = (t->lower ? 0 : t->row + 1) + lane; i < (t->lower ? t->row : t->t.rows);
-         i += LANES)
-        sum = sum + conjugate_if(t->conjugate, ENTRY_OF(t->t, t->row, i)) * ENTRY_OF(t->x, i, j);
-    return sum;
+    const scalar diagonal = conjugate_if(t->conjugate, ENTRY_OF(t->t, j, j));
+    ROLLED
+    for (int k = g.lane; k < x->count; k += g.size) {
+        scalar *entry = x->at[0] + j * x->down + k * t->x.across;
+        *entry = t->inverse ? quotient(*entry, diagonal) : diagonal * *entry;
+    }
+    group_sync(g);
 }
 
-BODY void triangle_finish(const struct triangular *t, int j, int lane, scalar sum)
+/* Adds one column of the triangle, less its diagonal, times one row of the strip. */
+BODY void spread_row(const struct triangular *t, const struct columns *x, int j, struct group g)
 {
-    if (lane != 0)
-        return;
-    const scalar diagonal =
-        t->unit ? from_real(1) : conjugate_if(t->conjugate, ENTRY_OF(t->t, t->row, t->row));
-    scalar *x = &ENTRY_OF(t->x, t->row, j);
-    *x = t->inverse ? quotient(*x - sum, diagonal) : diagonal * *x + sum;
+    scalar factors[STRIP], row[STRIP];
+    EVERY (k, 0, STRIP)
+        factors[k] = (real)(t->inverse ? -1 : 1) * IN_COLUMN(*x, j, k);
+    ROLLED
+    for (int i = (t->lower ? j + 1 : 0) + g.lane; i < (t->lower ? t->t.rows : j); i += g.size) {
+        const scalar entry = conjugate_if(t->conjugate, ENTRY_OF(t->t, i, j));
+        EVERY (k, 0, STRIP)
+            row[k] = IN_COLUMN(*x, i, k);
+        EVERY (k, 0, STRIP)
+            if (k < x->count)
+                IN_COLUMN(*x, i, k) = plus_product(row[k], entry, factors[k]);
+    }
+    group_sync(g);
+}
+
+BODY void triangle_strip(const struct triangular *t, int strip, struct group g)
+{
+    const struct columns x = first_columns(corner(t->x, 0, strip * STRIP), STRIP);
+    ROLLED
+    for (int step = 0; step < t->t.rows; step++) {
+        const int j = t->lower == t->inverse ? step : t->t.rows - 1 - step;
+        if (!t->unit && t->inverse)
+            weigh_row(t, &x, j, g);
+        spread_row(t, &x, j, g);
+        if (!t->unit && !t->inverse)
+            weigh_row(t, &x, j, g);
+    }
 }
 
 /* x = t x or t^-1 x, in its first rows. */
 BODY void apply_triangle(struct triangular t)
 {
-    for (int step = 0; step < t.t.rows; step++) {
-        t.row = t.lower == t.inverse ? step : t.t.rows - 1 - step;
-        SUM_ROUND(triangle_part, triangle_finish, &t, t.x.columns);
-    }
-}
-
-/* The first column of v, whose first entry stands for 1, as it acts on the columns of x. */
-struct reflector {
-    struct view v, x;
-    scalar *tau;
-    scalar value, scale, beta; /* while it is made */
-    int exponent;
-    bool adjoint;
-    real *sum;
-};
-
-BODY scalar scaled_entry(const struct reflector *h, int i)
-{
-    const scalar x = ENTRY_OF(h->v, i, 0);
-    return h->exponent ? times_power_of_two(x, -h->exponent) : x;
-}
-
-BODY scalar tail_part(const struct reflector *h, int item, int lane)
-{
-    real sum = 0;
-    (void)item;
-    for (int i = 1 + lane; i < h->v.rows; i += LANES)
-        sum += squared(scaled_entry(h, i));
-    return make_scalar(sum, 0);
-}
-
-BODY void tail_finish(const struct reflector *h, int item, int lane, scalar sum)
-{
-    if (item == 0 && lane == 0)
-        *h->sum = real_part(sum);
-}
-
-BODY void store_reflector(const struct reflector *h, int i)
-{
-    ENTRY_OF(h->v, i, 0) = i == 0 ? h->beta : h->scale * scaled_entry(h, i);
-    if (i == 0)
-        *h->tau = h->value;
-}
-
-/* Replaces the first column of v by LAPACK's reflector for it, under the real entry that is left.
- */
-BODY void make_reflector(const struct crew *c, struct view v, scalar *tau)
-{
-    const real safe = (real)(sizeof(real) == sizeof(float) ? 1e28 : 1e280);
-    const scalar zero = from_real(0);
-    struct reflector h = {v, v, tau, zero, zero, zero, 0, false, &c->memory->sum};
-    scalar alpha;
-    real tail;
-    v.columns = 1;
-    /* Squares that may have left the range are taken again, scaled. */
-    for (bool scaled = false;; scaled = true) {
-        SUM_ROUND(tail_part, tail_finish, &h, 1);
-        tail = c->memory->sum;
-        alpha = scaled_entry(&h, 0);
-        crew_wait();
-        if (scaled || (tail > 1 / safe && tail + squared(alpha) < safe))
-            break;
-        const double largest = survey(c, v, REGION_ALL);
-        h.exponent = largest > 0 && isfinite(largest) ? ilogb(largest) : 0;
-    }
-    h.beta = alpha;
-    if (tail != 0 || imaginary_part(alpha) != 0) {
-        const real beta =
-            -(real)copysign(sqrt((double)(tail + squared(alpha))), (double)real_part(alpha));
-        h.beta = make_scalar(beta, 0);
-        h.value = over_real(h.beta - alpha, beta);
-        h.scale = quotient(from_real(1), alpha - h.beta);
-    }
-    h.beta = h.exponent ? times_power_of_two(h.beta, h.exponent) : h.beta;
-    ROUND(store_reflector, &h, v.rows);
-}
-
-BODY scalar reflect_part(const struct reflector *h, int j, int lane)
-{
-    scalar sum = lane == 0 ? ENTRY_OF(h->x, 0, j) : from_real(0);
-    for (int i = lane ? lane : LANES; i < h->v.rows; i += LANES)
-        sum = sum + conjugate(ENTRY_OF(h->v, i, 0)) * ENTRY_OF(h->x, i, j);
-    return sum;
-}
-
-BODY void reflect_finish(const struct reflector *h, int j, int lane, scalar sum)
-{
-    const scalar factor = conjugate_if(h->adjoint, *h->tau) * sum;
-    if (lane == 0)
-        ENTRY_OF(h->x, 0, j) = ENTRY_OF(h->x, 0, j) - factor;
-    for (int i = lane ? lane : LANES; i < h->v.rows; i += LANES)
-        ENTRY_OF(h->x, i, j) = ENTRY_OF(h->x, i, j) - factor * ENTRY_OF(h->v, i, 0);
-}
-
-/* Applies I - tau v v^H, or its adjoint, to the first `columns` of x. */
-BODY void reflect(struct view v, scalar *tau, bool adjoint, struct view x, int columns)
-{
-    const scalar zero = from_real(0);
-    const struct reflector h = {v, x, tau, zero, zero, zero, 0, adjoint, NULL};
-    SUM_ROUND(reflect_part, reflect_finish, &h, columns);
+    GROUP_ROUND(triangle_strip, &t, strips_of(t.x.columns));
 }
 
 /* A routine on one sound member. It returns the member's info. */

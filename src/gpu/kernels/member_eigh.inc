@@ -1,16 +1,10 @@
 /* One member's eigenproblem by its crew, in the room of A alone: Householder reduction of both
- * triangles, Q formed in place, and implicit QR with Wilkinson's shift. One thread runs a sweep on
- * the tridiagonal matrix while the others, a row each, apply the sweep before it to Q. */
-
-/* Items below this are the sweeping thread's warp. */
-enum { SWEEPERS = 32 };
+ * triangles, Q formed in place, and divide and conquer. */
 
 struct eigh {
     const struct crew *c;
     struct view a, from;
-    scalar *tau, *product;
-    double *diagonal, *below, *rotations;
-    int j, turn, exponent;
+    int exponent;
     bool swap, turned;
 };
 
@@ -39,206 +33,170 @@ BODY int mirror_scaled(struct eigh *e, double largest, bool swap)
     return e->exponent;
 }
 
-/* The reflector of column j, with its 1. */
-BODY scalar v_entry(const struct eigh *e, int i)
+/* With p = tau A v and w = p - v (tau p^H v) / 2, H^H A H is A - v w^H - w v^H. That update is put
+ * off until the next column's reflector is known, so one pass does it and forms the next p. */
+struct reduction {
+    struct view a;
+    struct merging *result;
+    struct quartet *quartet;
+    scalar *tau, *v, *next, *w, *p; /* the last four by rows of A, from row j on */
+    int j;
+};
+
+BODY void clear_update(const struct reduction *r, int i)
 {
-    return i == e->j + 1 ? from_real(1) : ENTRY_OF(e->a, i, e->j);
+    r->v[i] = r->p[i] = from_real(0);
 }
 
-BODY scalar product_part(const struct eigh *e, int item, int lane)
+BODY void reduce_column(const struct reduction *r, int item, struct group g)
 {
-    scalar sum = from_real(0);
-    for (int i = e->j + 1 + lane; i < e->a.rows; i += LANES)
-        sum = sum + conjugate(ENTRY_OF(e->a, i, e->j + 1 + item)) * v_entry(e, i);
-    return sum;
-}
-
-BODY void product_finish_line(const struct eigh *e, int item, int lane, scalar sum)
-{
-    if (lane == 0)
-        e->product[e->j + 1 + item] = e->tau[e->j] * sum;
-}
-
-BODY scalar balance_part(const struct eigh *e, int item, int lane)
-{
+    const int j = r->j, n = r->a.rows;
     scalar sum = from_real(0);
     (void)item;
-    for (int i = e->j + 1 + lane; i < e->a.rows; i += LANES)
-        sum = sum + conjugate(e->product[i]) * v_entry(e, i);
-    return sum;
-}
-
-/* With p = tau A v and w = p - v (tau p^H v) / 2, H^H A H is A - v w^H - w v^H. */
-BODY void balance_finish(const struct eigh *e, int item, int lane, scalar sum)
-{
-    const real factor = real_part(e->tau[e->j] * sum) / 2;
-    (void)item;
-    for (int i = e->j + 1 + lane; i < e->a.rows; i += LANES)
-        e->product[i] = e->product[i] - factor * v_entry(e, i);
-}
-
-BODY void update_both_sides(const struct eigh *e, int item, int lane)
-{
-    const int j = e->j + 1 + item;
-    const scalar v = conjugate(v_entry(e, j)), w = conjugate(e->product[j]);
-    for (int i = e->j + 1 + lane; i < e->a.rows; i += LANES)
-        ENTRY_OF(e->a, i, j) = ENTRY_OF(e->a, i, j) - (v_entry(e, i) * w + e->product[i] * v);
-}
-
-BODY void copy_tridiagonal(const struct eigh *e, int j)
-{
-    e->diagonal[j] = real_part(ENTRY_OF(e->a, j, j));
-    e->below[j] = j + 1 < e->a.rows ? real_part(ENTRY_OF(e->a, j + 1, j)) : 0;
-}
-
-BODY void tridiagonalize(struct eigh *e)
-{
-    const int n = e->a.rows;
-    for (e->j = 0; e->j + 1 < n; e->j++) {
-        make_reflector(e->c, corner(e->a, e->j + 1, e->j), e->tau + e->j);
-        SUM_ROUND(product_part, product_finish_line, e, n - e->j - 1);
-        SUM_ROUND(balance_part, balance_finish, e, 1);
-        LANE_ROUND(update_both_sides, e, n - e->j - 1);
+    TWICE
+    for (int i = j + g.lane; i < n; i += g.size)
+        sum = plus_product(sum, conjugate(r->p[i]), r->v[i]);
+    group_sums(g, &sum, 1);
+    const real factor = j > 0 ? real_part(r->tau[j - 1] * sum) / 2 : 0;
+    const scalar v_j = conjugate(r->v[j]), w_j = conjugate(r->p[j] - factor * r->v[j]);
+    ROLLED
+    for (int i = j + g.lane; i < n; i += g.size) {
+        const scalar v = r->v[i], w = r->p[i] - factor * v;
+        ENTRY_OF(r->a, i, j) = minus_product(minus_product(ENTRY_OF(r->a, i, j), v, w_j), w, v_j);
+        r->w[i] = w;
     }
-    ROUND(copy_tridiagonal, e, n);
+    group_sync(g);
+    if (j + 1 == n)
+        return;
+    make_reflectors(g, corner(r->a, j + 1, j), 1, r->quartet);
+    ROLLED
+    for (int i = j + 1 + g.lane; i < n; i += g.size)
+        r->next[i] = i == j + 1 ? from_real(1) : ENTRY_OF(r->a, i, j);
+    if (g.lane == 0)
+        r->tau[j] = r->quartet->tau[0];
 }
 
-BODY void border_with_identity(const struct eigh *e, int item)
+BODY void update_strip(const struct reduction *r, int strip, struct group g)
 {
-    ENTRY_OF(e->a, e->j + item, e->j) = ENTRY_OF(e->a, e->j, e->j + item) = from_real(item == 0);
+    const int first = r->j + 1 + strip * STRIP;
+    const struct columns a = first_columns(corner(r->a, 0, first), STRIP);
+    scalar v_k[STRIP], w_k[STRIP], sums[STRIP], row[STRIP];
+    EVERY (k, 0, STRIP) {
+        v_k[k] = conjugate(r->v[first + lesser(k, a.count - 1)]);
+        w_k[k] = conjugate(r->w[first + lesser(k, a.count - 1)]);
+        sums[k] = from_real(0);
+    }
+    ROLLED
+    for (int i = r->j + 1 + g.lane; i < a.rows; i += g.size) {
+        const scalar v = r->v[i], w = r->w[i], next = r->next[i];
+        EVERY (k, 0, STRIP)
+            row[k] = IN_COLUMN(a, i, k);
+        EVERY (k, 0, STRIP) {
+            row[k] = minus_product(minus_product(row[k], v, w_k[k]), w, v_k[k]);
+            sums[k] = plus_product(sums[k], conjugate(row[k]), next);
+            if (k < a.count)
+                IN_COLUMN(a, i, k) = row[k];
+        }
+    }
+    group_sums(g, sums, STRIP);
+    const scalar tau = r->tau[r->j];
+    EVERY (k, 0, STRIP)
+        if (g.lane == 0 && k < a.count)
+            r->p[first + k] = tau * sums[k];
+}
+
+BODY void copy_tridiagonal(const struct reduction *r, int j)
+{
+    r->result->level.merged[j].value = real_part(ENTRY_OF(r->a, j, j));
+    r->result->below[j] = j + 1 < r->a.rows ? real_part(ENTRY_OF(r->a, j + 1, j)) : 0;
+}
+
+BODY void tridiagonalize(struct reduction *r)
+{
+    const int n = r->a.rows;
+    ROUND(clear_update, r, n);
+    for (r->j = 0; r->j < n; r->j++) {
+        GROUP_ROUND(reduce_column, r, 1);
+        GROUP_ROUND(update_strip, r, strips_of(n - r->j - 1));
+        scalar *const spent = r->v;
+        r->v = r->next;
+        r->next = spent;
+    }
+    ROUND(copy_tridiagonal, r, n);
+}
+
+/* A copy of the reflectors from number j on, in the room of the reduction's four vectors. */
+BODY struct view lifted_quartet(const struct reduction *r)
+{
+    const int rows = r->a.rows - r->j - 1;
+    const struct view v = {r->tau + r->a.rows, 1, rows, rows, lesser(QUARTET, rows)};
+    return v;
+}
+
+/* The columns of Q that these reflectors reach first start as the identity's. */
+BODY void lift_row(const struct reduction *r, int i)
+{
+    const struct view v = lifted_quartet(r);
+    for (int k = 0; i > r->j && k < v.columns; k++)
+        ENTRY_OF(v, i - r->j - 1, k) = ENTRY_OF(r->a, i, r->j + k);
+    for (int k = r->j == 0 ? 0 : r->j + 1; k <= r->j + v.columns; k++)
+        ENTRY_OF(r->a, i, k) = from_real(i == k);
+    if (i < v.columns)
+        r->quartet->tau[i] = r->tau[r->j + i];
+}
+
+BODY void join_quartet(const struct reduction *r, int item, struct group g)
+{
+    (void)item;
+    find_overlaps(g, lifted_quartet(r), r->quartet);
+}
+
+BODY void grow_strip(const struct reduction *r, int strip, struct group g)
+{
+    reflect_strip(g, lifted_quartet(r), r->quartet, false,
+                  corner(r->a, r->j + 1, r->j + 1 + strip * STRIP));
 }
 
 /* Q grows from the last corner, over the reflectors that are spent. */
-BODY void form_q(struct eigh *e)
+BODY void form_q(struct reduction *r)
 {
-    for (e->j = e->a.rows - 1; e->j >= 0; e->j--) {
-        const int j = e->j, size = e->a.rows - j;
-        ROUND(border_with_identity, e, size);
-        if (j > 0)
-            reflect(corner(e->a, j, j - 1), e->tau + j - 1, false, corner(e->a, j, j), size);
+    const int n = r->a.rows;
+    for (r->j = (n - 2) / QUARTET * QUARTET; r->j >= 0; r->j -= QUARTET) {
+        ROUND(lift_row, r, n);
+        GROUP_ROUND(join_quartet, r, 1);
+        GROUP_ROUND(grow_strip, r, strips_of(n - r->j - 1));
     }
 }
 
-/* Chases one shift from row `first` to row `last`, and records the rotations. */
-BODY void qr_sweep(double *d, double *below, int first, int last, double *rotations)
+struct spectrum {
+    const struct eigh *e;
+    const struct merging *m;
+};
+
+BODY void write_value(const struct spectrum *s, int i)
 {
-    const double half = (d[last - 1] - d[last]) / 2, square = below[last - 1] * below[last - 1];
-    const double shift = d[last] - square / (half + copysign(sqrt(half * half + square), half));
-    double top = d[first], off = below[first], x = top - shift, bulge = off;
-    for (int64_t k = first; k < last; k++) {
-        const double squares = x * x + bulge * bulge, next = d[k + 1], further = below[k + 1];
-        const bool turns = squares > 1e-290;
-        const double inverse = turns ? inverse_root(squares) : 0;
-        const double c = turns ? x * inverse : 1, s = bulge * inverse,
-                     t = (next - top) * s + 2 * c * off;
-        if (k > first)
-            below[k - 1] = squares * inverse;
-        d[k] = top + s * t;
-        top = next - s * t;
-        x = c * t - off;
-        bulge = s * further;
-        off = c * further;
-        rotations[2 * k] = c;
-        rotations[2 * k + 1] = s;
-    }
-    d[last] = top;
-    below[last - 1] = x;
+    LISTED(real, s->e->c->args, s->e->c->k, s->m->places[i]) =
+        (real)ldexp(s->m->level.merged[i].value, s->e->exponent);
 }
 
-/* Finds the lowest block that is not diagonal yet, and sweeps it. e->j counts the sweeps since an
- * eigenvalue came free. The matrix has a norm near 1, so an entry below epsilon may always be
- * dropped; that is done only when sweeps make no progress, to spare graded matrices. */
-BODY void next_sweep(const struct eigh *e)
+/* The reduction keeps its vectors where the slab will be, and its quartet in the merges' entries.
+ */
+BODY void solve_standard(const struct eigh *e)
 {
-    const double floor = e->j > 8 ? REAL_EPSILON / 2 : 1e-60, *d = e->diagonal;
-    int *range = e->c->memory->sweeps[e->turn], last = e->c->memory->sweeps[!e->turn][1],
-        first = last;
-    for (; first > 0; first--) {
-        const double size = fabs(e->below[first - 1]);
-        if (size > floor && size > REAL_EPSILON / 4 * (fabs(d[first - 1]) + fabs(d[first])))
-            continue;
-        e->below[first - 1] = 0;
-        if (first < last)
-            break;
-        last--;
-    }
-    range[0] = first;
-    range[1] = last;
-    if (first < last)
-        qr_sweep(e->diagonal, e->below, first, last,
-                 e->rotations + 2 * (int64_t)e->turn * e->a.rows);
-}
-
-BODY void sweep_or_rotate(const struct eigh *e, int item)
-{
-    if (item == 0)
-        next_sweep(e);
-    if (item < SWEEPERS)
-        return;
-    const int i = item - SWEEPERS, first = e->c->memory->sweeps[!e->turn][0],
-              last = e->c->memory->sweeps[!e->turn][1];
-    const double *rotations = e->rotations + 2 * (int64_t)!e->turn * e->a.rows;
-    scalar carried = ENTRY_OF(e->a, i, first);
-    for (int64_t k = first; k < last; k++) {
-        const real c = (real)rotations[2 * k], s = (real)rotations[2 * k + 1];
-        const scalar next = ENTRY_OF(e->a, i, k + 1);
-        ENTRY_OF(e->a, i, k) = c * carried + s * next;
-        carried = c * next - s * carried;
-    }
-    ENTRY_OF(e->a, i, last) = carried;
-}
-
-BODY void start_sweeps(const struct eigh *e, int item)
-{
-    e->c->memory->sweeps[!e->turn][item] = e->a.rows - 1;
-}
-
-BODY bool diagonalize(struct eigh *e)
-{
-    enum { MOST_SWEEPS = 100 };
-    ROUND(start_sweeps, e, 2);
-    e->j = 0;
-    for (int last = e->a.rows - 1; last > 0 && e->j < MOST_SWEEPS; e->turn = !e->turn) {
-        ROUND(sweep_or_rotate, e, e->c->args->vectors ? SWEEPERS + e->a.rows : 1);
-        const int now = e->c->memory->sweeps[e->turn][1];
-        crew_wait();
-        e->j = now < last ? 0 : e->j + 1;
-        last = now;
-    }
-    return e->j < MOST_SWEEPS;
-}
-
-/* Writes a value to its place in ascending order, and keeps that place in `below`. */
-BODY void rank_value(const struct eigh *e, int j)
-{
-    const double value = e->diagonal[j];
-    int place = 0;
-    for (int i = 0; i < e->a.rows; i++)
-        place += e->diagonal[i] < value || (e->diagonal[i] == value && i < j);
-    e->below[j] = place;
-    LISTED(real, e->c->args, e->c->k, place) = (real)ldexp(value, e->exponent);
-}
-
-/* Each swap brings one column home, so there are fewer than n. A negative entry ends the list. */
-BODY void list_swaps(const struct eigh *e, int item)
-{
-    double *places = e->below, *next = e->rotations;
-    for (int j = item; j < e->a.rows; j++) {
-        while (places[j] != j) {
-            const int home = (int)places[j];
-            places[j] = places[home];
-            places[home] = home;
-            *next++ = j;
-            *next++ = home;
-        }
-    }
-    *next = -1;
-}
-
-BODY void swap_in_row(const struct eigh *e, int i)
-{
-    for (const double *next = e->rotations; *next >= 0; next += 2)
-        swap_entries(transposed(e->a), (int)next[0], (int)next[1], i);
+    const int64_t n = e->a.rows;
+    struct merging m = lay_out_merging(e->c->scratch, e->a);
+    scalar *tau = (scalar *)m.slab;
+    struct reduction r = {e->a,        &m,          (struct quartet *)m.level.entries,
+                          tau,         tau + n,     tau + 2 * n,
+                          tau + 3 * n, tau + 4 * n, 0};
+    const struct spectrum s = {e, &m};
+    tridiagonalize(&r);
+    if (e->c->args->vectors)
+        form_q(&r);
+    else
+        m.q.rows = 0;
+    divide_and_conquer(&m);
+    ROUND(write_value, &s, e->a.rows);
 }
 
 /* The standard form is F A F^H = F (F A)^H, where F is L^-1 or L^H. Returns false if it overflows.
@@ -260,42 +218,26 @@ BODY bool reduce_member(struct eigh *e, struct view factor, int *exponent)
 MEMBER_ROUTINE(member_eigh)
 {
     const struct batch_args *a = c->args;
-    const int64_t n = m->views[0].rows;
     const double largest = survey(c, named_triangle(a, m->views[0]), REGION_LOWER);
     if (!isfinite(largest))
         return HOIST_INFO_NOT_FINITE;
     const int64_t info = a->operands > 1 ? factor_definite(*c, m->views[1]) : 0;
     if (info != 0)
         return info;
-    double *wide = (double *)c->scratch;
-    scalar *scalars = (scalar *)(wide + 6 * n);
-    struct eigh e = {c,           take_room(c, m->views[0]),
-                     m->views[0], scalars,
-                     scalars + n, wide,
-                     wide + n,    wide + 2 * n,
-                     0,           0,
-                     0,           false,
-                     a->upper};
+    struct eigh e = {c, take_room(c, m->views[0]), m->views[0], 0, false, a->upper};
     int exponent = mirror_scaled(&e, largest, false);
     if (a->operands > 1 && !reduce_member(&e, m->views[1], &exponent))
         return HOIST_INFO_NOT_CONVERGED;
-    tridiagonalize(&e);
-    if (a->vectors)
-        form_q(&e);
-    if (!diagonalize(&e))
-        return HOIST_INFO_NOT_CONVERGED;
     e.exponent = exponent;
-    ROUND(rank_value, &e, e.a.rows);
+    solve_standard(&e);
     if (!a->vectors)
         return 0;
-    ROUND(list_swaps, &e, 1);
-    ROUND(swap_in_row, &e, e.a.rows);
     if (a->operands > 1) {
         struct triangular l = inverse_factor(a, m->views[1], e.a);
         l.inverse = a->pencil != HOIST_BAX;
         apply_triangle(l.inverse ? turned_triangle(l, true) : l);
     }
-    move(m->views[0], e.a, REGION_ALL, 0, false);
+    copy_region(m->views[0], e.a, REGION_ALL);
     return 0;
 }
 

@@ -1,4 +1,7 @@
-/* LU, Cholesky and QR of one member by its crew, and the solves. All go panel by panel. */
+/* LU and Cholesky of one member by its crew, and their solves. */
+
+/* Off chip, a panel of this many columns stays in the cache while it is used. */
+enum { PANEL = 16 };
 
 /* Column j of the panel from `left` up to `right`. */
 struct step {
@@ -7,11 +10,6 @@ struct step {
     int j, left, right, pivot;
     real root;
 };
-
-BODY int lesser(int a, int b)
-{
-    return a < b ? a : b;
-}
 
 /* LAPACK's measure, so that the pivots are LAPACK's. */
 BODY void search_pivot(const struct step *s, int lane)
@@ -98,18 +96,18 @@ BODY bool stage_tamed(struct crew *c, struct view v, enum region region, struct 
                       int *exponent)
 {
     *work = take_room(c, v);
-    move(*work, v, region, 0, false);
+    copy_region(*work, v, region);
     const double largest = survey(c, *work, region);
     *exponent = isfinite(largest) ? taming(largest) : 0;
-    move(*work, *work, region, -*exponent, false);
+    scale_entries(*work, region, -*exponent, false);
     return isfinite(largest);
 }
 
 /* Only the upper triangle of LU's or QR's factors has the matrix's scale. */
 BODY void store_factors(struct view v, struct view work, int exponent)
 {
-    move(work, work, REGION_UPPER, exponent, false);
-    move(v, work, REGION_ALL, 0, false);
+    scale_entries(work, REGION_UPPER, exponent, false);
+    copy_region(v, work, REGION_ALL);
 }
 
 MEMBER_ROUTINE(member_lu)
@@ -182,7 +180,8 @@ BODY int64_t factor_definite(struct crew c, struct view v)
     if (!stage_tamed(&c, lower, REGION_LOWER, &s.a, &exponent))
         return HOIST_INFO_NOT_FINITE;
     const int64_t info = factor_lower(s);
-    move(lower, s.a, REGION_LOWER, exponent / 2, false);
+    scale_entries(s.a, REGION_LOWER, exponent / 2, false);
+    copy_region(lower, s.a, REGION_LOWER);
     return info;
 }
 
@@ -194,7 +193,7 @@ MEMBER_ROUTINE(member_cholesky)
 /* L^-1, for a Cholesky factor in either triangle. */
 BODY struct triangular inverse_factor(const struct batch_args *a, struct view factor, struct view x)
 {
-    const struct triangular l = {named_triangle(a, factor), x, true, false, a->upper, true, 0};
+    const struct triangular l = {named_triangle(a, factor), x, true, false, a->upper, true};
     return l;
 }
 
@@ -225,8 +224,8 @@ BODY void substitute(const struct crew *c, struct view factors, struct view x)
     const struct batch_args *a = c->args;
     const bool lu = a->routine == BATCH_LU_SOLVE, adjoint = a->ops[0] == HOIST_CONJUGATE_TRANSPOSE;
     const struct step s = {c, x, 0, 0, 0, 0, 0};
-    const struct triangular l = {factors, x, true, true, false, true, 0},
-                            u = {factors, x, false, false, false, true, 0};
+    const struct triangular l = {factors, x, true, true, false, true},
+                            u = {factors, x, false, false, false, true};
     ROUND(permute_column, &s, lu && !a->ops[0] ? x.columns : 0);
     for (int pass = 0; pass < 2; pass++) {
         struct triangular t = inverse_factor(a, factors, x);
@@ -254,108 +253,14 @@ MEMBER_ROUTINE(member_solve)
         return info != 0 ? info : (int64_t)HOIST_INFO_NOT_FINITE;
     /* A small B is not scaled up: the factors may be as small, and then x would overflow. */
     const int exponent = taming(largest) > 0 ? taming(largest) : 0;
-    move(x, b, REGION_ALL, -exponent, false);
+    copy_region(x, b, REGION_ALL);
+    scale_entries(x, REGION_ALL, -exponent, false);
     substitute(c, s.a, x);
-    move(b, x, REGION_ALL, exponent, false);
+    scale_entries(x, REGION_ALL, exponent, false);
+    copy_region(b, x, REGION_ALL);
     return 0;
-}
-
-BODY void check_rank(const struct step *s, int j)
-{
-    const int longer = s->a.rows > s->a.columns ? s->a.rows : s->a.columns;
-    const double tolerance = (longer > 8 ? longer : 8) * REAL_EPSILON;
-    const real diagonal = real_part(ENTRY_OF(s->a, j, j));
-    double ratio = diagonal == 0 ? INFINITY : 1;
-    for (int i = 0; i < j; i++)
-        ratio += squared(over_real(ENTRY_OF(s->a, i, j), diagonal));
-    if (!(ratio * tolerance * tolerance < 1))
-        mark_line(s->c, j);
-}
-
-/* Off chip, the columns right of a panel take all its reflectors a few columns at a time. Returns
- * the position of the first dependent column. */
-BODY int64_t factor_by_reflectors(const struct crew *c, struct view a, scalar *tau,
-                                  int64_t tau_step)
-{
-    const int steps = lesser(a.rows, a.columns), panel = c->args->launch.staged ? a.columns : PANEL;
-    for (int left = 0; left < steps; left += panel) {
-        for (int begin = left, end; begin < a.columns; begin = end) {
-            end = lesser(begin + (begin == left ? panel : LARGEST_CREW / LANES), a.columns);
-            for (int j = left; j < lesser(left + panel, steps); j++) {
-                const int first = begin == left ? j + 1 : begin;
-                if (begin == left)
-                    make_reflector(c, corner(a, j, j), tau + j * tau_step);
-                reflect(corner(a, j, j), tau + j * tau_step, true, corner(a, j, first),
-                        end - first);
-            }
-        }
-    }
-    const struct step s = {c, a, 0, 0, 0, 0, 0};
-    ROUND(check_rank, &s, steps);
-    return take_marked_line(c);
-}
-
-MEMBER_ROUTINE(member_qr)
-{
-    struct view a;
-    int exponent;
-    if (!stage_tamed(c, m->views[0], REGION_ALL, &a, &exponent))
-        return HOIST_INFO_NOT_FINITE;
-    const int64_t info =
-        factor_by_reflectors(c, a, &LISTED(scalar, c->args, c->k, 0), c->args->list_step);
-    store_factors(m->views[0], a, exponent);
-    return info;
-}
-
-BODY void clear_column(const struct view *v, int j, int lane)
-{
-    for (int i = lane; i < v->rows; i += LANES)
-        ENTRY_OF(*v, i, j) = from_real(0);
-}
-
-/* With a = Q R, x = R^-1 Q^H x or, if `wide`, Q R^-H x. */
-BODY void solve_by_reflectors(struct view a, scalar *tau, bool wide, struct view x)
-{
-    const int n = a.columns;
-    const struct view rest = corner(x, n, 0);
-    struct triangular r = {a, x, false, false, false, true, 0};
-    r.t.rows = n;
-    LANE_ROUND(clear_column, &rest, wide ? x.columns : 0);
-    for (int pass = 0; pass < 2; pass++) {
-        if (wide == (pass == 0))
-            apply_triangle(wide ? turned_triangle(r, true) : r);
-        for (int step = 0; wide != (pass == 0) && step < n; step++) {
-            const int j = wide ? n - 1 - step : step;
-            reflect(corner(a, j, j), tau + j, !wide, corner(x, j, 0), x.columns);
-        }
-    }
-}
-
-/* A wide A is the transpose of a tall one, and the conjugate of x solves that one's adjoint. */
-MEMBER_ROUTINE(member_least_squares)
-{
-    const bool wide = m->views[0].rows < m->views[0].columns;
-    const struct view tall = wide ? transposed(m->views[0]) : m->views[0], b = m->views[1];
-    struct view a, x = take_room(c, b), given = b, top = x;
-    given.rows = top.rows = m->views[0].rows;
-    const double largest = survey(c, given, REGION_ALL);
-    int exponent;
-    if (!isfinite(largest) || !stage_tamed(c, tall, REGION_ALL, &a, &exponent))
-        return HOIST_INFO_NOT_FINITE;
-    const int64_t info = factor_by_reflectors(c, a, (scalar *)c->scratch, 1);
-    if (info == 0) {
-        move(top, given, REGION_ALL, -taming(largest), wide);
-        solve_by_reflectors(a, (scalar *)c->scratch, wide, x);
-        given.rows = top.rows = m->views[0].columns;
-        move(given, top, REGION_ALL, taming(largest) - exponent, wide);
-        move(corner(b, top.rows, 0), corner(x, top.rows, 0), REGION_ALL, taming(largest), false);
-    }
-    store_factors(tall, a, exponent);
-    return info;
 }
 
 DEFINE_MEMBER_BODY(member_lu)
 DEFINE_MEMBER_BODY(member_cholesky)
 DEFINE_MEMBER_BODY(member_solve)
-DEFINE_MEMBER_BODY(member_qr)
-DEFINE_MEMBER_BODY(member_least_squares)

@@ -42,6 +42,16 @@ struct rim {
     double value, first, last;
 };
 
+/* One eigenpair of a child, as a merge sees it. */
+enum fate { FATE_KEPT, FATE_TURNED, FATE_APART };
+
+struct candidate {
+    struct rim rim;
+    double z, cosine, sine;
+    int32_t position, partner;
+    enum fate fate;
+};
+
 /* Items are a level's positions; those that are not kept do nothing. In turn they find the roots of
  * 1 + sum weight^2 / (pole - x); replace the weights by those for which these roots are exact,
  * which makes U orthogonal; and find the scales, and `merged` as `rims` times U. */

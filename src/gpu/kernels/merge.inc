@@ -31,13 +31,15 @@ BODY struct secular_sums secular_sums_at(const struct merge_entry *e, int64_t co
                                          double origin, double offset)
 {
     struct secular_sums s = {0, 0, 0, 0};
-    for (int64_t i = 0; i <= split; i++) {
-        const double ratio = e[i].weight / (e[i].pole - origin - offset);
+    FOUR_TIMES
+    for (int i = 0; i <= (int)split; i++) {
+        const double ratio = e[i].weight * quick_inverse(e[i].pole - origin - offset);
         s.left += ratio * e[i].weight;
         s.left_slope += ratio * ratio;
     }
-    for (int64_t i = count - 1; i > split; i--) {
-        const double ratio = e[i].weight / (e[i].pole - origin - offset);
+    FOUR_TIMES
+    for (int i = (int)count - 1; i > (int)split; i--) {
+        const double ratio = e[i].weight * quick_inverse(e[i].pole - origin - offset);
         s.right += ratio * e[i].weight;
         s.right_slope += ratio * ratio;
     }
@@ -119,8 +121,9 @@ BODY void secular_weights_body(const struct secular_args *a, int64_t position)
         return;
     const double pole = own->pole;
     double square = 1;
-    for (int64_t j = 0; j < place.kept; j++)
-        square *= root_minus(e + j, pole) / (j == place.index ? 1 : e[j].pole - pole);
+    FOUR_TIMES
+    for (int j = 0; j < (int)place.kept; j++)
+        square *= root_minus(e + j, pole) * quick_inverse(j == place.index ? 1 : e[j].pole - pole);
     own->weight = copysign(sqrt(square), own->weight);
 }
 
@@ -132,8 +135,9 @@ BODY void secular_rims_body(const struct secular_args *a, int64_t position)
     struct rim merged = rims[place.index];
     if (place.index < place.kept) {
         double squares = 0, first = 0, last = 0;
-        for (int64_t i = 0; i < place.kept; i++) {
-            const double u = -e[i].weight / root_minus(own, e[i].pole);
+        FOUR_TIMES
+        for (int i = 0; i < (int)place.kept; i++) {
+            const double u = -e[i].weight * quick_inverse(root_minus(own, e[i].pole));
             squares += u * u;
             first += u * rims[i].first;
             last += u * rims[i].last;
@@ -148,7 +152,7 @@ BODY void secular_rims_body(const struct secular_args *a, int64_t position)
 
 BODY double secular_entry(const struct merge_entry *e, int64_t i, int64_t j)
 {
-    return -e[i].weight / root_minus(e + j, e[i].pole) * e[j].scale;
+    return -e[i].weight * quick_inverse(root_minus(e + j, e[i].pole)) * e[j].scale;
 }
 
 BODY void secular_vectors_body(const struct secular_vectors_args *a, int64_t item)

@@ -5,8 +5,6 @@ struct tiny {
     scalar at[TINY_ORDER][TINY_ORDER];
 };
 
-#define EVERY(i, begin, end) UNROLL for (int(i) = (begin); (i) < (end); (i)++)
-
 /* Divides the first n rows and columns, or their lower triangle, by an even power of two that
  * brings them near 1, or `gently` only into range, and adds its exponent. Returns false unless they
  * are finite. */

@@ -1,0 +1,187 @@
+/* Householder reflectors in LAPACK's form, made and applied by one group. Four at a time act on a
+ * strip of columns, so that an entry is read twice and written once for all four. */
+
+/* The first QUARTET columns of a matrix hold the reflectors' vectors, below the diagonal. */
+struct quartet {
+    scalar tau[QUARTET];
+    scalar overlap[QUARTET][QUARTET]; /* v_k^H v_l, for l < k */
+};
+static_assert(sizeof(struct quartet) == QUARTET_ENTRIES * sizeof(scalar), "scratch_bytes");
+
+BODY void load_vectors(const struct columns *v, int i, scalar row[QUARTET])
+{
+    EVERY (k, 0, QUARTET)
+        row[k] = IN_COLUMN(*v, i, k);
+    if (i < QUARTET)
+        EVERY (k, 0, QUARTET)
+            row[k] = i > k ? row[k] : from_real(i == k);
+}
+
+/* Turns the products v_k^H x of one column into the multiples of v_k that it loses. */
+BODY void weigh_products(const struct quartet *q, int count, bool adjoint, scalar w[QUARTET])
+{
+    EVERY (step, 0, QUARTET) {
+        const int k = adjoint ? step : QUARTET - 1 - step;
+        EVERY (l, adjoint ? 0 : k + 1, adjoint ? k : QUARTET)
+            if (k < count && l < count)
+                w[k] = w[k] - (adjoint ? q->overlap[k][l] : conjugate(q->overlap[l][k])) * w[l];
+        w[k] = k < count ? conjugate_if(adjoint, q->tau[k]) * w[k] : from_real(0);
+    }
+}
+
+/* Applies H_0 H_1 H_2 H_3, or its adjoint, to the first STRIP columns of x. */
+BODY void reflect_strip(struct group g, struct view vectors, const struct quartet *q, bool adjoint,
+                        struct view target)
+{
+    const struct columns v = first_columns(vectors, QUARTET), x = first_columns(target, STRIP);
+    scalar w[STRIP * QUARTET], row[QUARTET], entries[STRIP];
+    EVERY (k, 0, STRIP * QUARTET)
+        w[k] = from_real(0);
+    ROLLED
+    for (int i = g.lane; i < v.rows; i += g.size) {
+        EVERY (j, 0, STRIP)
+            entries[j] = IN_COLUMN(x, i, j);
+        load_vectors(&v, i, row);
+        EVERY (k, 0, STRIP * QUARTET)
+            w[k] = plus_product(w[k], conjugate(row[k % QUARTET]), entries[k / QUARTET]);
+    }
+    group_sums(g, w, STRIP * QUARTET);
+    EVERY (j, 0, STRIP)
+        weigh_products(q, v.count, adjoint, &w[(ptrdiff_t)j * QUARTET]);
+    ROLLED
+    for (int i = g.lane; i < v.rows; i += g.size) {
+        EVERY (j, 0, STRIP)
+            entries[j] = IN_COLUMN(x, i, j);
+        load_vectors(&v, i, row);
+        EVERY (k, 0, STRIP * QUARTET)
+            entries[k / QUARTET] = minus_product(entries[k / QUARTET], row[k % QUARTET], w[k]);
+        EVERY (j, 0, STRIP)
+            if (j < x.count)
+                IN_COLUMN(x, i, j) = entries[j];
+    }
+    group_sync(g);
+}
+
+/* Fills in the overlaps of reflectors that are made already. */
+BODY void find_overlaps(struct group g, struct view vectors, struct quartet *q)
+{
+    enum { PAIRS = 8 }; /* six, rounded up for group_sums */
+    const struct columns v = first_columns(vectors, QUARTET);
+    scalar sums[PAIRS], row[QUARTET];
+    EVERY (k, 0, PAIRS)
+        sums[k] = from_real(0);
+    ROLLED
+    for (int i = g.lane; i < v.rows; i += g.size) {
+        load_vectors(&v, i, row);
+        EVERY (k, 1, QUARTET)
+            EVERY (l, 0, k)
+                sums[k * (k - 1) / 2 + l] =
+                    plus_product(sums[k * (k - 1) / 2 + l], conjugate(row[k]), row[l]);
+    }
+    group_sums(g, sums, PAIRS);
+    EVERY (k, 1, QUARTET)
+        EVERY (l, 0, k)
+            if (g.lane == 0)
+                q->overlap[k][l] = sums[k * (k - 1) / 2 + l];
+}
+
+/* Brings the largest of a column's entries from row j on near 1, and returns its exponent. */
+BODY int normalize_column(struct group g, const struct columns *a, scalar *x, int j)
+{
+    real largest = 0;
+    ROLLED
+    for (int i = j + g.lane; i < a->rows; i += g.size)
+        largest = larger_part(x[i * a->down]) > largest ? larger_part(x[i * a->down]) : largest;
+    largest = group_largest(g, largest);
+    const int exponent = largest > 0 && isfinite(largest) ? ilogb((double)largest) : 0;
+    group_sync(g);
+    ROLLED
+    for (int i = j + g.lane; i < a->rows; i += g.size)
+        x[i * a->down] = times_power_of_two(x[i * a->down], -exponent);
+    group_sync(g);
+    return exponent;
+}
+
+/* The products of x with `width` columns, below row j. One of the columns is x itself, which is
+ * scaled if they could have left the range. Returns the exponent that it was divided by. */
+BODY int multiply_tails(struct group g, const struct columns *a, int width, scalar *x, int j,
+                        scalar sums[QUARTET], real *tail)
+{
+    const bool single = sizeof(real) == sizeof(float);
+    for (int exponent = 0, scaled = 0;; scaled = 1) {
+        EVERY (k, 0, width)
+            sums[k] = from_real(0);
+        TWICE
+        for (int i = j + 1 + g.lane; i < a->rows; i += g.size)
+            EVERY (k, 0, width)
+                sums[k] = plus_product(sums[k], conjugate(x[i * a->down]), IN_COLUMN(*a, i, k));
+        group_sums(g, sums, width);
+        scalar all = from_real(0);
+        EVERY (k, 0, width) {
+            *tail = k == j ? real_part(sums[k]) : *tail;
+            all = all + sums[k];
+        }
+        if (scaled || (*tail > (real)(single ? 1e-12 : 1e-60) &&
+                       *tail + squared(x[j * a->down]) < (real)(single ? 1e28 : 1e280) &&
+                       isfinite(real_part(all) + imaginary_part(all))))
+            return exponent;
+        exponent = normalize_column(g, a, x, j);
+    }
+}
+
+/* v is `scale` times the column's tail, and beta is what is left of the column. */
+struct reflection {
+    scalar tau, scale, beta;
+};
+
+BODY struct reflection reflection_for(scalar alpha, real tail)
+{
+    struct reflection h = {from_real(0), from_real(0), alpha};
+    const double re = real_part(alpha), im = imaginary_part(alpha);
+    if (tail == 0 && im == 0)
+        return h;
+    const double beta = -copysign(sqrt(tail + re * re + im * im), re), gap = re - beta;
+    const double over_beta = quick_inverse(beta),
+                 over_gap = quick_inverse(KERNEL_COMPLEX ? gap * gap + im * im : gap);
+    h.beta = from_real(beta);
+    h.tau = make_scalar((real)(-gap * over_beta), (real)(-im * over_beta));
+    h.scale =
+        make_scalar((real)(KERNEL_COMPLEX ? gap * over_gap : over_gap), (real)(-im * over_gap));
+    return h;
+}
+
+/* The QR of a panel's first columns. `width` is 1 or QUARTET. */
+BODY void make_reflectors(struct group g, struct view panel, int width, struct quartet *q)
+{
+    const struct columns a = first_columns(panel, width);
+    ROLLED
+    for (int j = 0; j < a.count; j++) {
+        scalar *x = &ENTRY_OF(panel, 0, j), w[QUARTET], row[QUARTET];
+        real tail = 0;
+        const int exponent = multiply_tails(g, &a, width, x, j, w, &tail);
+        const struct reflection h = reflection_for(x[j * a.down], tail);
+        EVERY (k, 0, width)
+            w[k] = plus_product(IN_COLUMN(a, j, k), conjugate(h.scale), w[k]);
+        group_sync(g);
+        EVERY (k, 0, width) {
+            if (g.lane == 0)
+                q->overlap[j][k] = w[k];
+            w[k] = conjugate(h.tau) * w[k];
+        }
+        ROLLED
+        for (int i = j + g.lane; i < a.rows; i += g.size) {
+            EVERY (k, 1, width)
+                row[k] = IN_COLUMN(a, i, k);
+            const scalar v = i == j ? from_real(1) : h.scale * x[i * a.down];
+            x[i * a.down] = i == j ? h.beta : v;
+            EVERY (k, 1, width)
+                if (k > j && k < a.count)
+                    IN_COLUMN(a, i, k) = minus_product(row[k], v, w[k]);
+        }
+        if (g.lane == 0)
+            q->tau[j] = h.tau;
+        if (g.lane == 0 && exponent != 0)
+            x[j * a.down] = times_power_of_two(h.beta, exponent);
+        group_sync(g);
+    }
+}
