@@ -30,12 +30,12 @@ target_link_libraries(hoist_internal
                       PUBLIC hoist_settings MPI::MPI_C PkgConfig::HWLOC m pthread ${CMAKE_DL_LIBS})
 
 # Compiles a back end's kernels once for each scalar type.
-function(hoist_add_kernels backend source)
+function(hoist_add_kernels backend)
   foreach(variant f32:float:0 f64:double:0 c32:float:1 c64:double:1)
     string(REPLACE ":" ";" variant ${variant})
     list(POP_FRONT variant suffix real complex)
     set(table ${backend}_kernels_${suffix})
-    add_library(${table} OBJECT ${source})
+    add_library(${table} OBJECT ${ARGN})
     target_link_libraries(${table} PRIVATE hoist_settings)
     target_compile_definitions(${table} PRIVATE KERNEL_SUFFIX=${suffix} KERNEL_REAL=${real}
                                                 KERNEL_COMPLEX=${complex})
@@ -47,7 +47,7 @@ endfunction()
 
 hoist_add_kernels(host gpu/host/kernels.c)
 if(HOIST_CUDA)
-  hoist_add_kernels(cuda gpu/cuda/kernels.cu)
+  hoist_add_kernels(cuda gpu/cuda/batch_kernels.cu gpu/cuda/kernels.cu)
   target_sources(hoist_internal PRIVATE gpu/cuda/arrays.cu gpu/cuda/blas.c gpu/cuda/runtime.c)
   target_link_libraries(hoist_internal PUBLIC CUDA::cudart_static stdc++)
   set_source_files_properties(gpu/cuda/blas.c PROPERTIES

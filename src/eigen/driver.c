@@ -91,8 +91,18 @@ static bool prepare_matrix(struct eigensolver *s, int *exponent)
     return owners_agree(e->owners);
 }
 
-/* cuSOLVER gives up on some matrices, such as those graded down into the subnormal numbers. Then
- * this puts A back and returns false. */
+/* Whether products of A's entries stay clear of the subnormal numbers, where cuSOLVER may give up
+ * or lose accuracy unnoticed. Copies A on the way. */
+static bool suits_vendor(struct engine *e, struct block a, void *spare)
+{
+    gpu_fill(e->main, e->word, 0, sizeof *e->word);
+    GPU_RUN_EIGEN(e->main, e->type, screen_entries, a.data, spare, e->word, .n = a.rows * a.rows,
+                  .order = a.rows, .leading = a.leading,
+                  .floor = scalar_is_single(e->type) ? 1e-15 : 1e-140);
+    return gpu_read_integer(e->main, e->word) == 0;
+}
+
+/* Returns false, with A as it was, unless the vendor's routine solved the problem. */
 static bool solve_by_vendor(struct eigensolver *s, double *values)
 {
     struct engine *e = &s->matrix;
@@ -105,14 +115,14 @@ static bool solve_by_vendor(struct eigensolver *s, double *values)
     float *singles = scope_host(&scope, scalar_is_single(e->type) ? n : 0, sizeof *singles);
     int32_t info = 0;
     begin_stage(s, STAGE_VALUES, 1);
-    block_copy(e->main, e->type, block_in(space.spare, n, n), a);
-    if (!faulted(scope.fault))
+    const bool suits = suits_vendor(e, a, space.spare);
+    if (suits && !faulted(scope.fault))
         e->main->backend->blas->factor(e->main, e->type, kind, a, space.factor);
     gpu_download(e->main, &info, space.factor.info, sizeof info);
     gpu_download(e->main, scalar_is_single(e->type) ? (void *)singles : values, space.factor.list,
                  n * scalar_bytes(scalar_real(e->type)));
-    bool solved = info == 0;
-    for (int64_t i = 0; !faulted(scope.fault) && i < n; i++) {
+    bool solved = suits && info == 0;
+    for (int64_t i = 0; solved && !faulted(scope.fault) && i < n; i++) {
         values[i] = scalar_is_single(e->type) ? singles[i] : values[i];
         solved &= isfinite(values[i]) != 0;
     }

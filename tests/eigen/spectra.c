@@ -86,6 +86,30 @@ static void structured_matrices(hoist_context *job)
     }
 }
 
+/* Wherever the vendor's routine is trusted with a graded matrix, it must be right. */
+static void every_depth_of_grading(hoist_context *job)
+{
+    enum { DEPTHS = 9, ORDER = 45 };
+    const struct path path = open_path(job->comm, AUTOMATIC, "block=16");
+    for (int i = 0; i < DEPTHS * 3 * SCALAR_TYPES; i++) {
+        const hoist_type type = (hoist_type)(i % SCALAR_TYPES);
+        const int form = i / SCALAR_TYPES % 3,
+                  range = (i / SCALAR_TYPES / 3 + 1) * (scalar_is_single(type) ? 11 : 110);
+        const struct whole a = random_hermitian(ORDER, type);
+        describe("type=%d form=%d range=%d", type, form, range);
+        /* The last form has rank one, so its reduction leaves ever smaller rounding errors. */
+        for (int64_t k = 0; form == 2 && k < a.n * a.n; k++)
+            a.at[k] = 1;
+        for (int64_t k = 0; k < a.n * a.n; k++)
+            a.at[k] =
+                structured_entry(form ? GRADED_UP : GRADED_DOWN, a, 0, range, k % a.n, k / a.n);
+        struct problem p = problem_of(path, type, rounded(type, a));
+        solve(&p);
+        free_scratch();
+    }
+    close_path(path);
+}
+
 enum spectrum {
     ONE_LARGE,
     ONE_SMALL,
@@ -189,8 +213,7 @@ static void spectra_in_closed_form(hoist_context *job)
     close_path(path);
 }
 
-const struct test spectrum_tests[] = {TEST(structured_matrices),
-                                      TEST(clustered_and_graded_spectra),
-                                      TEST(glued_wilkinson_matrices),
-                                      TEST(spectra_in_closed_form),
-                                      {0}};
+const struct test spectrum_tests[] = {
+    TEST(structured_matrices),          TEST(every_depth_of_grading),
+    TEST(clustered_and_graded_spectra), TEST(glued_wilkinson_matrices),
+    TEST(spectra_in_closed_form),       {0}};

@@ -150,28 +150,32 @@ BODY scalar group_read_scalar(group g, scalar value, int lane)
                        KERNEL_COMPLEX ? group_read(g, imaginary_part(value), lane) : 0);
 }
 
-// Gives all lanes of a whole warp the sums of their values. `count` is a constant power of two.
-// Lanes first trade halves of their lists, which takes fewer shuffles than a sum for each value.
-BODY void group_sums(group g, scalar *values, int count)
+// Lanes trade halves of their lists, which takes fewer shuffles than a sum for each value.
+template <int Distance, int Half> BODY void fold_lists(group g, scalar *values)
 {
+    const bool upper = g.lane & Distance;
     UNROLL
-    for (int distance = WARP / 2; distance > 0; distance /= 2) {
-        const int half = count * distance / WARP;
-        const bool upper = g.lane & distance;
-        UNROLL
-        for (int k = 0; k < half; k++) {
-            const scalar low = values[k], high = values[k + half];
-            values[k] =
-                (upper ? high : low) + group_read_scalar(g, upper ? low : high, g.lane ^ distance);
-        }
-        if (half == 0)
-            values[0] = values[0] + group_read_scalar(g, values[0], g.lane ^ distance);
+    for (int k = 0; k < Half; k++) {
+        const scalar low = values[k], high = values[k + Half];
+        values[k] =
+            (upper ? high : low) + group_read_scalar(g, upper ? low : high, g.lane ^ Distance);
     }
+    if constexpr (Half == 0)
+        values[0] = values[0] + group_read_scalar(g, values[0], g.lane ^ Distance);
+    if constexpr (Distance > 1)
+        fold_lists<Distance / 2, Half / 2>(g, values);
+}
+
+// Gives all lanes of a whole warp the sums of their values. Count is a power of two.
+template <int Count> BODY void warp_sums(group g, scalar *values)
+{
+    fold_lists<WARP / 2, Count / 2>(g, values);
     const scalar own = values[0];
     UNROLL
-    for (int k = 0; k < count; k++)
-        values[k] = count > 1 ? group_read_scalar(g, own, k * (WARP / count)) : own;
+    for (int k = 0; k < Count; k++)
+        values[k] = Count > 1 ? group_read_scalar(g, own, k * (WARP / Count)) : own;
 }
+#define group_sums(g, values, count) warp_sums<count>(g, values)
 
 BODY real group_largest(group g, real value)
 {

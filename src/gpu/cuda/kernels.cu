@@ -1,45 +1,8 @@
-// The kernels on a GPU. The build compiles this file once for each scalar type, which it gives as
-// KERNEL_REAL and KERNEL_COMPLEX, and the end of its tables' names as KERNEL_SUFFIX.
-#include "gpu/cuda/cuda.h"
-#include "gpu/run.h"
+// The sparse, dense and eigen kernels on a GPU.
+#include "gpu/cuda/launch.cuh"
 
-#include <cmath>
-#include <cstring>
-#include <type_traits>
-
-// The namespace keeps the four scalar types apart.
 namespace
 {
-
-#include "gpu/cuda/dialect.cuh"
-
-#include "gpu/kernels/bodies.inc"
-
-constexpr int BLOCK = 256;
-
-// Launches on the queue's stream. Every kernel takes its arguments as one struct.
-template <typename... Parameters, typename... Arguments>
-void launch(gpu_queue *queue, const char *name, void (*kernel)(Parameters...), int64_t blocks,
-            int threads, size_t shared_bytes, const Arguments &...arguments)
-{
-    if (blocks > INT32_MAX)
-        fault_set(queue->fault, HOIST_ERROR_UNSUPPORTED, "%s has too many items for one launch",
-                  name);
-    if (blocks == 0 || blocks > INT32_MAX)
-        return;
-    kernel<<<blocks, threads, shared_bytes, cuda_state(queue)->stream>>>(arguments...);
-    cuda_check(queue, cudaGetLastError(), name);
-}
-
-BODY int64_t thread_number()
-{
-    return blockIdx.x * static_cast<int64_t>(blockDim.x) + threadIdx.x;
-}
-
-BODY int64_t thread_count()
-{
-    return gridDim.x * static_cast<int64_t>(blockDim.x);
-}
 
 // The sum over a block, valid in its first thread.
 BODY number block_sum(number x)
@@ -106,18 +69,6 @@ template <typename Kernel> int64_t sum_blocks(gpu_queue *queue, Kernel kernel, i
     return smaller(wanted, smaller(SUM_BLOCKS, resident * multiprocessors));
 }
 
-#define DEFINE_EACH(name)                                                                          \
-    __global__ void __launch_bounds__(BLOCK) name(const name##_args a)                             \
-    {                                                                                              \
-        if (thread_number() < a.n)                                                                 \
-            name##_body(&a, thread_number());                                                      \
-    }                                                                                              \
-    void launch_##name(gpu_queue *queue, const void *given)                                        \
-    {                                                                                              \
-        const auto &a = *static_cast<const name##_args *>(given);                                  \
-        launch(queue, #name, name, ceil_div(a.n, BLOCK), BLOCK, 0, a);                             \
-    }
-
 #define DEFINE_SUM(name, most)                                                                     \
     __global__ void __launch_bounds__(BLOCK) name(const name##_args a, cuda_sum_space *space)      \
     {                                                                                              \
@@ -145,35 +96,6 @@ template <typename Kernel> int64_t sum_blocks(gpu_queue *queue, Kernel kernel, i
         launch(queue, #name, name, a.n, CREW_SIZE, 0, a);                                          \
     }
 
-// A kernel must ask for more than 48 KB. Every call asks for the same, so threads cannot disagree.
-template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *name, Kernel kernel)
-{
-    cuda_check(queue,
-               cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(queue->backend->runtime->chip_bytes(queue))),
-               name);
-}
-
-void launch_crews(gpu_queue *queue, const char *name, void (*kernel)(batch_args),
-                  const batch_args &a)
-{
-    if (a.launch.chip_bytes > 32 << 10)
-        allow_whole_chip(queue, name, kernel);
-    launch(queue, name, kernel, a.launch.crews, a.launch.threads, a.launch.chip_bytes, a);
-}
-
-#define DEFINE_BATCH(name)                                                                         \
-    __global__ void __launch_bounds__(LARGEST_CREW, 1) name(const batch_args a)                    \
-    {                                                                                              \
-        __shared__ crew_memory memory;                                                             \
-        extern __shared__ double2 chip[];                                                          \
-        name##_body(&a, blockIdx.x, &memory, reinterpret_cast<char *>(chip));                      \
-    }                                                                                              \
-    void launch_##name(gpu_queue *queue, const void *given)                                        \
-    {                                                                                              \
-        launch_crews(queue, #name, name, *static_cast<const batch_args *>(given));                 \
-    }
-
 #define DEFINED_BELOW(name)
 SPARSE_KERNELS(DEFINE_EACH, DEFINE_SUM, DEFINED_BELOW)
 
@@ -190,8 +112,6 @@ BLOCK_KERNELS(DEFINE_EACH)
 
 EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
 
-BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
-
 #include "gpu/cuda/products.cuh"
 #include "gpu/cuda/tensor.cuh"
 
@@ -199,12 +119,7 @@ BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
 
 } // namespace
 
-#define TABLE_OF(family, suffix) cuda_##family##_##suffix
-#define TABLE_WITH(family, suffix) TABLE_OF(family, suffix)
-#define TABLE(family) TABLE_WITH(family, KERNEL_SUFFIX)
-#define ENTRY(name) launch_##name,
 #define SUM_ENTRY(name, most) ENTRY(name)
 const gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, SUM_ENTRY, ENTRY)};
 const gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY)};
 const gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY) FUSED_SWEEPS};
-const gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY)};

@@ -11,6 +11,7 @@
 
 #define BAND_KERNELS(EACH, CREW)                                                                   \
     EACH(mirror_entries)                                                                           \
+    EACH(screen_entries)                                                                           \
     EACH(take_band)                                                                                \
     CREW(chase_step)                                                                               \
     EACH(take_tridiagonal)                                                                         \
@@ -37,6 +38,15 @@ struct mirror_entries_args {
     void *a;
     int64_t n, order, leading;
     bool from_upper, real_diagonal;
+};
+
+/* Packs a square into `spare`, and sets the mark if an entry is not zero but below the floor. */
+struct screen_entries_args {
+    const void *a;
+    void *spare;
+    int64_t *mark;
+    int64_t n, order, leading;
+    double floor;
 };
 
 /* Copies those of a block's entries that lie in the band. The places count from the diagonal entry

@@ -20,6 +20,16 @@ BODY void mirror_entries_body(const struct mirror_entries_args *a, int64_t item)
         i == j && a->real_diagonal ? make_scalar(real_part(x), 0) : conjugate(x);
 }
 
+BODY void screen_entries_body(const struct screen_entries_args *a, int64_t item)
+{
+    const int64_t j = item / a->order, i = item - j * a->order;
+    const scalar x = ((const scalar *)a->a)[i + j * a->leading];
+    const double size = fabs((double)real_part(x)) + fabs((double)imaginary_part(x));
+    ((scalar *)a->spare)[item] = x;
+    if (size > 0 && size < a->floor)
+        raise_to(a->mark, 1);
+}
+
 BODY void take_band_body(const struct take_band_args *a, int64_t item)
 {
     const int64_t j = item / a->rows, i = item - j * a->rows;

@@ -17,6 +17,7 @@ struct crew {
     int64_t k; /* the member */
     struct crew_memory *memory;
     char *scratch;
+    bool staged;
     scalar *stage; /* the free part of the chip, if members are staged */
 };
 
@@ -140,7 +141,7 @@ BODY void scale_entries(struct view v, enum region region, int exponent, bool co
 /* Room on chip for a matrix of this shape, or the matrix itself. */
 BODY struct view take_room(struct crew *c, struct view v)
 {
-    if (!c->args->launch.staged)
+    if (!c->staged)
         return v;
     const struct view room = {c->stage, 1, v.rows | 1, v.rows, v.columns};
     c->stage += chip_entries(v.rows, v.columns);
@@ -296,9 +297,10 @@ BODY bool admit(struct crew *c, const struct member *m, char *chip, char *worksp
     const bool tiny = a->routine == BATCH_EIGH && !m->bad && m->views[0].rows <= TINY_ORDER;
     if (tiny || bytes <= a->launch.above || bytes > a->launch.up_to)
         return false;
-    c->scratch = workspace && a->launch.workspace_bytes ? workspace : chip;
-    if (a->launch.staged && !m->bad)
-        c->stage = (scalar *)(chip + scratch_bytes(a->routine, sizeof(scalar), m->extents[0]));
+    c->scratch = !c->staged && workspace && a->launch.workspace_bytes ? workspace : chip;
+    c->stage = (scalar *)(chip + (c->staged && !m->bad
+                                      ? scratch_bytes(a->routine, sizeof(scalar), m->extents[0])
+                                      : 0));
     return true;
 }
 
@@ -313,17 +315,18 @@ BODY int list_length(const struct batch_args *a)
                                                           : a->shapes[0].columns);
 }
 
-/* The body of a BATCH kernel: crew number `first` takes every so many members. */
+/* The body of a BATCH kernel: crew number `first` takes every so many members. A GPU compiles it
+ * for each value of `staged`, since addresses that are known to be on chip cost much less. */
 #define DEFINE_MEMBER_BODY(name)                                                                   \
     BODY void name##_body(const struct batch_args *a, int64_t first, struct crew_memory *memory,   \
-                          char *chip)                                                              \
+                          char *chip, bool staged)                                                 \
     {                                                                                              \
         char *workspace =                                                                          \
             a->workspace ? (char *)a->workspace + first * a->launch.workspace_bytes : NULL;        \
         ROUND(clear_mark, memory, 1);                                                              \
         for (int64_t k = first; k < a->count; k += a->launch.crews) {                              \
             const struct member m = find_member(a, k);                                             \
-            struct crew c = {a, k, memory, NULL, NULL};                                            \
+            struct crew c = {a, k, memory, NULL, staged, NULL};                                    \
             if (!admit(&c, &m, chip, workspace))                                                   \
                 continue;                                                                          \
             const int64_t info = m.bad ? (int64_t)HOIST_INFO_BAD_MEMBER : name##_routine(&c, &m);  \

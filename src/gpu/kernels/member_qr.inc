@@ -126,7 +126,7 @@ BODY void solve_by_reflectors(const struct householder *h, bool wide, bool appli
  * stay as it is until A's rank is known, so only a copy on chip takes the reflectors at once. */
 MEMBER_ROUTINE(member_least_squares)
 {
-    const bool wide = m->views[0].rows < m->views[0].columns, staged = c->args->launch.staged;
+    const bool wide = m->views[0].rows < m->views[0].columns, staged = c->staged;
     const struct view tall = wide ? transposed(m->views[0]) : m->views[0], b = m->views[1];
     const struct view x = take_room(c, b);
     struct view given = b, top = x;

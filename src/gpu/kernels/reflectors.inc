@@ -1,6 +1,9 @@
 /* Householder reflectors in LAPACK's form, made and applied by one group. Four at a time act on a
  * strip of columns, so that an entry is read twice and written once for all four. */
 
+/* The rest of the crew waits for a panel, so its lanes load this many rows at once. */
+enum { DEPTH = STRIP };
+
 /* The first QUARTET columns of a matrix hold the reflectors' vectors, below the diagonal. */
 struct quartet {
     scalar tau[QUARTET];
@@ -8,13 +11,46 @@ struct quartet {
 };
 static_assert(sizeof(struct quartet) == QUARTET_ENTRIES * sizeof(scalar), "scratch_bytes");
 
-BODY void load_vectors(const struct columns *v, int i, scalar row[QUARTET])
+/* Only rows near the `top` can reach the diagonal. */
+BODY void load_vectors(const struct columns *v, int i, bool top, scalar row[QUARTET])
 {
-    EVERY (k, 0, QUARTET)
+    EVERY (k, 0, QUARTET) {
         row[k] = IN_COLUMN(*v, i, k);
-    if (i < QUARTET)
-        EVERY (k, 0, QUARTET)
-            row[k] = i > k ? row[k] : from_real(i == k);
+        row[k] = !top || i > k ? row[k] : from_real(i == k);
+    }
+}
+
+/* Calls function(v, row, top, ...) for a lane's rows. */
+#define DOWN_THE_VECTORS(g, function, v, ...)                                                      \
+    do {                                                                                           \
+        int row = (g).lane;                                                                        \
+        ROLLED                                                                                     \
+        for (; row < (v)->rows && row - (g).lane < QUARTET; row += (g).size)                       \
+            function(v, row, true, __VA_ARGS__);                                                   \
+        TWICE                                                                                      \
+        for (; row < (v)->rows; row += (g).size)                                                   \
+            function(v, row, false, __VA_ARGS__);                                                  \
+    } while (false)
+
+BODY void project_row(const struct columns *v, int i, bool top, const struct columns *x, scalar *w)
+{
+    scalar row[QUARTET];
+    load_vectors(v, i, top, row);
+    EVERY (k, 0, STRIP * QUARTET)
+        w[k] = plus_product(w[k], conjugate(row[k % QUARTET]), IN_COLUMN(*x, i, k / QUARTET));
+}
+
+BODY void reflect_row(const struct columns *v, int i, bool top, const struct columns *x,
+                      const scalar *w)
+{
+    scalar row[QUARTET], entries[STRIP];
+    load_vectors(v, i, top, row);
+    EVERY (j, 0, STRIP)
+        entries[j] = IN_COLUMN(*x, i, j);
+    EVERY (k, 0, STRIP * QUARTET)
+        entries[k / QUARTET] = minus_product(entries[k / QUARTET], row[k % QUARTET], w[k]);
+    EVERY (j, 0, STRIP)
+        IN_COLUMN(*x, i, j) = entries[j];
 }
 
 /* Turns the products v_k^H x of one column into the multiples of v_k that it loses. */
@@ -29,36 +65,21 @@ BODY void weigh_products(const struct quartet *q, int count, bool adjoint, scala
     }
 }
 
-/* Applies H_0 H_1 H_2 H_3, or its adjoint, to the first STRIP columns of x. */
+/* Applies H_0 H_1 H_2 H_3, or its adjoint, to the first STRIP columns of the target. A column
+ * that repeats gets the same entries twice. */
 BODY void reflect_strip(struct group g, struct view vectors, const struct quartet *q, bool adjoint,
                         struct view target)
 {
     const struct columns v = first_columns(vectors, QUARTET), x = first_columns(target, STRIP);
-    scalar w[STRIP * QUARTET], row[QUARTET], entries[STRIP];
+    scalar w[STRIP * QUARTET];
     EVERY (k, 0, STRIP * QUARTET)
         w[k] = from_real(0);
-    ROLLED
-    for (int i = g.lane; i < v.rows; i += g.size) {
-        EVERY (j, 0, STRIP)
-            entries[j] = IN_COLUMN(x, i, j);
-        load_vectors(&v, i, row);
-        EVERY (k, 0, STRIP * QUARTET)
-            w[k] = plus_product(w[k], conjugate(row[k % QUARTET]), entries[k / QUARTET]);
-    }
+    DOWN_THE_VECTORS(g, project_row, &v, &x, w);
     group_sums(g, w, STRIP * QUARTET);
+    const struct quartet own = *q;
     EVERY (j, 0, STRIP)
-        weigh_products(q, v.count, adjoint, &w[(ptrdiff_t)j * QUARTET]);
-    ROLLED
-    for (int i = g.lane; i < v.rows; i += g.size) {
-        EVERY (j, 0, STRIP)
-            entries[j] = IN_COLUMN(x, i, j);
-        load_vectors(&v, i, row);
-        EVERY (k, 0, STRIP * QUARTET)
-            entries[k / QUARTET] = minus_product(entries[k / QUARTET], row[k % QUARTET], w[k]);
-        EVERY (j, 0, STRIP)
-            if (j < x.count)
-                IN_COLUMN(x, i, j) = entries[j];
-    }
+        weigh_products(&own, v.count, adjoint, &w[(ptrdiff_t)j * QUARTET]);
+    DOWN_THE_VECTORS(g, reflect_row, &v, &x, w);
     group_sync(g);
 }
 
@@ -72,7 +93,7 @@ BODY void find_overlaps(struct group g, struct view vectors, struct quartet *q)
         sums[k] = from_real(0);
     ROLLED
     for (int i = g.lane; i < v.rows; i += g.size) {
-        load_vectors(&v, i, row);
+        load_vectors(&v, i, true, row);
         EVERY (k, 1, QUARTET)
             EVERY (l, 0, k)
                 sums[k * (k - 1) / 2 + l] =
@@ -111,11 +132,21 @@ BODY int multiply_tails(struct group g, const struct columns *a, int width, scal
     for (int exponent = 0, scaled = 0;; scaled = 1) {
         EVERY (k, 0, width)
             sums[k] = from_real(0);
-        TWICE
-        for (int i = j + 1 + g.lane; i < a->rows; i += g.size)
-            EVERY (k, 0, width)
-                sums[k] = plus_product(sums[k], conjugate(x[i * a->down]), IN_COLUMN(*a, i, k));
-        group_sums(g, sums, width);
+        ROLLED
+        for (int top = j + 1 + g.lane; top < a->rows; top += DEPTH * g.size) {
+            EVERY (r, 0, DEPTH) {
+                const int i = lesser(top + r * g.size, a->rows - 1);
+                const scalar own = x[i * a->down];
+                EVERY (k, 0, width)
+                    sums[k] =
+                        plus_product(sums[k], i < top + r * g.size ? from_real(0) : conjugate(own),
+                                     IN_COLUMN(*a, i, k));
+            }
+        }
+        if (width > 1)
+            group_sums(g, sums, QUARTET);
+        else
+            group_sums(g, sums, 1);
         scalar all = from_real(0);
         EVERY (k, 0, width) {
             *tail = k == j ? real_part(sums[k]) : *tail;
@@ -150,13 +181,35 @@ BODY struct reflection reflection_for(scalar alpha, real tail)
     return h;
 }
 
+/* Replaces DEPTH rows of x, which is column j, by v, and takes w v from the later columns. */
+BODY void reflect_panel_rows(const struct columns *a, int width, scalar *x, int j,
+                             struct reflection h, const scalar w[QUARTET], int top, int step)
+{
+    scalar rows[DEPTH][QUARTET];
+    EVERY (r, 0, DEPTH) {
+        const int i = top + r * step < a->rows ? top + r * step : top;
+        rows[r][0] = x[i * a->down];
+        EVERY (k, 1, width)
+            rows[r][k] = IN_COLUMN(*a, i, k);
+    }
+    EVERY (r, 0, DEPTH) {
+        const int i = top + r * step;
+        const scalar v = i == j ? from_real(1) : h.scale * rows[r][0];
+        if (i < a->rows)
+            x[i * a->down] = i == j ? h.beta : v;
+        EVERY (k, 1, width)
+            if (i < a->rows && k > j && k < a->count)
+                IN_COLUMN(*a, i, k) = minus_product(rows[r][k], v, w[k]);
+    }
+}
+
 /* The QR of a panel's first columns. `width` is 1 or QUARTET. */
 BODY void make_reflectors(struct group g, struct view panel, int width, struct quartet *q)
 {
     const struct columns a = first_columns(panel, width);
     ROLLED
     for (int j = 0; j < a.count; j++) {
-        scalar *x = &ENTRY_OF(panel, 0, j), w[QUARTET], row[QUARTET];
+        scalar *x = &ENTRY_OF(panel, 0, j), w[QUARTET];
         real tail = 0;
         const int exponent = multiply_tails(g, &a, width, x, j, w, &tail);
         const struct reflection h = reflection_for(x[j * a.down], tail);
@@ -169,15 +222,8 @@ BODY void make_reflectors(struct group g, struct view panel, int width, struct q
             w[k] = conjugate(h.tau) * w[k];
         }
         ROLLED
-        for (int i = j + g.lane; i < a.rows; i += g.size) {
-            EVERY (k, 1, width)
-                row[k] = IN_COLUMN(a, i, k);
-            const scalar v = i == j ? from_real(1) : h.scale * x[i * a.down];
-            x[i * a.down] = i == j ? h.beta : v;
-            EVERY (k, 1, width)
-                if (k > j && k < a.count)
-                    IN_COLUMN(a, i, k) = minus_product(row[k], v, w[k]);
-        }
+        for (int top = j + g.lane; top < a.rows; top += DEPTH * g.size)
+            reflect_panel_rows(&a, width, x, j, h, w, top, g.size);
         if (g.lane == 0)
             q->tau[j] = h.tau;
         if (g.lane == 0 && exponent != 0)

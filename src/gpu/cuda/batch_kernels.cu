@@ -1,0 +1,33 @@
+// The kernels for batches on a GPU.
+#include "gpu/cuda/launch.cuh"
+
+namespace
+{
+
+void launch_crews(gpu_queue *queue, const char *name, void (*kernel)(batch_args),
+                  const batch_args &a)
+{
+    if (a.launch.chip_bytes > 32 << 10)
+        allow_whole_chip(queue, name, kernel);
+    launch(queue, name, kernel, a.launch.crews, a.launch.threads, a.launch.chip_bytes, a);
+}
+
+#define DEFINE_BATCH(name)                                                                         \
+    template <bool Staged>                                                                         \
+    __global__ void __launch_bounds__(LARGEST_CREW, 1) name(const batch_args a)                    \
+    {                                                                                              \
+        __shared__ crew_memory memory;                                                             \
+        extern __shared__ double2 chip[];                                                          \
+        name##_body(&a, blockIdx.x, &memory, reinterpret_cast<char *>(chip), Staged);              \
+    }                                                                                              \
+    void launch_##name(gpu_queue *queue, const void *given)                                        \
+    {                                                                                              \
+        const auto &a = *static_cast<const batch_args *>(given);                                   \
+        launch_crews(queue, #name, a.launch.staged ? name<true> : name<false>, a);                 \
+    }
+
+BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
+
+} // namespace
+
+const gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY)};

@@ -1,0 +1,73 @@
+// What each file of kernels starts with. The build compiles such a file once for each scalar type,
+// which it gives as KERNEL_REAL and KERNEL_COMPLEX, and the end of its tables' names as
+// KERNEL_SUFFIX.
+#pragma once
+
+#include "gpu/cuda/cuda.h"
+#include "gpu/run.h"
+
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+
+// The namespace keeps the four scalar types apart.
+namespace
+{
+
+#include "gpu/cuda/dialect.cuh"
+
+#include "gpu/kernels/bodies.inc"
+
+constexpr int BLOCK = 256;
+
+// Launches on the queue's stream. Every kernel takes its arguments as one struct.
+template <typename... Parameters, typename... Arguments>
+void launch(gpu_queue *queue, const char *name, void (*kernel)(Parameters...), int64_t blocks,
+            int threads, size_t shared_bytes, const Arguments &...arguments)
+{
+    if (blocks > INT32_MAX)
+        fault_set(queue->fault, HOIST_ERROR_UNSUPPORTED, "%s has too many items for one launch",
+                  name);
+    if (blocks == 0 || blocks > INT32_MAX)
+        return;
+    kernel<<<blocks, threads, shared_bytes, cuda_state(queue)->stream>>>(arguments...);
+    cuda_check(queue, cudaGetLastError(), name);
+}
+
+BODY int64_t thread_number()
+{
+    return blockIdx.x * static_cast<int64_t>(blockDim.x) + threadIdx.x;
+}
+
+BODY int64_t thread_count()
+{
+    return gridDim.x * static_cast<int64_t>(blockDim.x);
+}
+
+// A kernel must ask for more than 48 KB. Every call asks for the same, so threads cannot disagree.
+template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *name, Kernel kernel)
+{
+    cuda_check(queue,
+               cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(queue->backend->runtime->chip_bytes(queue))),
+               name);
+}
+
+} // namespace
+
+#define DEFINE_EACH(name)                                                                          \
+    __global__ void __launch_bounds__(BLOCK) name(const name##_args a)                             \
+    {                                                                                              \
+        if (thread_number() < a.n)                                                                 \
+            name##_body(&a, thread_number());                                                      \
+    }                                                                                              \
+    void launch_##name(gpu_queue *queue, const void *given)                                        \
+    {                                                                                              \
+        const auto &a = *static_cast<const name##_args *>(given);                                  \
+        launch(queue, #name, name, ceil_div(a.n, BLOCK), BLOCK, 0, a);                             \
+    }
+
+#define TABLE_OF(family, suffix) cuda_##family##_##suffix
+#define TABLE_WITH(family, suffix) TABLE_OF(family, suffix)
+#define TABLE(family) TABLE_WITH(family, KERNEL_SUFFIX)
+#define ENTRY(name) launch_##name,
