@@ -12,6 +12,13 @@ if(TARGET hoist_default_petsc)
   target_link_libraries(bench_petsc PRIVATE bench_problems hoist_default_petsc)
 endif()
 
+get_property(variants GLOBAL PROPERTY HOIST_SLEPC_VARIANTS)
+if(variants)
+  list(GET variants 0 default)
+  add_executable(bench_slepc slepc_pairs.c)
+  target_link_libraries(bench_slepc PRIVATE bench_problems Slepc::${default})
+endif()
+
 add_executable(bench_dense dense.c)
 target_link_libraries(bench_dense PRIVATE bench_problems hoist_internal)
 if(HOIST_SCALAPACK_LIBRARY)

@@ -1,11 +1,14 @@
 /* Times dense factorizations of a random matrix, and checks each with a solve.
  *
  * Usage: bench_dense single|double N REPEATS lu|cholesky|qr VARIANT...
- *   vendor     one call of cuSOLVER (LAPACK on the host back end) on the whole matrix; needs one
- * owner device     Hoist, with the matrix on the devices host       Hoist, from the ranks' ordinary
- * memory and back scalapack  ScaLAPACK on the ranks' cores, in double precision, if it was found A
- * variant may go on with a colon and context options, as in host:memory_limit=4G. Each runs once to
- * warm up, unless REPEATS is 0, and the median of the repeats is shown. */
+ *
+ *   vendor     one call of cuSOLVER (LAPACK on the host back end); needs one owner
+ *   device     Hoist, with the matrix on the devices
+ *   host       Hoist, from the ranks' ordinary memory and back
+ *   scalapack  ScaLAPACK on the ranks' cores, in double precision, if it was found
+ *
+ * A variant may go on with a colon and context options, as in host:memory_limit=4G. Each runs once
+ * to warm up, unless REPEATS is 0, and the median of the repeats is shown. */
 #include "problems.h"
 #include "require.h"
 #include "scalapack.h"

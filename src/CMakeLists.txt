@@ -46,6 +46,8 @@ function(hoist_add_kernels backend)
 endfunction()
 
 hoist_add_kernels(host gpu/host/kernels.c)
+# -O3 more than doubles the time that this file takes to compile.
+set_source_files_properties(gpu/host/kernels.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 if(HOIST_CUDA)
   hoist_add_kernels(cuda gpu/cuda/batch_kernels.cu gpu/cuda/kernels.cu)
   target_sources(hoist_internal PRIVATE gpu/cuda/arrays.cu gpu/cuda/blas.c gpu/cuda/runtime.c)

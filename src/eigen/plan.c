@@ -7,8 +7,10 @@
 
 #include <stdio.h>
 
-/* BREAK_EVEN is the order from which two stages beat cuSOLVER on one H100. */
-enum { BREAK_EVEN = 5000, LEAST_SLAB_BLOCKS = 4, MOST_GPUS = 1 << 14 };
+/* The order from which two stages beat cuSOLVER on one H100, for each type. */
+static const int64_t break_even[SCALAR_TYPES] = {6400, 4800, 6400, 3072};
+
+enum { LEAST_SLAB_BLOCKS = 4, MOST_GPUS = 1 << 14 };
 
 unsigned vector_needs(const struct eigen_task *task, bool two_stage)
 {
@@ -73,8 +75,9 @@ struct eigen_plan plan_eigenproblem(const struct eigen_task *task, int64_t avail
 {
     const hoist_context *context = task->operands->context;
     const int64_t choice = context->options.eigensolver;
-    const bool two_stage = context->owners->size > 1 || choice == EIGENSOLVER_TWO_STAGE ||
-                           (choice == EIGENSOLVER_AUTO && tiles_rows(&task->a) >= BREAK_EVEN);
+    const bool two_stage =
+        context->owners->size > 1 || choice == EIGENSOLVER_TWO_STAGE ||
+        (choice == EIGENSOLVER_AUTO && tiles_rows(&task->a) >= break_even[task->a.type]);
     const struct eigen_plan own = {true, path_bytes(task, true)};
     if (two_stage)
         return own;

@@ -28,6 +28,9 @@ add_slepc_test(large large.sh ${program})
 add_slepc_test(small_device small_device.sh ${program})
 add_slepc_test(command_line command_line.sh ${program})
 
+hoist_add_test(slepc.benchmark ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:hoist_command> run
+               $<TARGET_FILE:bench_slepc> -n 100 -eps_type hoist)
+
 add_executable(slepc_late late.c)
 target_link_libraries(slepc_late PRIVATE Petsc::${default} ${CMAKE_DL_LIBS})
 get_target_property(libraries Slepc::${default} INTERFACE_LINK_LIBRARIES)
