@@ -8,14 +8,14 @@ add_library(hoist_internal STATIC
   gpu/gpu.c gpu/pool.c gpu/queue.c gpu/host/arrays.c gpu/host/backlog.c gpu/host/blas.c
   gpu/host/copies.c gpu/host/runtime.c
   dist/agree.c dist/binding.c dist/context.c dist/discovery.c dist/halo.c dist/layout.c
-  dist/owners.c dist/ring.c dist/service.c dist/team.c dist/transport.c
+  dist/owners.c dist/ring.c dist/service.c dist/team.c dist/transport.c dist/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/stream.c
   dense/blas_api.c dense/call.c
   dense/cholesky.c dense/engine.c dense/exchange.c dense/factor_api.c dense/handle.c
   dense/lu.c dense/norm.c dense/operands.c dense/panels.c dense/products.c dense/qr.c
-  dense/redistribute.c dense/tiles.c dense/tsqr.c
+  dense/redistribute.c dense/factor_task.c dense/tiles.c dense/tsqr.c
   eigen/band.c eigen/chase.c eigen/driver.c eigen/eigen_api.c eigen/hermitian.c eigen/pencil.c
-  eigen/plan.c eigen/tridiagonal.c eigen/tridiagonal_vectors.c
+  eigen/eigen_task.c eigen/plan.c eigen/tridiagonal.c eigen/tridiagonal_vectors.c
   sparse/import.c sparse/matrix.c sparse/multiply.c sparse/remote_rows.c sparse/survey.c
   sparse/transpose.c sparse/vectors.c
   sparse/precond/ilu.c sparse/precond/inverse.c sparse/precond/precond.c sparse/precond/smoother.c
@@ -23,7 +23,7 @@ add_library(hoist_internal STATIC
   sparse/krylov/bicgstab.c sparse/krylov/cg.c sparse/krylov/driver.c sparse/krylov/gmres.c
   sparse/krylov/fallback.c sparse/krylov/minres.c sparse/krylov/operators.c
   sparse/caller.c sparse/matrix_api.c sparse/preconditioner_api.c sparse/reason.c
-  sparse/solver_api.c)
+  sparse/solver_api.c sparse/solver_task.c)
 set_source_files_properties(core/version.c PROPERTIES
                             COMPILE_DEFINITIONS HOIST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hoist_internal

@@ -12,5 +12,6 @@
 #include <hoist/preconditioner.h>
 #include <hoist/queue.h>
 #include <hoist/solver.h>
+#include <hoist/task.h>
 
 #endif

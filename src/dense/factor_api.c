@@ -15,6 +15,7 @@ hoist_status hoist_context_set_progress(hoist_context *context, hoist_progress_f
 {
     if (!context)
         return report_null(__func__, "context");
+    context_settle(context);
     context->progress = progress;
     context->progress_user = user;
     return HOIST_OK;

@@ -8,6 +8,8 @@
 
 hoist_status hoist_dense_destroy(hoist_dense *matrix)
 {
+    if (matrix)
+        context_settle(matrix->context);
     if (!matrix || --matrix->references > 0)
         return HOIST_OK;
     hoist_dense *parent = matrix->parent;

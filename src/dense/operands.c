@@ -1,5 +1,7 @@
 #include "dense/operands.h"
 
+#include "dist/worker.h"
+
 #include <math.h>
 
 struct request {
@@ -31,7 +33,7 @@ static void serve(const struct operands *operands, const struct request *request
 {
     hoist_context *context = operands->context;
     if (request->kind == REPORT) {
-        if (context->progress)
+        if (context->progress && !worker_is_caller(context))
             context->progress(context->progress_user, request->done);
         call_resume(context);
         return;

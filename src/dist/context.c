@@ -3,6 +3,7 @@
 #include "core/hash.h"
 #include "dist/discovery.h"
 #include "dist/transport.h"
+#include "dist/worker.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -159,6 +160,7 @@ static void release(hoist_context *context)
 {
     if (--context->references > 0)
         return;
+    worker_stop(context);
     const struct gpu_selection selection = select_device(context);
     team_close(&context->team);
     owners_close(&context->as_owner);
@@ -209,6 +211,10 @@ hoist_status context_create(MPI_Comm comm, const char *options,
         return fault_report(&start.fault);
     }
     *context = start;
+    int threads;
+    MPI_Query_thread(&threads);
+    MPI_Allreduce(MPI_IN_PLACE, &threads, 1, MPI_INT, MPI_MIN, context->comm);
+    context->mpi_takes_threads = threads == MPI_THREAD_MULTIPLE;
     bind_ranks(context, substitute);
     const hoist_status status = fault_report(&context->fault);
     if (status == HOIST_OK)
@@ -241,6 +247,7 @@ hoist_status hoist_context_get_counters(const hoist_context *context, hoist_coun
 {
     if (!context)
         return report_null(__func__, "context");
+    context_settle(context);
     const struct pool *pool = &context->as_owner.gpu.memory;
     const hoist_counters now = {.bytes_in = context->team.bytes_in,
                                 .bytes_out = context->team.bytes_out,
@@ -255,6 +262,9 @@ hoist_status hoist_context_get_counters(const hoist_context *context, hoist_coun
 
 struct call call_enter(hoist_context *context, const char *name)
 {
+    context_settle(context);
+    if (!worker_is_caller(context))
+        context->open_calls++;
     const struct call call = {context, select_device(context)};
     if (call.selection.runtime)
         call.selection.runtime->range_push(name);
@@ -274,6 +284,8 @@ hoist_status call_leave(struct call call)
     if (call.selection.runtime)
         call.selection.runtime->range_pop();
     gpu_restore(call.selection);
+    if (!worker_is_caller(call.context))
+        call.context->open_calls--;
     return fault_report(&call.context->fault);
 }
 
@@ -301,7 +313,8 @@ bool context_confer(hoist_context *context, struct consensus consensus)
         }
         if (!same)
             fault_disagreement(fault, consensus);
-        agree(context->owners->comm, fault, -1, consensus);
+        if (context->owners->size > 1)
+            agree(context->owners->comm, fault, -1, consensus);
     }
     team_announce(team, fault, sizeof *fault);
     return !faulted(fault);
@@ -310,7 +323,8 @@ bool context_confer(hoist_context *context, struct consensus consensus)
 void context_share(hoist_context *context, void *message, size_t bytes)
 {
     const int64_t piece = 1 << 30;
-    for (int64_t at = 0; context->owners && at < (int64_t)bytes; at += piece)
+    const bool sends = context->owners && context->owners->size > 1;
+    for (int64_t at = 0; sends && at < (int64_t)bytes; at += piece)
         MPI_Bcast(advance(message, at), (int)smaller(piece, (int64_t)bytes - at), MPI_BYTE, 0,
                   context->owners->comm);
     team_announce(&context->team, message, bytes);

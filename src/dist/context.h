@@ -9,8 +9,11 @@
 
 #include <hoist/factor.h>
 
+/* Why a task cannot run in the background. */
+enum hindrance { UNHINDERED, HINDERED_BY_MPI, HINDERED_BY_CALLBACKS, HINDRANCES };
+
 struct hoist_context {
-    int references;
+    _Atomic int references;
     MPI_Comm comm;
     int rank, size;
     struct options options;
@@ -21,6 +24,10 @@ struct hoist_context {
     struct team team;
     struct owners *owners; /* NULL on a guest */
     struct owners as_owner;
+    /* These are the calling thread's. */
+    struct worker *worker; /* NULL until a task needs it */
+    int open_calls;
+    bool mpi_takes_threads, hindrance_told[HINDRANCES];
 };
 
 /* As hoist_context_create. `substitute`, if given, replaces the back end that discovery chose. */
@@ -34,7 +41,11 @@ struct call {
     struct gpu_selection selection;
 };
 
-/* `name` labels the call for profilers. */
+/* Waits for the context's tasks, unless it is called by one. It must come before the calling thread
+ * touches the context or its objects. */
+void context_settle(const hoist_context *context);
+
+/* Settles. `name` labels the call for profilers. */
 struct call call_enter(hoist_context *context, const char *name);
 
 /* Selects the owner's device again, after the caller's code has run inside a call. */

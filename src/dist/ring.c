@@ -88,7 +88,8 @@ static void await_change(const struct ring *ring, _Atomic uint32_t *counter, uin
     const struct timespec nap = {.tv_nsec = 5000000};
     for (int spins = 0; atomic_load(counter) == value; spins += spins < SPINS) {
         int ignored;
-        if (spins == SPINS && syscall(SYS_futex, counter, FUTEX_WAIT, value, &nap, NULL, 0) != 0)
+        if (spins == SPINS && syscall(SYS_futex, counter, FUTEX_WAIT, value, &nap, NULL, 0) != 0 &&
+            !ring->spares_mpi)
             MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, ring->comm, &ignored, MPI_STATUS_IGNORE);
     }
 }

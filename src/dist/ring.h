@@ -28,6 +28,7 @@ struct ring {
     int64_t slot_bytes;
     char *slots; /* page-aligned */
     struct channel *channels;
+    bool spares_mpi; /* the thread that waits may not call it */
 };
 
 /* The slot size for teams of up to `members`, when `ranks` on the node have `available` bytes of

@@ -2,6 +2,7 @@
  * in whole columns, each owner its own, and only then go to Z's layout. */
 #include "eigen/driver.h"
 
+#include "core/clock.h"
 #include "core/hash.h"
 #include "eigen/hermitian.h"
 #include "gpu/run.h"
@@ -32,14 +33,14 @@ static void begin_stage(struct eigensolver *s, enum eigen_stage stage, double pa
 {
     s->task.operands->progress[0] = s->done;
     s->task.operands->progress[1] = s->done += part * s->work[stage];
-    s->started = MPI_Wtime();
+    s->started = clock_seconds();
 }
 
 static void end_stage(struct eigensolver *s, enum eigen_stage stage)
 {
     gpu_synchronize(s->matrix.urgent);
     gpu_synchronize(s->matrix.main);
-    s->seconds[stage] += MPI_Wtime() - s->started;
+    s->seconds[stage] += clock_seconds() - s->started;
     operands_report(s->task.operands, 1);
 }
 
@@ -102,6 +103,21 @@ static bool suits_vendor(struct engine *e, struct block a, void *spare)
     return gpu_read_integer(e->main, e->word) == 0;
 }
 
+/* cuSOLVER may leave close eigenvalues out of order, so there is little to move. */
+static void sort_values(int64_t n, double *values, int64_t *positions)
+{
+    for (int64_t i = 0; i < n; i++) {
+        const double value = values[i];
+        int64_t place = i;
+        for (; place > 0 && values[place - 1] > value; place--) {
+            values[place] = values[place - 1];
+            positions[place] = positions[place - 1];
+        }
+        values[place] = value;
+        positions[place] = i;
+    }
+}
+
 /* Returns false, with A as it was, unless the vendor's routine solved the problem. */
 static bool solve_by_vendor(struct eigensolver *s, double *values)
 {
@@ -113,6 +129,7 @@ static bool solve_by_vendor(struct eigensolver *s, double *values)
     const struct vendor_space space =
         reserve_vendor_space(&(struct ledger){.scope = &scope}, e, kind);
     float *singles = scope_host(&scope, scalar_is_single(e->type) ? n : 0, sizeof *singles);
+    s->positions = scope_host(&s->scope, n, sizeof *s->positions);
     int32_t info = 0;
     begin_stage(s, STAGE_VALUES, 1);
     const bool suits = suits_vendor(e, a, space.spare);
@@ -128,6 +145,8 @@ static bool solve_by_vendor(struct eigensolver *s, double *values)
     }
     if (!solved)
         block_copy(e->main, e->type, a, block_in(space.spare, n, n));
+    else if (!faulted(scope.fault))
+        sort_values(n, values, s->positions);
     end_stage(s, STAGE_VALUES);
     scope_close(&scope);
     return solved;
@@ -173,6 +192,7 @@ static void solve_in_two_stages(struct eigensolver *s, double *values)
             fault_set(s->scope.fault, HOIST_ERROR_DEVICE,
                       "the reduction turned a finite matrix into NaN or infinity");
     uint64_t hash = pairs ? hash_bytes(0, pairs, 2 * (size_t)n * sizeof *pairs) : 0;
+    s->positions = s->tree.positions;
     find_eigenvalues(&e->owners->gpu, &s->tree, pairs, values);
     hash = hash_bytes(hash, values, (size_t)n * sizeof *values);
     compare_owners(e->owners, hash);
@@ -209,7 +229,7 @@ static void list_sources(const struct eigensolver *s, const struct tiles *slab,
     int64_t count = 0;
     for (int64_t j = 0; j < tiles_columns(slab); j++)
         if (owns(slab, 1, j))
-            on_host[count++] = s->plan.two_stage ? s->tree.positions[numbers[j]] : numbers[j];
+            on_host[count++] = s->positions[numbers[j]];
     gpu_upload(s->matrix.main, on_device, on_host, count * (int64_t)sizeof *on_host);
 }
 

@@ -31,6 +31,7 @@ struct eigensolver {
     struct sweep_layout layout;
     void *tau, *kept;
     struct merge_tree tree;
+    int64_t *positions; /* of the ascending values, in the tree or in the vendor's matrix */
 
     int64_t info;
     double seconds[EIGEN_STAGES];

@@ -1,4 +1,5 @@
 /* The public eigensolver: its arguments, the choice of pairs, and its result. */
+#include "core/clock.h"
 #include "core/hash.h"
 #include "dense/handle.h"
 #include "eigen/driver.h"
@@ -154,7 +155,7 @@ hoist_status hoist_eigh(hoist_dense *a, hoist_dense *b, const hoist_eigen_reques
                         double *values, hoist_dense *z, hoist_eigen_result *result)
 {
     static const hoist_eigen_request everything = {.size = sizeof everything};
-    const double start = MPI_Wtime();
+    const double start = clock_seconds();
     struct dense_call d;
     if (!dense_enter(&d, __func__, b ? (z ? "abz" : "ab") : (z ? "az" : "a"),
                      (const hoist_dense *const[]){a, b ? b : z, z}))
@@ -188,7 +189,7 @@ hoist_status hoist_eigh(hoist_dense *a, hoist_dense *b, const hoist_eigen_reques
                    "time=%.4fs",
                    (long long)s.order, context->binding.backend, context->binding.teams,
                    summary.two_stage ? "two-stage" : "vendor", (long long)s.count, z ? "yes" : "no",
-                   (long long)summary.info, MPI_Wtime() - start);
+                   (long long)summary.info, clock_seconds() - start);
     }
     eigensolver_close(&solver);
     scope_close(&scope);

@@ -25,6 +25,7 @@ struct gpu_queue {
     int device;
     bool checking;
     bool urgent;  /* its kernels go ahead of other queues' */
+    bool dozes;   /* waits for it leave the core free, and may end a little late */
     bool borrows; /* it runs on `borrowed`, a stream of the caller's */
     void *borrowed;
     struct fault *fault;

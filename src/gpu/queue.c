@@ -83,6 +83,9 @@ void gpu_upload(struct gpu_queue *queue, void *to, const void *from, int64_t byt
 
 void gpu_download(struct gpu_queue *queue, void *to, const void *from, int64_t bytes)
 {
+    /* A copy to memory that is not pinned would wait for earlier work awake. */
+    if (queue->dozes)
+        gpu_synchronize(queue);
     gpu_copy(queue, to, from, bytes, GPU_DOWNLOAD);
     gpu_synchronize(queue);
     if (to && faulted(queue->fault))
@@ -128,6 +131,21 @@ void gpu_event_follow(struct gpu_queue *queue, struct gpu_event *event)
 {
     if (!faulted(queue->fault))
         runtime(queue)->event_follow(queue, event);
+}
+
+void gpu_check_array(const struct gpu_queue *queue, const char *name, const void *array,
+                     int64_t bytes, hoist_memory memory)
+{
+    struct fault *fault = queue->fault;
+    if (memory != HOIST_HOST && memory != HOIST_DEVICE)
+        fault_set(fault, HOIST_ERROR_ARGUMENT,
+                  "the memory of %s is %d, not HOIST_HOST or HOIST_DEVICE", name, (int)memory);
+    else if (bytes > 0 && !array)
+        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s is NULL", name);
+    else if (bytes > 0 && memory == HOIST_DEVICE &&
+             runtime(queue)->locate(queue->checking, array) < 0)
+        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s is passed as HOIST_DEVICE, but is host memory",
+                  name);
 }
 
 bool gpu_pin(struct gpu_queue *queue, void *memory, int64_t bytes)

@@ -39,6 +39,11 @@ bool gpu_event_done(struct gpu_queue *queue, struct gpu_event *event);
 void gpu_event_wait(struct gpu_queue *queue, struct gpu_event *event);
 void gpu_event_follow(struct gpu_queue *queue, struct gpu_event *event);
 
+/* Sets the fault unless `array` can be `bytes` of the caller's in `memory`. The queue need not be
+ * open. */
+void gpu_check_array(const struct gpu_queue *queue, const char *name, const void *array,
+                     int64_t bytes, hoist_memory memory);
+
 /* Pins host memory. Failure is no fault; the first one in a process is announced. */
 bool gpu_pin(struct gpu_queue *queue, void *memory, int64_t bytes);
 

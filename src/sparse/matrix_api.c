@@ -10,6 +10,8 @@ hoist_matrix *matrix_retain(hoist_matrix *matrix)
 
 hoist_status hoist_matrix_destroy(hoist_matrix *matrix)
 {
+    if (matrix)
+        context_settle(matrix->layout.context);
     if (!matrix || --matrix->references > 0)
         return HOIST_OK;
     for (int i = 0; i <= HOIST_NEAR_NULL_SPACE; i++)

@@ -1,5 +1,6 @@
 #include "sparse/preconditioner_api.h"
 
+#include "core/clock.h"
 #include "core/hash.h"
 #include "sparse/amg/amg.h"
 
@@ -14,6 +15,8 @@ hoist_preconditioner *preconditioner_retain(hoist_preconditioner *preconditioner
 
 hoist_status hoist_preconditioner_destroy(hoist_preconditioner *preconditioner)
 {
+    if (preconditioner)
+        context_settle(preconditioner->matrix->layout.context);
     if (!preconditioner || --preconditioner->references > 0)
         return HOIST_OK;
     hoist_matrix *matrix = preconditioner->matrix;
@@ -170,14 +173,14 @@ static hoist_preconditioner *begin_preconditioner(hoist_matrix *matrix)
 hoist_preconditioner *preconditioner_build(hoist_matrix *matrix, const struct options *options)
 {
     hoist_context *context = matrix->layout.context;
-    const double start = MPI_Wtime();
+    const double start = clock_seconds();
     hoist_preconditioner *p = begin_preconditioner(matrix);
     if (!p)
         return NULL;
     if (context->owners)
         build_on_owners(p, options);
     p->info.levels = (int)larger(p->info.levels, 1);
-    p->info.setup_seconds = MPI_Wtime() - start;
+    p->info.setup_seconds = clock_seconds() - start;
     context_share(context, &p->info, sizeof p->info);
     return settle(context, p);
 }
@@ -276,5 +279,6 @@ hoist_status hoist_preconditioner_get_info(const hoist_preconditioner *precondit
 {
     if (!preconditioner)
         return report_null(__func__, "preconditioner");
+    context_settle(preconditioner->matrix->layout.context);
     return report_struct("info", info, &preconditioner->info, sizeof *info);
 }

@@ -1,8 +1,10 @@
 /* The solver's handle: its options and preconditioner, and the frame of a solve. */
+#include "sparse/solver_api.h"
+
+#include "core/clock.h"
 #include "core/hash.h"
 #include "gpu/run.h"
 #include "sparse/krylov/krylov.h"
-#include "sparse/preconditioner_api.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,15 +17,6 @@ struct solve {
     struct krylov krylov;
     int x_exponent; /* the caller's x is 2^x_exponent times the one that is solved for */
     void *b;
-};
-
-struct hoist_solver {
-    hoist_matrix *matrix;
-    struct options options;
-    struct monitor monitor;
-    hoist_preconditioner *given, *own;
-    uint64_t own_hash; /* of the matrix version and options that `own` was built for */
-    struct solve *active;
 };
 
 static hoist_context *context_of(const hoist_solver *solver)
@@ -52,6 +45,7 @@ hoist_status hoist_solver_destroy(hoist_solver *solver)
 {
     if (!solver)
         return HOIST_OK;
+    context_settle(context_of(solver));
     if (solver->active)
         return call_leave(enter_idle(solver, __func__));
     hoist_matrix *matrix = solver->matrix;
@@ -283,7 +277,7 @@ static void run_solve(hoist_solver *solver, hoist_transpose transpose, hoist_mem
 {
     const struct layout *layout = &solver->matrix->layout;
     hoist_context *context = layout->context;
-    const double start = MPI_Wtime();
+    const double start = clock_seconds();
     hoist_preconditioner *p = current_preconditioner(solver, &result->setup_seconds);
     if (!p)
         return;
@@ -307,7 +301,7 @@ static void run_solve(hoist_solver *solver, hoist_transpose transpose, hoist_mem
         layout_scatter(layout, solve.krylov.x, x, memory);
     scope_close(&solve.scope);
 
-    result->solve_seconds = MPI_Wtime() - start - result->setup_seconds;
+    result->solve_seconds = clock_seconds() - start - result->setup_seconds;
     context_share(context, result, sizeof *result);
 }
 

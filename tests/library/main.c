@@ -1,6 +1,6 @@
-/* Usage: test_library|test_dense|test_eigen OPTIONS [SUITE_OR_TEST...]
+/* Usage: test_library|test_dense|test_eigen|test_tasks OPTIONS [SUITE_OR_TEST...]
  * Runs the named suites and tests, or all, on a context with those options. HOIST_TEST_VERBOSE in
- * the environment prints every solve. */
+ * the environment prints every solve, and HOIST_TEST_THREADS asks for MPI_THREAD_MULTIPLE. */
 #include "support.h"
 
 static const char *job_options;
@@ -23,7 +23,10 @@ static bool is_named(const char *name, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
+    int level;
+    MPI_Init_thread(&argc, &argv,
+                    getenv("HOIST_TEST_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+                    &level);
     CHECK(argc >= 2);
     job_options = argv[1];
     hoist_context *context;

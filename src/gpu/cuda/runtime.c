@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* cudaSetDevice opens the device that it names, so restoring device 0 with it would put a context
  * there in every process. The driver's own calls can also restore "no context". */
@@ -142,8 +143,20 @@ static void close_queue(struct gpu_queue *queue)
     free(state);
 }
 
+/* Sleeps a moment if a query's answer is "not yet", and returns whether it did.
+ * CUDA's own waits spin, unless the whole process is told otherwise. */
+static bool dozed(cudaError_t answer)
+{
+    const struct timespec moment = {.tv_nsec = 10000};
+    if (answer == cudaErrorNotReady)
+        nanosleep(&moment, NULL);
+    return answer == cudaErrorNotReady;
+}
+
 static void synchronize(struct gpu_queue *queue)
 {
+    while (queue->dozes && dozed(cudaStreamQuery(cuda_state(queue)->stream)))
+        continue;
     cuda_check(queue, cudaStreamSynchronize(cuda_state(queue)->stream), "earlier work");
 }
 
@@ -247,6 +260,8 @@ static void event_record(struct gpu_queue *queue, struct gpu_event *event)
 
 static bool event_done(struct gpu_queue *queue, struct gpu_event *event, bool wait)
 {
+    while (wait && queue->dozes && dozed(cudaEventQuery((cudaEvent_t)event)))
+        continue;
     const cudaError_t error =
         wait ? cudaEventSynchronize((cudaEvent_t)event) : cudaEventQuery((cudaEvent_t)event);
     if (error == cudaErrorNotReady)

@@ -86,7 +86,9 @@ static int64_t *partition_coarse(struct step *step, int64_t aggregates, int64_t 
     int64_t *partition = scope_host(&step->scratch, owners->size + 1, sizeof *partition);
     if (!owners_agree(owners))
         return NULL;
-    MPI_Allgather(&columns, 1, MPI_INT64_T, partition + 1, 1, MPI_INT64_T, owners->comm);
+    partition[1] = columns;
+    if (owners->size > 1)
+        MPI_Allgather(&columns, 1, MPI_INT64_T, partition + 1, 1, MPI_INT64_T, owners->comm);
     for (int rank = 0; rank < owners->size; rank++)
         partition[rank + 1] += partition[rank];
     *first_column = partition[owners->rank];
