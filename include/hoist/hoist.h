@@ -13,5 +13,6 @@
 #include <hoist/queue.h>
 #include <hoist/solver.h>
 #include <hoist/task.h>
+#include <hoist/transports.h>
 
 #endif

@@ -2,7 +2,7 @@
 #include "arguments.h"
 #include "command.h"
 
-#include <hoist/context.h>
+#include <hoist/transports.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,6 +68,25 @@ static bool print_bindings(const hoist_context *context, MPI_Comm comm, struct f
     return ok;
 }
 
+/* On standard error, so that standard output is the table alone. */
+static bool print_transports(hoist_context *context, MPI_Comm comm, struct failure *failure)
+{
+    int rank = 0;
+    hoist_transports found = {.size = sizeof found};
+    MPI_Comm_rank(comm, &rank);
+    if (!succeeded(hoist_context_measure_transports(context, &found), NULL, failure))
+        return false;
+    if (rank != 0 || found.staged == 0)
+        return true;
+    fflush(stdout);
+    fprintf(stderr, "staged: %.3g GB/s from each owner\n", found.staged / 1e9);
+    if (found.direct > 0)
+        fprintf(stderr, "direct: %.3g GB/s from each owner\n", found.direct / 1e9);
+    if (found.advice[0])
+        fprintf(stderr, "direct transfers are off: %s\n", found.advice);
+    return true;
+}
+
 static enum exit_status list_devices(int argc, char **argv, struct failure *failure)
 {
     struct arguments arguments;
@@ -79,7 +98,8 @@ static enum exit_status list_devices(int argc, char **argv, struct failure *fail
     const bool ok = agree(MPI_COMM_WORLD, parsed, failure) &&
                     succeeded(hoist_context_create(MPI_COMM_WORLD, arguments.options, &context),
                               NULL, failure) &&
-                    print_bindings(context, MPI_COMM_WORLD, failure);
+                    print_bindings(context, MPI_COMM_WORLD, failure) &&
+                    print_transports(context, MPI_COMM_WORLD, failure);
     hoist_context_destroy(context);
     return ok ? STATUS_OK : STATUS_ERROR;
 }
@@ -89,7 +109,8 @@ const struct command devices_command = {
     .arguments = "[--options \"NAME=VALUE...\"]",
     .summary = "Show the device, team and transport of each rank",
     .details = "Launch it as you launch your program, for example: mpirun -n 16 hoist devices\n"
-               "An owner drives its team's device, and guests hand their rows to it.\n\n"
+               "An owner drives its team's device, and guests hand their rows to it.\n"
+               "With several owners it also times the transports between them.\n\n"
                "  --options \"NAME=VALUE...\"  Any of those that `hoist options` lists\n",
     .collective = true,
     .run = list_devices};

@@ -19,7 +19,8 @@ struct owners {
     struct gpu gpu;
     struct gpu_queue *queue;
     struct fault *fault;
-    bool direct; /* MPI takes device pointers */
+    bool direct;  /* MPI takes device pointers */
+    bool garbled; /* it said so, and failed the trial */
     int64_t messages_sent, bytes_sent;
     struct scope scope;
     struct number *sum_buffer;

@@ -3,10 +3,6 @@
  * nothing of queues, so a direct transfer waits for the event after the packing kernel. */
 #include "dist/transport.h"
 
-#include <dlfcn.h>
-#include <stdlib.h>
-#include <string.h>
-
 /* Messages are cut to these sizes, which also keeps MPI's int counts in range. In checking mode
  * they are tiny, so that small tests reach the cutting. */
 enum { STAGED_MESSAGE = 1 << 20, DIRECT_MESSAGE = 1 << 30, CHECKING_MESSAGE = 1 << 12, TAG = 1 };
@@ -156,57 +152,4 @@ bool transfer_once(struct owners *owners, int64_t item_bytes, void *outgoing,
     }
     scope_close(&scope);
     return ready;
-}
-
-enum answer { NO, UNKNOWN, YES };
-
-/* The query is looked up by name because the MPI that runs may not be the one that was built
- * against. */
-static enum answer takes_device_pointers(const struct gpu_queue *queue)
-{
-    if (queue->backend->is_host)
-        return queue->checking ? NO : YES;
-    int (*query)(void);
-    *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-    if (query)
-        return query() ? YES : NO;
-    const char *cray = getenv("MPICH_GPU_SUPPORT_ENABLED");
-    return cray && strcmp(cray, "1") == 0 ? YES : UNKNOWN;
-}
-
-/* Passes a pattern round the owners, and returns whether it arrived everywhere. */
-static bool passes_probe(struct owners *owners)
-{
-    int next = (owners->rank + 1) % owners->size;
-    int previous = (owners->rank + owners->size - 1) % owners->size;
-    int64_t starts[] = {0, PROBE_BYTES};
-    const struct peers to = {1, &next, starts}, from = {1, &previous, starts};
-    struct scope scope = scope_open(&owners->gpu);
-    void *outgoing = scope_device(&scope, PROBE_BYTES, 1),
-         *incoming = scope_zeros(&scope, PROBE_BYTES, 1);
-    unsigned char *arrived = scope_host(&scope, PROBE_BYTES, 1);
-    gpu_fill(owners->queue, outgoing, 1 + owners->rank % 255, PROBE_BYTES);
-    bool right = transfer_once(owners, 1, outgoing, &to, incoming, &from);
-    gpu_download(owners->queue, arrived, incoming, PROBE_BYTES);
-    for (int i = 0; right && i < PROBE_BYTES; i++)
-        right = arrived[i] == 1 + previous % 255;
-    scope_close(&scope);
-    return owners_reduce(owners, right, MPI_MIN);
-}
-
-void transport_choose(struct owners *owners, enum transport_choice choice)
-{
-    if (owners->size == 1 || choice == TRANSPORT_STAGED)
-        return;
-    const int64_t answer = owners_reduce(owners, takes_device_pointers(owners->queue), MPI_MIN);
-    owners->direct = answer == YES || (answer == UNKNOWN && choice == TRANSPORT_DIRECT);
-    const bool failed_probe = owners->direct && !passes_probe(owners);
-    owners->direct &= !failed_probe;
-    if (choice == TRANSPORT_DIRECT && !owners->direct)
-        fault_set_placed(owners->fault, HOIST_ERROR_UNSUPPORTED,
-                         "transport=direct, but this MPI %s; use transport=auto or staged",
-                         failed_probe ? "garbled a message in device memory"
-                                      : "says that it does not take device pointers");
-    else if (failed_probe && owners->rank == 0 && !faulted(owners->fault))
-        notify("this MPI garbled a message in device memory; staging through the host");
 }

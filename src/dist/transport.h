@@ -61,7 +61,7 @@ void transfer_end(const struct transfer *transfer);
 bool transfer_once(struct owners *owners, int64_t item_bytes, void *outgoing,
                    const struct peers *to, void *incoming, const struct peers *from);
 
-/* Sets owners->direct, after a trial that may take two arrays of PROBE_BYTES. Collective. */
+/* Sets owners->direct, after trials that need at least two arrays of PROBE_BYTES. Collective. */
 enum { PROBE_BYTES = 1 << 16 };
 void transport_choose(struct owners *owners, enum transport_choice choice);
 

@@ -16,6 +16,23 @@ prints '^rank +host +role +team +device +uuid +pci +memory +transport$'
 [[ $(column transport) == 'staged staged staged staged' ]] || fail "the transport"
 [[ $(column host) == "$(uname -n | cut -d. -f1)"* ]] || fail "the host"
 
+says "transport=staged was asked for"
+
+# speed NAME: that transport's gigabytes a second.
+speed() {
+    awk -v name="$1:" '$1 == name && $3 == "GB/s" { print $2 }' err
+}
+holds "$(speed staged)" '>' 0 || fail "staging was not timed"
+[[ -z $(speed direct) ]] || fail "device pointers reached MPI"
+
+# In checking mode the host back end stands for an MPI that is not CUDA-aware.
+exits 0 "$LAUNCH" 2 "$HOIST" devices --options "backend=host team_size=1 transport=auto"
+says "direct transfers are off: this MPI does not take device pointers"
+exits 0 "$LAUNCH" 3 "$HOIST" devices --options "backend=host team_size=1 transport=auto check=0"
+[[ $(column transport) == 'direct direct direct' ]] || fail "the transport"
+holds "$(speed direct)" '>' 0 || fail "direct transfers were not timed"
+! grep -q "are off" err || fail "there is advice that is not needed"
+
 exits 0 "$HOIST" devices
 [[ $(column role) == owner && $(column transport) == none ]] || fail "a lone rank's row"
 [[ $(column memory) =~ ^[0-9.]+G$ && $(column memory) != 0.0G ]] || fail "the memory"
