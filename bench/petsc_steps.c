@@ -2,7 +2,8 @@
  *
  * Usage: bench_petsc [-n 256] [-problem bubbles] [-steps 3] [PETSc's options]
  * Each step moves the bubbles by one cell, assembles new values, and times all of KSPSetUp and
- * KSPSolve. The time of KSPSetFromOptions, in which Hoist opens the GPU, is shown too. */
+ * KSPSolve. The time of KSPSetFromOptions, in which Hoist opens the GPU, is shown too.
+ * A PETSc with CUDA takes -dm_mat_type aijcusparse -dm_vec_type cuda. */
 #include "problems.h"
 
 #include <petscdmda.h>
@@ -54,6 +55,9 @@ static PetscErrorCode time_step(KSP ksp, Mat a, Vec b, Vec x, Vec r, int step)
     PetscInt iterations;
     PetscReal residual, size;
     PetscCall(VecSet(x, 0));
+    /* PETSc sends what was assembled to its device at first use, which is no solver's time. */
+    PetscCall(MatResidual(a, b, x, r));
+    PetscCall(VecNorm(r, NORM_2, &size));
     const double start = now();
     PetscCall(KSPSetOperators(ksp, a, a));
     PetscCall(KSPSetUp(ksp));
@@ -63,7 +67,6 @@ static PetscErrorCode time_step(KSP ksp, Mat a, Vec b, Vec x, Vec r, int step)
     PetscCall(KSPGetIterationNumber(ksp, &iterations));
     PetscCall(MatResidual(a, b, x, r));
     PetscCall(VecNorm(r, NORM_2, &residual));
-    PetscCall(VecNorm(b, NORM_2, &size));
     PetscCall(PetscPrintf(
         PETSC_COMM_WORLD,
         "step %d: %3d iterations, residual %.1e, set-up %.3f s, solve %.3f s, total %.3f s\n", step,
@@ -83,6 +86,7 @@ static PetscErrorCode run(struct problem problem, PetscInt steps)
     PetscCall(DMDACreate3d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE,
                            DMDA_STENCIL_STAR, n, n, n, PETSC_DECIDE, PETSC_DECIDE, PETSC_DECIDE, 1,
                            1, NULL, NULL, NULL, &grid));
+    PetscCall(DMSetFromOptions(grid));
     PetscCall(DMSetUp(grid));
     PetscCall(DMCreateMatrix(grid, &a));
     for (int i = 0; i < 3; i++)

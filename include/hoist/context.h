@@ -53,6 +53,9 @@ typedef struct hoist_counters {
     int64_t device_bytes;       /* held by the pool now */
     int64_t device_bytes_peak;  /* the most that it has held */
     int64_t device_bytes_used;  /* the part that objects occupy now */
+    /* The part of bytes_in and bytes_out that passed through host memory: all but the arrays that
+     * an owner holds on its own device. */
+    int64_t bytes_through_host;
 } hoist_counters;
 
 /* Reads the calling rank's counters. Not collective. */

@@ -244,6 +244,7 @@ hoist_status hoist_context_get_counters(const hoist_context *context, hoist_coun
     const struct pool *pool = &context->as_owner.gpu.memory;
     const hoist_counters now = {.bytes_in = context->team.bytes_in,
                                 .bytes_out = context->team.bytes_out,
+                                .bytes_through_host = context->team.bytes_through_host,
                                 .messages_sent = context->as_owner.messages_sent,
                                 .bytes_sent = context->as_owner.bytes_sent,
                                 .device_allocations = pool->allocations,

@@ -194,6 +194,8 @@ static void lead_transfer(struct team *team, struct own_end *end)
         *(up ? &team->bytes_in : &team->bytes_out) += team->parts[m].bytes;
     }
     copy_in_place(team, end);
+    for (int m = 0; m < team->size; m++)
+        team->bytes_through_host += team->flows[m].chunks > 0 ? team->parts[m].bytes : 0;
     struct lane *own = lane_of(team, team->member, up);
     for (bool open = true; open;) {
         const uint32_t full = atomic_load(&own->filled) - atomic_load(&own->drained);

@@ -27,7 +27,7 @@ struct team {
     struct scope scope;
     struct team_part *parts; /* one per member, to be set before a gather or scatter */
     struct team_flow *flows;
-    int64_t bytes_in, bytes_out;
+    int64_t bytes_in, bytes_out, bytes_through_host;
 };
 
 static inline bool team_is_owner(const struct team *team)

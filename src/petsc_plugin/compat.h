@@ -29,6 +29,15 @@ typedef void **container_argument;
 typedef void *container_argument;
 #endif
 
+/* Before 3.19 a dense matrix is always read on the host, and these are never reached. */
+#define LENDS_DENSE_DEVICE_ARRAYS PETSC_VERSION_GE(3, 19, 0)
+#if !LENDS_DENSE_DEVICE_ARRAYS
+#define MatDenseGetArrayAndMemType(matrix, values, type) PETSC_ERR_SUP
+#define MatDenseGetArrayReadAndMemType(matrix, values, type) PETSC_ERR_SUP
+#define MatDenseRestoreArrayAndMemType(matrix, values) PETSC_ERR_SUP
+#define MatDenseRestoreArrayReadAndMemType(matrix, values) PETSC_ERR_SUP
+#endif
+
 /* Every release exports this, but only the later ones declare it. */
 /* NOLINTNEXTLINE(readability-redundant-declaration) */
 PETSC_EXTERN PetscErrorCode MatMPISELLGetSeqSELL(Mat, Mat *, Mat *, const PetscInt *[]);

@@ -2,29 +2,72 @@
  * the last object on it, and a context has to outlive that. */
 #include "contexts.h"
 
+#include "device.h"
 #include "settings.h"
+
+#include <string.h>
 
 struct entry {
     MPI_Group group;
-    hoist_context *context;
+    hoist_context *context;   /* NULL until it is opened */
+    struct settings settings; /* from when they are read until then */
     bool reported_inconsistency;
     struct entry *older;
 };
 
 static struct entry *newest;
 
-static PetscErrorCode create_context(MPI_Comm comm, hoist_context **context)
+static PetscErrorCode read_settings(MPI_Comm comm, struct settings *settings)
 {
-    struct settings settings = {0};
-
     PetscFunctionBegin;
     PetscOptionsBegin(comm, NULL, "Hoist options for the whole program", "KSP");
-    PetscCall(settings_read(&settings, HOIST_SCOPE_CONTEXT, PetscOptionsObject));
+    PetscCall(settings_read(settings, HOIST_SCOPE_CONTEXT, PetscOptionsObject));
     PetscOptionsEnd();
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode holds_everywhere(MPI_Comm comm, bool here, bool *everywhere)
+{
+    int all = here;
+
+    PetscFunctionBegin;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, comm));
+    *everywhere = all;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool may_follow_petsc(const struct settings *settings)
+{
+    const char *backend = settings_find(settings, "backend");
+    int devices = 0;
+    return !settings_find(settings, "team_size") && !settings_find(settings, "devices") &&
+           !(backend && strncmp(backend, "host", strlen("host")) == 0) &&
+           hoist_device_count("backend=cuda", &devices) == HOIST_OK && devices > 0;
+}
+
+/* A guest's device arrays would pass through the host, so if PETSc has started its devices, each
+ * rank drives its own. */
+static PetscErrorCode open_context(MPI_Comm comm, struct entry *entry)
+{
+    const char *given = entry->settings.words ? entry->settings.words : "";
+    const size_t size = 64 + strlen(given);
+    bool follows = false;
+    char *options;
+    int device;
+
+    PetscFunctionBegin;
+    PetscCall(device_in_use(&device));
+    PetscCall(holds_everywhere(comm, device >= 0 && may_follow_petsc(&entry->settings), &follows));
+    PetscCall(PetscMalloc1(size, &options));
+    if (follows)
+        snprintf(options, size, "team_size=1 devices=%d %s", device, given);
+    else
+        snprintf(options, size, "%s", given);
     PetscCall(PetscLogEventBegin(events.context, 0, 0, 0, 0));
-    const hoist_status status = hoist_context_create(comm, settings.words, context);
+    const hoist_status status = hoist_context_create(comm, options, &entry->context);
     PetscCall(PetscLogEventEnd(events.context, 0, 0, 0, 0));
-    PetscCall(settings_clear(&settings));
+    PetscCall(PetscFree(options));
+    PetscCall(settings_clear(&entry->settings));
     PetscCall(check_status(comm, status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -43,12 +86,15 @@ static PetscErrorCode find_entry(MPI_Comm comm, struct entry **found)
     }
     PetscCallMPI(MPI_Group_free(&group));
     if (!*found) {
-        hoist_context *context = NULL;
-        PetscCall(create_context(comm, &context));
         PetscCall(PetscNew(found));
-        **found = (struct entry){.context = context, .older = newest};
+        (*found)->older = newest;
         PetscCallMPI(MPI_Comm_group(comm, &(*found)->group));
         newest = *found;
+    }
+    if (!(*found)->context && !(*found)->settings.values) {
+        struct settings settings = {0};
+        PetscCall(read_settings(comm, &settings));
+        (*found)->settings = settings;
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -59,7 +105,28 @@ PetscErrorCode context_of(MPI_Comm comm, hoist_context **context)
 
     PetscFunctionBegin;
     PetscCall(find_entry(comm, &entry));
+    if (!entry->context)
+        PetscCall(open_context(comm, entry));
     *context = entry->context;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc starts its device for the first vector or matrix of a CUDA type, which a program may make
+ * after it has set its solver's options. */
+PetscErrorCode context_prepare(MPI_Comm comm)
+{
+    struct entry *entry;
+    bool settled = false;
+    int device;
+
+    PetscFunctionBegin;
+    PetscCall(find_entry(comm, &entry));
+    if (entry->context)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(device_in_use(&device));
+    PetscCall(holds_everywhere(comm, !PetscDefined(HAVE_CUDA) || device >= 0, &settled));
+    if (settled)
+        PetscCall(open_context(comm, entry));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -86,6 +153,7 @@ PetscErrorCode contexts_destroy(void)
         struct entry *entry = newest;
         newest = entry->older;
         PetscCall(check_status(PETSC_COMM_SELF, hoist_context_destroy(entry->context)));
+        PetscCall(settings_clear(&entry->settings));
         PetscCallMPI(MPI_Group_free(&entry->group));
         PetscCall(PetscFree(entry));
     }

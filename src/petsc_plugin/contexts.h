@@ -7,6 +7,10 @@
 /* The context of `comm`, made on first use from the unprefixed -hoist_ options. Collective. */
 PetscErrorCode context_of(MPI_Comm comm, hoist_context **context) SHARED(context_of);
 
+/* Reads those options now, and makes the context unless PETSc may yet start a device that it should
+ * share. Collective. */
+PetscErrorCode context_prepare(MPI_Comm comm) SHARED(context_prepare);
+
 /* Says on standard error, once for each context, that a right-hand side had no exact solution. */
 PetscErrorCode context_report_inconsistency(MPI_Comm comm, double share);
 

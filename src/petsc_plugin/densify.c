@@ -1,6 +1,7 @@
 #include "densify.h"
 
 #include "contexts.h"
+#include "device.h"
 #include "rows.h"
 
 /* The bounds on a piece of a matrix that is not dense, on each rank. */
@@ -28,7 +29,7 @@ PetscErrorCode wrap_slab(Mat model, struct slab slab, hoist_dense **wrapped, hoi
     PetscCall(MatGetLocalSize(model, &own_rows, NULL));
     const hoist_layout layout = {.size = sizeof layout,
                                  .kind = HOIST_ROW_SLABS,
-                                 .memory = HOIST_HOST,
+                                 .memory = slab.memory,
                                  .rows = rows,
                                  .columns = slab.columns,
                                  .leading = PetscMax(slab.leading, 1),
@@ -69,10 +70,11 @@ static PetscErrorCode send_dense(Mat source, hoist_dense *target, hoist_status *
     PetscFunctionBegin;
     PetscCall(MatGetSize(source, NULL, &slab.columns));
     PetscCall(MatDenseGetLDA(source, &slab.leading));
-    PetscCall(MatDenseGetArrayRead(source, &array.borrowed));
+    PetscCall(memory_of_matrix(comm_of(source), source, &slab.memory));
+    PetscCall(dense_begin_read(source, slab.memory, &array.borrowed));
     slab.values = array.wrapped;
     PetscCall(send_slab(source, slab, 0, target, status));
-    PetscCall(MatDenseRestoreArrayRead(source, &array.borrowed));
+    PetscCall(dense_end_read(source, slab.memory, &array.borrowed));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -182,7 +184,7 @@ static PetscErrorCode fill_piece(Mat source, const struct rows *rows, PetscInt f
 static PetscErrorCode send_pieces(Mat source, const struct rows *rows, hoist_dense *target,
                                   hoist_status *status)
 {
-    struct slab piece;
+    struct slab piece = {.memory = HOIST_HOST};
     PetscInt columns, width = 1;
 
     PetscFunctionBegin;
@@ -212,7 +214,7 @@ PetscErrorCode densify(Mat source, hoist_dense *target, hoist_status *status)
     if (dense) {
         PetscCall(send_dense(source, target, status));
     } else if (stored) {
-        PetscCall(rows_borrow(source, &rows));
+        PetscCall(rows_borrow(source, HOIST_HOST, &rows));
         PetscCall(check_sorted(comm_of(source), &rows));
         PetscCall(send_pieces(source, &rows, target, status));
         PetscCall(rows_return(&rows));

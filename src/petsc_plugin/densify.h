@@ -5,10 +5,11 @@
 
 #include "plugin.h"
 
-/* One rank's rows of some columns, in host memory. */
+/* One rank's rows of some columns. */
 struct slab {
     PetscScalar *values;
     PetscInt columns, leading;
+    hoist_memory memory;
 };
 
 PetscErrorCode is_dense(Mat matrix, bool *dense);

@@ -2,6 +2,7 @@
 #include "factor.h"
 
 #include "densify.h"
+#include "device.h"
 
 #include <petsc/private/matimpl.h>
 
@@ -11,6 +12,13 @@ static void conjugate(struct slab slab, PetscInt rows)
         for (int64_t i = column * slab.leading; i < column * slab.leading + rows; i++)
             slab.values[i] = PetscConj(slab.values[i]);
     }
+}
+
+/* Such a solve works on the host's copy of its result. */
+static bool conjugates(Mat matrix, hoist_transpose op)
+{
+    return PetscDefined(USE_COMPLEX) && matrix->factortype != MAT_FACTOR_LU &&
+           op == HOIST_TRANSPOSE;
 }
 
 static PetscErrorCode apply_factor(Mat matrix, hoist_transpose op, struct slab slab,
@@ -39,8 +47,8 @@ static PetscErrorCode apply_factor(Mat matrix, hoist_transpose op, struct slab s
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A failed factor, or NaN in the input, gives infinities, from which PETSc's solvers learn of it.
- */
+/* A failed factor, like NaN in the input, gives HOIST_ERROR_NOT_FINITE. The result is then filled
+ * with infinities, from which PETSc's solvers learn of it. */
 static PetscErrorCode solve_slab(Mat matrix, hoist_transpose op, struct slab slab,
                                  hoist_status *status)
 {
@@ -56,11 +64,22 @@ static PetscErrorCode solve_slab(Mat matrix, hoist_transpose op, struct slab sla
         if (*status == HOIST_OK)
             PetscCall(apply_factor(matrix, op, slab, status));
     }
-    if (*status == HOIST_ERROR_NOT_FINITE) {
-        for (int64_t column = 0; matrix->rmap->n > 0 && column < slab.columns; column++)
-            fill_with_infinity(slab.values + column * slab.leading, matrix->rmap->n);
-        *status = HOIST_OK;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode fill_columns_with_infinity(Mat x)
+{
+    PetscScalar *values;
+    PetscInt leading;
+
+    PetscFunctionBegin;
+    PetscCall(MatDenseGetLDA(x, &leading));
+    PetscCall(MatDenseGetArray(x, &values));
+    for (int64_t column = 0; column < x->cmap->N; column++) {
+        for (PetscInt row = 0; row < x->rmap->n; row++)
+            values[row + column * leading] = INFINITY;
     }
+    PetscCall(MatDenseRestoreArray(x, &values));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -81,7 +100,7 @@ static PetscErrorCode check_arguments(Mat matrix, PetscInt b_rows, PetscInt x_ro
 
 static PetscErrorCode solve_vector(Mat matrix, hoist_transpose op, Vec b, Vec x)
 {
-    struct slab slab = {.columns = 1};
+    struct slab slab = {.columns = 1, .memory = HOIST_HOST};
     hoist_status status;
     PetscInt b_rows;
 
@@ -90,10 +109,13 @@ static PetscErrorCode solve_vector(Mat matrix, hoist_transpose op, Vec b, Vec x)
     PetscCall(VecGetLocalSize(x, &slab.leading));
     PetscCall(check_arguments(matrix, b_rows, slab.leading));
     PetscCall(VecCopy(b, x));
-    PetscCall(VecGetArray(x, &slab.values));
+    if (!conjugates(matrix, op))
+        PetscCall(memory_of_vectors(comm_of(matrix), 1, &x, &slab.memory));
+    PetscCall(vector_begin_write(x, slab.memory, KEEP_OLD, &slab.values));
     PetscCall(solve_slab(matrix, op, slab, &status));
-    PetscCall(VecRestoreArray(x, &slab.values));
-    PetscCall(check_status(comm_of(matrix), status));
+    PetscCall(vector_end_write(x, slab.memory, KEEP_OLD, &slab.values));
+    PetscCall(status == HOIST_ERROR_NOT_FINITE ? fill_with_infinity(x)
+                                               : check_status(comm_of(matrix), status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -101,7 +123,7 @@ static PetscErrorCode solve_columns(Mat matrix, hoist_transpose op, Mat b, Mat x
 {
     bool dense_b, dense_x;
     hoist_status status;
-    struct slab slab;
+    struct slab slab = {.memory = HOIST_HOST};
 
     PetscFunctionBegin;
     PetscCall(is_dense(b, &dense_b));
@@ -113,10 +135,13 @@ static PetscErrorCode solve_columns(Mat matrix, hoist_transpose op, Mat b, Mat x
         PetscCall(MatCopy(b, x, SAME_NONZERO_PATTERN));
     PetscCall(MatGetSize(x, NULL, &slab.columns));
     PetscCall(MatDenseGetLDA(x, &slab.leading));
-    PetscCall(MatDenseGetArray(x, &slab.values));
+    if (!conjugates(matrix, op))
+        PetscCall(memory_of_matrix(comm_of(matrix), x, &slab.memory));
+    PetscCall(dense_begin_write(x, slab.memory, &slab.values));
     PetscCall(solve_slab(matrix, op, slab, &status));
-    PetscCall(MatDenseRestoreArray(x, &slab.values));
-    PetscCall(check_status(comm_of(matrix), status));
+    PetscCall(dense_end_write(x, slab.memory, &slab.values));
+    PetscCall(status == HOIST_ERROR_NOT_FINITE ? fill_columns_with_infinity(x)
+                                               : check_status(comm_of(matrix), status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

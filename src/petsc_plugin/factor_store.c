@@ -46,7 +46,7 @@ static PetscErrorCode allocate_rows(Mat model, struct slab *slab)
 PetscErrorCode factor_store_restart_on_host(struct factor_store *store, Mat model)
 {
     hoist_status status;
-    struct slab slab;
+    struct slab slab = {.memory = HOIST_HOST};
 
     PetscFunctionBegin;
     PetscCall(PetscInfo(model, "Hoist keeps the factor on the host: %s\n", hoist_error_message()));

@@ -1,5 +1,7 @@
 #include "hoisted.h"
 
+#include "device.h"
+
 #include <petsc/private/petscimpl.h>
 
 void hoisted_adopt(struct hoisted *hoisted, hoist_matrix *matrix)
@@ -51,22 +53,24 @@ static PetscErrorCode send_space(struct hoisted *hoisted, Mat source, hoist_spac
                                  const struct space *space)
 {
     const void **arrays;
+    hoist_memory memory;
 
     PetscFunctionBegin;
     if (hoisted->spaces[which] == space->id)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(check_lengths(source, space));
+    PetscCall(memory_of_vectors(comm_of(source), space->count, space->vectors, &memory));
     PetscCall(PetscMalloc1(space->count, &arrays));
     for (PetscInt i = 0; i < space->count; i++) {
         const PetscScalar *array;
-        PetscCall(VecGetArrayRead(space->vectors[i], &array));
+        PetscCall(vector_begin_read(space->vectors[i], memory, &array));
         arrays[i] = array;
     }
     const hoist_status status = hoist_matrix_set_space(hoisted->matrix, which, space->constant,
-                                                       (int)space->count, HOIST_HOST, arrays);
+                                                       (int)space->count, memory, arrays);
     for (PetscInt i = 0; i < space->count; i++) {
         const PetscScalar *array = arrays[i];
-        PetscCall(VecRestoreArrayRead(space->vectors[i], &array));
+        PetscCall(vector_end_read(space->vectors[i], memory, &array));
     }
     PetscCall(PetscFree(arrays));
     PetscCall(check_status(comm_of(source), status));

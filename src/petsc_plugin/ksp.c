@@ -18,7 +18,6 @@ static PetscErrorCode ksp_set_restart(KSP ksp, PetscInt restart)
 static PetscErrorCode ksp_set_from_options(KSP ksp, option_items PetscOptionsObject)
 {
     struct ksp_data *data = ksp->data;
-    hoist_context *context;
     PetscInt restart = data->restart;
     PetscBool given;
 
@@ -31,7 +30,7 @@ static PetscErrorCode ksp_set_from_options(KSP ksp, option_items PetscOptionsObj
     if (given)
         PetscCall(ksp_set_restart(ksp, restart));
     PetscCall(settings_reject_unknown((PetscObject)ksp));
-    PetscCall(context_of(comm_of(ksp), &context));
+    PetscCall(context_prepare(comm_of(ksp)));
     PetscOptionsHeadEnd();
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,7 @@
 #include "ksp.h"
 
+#include "device.h"
+
 /* Hoist's arrays are copied, since not every vector type can be laid over a foreign array. */
 static PetscErrorCode load_input(KSP ksp, const PetscScalar *x)
 {
@@ -111,11 +113,13 @@ static PetscErrorCode fetch_iterate(KSP ksp, Vec destination)
 {
     const struct ksp_data *data = ksp->data;
     PetscScalar *values;
+    hoist_memory memory;
 
     PetscFunctionBegin;
-    PetscCall(VecGetArrayWrite(destination, &values));
-    const hoist_status status = hoist_solver_get_iterate(data->solver, HOIST_HOST, values);
-    PetscCall(VecRestoreArrayWrite(destination, &values));
+    PetscCall(memory_of_vectors(comm_of(ksp), 1, &destination, &memory));
+    PetscCall(vector_begin_write(destination, memory, DISCARD_OLD, &values));
+    const hoist_status status = hoist_solver_get_iterate(data->solver, memory, values);
+    PetscCall(vector_end_write(destination, memory, DISCARD_OLD, &values));
     PetscCall(check_status(comm_of(ksp), status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,6 +3,7 @@
 #include "ksp.h"
 
 #include "contexts.h"
+#include "device.h"
 #include "mirror.h"
 #include "pc.h"
 #include "rows.h"
@@ -228,17 +229,20 @@ static PetscErrorCode run_solver(KSP ksp, hoist_status *status)
 {
     struct ksp_data *data = ksp->data;
     const hoist_transpose transpose = ksp->transpose_solve ? HOIST_TRANSPOSE : HOIST_NO_TRANSPOSE;
+    const Vec vectors[] = {ksp->vec_rhs, ksp->vec_sol};
     const PetscScalar *b;
     PetscScalar *x;
+    hoist_memory memory;
 
     PetscFunctionBegin;
-    PetscCall(VecGetArrayRead(ksp->vec_rhs, &b));
-    PetscCall(VecGetArray(ksp->vec_sol, &x));
+    PetscCall(memory_of_vectors(comm_of(ksp), 2, vectors, &memory));
+    PetscCall(vector_begin_read(ksp->vec_rhs, memory, &b));
+    PetscCall(vector_begin_write(ksp->vec_sol, memory, KEEP_OLD, &x));
     PetscCall(PetscLogEventBegin(events.solve, ksp, 0, 0, 0));
-    *status = hoist_solve(data->solver, transpose, HOIST_HOST, b, x, &data->result);
+    *status = hoist_solve(data->solver, transpose, memory, b, x, &data->result);
     PetscCall(PetscLogEventEnd(events.solve, ksp, 0, 0, 0));
-    PetscCall(VecRestoreArray(ksp->vec_sol, &x));
-    PetscCall(VecRestoreArrayRead(ksp->vec_rhs, &b));
+    PetscCall(vector_end_write(ksp->vec_sol, memory, KEEP_OLD, &x));
+    PetscCall(vector_end_read(ksp->vec_rhs, memory, &b));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -291,8 +295,6 @@ static KSPConvergedReason translate_reason(KSP ksp, hoist_reason reason)
 static PetscErrorCode blame_pc_if_failed(KSP ksp)
 {
     int failure = ksp->pc->failedreason == PC_SETUP_ERROR ? PC_SUBPC_ERROR : ksp->pc->failedreason;
-    PetscScalar *x;
-    PetscInt rows;
 
     PetscFunctionBegin;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &failure, 1, MPI_INT, MPI_MAX, comm_of(ksp)));
@@ -300,10 +302,7 @@ static PetscErrorCode blame_pc_if_failed(KSP ksp)
         PetscFunctionReturn(PETSC_SUCCESS);
     ksp->pc->failedreason = (PCFailedReason)failure;
     ksp->reason = KSP_DIVERGED_PC_FAILED;
-    PetscCall(VecGetLocalSize(ksp->vec_sol, &rows));
-    PetscCall(VecGetArrayWrite(ksp->vec_sol, &x));
-    fill_with_infinity(x, rows);
-    PetscCall(VecRestoreArrayWrite(ksp->vec_sol, &x));
+    PetscCall(fill_with_infinity(ksp->vec_sol));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -86,7 +86,7 @@ static PetscErrorCode send_rows(Mat matrix, struct mirror *mirror, enum change c
 
     PetscFunctionBegin;
     PetscCall(context_of(comm_of(matrix), &context));
-    PetscCall(rows_borrow(matrix, &rows));
+    PetscCall(rows_borrow(matrix, HOIST_DEVICE, &rows));
     /* A conversion may drop zeros, so new values can come out in a new pattern. */
     if (rows.is_copy) {
         const uint64_t pattern = rows_hash_pattern(&rows);
@@ -100,6 +100,7 @@ static PetscErrorCode send_rows(Mat matrix, struct mirror *mirror, enum change c
     if (change == NEW_PATTERN) {
         hoist_matrix *created;
         PetscCall(hoisted_clear(&mirror->hoisted));
+        PetscCall(rows_complete_pattern(matrix, &rows));
         *status = hoist_matrix_create(context, SCALAR_TYPE, &rows.own.csr, &created);
         if (created)
             hoisted_adopt(&mirror->hoisted, created);

@@ -2,6 +2,7 @@
 
 #include "contexts.h"
 #include "coordinates.h"
+#include "device.h"
 #include "mirror.h"
 #include "rows.h"
 #include "settings.h"
@@ -100,19 +101,36 @@ static PetscErrorCode pc_set_up(PC pc)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode run_preconditioner(PC pc, hoist_transpose transpose, Vec x, Vec y,
+                                         hoist_status *status)
+{
+    const struct pc_data *data = pc->data;
+    const Vec vectors[] = {x, y};
+    const PetscScalar *input;
+    PetscScalar *output;
+    hoist_memory memory;
+
+    PetscFunctionBegin;
+    PetscCall(memory_of_vectors(comm_of(pc), 2, vectors, &memory));
+    PetscCall(vector_begin_read(x, memory, &input));
+    PetscCall(vector_begin_write(y, memory, DISCARD_OLD, &output));
+    PetscCall(PetscLogEventBegin(events.pc_apply, pc, 0, 0, 0));
+    *status = hoist_preconditioner_apply(data->preconditioner, transpose, memory, input, output);
+    PetscCall(PetscLogEventEnd(events.pc_apply, pc, 0, 0, 0));
+    PetscCall(vector_end_write(y, memory, DISCARD_OLD, &output));
+    PetscCall(vector_end_read(x, memory, &input));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* A failed preconditioner gives infinities, from which PETSc's Krylov methods learn of it. */
-static PetscErrorCode apply_to_array(PC pc, hoist_transpose transpose, const PetscScalar *x,
-                                     PetscScalar *y)
+static PetscErrorCode apply_to_vector(PC pc, hoist_transpose transpose, Vec x, Vec y)
 {
     const struct pc_data *data = pc->data;
     hoist_status status = HOIST_OK;
-    PetscInt rows;
 
     PetscFunctionBegin;
     if (data->preconditioner) {
-        PetscCall(PetscLogEventBegin(events.pc_apply, pc, 0, 0, 0));
-        status = hoist_preconditioner_apply(data->preconditioner, transpose, HOIST_HOST, x, y);
-        PetscCall(PetscLogEventEnd(events.pc_apply, pc, 0, 0, 0));
+        PetscCall(run_preconditioner(pc, transpose, x, y, &status));
         if (status == HOIST_OK)
             PetscFunctionReturn(PETSC_SUCCESS);
     }
@@ -120,23 +138,7 @@ static PetscErrorCode apply_to_array(PC pc, hoist_transpose transpose, const Pet
     if (status != HOIST_ERROR_NOT_FINITE)
         PetscCall(note_status(pc, status));
     pc->failedreason = data->failure;
-    PetscCall(MatGetLocalSize(pc->pmat, &rows, NULL));
-    fill_with_infinity(y, rows);
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode apply_to_vector(PC pc, hoist_transpose transpose, Vec x, Vec y)
-{
-    const PetscScalar *input;
-    PetscScalar *output;
-
-    PetscFunctionBegin;
-    PetscCall(VecGetArrayRead(x, &input));
-    PetscCall(VecGetArrayWrite(y, &output));
-    const PetscErrorCode error = apply_to_array(pc, transpose, input, output);
-    PetscCall(VecRestoreArrayWrite(y, &output));
-    PetscCall(VecRestoreArrayRead(x, &input));
-    PetscCall(error);
+    PetscCall(fill_with_infinity(y));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -185,13 +187,12 @@ static PetscErrorCode pc_set_coordinates(PC pc, PetscInt dimensions, PetscInt po
 static PetscErrorCode pc_set_from_options(PC pc, option_items PetscOptionsObject)
 {
     struct pc_data *data = pc->data;
-    hoist_context *context;
 
     PetscFunctionBegin;
     PetscOptionsHeadBegin(PetscOptionsObject, "Hoist preconditioner options");
     PetscCall(settings_read(&data->settings, HOIST_SCOPE_PRECONDITIONER, PetscOptionsObject));
     PetscCall(settings_reject_unknown((PetscObject)pc));
-    PetscCall(context_of(comm_of(pc), &context));
+    PetscCall(context_prepare(comm_of(pc)));
     PetscOptionsHeadEnd();
     PetscFunctionReturn(PETSC_SUCCESS);
 }

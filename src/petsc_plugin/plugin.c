@@ -59,8 +59,16 @@ PetscErrorCode check_status(MPI_Comm comm, hoist_status status)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void fill_with_infinity(PetscScalar *values, PetscInt count)
+PetscErrorCode fill_with_infinity(Vec vector)
 {
-    for (PetscInt i = 0; i < count; i++)
+    PetscScalar *values;
+    PetscInt rows;
+
+    PetscFunctionBegin;
+    PetscCall(VecGetLocalSize(vector, &rows));
+    PetscCall(VecGetArrayWrite(vector, &values));
+    for (PetscInt i = 0; i < rows; i++)
         values[i] = INFINITY;
+    PetscCall(VecRestoreArrayWrite(vector, &values));
+    PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -31,6 +31,6 @@ PetscErrorCode create_pc(PC pc);
 PetscErrorCode check_status(MPI_Comm comm, hoist_status status) SHARED(check_status);
 
 /* PETSc's mark on what a failed preconditioner should have produced. */
-void fill_with_infinity(PetscScalar *values, PetscInt count);
+PetscErrorCode fill_with_infinity(Vec vector);
 
 #endif

@@ -1,5 +1,8 @@
 #include "rows.h"
 
+#include "contexts.h"
+#include "device.h"
+
 #include <petsc/private/petscimpl.h>
 
 /* The sequential blocks of an AIJ matrix or of a type derived from it; NULL for other types. */
@@ -73,7 +76,7 @@ static hoist_csr describe(PetscInt count, const PetscInt *row_starts, const Pets
                        .values = values};
 }
 
-static PetscErrorCode borrow_block(struct block *block)
+static PetscErrorCode borrow_block(MPI_Comm comm, hoist_memory allowed, struct block *block)
 {
     PetscInt count;
     PetscBool done;
@@ -82,8 +85,19 @@ static PetscErrorCode borrow_block(struct block *block)
     PetscCall(MatGetRowIJ(block->matrix, 0, PETSC_FALSE, PETSC_FALSE, &count, &block->row_starts,
                           &block->columns, &done));
     PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "The matrix does not give out its pattern");
-    PetscCall(MatSeqAIJGetArrayRead(block->matrix, &block->values));
-    block->csr = describe(count, block->row_starts, block->columns, block->values);
+    block->csr = describe(count, block->row_starts, block->columns, NULL);
+    if (allowed == HOIST_DEVICE)
+        PetscCall(memory_of_matrix(comm, block->matrix, &block->csr.memory));
+    if (block->csr.memory == HOIST_HOST) {
+        PetscCall(MatSeqAIJGetArrayRead(block->matrix, &block->values));
+        block->csr.values = block->values;
+    } else if (block->csr.entries > 0) {
+        const PetscInt *columns;
+        const PetscScalar *values;
+        PetscCall(sparse_device_arrays(block->matrix, &columns, &values));
+        block->csr.columns = columns;
+        block->csr.values = values;
+    }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -94,7 +108,8 @@ static PetscErrorCode return_block(struct block *block)
 
     PetscFunctionBegin;
     if (block->matrix) {
-        PetscCall(MatSeqAIJRestoreArrayRead(block->matrix, &block->values));
+        if (block->csr.memory == HOIST_HOST)
+            PetscCall(MatSeqAIJRestoreArrayRead(block->matrix, &block->values));
         PetscCall(MatRestoreRowIJ(block->matrix, 0, PETSC_FALSE, PETSC_FALSE, &count,
                                   &block->row_starts, &block->columns, &done));
     }
@@ -102,16 +117,17 @@ static PetscErrorCode return_block(struct block *block)
 }
 
 /* Describes the blocks that `rows` names, which are those of `matrix` or copies of them. */
-static PetscErrorCode borrow_blocks(Mat matrix, const PetscInt *column_map, struct rows *rows)
+static PetscErrorCode borrow_blocks(Mat matrix, const PetscInt *column_map, hoist_memory allowed,
+                                    struct rows *rows)
 {
     PetscInt first, mapped;
 
     PetscFunctionBegin;
     PetscCall(MatGetOwnershipRangeColumn(matrix, &first, NULL));
-    PetscCall(borrow_block(&rows->own));
+    PetscCall(borrow_block(comm_of(matrix), allowed, &rows->own));
     rows->own.csr.column_offset = first;
     if (rows->others.matrix) {
-        PetscCall(borrow_block(&rows->others));
+        PetscCall(borrow_block(comm_of(matrix), allowed, &rows->others));
         PetscCall(MatGetLocalSize(rows->others.matrix, NULL, &mapped));
         rows->others.csr.column_map = column_map;
         rows->others.csr.column_map_length = mapped;
@@ -163,13 +179,13 @@ static PetscErrorCode copy_by_row(Mat matrix, struct rows *rows)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode borrow_aij(Mat matrix, struct rows *rows)
+static PetscErrorCode borrow_aij(Mat matrix, hoist_memory allowed, struct rows *rows)
 {
     const PetscInt *column_map;
 
     PetscFunctionBegin;
     PetscCall(find_blocks(matrix, &rows->own.matrix, &rows->others.matrix, &column_map));
-    PetscCall(borrow_blocks(matrix, column_map, rows));
+    PetscCall(borrow_blocks(matrix, column_map, allowed, rows));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -186,11 +202,11 @@ static PetscErrorCode copy_sell(Mat matrix, struct rows *rows)
     PetscCall(MatConvert(others, MATSEQAIJ, MAT_INITIAL_MATRIX, &rows->converted[1]));
     rows->own.matrix = rows->converted[0];
     rows->others.matrix = rows->converted[1];
-    PetscCall(borrow_blocks(matrix, column_map, rows));
+    PetscCall(borrow_blocks(matrix, column_map, HOIST_HOST, rows));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode rows_borrow(Mat matrix, struct rows *rows)
+PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows)
 {
     PetscBool aij, sell, lacks_rows;
 
@@ -202,13 +218,67 @@ PetscErrorCode rows_borrow(Mat matrix, struct rows *rows)
     *rows = (struct rows){.is_copy = !aij};
     if (lacks_rows)
         PetscCall(MatConvert(matrix, MATAIJ, MAT_INITIAL_MATRIX, &rows->converted[0]));
-    if (aij || lacks_rows)
-        PetscCall(borrow_aij(aij ? matrix : rows->converted[0], rows));
+    if (aij)
+        PetscCall(borrow_aij(matrix, allowed, rows));
+    else if (lacks_rows)
+        PetscCall(borrow_aij(rows->converted[0], HOIST_HOST, rows));
     else if (sell)
         PetscCall(copy_sell(matrix, rows));
     else
         PetscCall(copy_by_row(matrix, rows));
     PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Indices travel as real numbers of their width. */
+static hoist_status upload_indices(hoist_queue *queue, const void *indices, int64_t count,
+                                   const void **uploaded)
+{
+    const hoist_type type = sizeof(PetscInt) == sizeof(float) ? HOIST_F32 : HOIST_F64;
+    void *array = NULL;
+    if (count == 0)
+        return HOIST_OK;
+    const hoist_status status =
+        hoist_queue_allocate(queue, HOIST_DEVICE, count * (int64_t)sizeof(PetscInt), &array);
+    *uploaded = array;
+    return status != HOIST_OK ? status
+                              : hoist_queue_copy(queue, type, count, 1, HOIST_HOST, indices, count,
+                                                 HOIST_DEVICE, array, count);
+}
+
+/* PETSc's row starts on the device may leave out empty rows, and its column map is on the host. */
+static hoist_status complete_block(const hoist_context *context, hoist_queue **queue,
+                                   struct block *block)
+{
+    hoist_csr *csr = &block->csr;
+    if (csr->memory == HOIST_HOST || csr->rows == 0)
+        return HOIST_OK;
+    hoist_status status = *queue ? HOIST_OK : hoist_context_create_queue(context, queue);
+    if (status == HOIST_OK)
+        status = upload_indices(*queue, block->row_starts, csr->rows + 1, &csr->row_starts);
+    if (status == HOIST_OK && !csr->columns)
+        status = upload_indices(*queue, block->columns, csr->entries, &csr->columns);
+    if (status == HOIST_OK)
+        status = upload_indices(*queue, csr->column_map, csr->column_map_length, &csr->column_map);
+    return status == HOIST_OK ? hoist_queue_wait(*queue) : status;
+}
+
+PetscErrorCode rows_complete_pattern(Mat matrix, struct rows *rows)
+{
+    hoist_context *context;
+
+    PetscFunctionBegin;
+    PetscCall(context_of(comm_of(matrix), &context));
+    hoist_status status = complete_block(context, &rows->queue, &rows->own);
+    if (status == HOIST_OK && rows->own.csr.plus)
+        status = complete_block(context, &rows->queue, &rows->others);
+    int everywhere = status == HOIST_OK;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, comm_of(matrix)));
+    if (everywhere)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(rows_return(rows));
+    SETERRQ(comm_of(matrix), PETSC_ERR_LIB, "Hoist cannot put the matrix's pattern on a device: %s",
+            status == HOIST_OK ? "another rank failed, probably for lack of device memory"
+                               : hoist_error_message());
 }
 
 static uint64_t hash_indices(uint64_t hash, const PetscInt *indices, int64_t count)
@@ -241,5 +311,6 @@ PetscErrorCode rows_return(struct rows *rows)
     PetscCall(PetscFree(rows->row_starts));
     PetscCall(PetscFree(rows->columns));
     PetscCall(PetscFree(rows->values));
+    PetscCall(check_status(PETSC_COMM_SELF, hoist_queue_destroy(rows->queue)));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -8,7 +8,7 @@ struct block {
     Mat matrix; /* sequential AIJ; NULL if the block is absent */
     const PetscInt *row_starts, *columns;
     const PetscScalar *values;
-    hoist_csr csr;
+    hoist_csr csr; /* if its memory is HOIST_DEVICE, `values` above is not borrowed */
 };
 
 /* It points into itself, so it cannot be copied. */
@@ -20,6 +20,7 @@ struct rows {
     Mat converted[2]; /* the whole, or each block */
     PetscInt *row_starts, *columns;
     PetscScalar *values;
+    hoist_queue *queue; /* holds the index arrays that rows_complete_pattern sent to the device */
 };
 
 /* Whether the matrix stores its entries itself, so that its state counts every change to them. */
@@ -31,10 +32,15 @@ PetscErrorCode rows_are_readable(Mat matrix, bool *readable);
 /* A number that grows with every change to this rank's entries. */
 PetscErrorCode rows_state(Mat matrix, PetscObjectState *state);
 
-/* Points to the arrays of an AIJ matrix, or to those of a copy. Collective. */
-PetscErrorCode rows_borrow(Mat matrix, struct rows *rows);
+/* Points to the arrays of an AIJ matrix, or to those of a copy. With HOIST_DEVICE as `allowed`, a
+ * block that PETSc keeps on its device is described there, though only well enough for
+ * hoist_matrix_set_values. Collective. */
+PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows);
 
-/* A hash of the pattern of borrowed rows. */
+/* Makes borrowed rows fit for hoist_matrix_create. Collective. */
+PetscErrorCode rows_complete_pattern(Mat matrix, struct rows *rows);
+
+/* A hash of the pattern of rows that are a copy. */
 uint64_t rows_hash_pattern(const struct rows *rows);
 
 PetscErrorCode rows_return(struct rows *rows);

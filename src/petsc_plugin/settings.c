@@ -1,10 +1,12 @@
 #include "settings.h"
 
 #include <petsc/private/petscimpl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define STEM "hoist_"
+#define SPACES " \t\n\v\f\r"
 
 enum { TEXT_SIZE = 1024 };
 
@@ -37,7 +39,7 @@ static PetscErrorCode check_word(MPI_Comm comm, const char *prefix, const char *
     char word[2 * TEXT_SIZE];
 
     PetscFunctionBegin;
-    PetscCheck(*value && strlen(value) < TEXT_SIZE - 1 && !strpbrk(value, " \t\n\v\f\r"), comm,
+    PetscCheck(*value && strlen(value) < TEXT_SIZE - 1 && !strpbrk(value, SPACES), comm,
                PETSC_ERR_ARG_WRONG,
                "-%s" STEM "%s needs one value, without spaces and shorter than %d characters",
                prefix, name, TEXT_SIZE - 1);
@@ -107,6 +109,24 @@ PetscErrorCode settings_read(struct settings *settings, hoist_option_scope scope
             PetscCall(append_word(&settings->words, option.name, settings->values[i]));
     }
     PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static const char *last_value(const char *words, const char *name)
+{
+    const size_t length = strlen(name);
+    const char *value = NULL;
+    for (const char *word = words; word && *word; word += strspn(word, SPACES)) {
+        if (strncmp(word, name, length) == 0 && word[length] == '=')
+            value = word + length + 1;
+        word += strcspn(word, SPACES);
+    }
+    return value;
+}
+
+const char *settings_find(const struct settings *settings, const char *name)
+{
+    const char *value = last_value(settings->words, name);
+    return value ? value : last_value(getenv("HOIST_OPTIONS"), name);
 }
 
 PetscErrorCode settings_clear(struct settings *settings)

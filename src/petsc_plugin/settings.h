@@ -15,6 +15,10 @@ struct settings {
 PetscErrorCode settings_read(struct settings *settings, hoist_option_scope scope,
                              option_items PetscOptionsObject);
 
+/* Where the value starts that these settings, or else HOIST_OPTIONS, give an option; NULL if
+ * neither does. It ends at white space. */
+const char *settings_find(const struct settings *settings, const char *name);
+
 PetscErrorCode settings_clear(struct settings *settings);
 
 /* Raises an error if the database has a -hoist_ option, bare or with the object's prefix, that

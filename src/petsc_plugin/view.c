@@ -43,6 +43,20 @@ static PetscErrorCode view_bindings(const hoist_binding *bindings, int ranks, Pe
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode view_traffic(MPI_Comm comm, const hoist_context *context, PetscViewer viewer)
+{
+    hoist_counters counters = {.size = sizeof counters};
+
+    PetscFunctionBegin;
+    PetscCall(check_status(PETSC_COMM_SELF, hoist_context_get_counters(context, &counters)));
+    int64_t bytes[] = {counters.bytes_in + counters.bytes_out, counters.bytes_through_host};
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, bytes, 2, MPI_INT64_T, MPI_SUM, comm));
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "  bytes to and from PETSc so far: %" PRId64 ", through the host: %" PRId64 "\n",
+        bytes[0], bytes[1]));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode view_teams(MPI_Comm comm, PetscViewer viewer)
 {
     hoist_binding own = {.size = sizeof own}, *all = NULL;
@@ -60,6 +74,7 @@ PetscErrorCode view_teams(MPI_Comm comm, PetscViewer viewer)
     if (all)
         PetscCall(view_bindings(all, ranks, viewer));
     PetscCall(PetscFree(all));
+    PetscCall(view_traffic(comm, context, viewer));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

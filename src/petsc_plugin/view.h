@@ -4,7 +4,8 @@
 
 #include "plugin.h"
 
-/* Prints, for each team, its ranks, its device and its transport. Collective. */
+/* Prints, for each team, its ranks, its device and its transport, and then the bytes that the
+ * context has moved. Collective. */
 PetscErrorCode view_teams(MPI_Comm comm, PetscViewer viewer) SHARED(view_teams);
 
 /* Prints the method and a line for each level. */

@@ -105,7 +105,9 @@ static void new_values_move_nothing_else(hoist_context *context)
     own.values = fortran_part(&f, true).values;
     others.values = fortran_part(&f, false).values;
     own.row_starts = own.columns = others.row_starts = others.columns = others.column_map = NULL;
+    const int64_t staged = counters_of(context).bytes_through_host;
     OK(hoist_matrix_set_values(f.matrix, &own));
+    CHECK(sum_over_ranks(context, counters_of(context).bytes_through_host - staged) == 8 * entries);
     CHECK(sum_over_ranks(context, counters_of(context).bytes_in - before) == 8 * entries);
     check_product(&f, HOIST_NO_TRANSPOSE);
     check_product(&f, HOIST_TRANSPOSE);
@@ -141,7 +143,12 @@ static void solve_from_device(hoist_context *context, int device)
     hoist_result result = {.size = sizeof result};
     OK(hoist_matrix_create(context, f.type, &csr, &f.matrix));
     OK(hoist_solver_create(f.matrix, NULL, &solver));
+    const int64_t before = counters_of(context).bytes_through_host;
+    OK(hoist_matrix_set_values(f.matrix, &csr));
     OK(hoist_solve(solver, HOIST_NO_TRANSPOSE, HOIST_DEVICE, x, x, &result));
+    const bool in_place = context->owners && device == context->binding.device;
+    CHECK(sum_over_ranks(context, counters_of(context).bytes_through_host - before) ==
+          sum_over_ranks(context, in_place ? 0 : 16 * (csr.entries + 2 * f.rows)));
     if (context->options.check || !pattern.backend->is_host)
         FAILS(hoist_solve(solver, HOIST_NO_TRANSPOSE, HOIST_DEVICE, on_host, x, &result),
               HOIST_ERROR_ARGUMENT, "b is passed as HOIST_DEVICE, but is host memory");

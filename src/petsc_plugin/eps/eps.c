@@ -55,12 +55,10 @@ static PetscErrorCode eps_set_up(EPS eps)
 /* The options that concern an eigensolve are the context's, which lists them for -help. */
 static PetscErrorCode eps_set_from_options(EPS eps, option_items PetscOptionsObject)
 {
-    hoist_context *context;
-
     PetscFunctionBegin;
     (void)PetscOptionsObject;
     PetscCall(settings_reject_unknown((PetscObject)eps));
-    PetscCall(context_of(comm_of(eps), &context));
+    PetscCall(context_prepare(comm_of(eps)));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
