@@ -213,22 +213,29 @@ PetscErrorCode expect_reason(KSP ksp, KSPConvergedReason expected)
     PetscFunctionReturn(0);
 }
 
-PetscErrorCode expect_in_view(KSP ksp, const char *text)
+PetscErrorCode view_to_text(KSP ksp, char **view)
 {
-    MPI_Comm comm = PetscObjectComm((PetscObject)ksp);
-    char *view = NULL;
     size_t length;
     PetscViewer viewer;
-    int rank;
 
     PetscFunctionBeginUser;
-    FILE *stream = open_memstream(&view, &length);
+    FILE *stream = open_memstream(view, &length);
     EXPECT(stream);
-    PetscCall(PetscViewerASCIIOpenWithFILE(comm, stream, &viewer));
+    PetscCall(PetscViewerASCIIOpenWithFILE(PetscObjectComm((PetscObject)ksp), stream, &viewer));
     PetscCall(KSPView(ksp, viewer));
     PetscCall(PetscViewerDestroy(&viewer));
     EXPECT(fclose(stream) == 0);
-    PetscCallMPI(MPI_Comm_rank(comm, &rank));
+    PetscFunctionReturn(0);
+}
+
+PetscErrorCode expect_in_view(KSP ksp, const char *text)
+{
+    char *view = NULL;
+    int rank;
+
+    PetscFunctionBeginUser;
+    PetscCall(view_to_text(ksp, &view));
+    PetscCallMPI(MPI_Comm_rank(PetscObjectComm((PetscObject)ksp), &rank));
     PetscCheck(rank != 0 || strstr(view, text), PETSC_COMM_SELF, PETSC_ERR_PLIB, "No \"%s\" in\n%s",
                text, view);
     free(view);

@@ -81,6 +81,8 @@ PetscErrorCode solve(KSP ksp, const struct system *system, PetscInt *iterations)
 PetscErrorCode solve_with(const char *options, const struct system *system, PetscInt *iterations);
 
 PetscErrorCode expect_reason(KSP ksp, KSPConvergedReason expected);
+/* What KSPView prints, which is nothing but on the first rank. The caller frees it with free(). */
+PetscErrorCode view_to_text(KSP ksp, char **view);
 PetscErrorCode expect_in_view(KSP ksp, const char *text);
 
 /* Between these two, errors are silent. The second expects one whose message holds the text. */

@@ -1,0 +1,444 @@
+/* The plug-in with PETSc's CUDA types: right answers, and nothing through the host.
+ *
+ * Every case prints its verdict, and the rest run whatever it is. Without a CUDA PETSc or a GPU the
+ * exit status is 77. With -host_types the same cases run on PETSc's ordinary types, where Hoist
+ * must count their arrays as passing through the host. */
+#include "harness.h"
+
+#include <string.h>
+
+#if defined(PETSC_HAVE_CUDA)
+#include <petscdevice.h>
+#endif
+
+static PetscBool host_types;
+static int rank, ranks;
+
+/* A KSP without a matrix, whose view shows Hoist's counters and cannot itself move any data. */
+static KSP observer;
+
+/* Totals over the ranks: Hoist's bytes, those through the host, and PETSc's copies each way. */
+enum { MOVED, THROUGH_HOST, UPLOADS, DOWNLOADS, COUNTERS };
+
+static PetscErrorCode read_counters(double *counters)
+{
+    static const char *const labels[] = {"PETSc so far: ", "through the host: "};
+    char *view;
+
+    PetscFunctionBeginUser;
+    PetscCall(view_to_text(observer, &view));
+    memset(counters, 0, COUNTERS * sizeof *counters);
+    for (size_t i = 0; i < COUNT(labels); i++) {
+        const char *at = strstr(view, labels[i]);
+        counters[i] = at ? strtod(at + strlen(labels[i]), NULL) : 0;
+    }
+    free(view);
+#if defined(PETSC_HAVE_CUDA) && defined(PETSC_USE_LOG)
+    counters[UPLOADS] = petsc_ctog_ct;
+    counters[DOWNLOADS] = petsc_gtoc_ct;
+#endif
+    PetscCallMPI(
+        MPI_Allreduce(MPI_IN_PLACE, counters, COUNTERS, MPI_DOUBLE, MPI_SUM, PETSC_COMM_WORLD));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode expect_traffic(const double *before, bool through_host)
+{
+    double growth[COUNTERS];
+
+    PetscFunctionBeginUser;
+    PetscCall(read_counters(growth));
+    for (int i = 0; i < COUNTERS; i++)
+        growth[i] -= before[i];
+    const bool right = through_host || host_types
+                           ? growth[THROUGH_HOST] > 0
+                           : growth[THROUGH_HOST] + growth[UPLOADS] + growth[DOWNLOADS] == 0;
+    PetscCheck(right && growth[MOVED] >= growth[THROUGH_HOST], PETSC_COMM_SELF, PETSC_ERR_PLIB,
+               "Hoist moved %g bytes, %g through the host; PETSc made %g uploads and %g downloads",
+               growth[MOVED], growth[THROUGH_HOST], growth[UPLOADS], growth[DOWNLOADS]);
+    PetscFunctionReturn(0);
+}
+
+#define ON_DEVICE(call)                                                                            \
+    do {                                                                                           \
+        double counted[COUNTERS];                                                                  \
+        PetscCall(read_counters(counted));                                                         \
+        PetscCall(call);                                                                           \
+        PetscCall(expect_traffic(counted, false));                                                 \
+    } while (0)
+
+static PetscErrorCode move_to_device(Mat *matrix, MatType type)
+{
+    return host_types ? 0 : MatConvert(*matrix, type, MAT_INPLACE_MATRIX, matrix);
+}
+
+/* The matrix, b and x are up to date on the device when this returns. */
+static PetscErrorCode create_on_device(struct problem problem, bool dense, struct system *system)
+{
+    struct system plain;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_system(problem, &plain));
+    PetscCall(MatConvert(plain.a, dense ? MATDENSE : MATSAME, MAT_INITIAL_MATRIX, &system->a));
+    PetscCall(destroy_system(&plain));
+    PetscCall(move_to_device(&system->a, dense ? MATDENSECUDA : MATAIJCUSPARSE));
+    PetscCall(complete_system(system));
+    PetscCall(VecSet(system->x, 1));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode solve_on_device(KSP ksp, const struct system *system)
+{
+    PetscFunctionBeginUser;
+    ON_DEVICE(KSPSolve(ksp, system->b, system->x));
+    PetscCall(expect_solved(ksp, system, TOLERANCE));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode expect_near(Vec found, Vec wanted, double tolerance)
+{
+    PetscReal error;
+
+    PetscFunctionBeginUser;
+    PetscCall(distance(found, wanted, &error));
+    PetscCheck(error <= tolerance, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The relative error is %g",
+               (double)error);
+    PetscFunctionReturn(0);
+}
+
+/* Solves, solves again with values that only the device has, and solves with the transpose. */
+static PetscErrorCode solve_three_ways(struct problem problem, bool dense, const char *options)
+{
+    struct system system;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_on_device(problem, dense, &system));
+    PetscCall(create_solver(system.a, options, &ksp));
+    PetscCall(solve_on_device(ksp, &system));
+    PetscCall(MatScale(system.a, 3));
+    PetscCall(VecScale(system.b, 2));
+    PetscCall(solve_on_device(ksp, &system));
+    PetscCall(MatMultTranspose(system.a, system.exact, system.b));
+    ON_DEVICE(KSPSolveTranspose(ksp, system.b, system.x));
+    PetscCall(expect_near(system.x, system.exact, 1e-5));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode sparse_solves(void)
+{
+    return solve_three_ways((struct problem){.wind = 1}, false, BOTH);
+}
+
+static PetscErrorCode dense_lu(void)
+{
+    return solve_three_ways((struct problem){.side = 12, .wind = 1}, true, LU);
+}
+
+static PetscErrorCode with_an_empty_rank(void)
+{
+    const unsigned empty = ranks > 1;
+
+    PetscFunctionBeginUser;
+    PetscCall(solve_three_ways((struct problem){.empty_ranks = empty}, false, BOTH));
+    PetscCall(solve_three_ways((struct problem){.side = 12, .empty_ranks = empty}, true, LU));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode every_rank_is_an_owner(void)
+{
+    char last[64];
+
+    PetscFunctionBeginUser;
+    snprintf(last, sizeof last, "ranks %d, owner %d on", ranks - 1, ranks - 1);
+    if (!host_types) {
+        PetscCall(expect_in_view(observer, last));
+        PetscCall(expect_in_view(observer, "cuda device"));
+    }
+    PetscFunctionReturn(0);
+}
+
+/* A tridiagonal matrix, whose couplings to other ranks leave most rows empty. */
+static PetscErrorCode values_from_coo(void)
+{
+    enum { ROWS = 200, ENTRIES = 3 * ROWS };
+    PetscInt rows[ENTRIES], columns[ENTRIES];
+    PetscScalar values[ENTRIES];
+    struct system system;
+    int before, after;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    for (int k = 0; k < ENTRIES; k++) {
+        rows[k] = ROWS * rank + k / 3;
+        columns[k] = (rows[k] + k % 3 - 1 + ROWS * ranks) % (ROWS * ranks);
+    }
+    PetscCall(MatCreate(PETSC_COMM_WORLD, &system.a));
+    PetscCall(MatSetSizes(system.a, ROWS, ROWS, PETSC_DETERMINE, PETSC_DETERMINE));
+    PetscCall(MatSetType(system.a, host_types ? MATAIJ : MATAIJCUSPARSE));
+    PetscCall(MatSetPreallocationCOO(system.a, ENTRIES, rows, columns));
+    PetscCall(create_solver(system.a, BOTH, &ksp));
+    PetscCall(count_event("HoistMatValues", &before));
+    for (int step = 1; step <= 3; step++) {
+        for (int k = 0; k < ENTRIES; k++)
+            values[k] = k % 3 == 1 ? 2.5 * step + k % 7 : -step;
+        PetscCall(MatSetValuesCOO(system.a, values, INSERT_VALUES));
+        if (step == 1) {
+            PetscCall(complete_system(&system));
+            PetscCall(VecSet(system.x, 1));
+        }
+        PetscCall(solve_on_device(ksp, &system));
+    }
+    PetscCall(count_event("HoistMatValues", &after));
+    EXPECT(after == before + 2);
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+/* PETSc has yet to send these changes to its device when Hoist asks for them. */
+static PetscErrorCode changes_on_the_host(void)
+{
+    struct system system;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_on_device((struct problem){.wind = 1}, false, &system));
+    PetscCall(MatSetOption(system.a, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+    PetscCall(create_solver(system.a, BOTH, &ksp));
+    PetscCall(solve(ksp, &system, NULL));
+    PetscCall(add_to_entry(system.a, 5, 5, 3));
+    PetscCall(solve(ksp, &system, NULL));
+    PetscCall(add_to_entry(system.a, 5, 500, -0.5));
+    PetscCall(solve(ksp, &system, NULL));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode null_vector(void)
+{
+    struct system system;
+    MatNullSpace space;
+    Vec constant;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_on_device((struct problem){.singular = true}, false, &system));
+    PetscCall(VecDuplicate(system.x, &constant));
+    PetscCall(VecSet(constant, 1.0 / 24));
+    PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, 1, &constant, &space));
+    PetscCall(MatSetNullSpace(system.a, space));
+    PetscCall(create_solver(system.a, BOTH, &ksp));
+    PetscCall(solve_on_device(ksp, &system));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(MatNullSpaceDestroy(&space));
+    PetscCall(VecDestroy(&constant));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+/* Both columns of a product with two copies of b must equal `wanted`. */
+static PetscErrorCode apply_to_columns(PC pc, Vec b, Vec wanted)
+{
+    Mat columns[2];
+    PetscInt rows;
+    Vec column;
+
+    PetscFunctionBeginUser;
+    PetscCall(VecGetLocalSize(b, &rows));
+    for (int i = 0; i < 2; i++) {
+        PetscCall(MatCreateDense(PETSC_COMM_WORLD, rows, PETSC_DECIDE, PETSC_DETERMINE, 2, NULL,
+                                 &columns[i]));
+        PetscCall(assemble(columns[i]));
+        PetscCall(move_to_device(&columns[i], MATDENSECUDA));
+        for (PetscInt j = 0; j < 2; j++) {
+            PetscCall(MatDenseGetColumnVec(columns[i], j, &column));
+            PetscCall(VecCopy(b, column));
+            PetscCall(MatDenseRestoreColumnVec(columns[i], j, &column));
+        }
+    }
+    ON_DEVICE(PCMatApply(pc, columns[0], columns[1]));
+    for (PetscInt j = 0; j < 2; j++) {
+        PetscCall(MatDenseGetColumnVecRead(columns[1], j, &column));
+        PetscCall(expect_near(column, wanted, 1e-10));
+        PetscCall(MatDenseRestoreColumnVecRead(columns[1], j, &column));
+    }
+    PetscCall(MatDestroy(&columns[0]));
+    PetscCall(MatDestroy(&columns[1]));
+    PetscFunctionReturn(0);
+}
+
+/* For any linear M, (M b) . e = b . (M^T e). */
+static PetscErrorCode preconditioner_alone(void)
+{
+    PetscReal stale, fresh;
+    PetscScalar left, right;
+    struct system system;
+    KSP ksp;
+    PC pc;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_on_device((struct problem){.wind = 1}, false, &system));
+    PetscCall(create_solver(system.a, "-ksp_type gmres -ksp_pc_side right -pc_type hoist", &ksp));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(VecNorm(system.x, NORM_2, &stale));
+    ON_DEVICE(PCApplyTranspose(pc, system.exact, system.x));
+    PetscCall(VecNorm(system.x, NORM_2, &fresh));
+    EXPECT(fresh != stale);
+    PetscCall(VecTDot(system.b, system.x, &right));
+    ON_DEVICE(PCApply(pc, system.b, system.x));
+    PetscCall(VecTDot(system.x, system.exact, &left));
+    EXPECT(PetscAbsScalar(left - right) <= 1e-10 * PetscAbsScalar(left));
+    PetscCall(apply_to_columns(pc, system.b, system.x));
+    PetscCall(KSPSolve(ksp, system.b, system.x));
+    PetscCall(expect_solved(ksp, &system, 2 * TOLERANCE));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode dense_cholesky(void)
+{
+    struct system system;
+    KSP ksp;
+    PC pc;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_on_device((struct problem){.side = 12}, true, &system));
+    PetscCall(solve_with(CHOLESKY, &system, NULL));
+    PetscCall(MatSetOption(system.a, MAT_HERMITIAN, PETSC_TRUE));
+    PetscCall(create_solver(system.a, CHOLESKY, &ksp));
+    PetscCall(solve_on_device(ksp, &system));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(apply_to_columns(pc, system.b, system.exact));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode keep_iterate(KSP ksp, PetscInt iteration, PetscReal norm, void *kept)
+{
+    (void)iteration, (void)norm;
+    return KSPBuildSolution(ksp, kept, NULL);
+}
+
+static PetscErrorCode iterates_in_a_monitor(void)
+{
+    struct system system;
+    Vec kept;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_on_device((struct problem){0}, false, &system));
+    PetscCall(VecDuplicate(system.x, &kept));
+    PetscCall(VecSet(kept, 1));
+    PetscCall(create_solver(system.a, BOTH, &ksp));
+    PetscCall(KSPMonitorSet(ksp, keep_iterate, kept, NULL));
+    PetscCall(solve_on_device(ksp, &system));
+    PetscCall(expect_near(kept, system.x, 1e-6));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(VecDestroy(&kept));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+/* Callbacks, and objects that are bound to the CPU, still work, and the counter tells. */
+static PetscErrorCode routes_through_the_host(void)
+{
+    double before[COUNTERS];
+    struct system system;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_on_device((struct problem){.side = 8}, false, &system));
+    PetscCall(read_counters(before));
+    PetscCall(solve_with("-ksp_type hoist -pc_type jacobi", &system, NULL));
+    PetscCall(expect_traffic(before, true));
+    PetscCall(VecBindToCPU(system.b, PETSC_TRUE));
+    PetscCall(VecBindToCPU(system.x, PETSC_TRUE));
+    PetscCall(MatBindToCPU(system.a, PETSC_TRUE));
+    PetscCall(MatScale(system.a, 2));
+    PetscCall(read_counters(before));
+    PetscCall(solve_with(BOTH, &system, NULL));
+    PetscCall(expect_traffic(before, true));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode print_error(MPI_Comm comm, int line, const char *function, const char *file,
+                                  PetscErrorCode error, PetscErrorType type, const char *message,
+                                  void *user)
+{
+    (void)comm, (void)file, (void)user;
+    printf("  [%d] %s, line %d: %s\n", rank, function, line,
+           type == PETSC_ERROR_INITIAL && message ? message : "");
+    fflush(stdout);
+    return error;
+}
+
+static bool has_gpu(void)
+{
+#if defined(PETSC_HAVE_CUDA)
+    return PetscDeviceInitialize(PETSC_DEVICE_CUDA) == 0;
+#else
+    return false;
+#endif
+}
+
+/* The observer takes its options before PETSc has a device, as a program's solver may. */
+static PetscErrorCode create_observer(void)
+{
+    PetscFunctionBeginUser;
+    PetscCall(use_options(BOTH));
+    PetscCall(KSPCreate(PETSC_COMM_WORLD, &observer));
+    PetscCall(KSPSetFromOptions(observer));
+#if defined(PETSC_HAVE_CUDA)
+    EXPECT(!PetscDeviceInitialized(PETSC_DEVICE_CUDA));
+#endif
+    PetscFunctionReturn(0);
+}
+
+static int run_cases(void)
+{
+    static const struct test_case cases[] = {
+        {"every_rank_is_an_owner", every_rank_is_an_owner},
+        {"sparse_solves", sparse_solves},
+        {"values_from_coo", values_from_coo},
+        {"changes_on_the_host", changes_on_the_host},
+        {"null_vector", null_vector},
+        {"preconditioner_alone", preconditioner_alone},
+        {"iterates_in_a_monitor", iterates_in_a_monitor},
+        {"dense_lu", dense_lu},
+        {"dense_cholesky", dense_cholesky},
+        {"routes_through_the_host", routes_through_the_host},
+        {"with_an_empty_rank", with_an_empty_rank},
+    };
+    int failures = 0;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        int failed = cases[i].run() != 0;
+        MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+        if (rank == 0)
+            printf("%s %s\n", failed ? "FAILED" : "passed", cases[i].name);
+        fflush(stdout);
+        failures += failed;
+    }
+    return failures;
+}
+
+int main(int argc, char **argv)
+{
+    PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
+    PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
+    PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+    PetscCall(PetscLogDefaultBegin());
+    PetscCall(PetscOptionsHasName(NULL, NULL, "-host_types", &host_types));
+    PetscCall(create_observer());
+    PetscCall(PetscPushErrorHandler(print_error, NULL));
+    const int status = !host_types && !has_gpu() ? 77 : run_cases() > 0;
+    PetscCall(PetscPopErrorHandler());
+    PetscCall(KSPDestroy(&observer));
+    PetscCall(PetscFinalize());
+    return status;
+}
