@@ -160,7 +160,7 @@ static PetscErrorCode every_rank_is_an_owner(void)
     PetscFunctionReturn(0);
 }
 
-/* A tridiagonal matrix, whose couplings to other ranks leave most rows empty. */
+/* A periodic tridiagonal matrix, whose couplings to other ranks leave most rows empty. */
 static PetscErrorCode values_from_coo(void)
 {
     enum { ROWS = 200, ENTRIES = 3 * ROWS };
@@ -418,7 +418,8 @@ static int run_cases(void)
     int failures = 0;
     for (size_t i = 0; i < COUNT(cases); i++) {
         int failed = cases[i].run() != 0;
-        MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+        if (MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD) != 0)
+            failed = 1;
         if (rank == 0)
             printf("%s %s\n", failed ? "FAILED" : "passed", cases[i].name);
         fflush(stdout);
@@ -439,6 +440,7 @@ int main(int argc, char **argv)
     const int status = !host_types && !has_gpu() ? 77 : run_cases() > 0;
     PetscCall(PetscPopErrorHandler());
     PetscCall(KSPDestroy(&observer));
+    PetscCall(PetscOptionsClear(NULL));
     PetscCall(PetscFinalize());
     return status;
 }
