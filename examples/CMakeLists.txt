@@ -1,7 +1,10 @@
 if(TARGET hoist_default_petsc)
-  add_executable(example_pressure pressure.c)
-  target_link_libraries(example_pressure PRIVATE hoist_default_petsc)
-  set_target_properties(example_pressure PROPERTIES OUTPUT_NAME pressure)
+  foreach(name overlap pressure)
+    add_executable(example_${name} ${name}.c)
+    target_link_libraries(example_${name} PRIVATE hoist_default_petsc)
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  endforeach()
+  target_include_directories(example_overlap PRIVATE ${PROJECT_SOURCE_DIR}/include)
 endif()
 
 foreach(name dense_solve laplace)

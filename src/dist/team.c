@@ -74,15 +74,7 @@ static int locate(const struct team *team, const void *array)
 void team_check_array(struct team *team, const char *name, const void *array, int64_t bytes,
                       hoist_memory memory)
 {
-    struct fault *fault = team->visitor.fault;
-    if (memory != HOIST_HOST && memory != HOIST_DEVICE)
-        fault_set(fault, HOIST_ERROR_ARGUMENT,
-                  "the memory of %s is %d, not HOIST_HOST or HOIST_DEVICE", name, (int)memory);
-    else if (bytes > 0 && !array)
-        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s is NULL", name);
-    else if (bytes > 0 && memory == HOIST_DEVICE && locate(team, array) < 0)
-        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s is passed as HOIST_DEVICE, but is host memory",
-                  name);
+    gpu_check_array(&team->visitor, name, array, bytes, memory);
 }
 
 /* Copies the array's next `bytes` to or from `packed`: on the queue, or without one on the host. */

@@ -90,11 +90,29 @@ static PetscErrorCode ksp_reset(KSP ksp)
     struct ksp_data *data = ksp->data;
 
     PetscFunctionBegin;
+    hoist_status ignored;
+    PetscCall(ksp_end_task(ksp, &ignored));
+    data->flight.begun = false;
+    PetscCall(VecDestroy(&data->flight.x));
     PetscCall(ksp_drop_solver(ksp));
     PetscCall(VecDestroy(&data->input));
     PetscCall(VecDestroy(&data->output));
     PetscCall(VecDestroy(&data->iterate));
     data->result = (hoist_result){0};
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode compose_methods(KSP ksp, bool present)
+{
+    PetscObject self = (PetscObject)ksp;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectComposeFunction(self, "KSPGMRESSetRestart_C",
+                                         (present ? ksp_set_restart : NULL)));
+    PetscCall(
+        PetscObjectComposeFunction(self, "HoistKSPSolveBegin_C", (present ? ksp_begin : NULL)));
+    PetscCall(PetscObjectComposeFunction(self, "HoistKSPSolveTest_C", (present ? ksp_test : NULL)));
+    PetscCall(PetscObjectComposeFunction(self, "HoistKSPSolveEnd_C", (present ? ksp_end : NULL)));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -105,7 +123,7 @@ static PetscErrorCode ksp_destroy(KSP ksp)
     PetscFunctionBegin;
     PetscCall(ksp_reset(ksp));
     PetscCall(settings_clear(&data->settings));
-    PetscCall(PetscObjectComposeFunction((PetscObject)ksp, "KSPGMRESSetRestart_C", NULL));
+    PetscCall(compose_methods(ksp, false));
     PetscCall(PetscFree(ksp->data));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -132,7 +150,7 @@ PetscErrorCode create_ksp(KSP ksp)
     ksp->data = data;
     ksp->ops->setfromoptions = ksp_set_from_options;
     /* With a new operator this runs before the PC's set-up sends it to the device. */
-    ksp->ops->setup = ksp_drop_stale_solver;
+    ksp->ops->setup = ksp_set_up;
     ksp->setupnewmatrix = PETSC_TRUE;
     ksp->ops->solve = ksp_solve;
     ksp->ops->buildsolution = ksp_build_solution;
@@ -141,7 +159,6 @@ PetscErrorCode create_ksp(KSP ksp)
     ksp->ops->reset = ksp_reset;
     ksp->ops->destroy = ksp_destroy;
     PetscCall(declare_norms(ksp));
-    PetscCall(
-        PetscObjectComposeFunction((PetscObject)ksp, "KSPGMRESSetRestart_C", ksp_set_restart));
+    PetscCall(compose_methods(ksp, true));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,22 +1,38 @@
 /* -ksp_type hoist: the state that its files share.
  *
  * ksp.c makes, configures and views the KSP; ksp_solve.c runs a solve; ksp_callbacks.c holds what
- * Hoist calls during one. */
+ * Hoist calls during one; ksp_task.c runs one in the background. */
 #ifndef HOIST_PETSC_PLUGIN_KSP_H
 #define HOIST_PETSC_PLUGIN_KSP_H
 
 #include "hoisted.h"
 #include "settings.h"
 
+#include <hoist/task.h>
 #include <petsc/private/kspimpl.h>
+
+/* A solve between HoistKSPSolveBegin and HoistKSPSolveEnd. */
+struct flight {
+    bool begun, explained;
+    Vec given[2];     /* b and x, only to be compared */
+    hoist_task *task; /* NULL if the end must do the solve */
+    Vec x;            /* the task has its array */
+    PetscScalar *array;
+    hoist_memory memory;
+    hoist_result result;
+};
 
 struct ksp_data {
     struct settings settings;
     PetscInt restart; /* from KSPGMRESSetRestart; 0 if it was not called */
 
     hoist_solver *solver;
-    uint64_t serial;      /* of the matrix that the solver was made for */
-    char *solver_options; /* what the solver was last told */
+    uint64_t serial; /* of the matrix that the solver was made for */
+    /* What the solver was last told. Telling it again would wait for other KSPs' tasks. */
+    char *solver_options;
+    bool builds_pc, monitored;
+    hoist_preconditioner *lent;
+    struct flight flight;
 
     /* For an operator or a PC that stays in PETSc. */
     struct hoisted callback_operator;
@@ -44,7 +60,22 @@ bool ksp_test_decides(KSP ksp);
 /* Frees the solver now if the operator has outgrown it, and with it the old matrix. */
 PetscErrorCode ksp_drop_stale_solver(KSP ksp);
 PetscErrorCode ksp_drop_solver(KSP ksp);
+PetscErrorCode ksp_set_up(KSP ksp);
 PetscErrorCode ksp_solve(KSP ksp);
+
+struct plan {
+    enum { NO_OBSTACLE, OPERATOR_NOT_FINITE, PC_HAS_FAILED } obstacle;
+    bool calls_back;
+};
+
+/* Makes the solver ready. `for_task`, it takes over a PC's set-up that was postponed. */
+PetscErrorCode ksp_prepare(KSP ksp, bool for_task, struct plan *plan);
+
+PetscErrorCode ksp_begin(KSP ksp, Vec b, Vec x);
+PetscErrorCode ksp_test(KSP ksp, PetscBool *done);
+PetscErrorCode ksp_end(KSP ksp, Vec b, Vec x);
+/* Waits for the task, if there is one, and then sets *status. */
+PetscErrorCode ksp_end_task(KSP ksp, hoist_status *status);
 
 /* Each takes the KSP as `user`, and leaves a PETSc error in callback_error. */
 int ksp_call_operator(void *user, hoist_transpose transpose, const void *x, void *y);

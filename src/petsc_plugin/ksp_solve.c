@@ -52,6 +52,8 @@ PetscErrorCode ksp_drop_solver(KSP ksp)
     data->solver = NULL;
     data->callback_preconditioner = NULL;
     data->serial = 0;
+    data->lent = NULL;
+    data->monitored = false;
     PetscCall(PetscFree(data->solver_options));
     PetscCall(check_status(comm_of(ksp), hoist_solver_destroy(solver)));
     PetscCall(check_status(comm_of(ksp), hoist_preconditioner_destroy(preconditioner)));
@@ -149,12 +151,13 @@ static const char *norm_name(KSP ksp)
     }
 }
 
-/* The solver's own preconditioner is none: any other is the PC's. The caller frees *options. */
+/* The solver's own preconditioner is none, unless it builds the PC's. The caller frees *options. */
 static PetscErrorCode write_options(KSP ksp, char **options)
 {
     const struct ksp_data *data = ksp->data;
     const char *given = data->settings.words ? data->settings.words : "";
-    const size_t size = 512 + strlen(given);
+    const char *of_pc = data->builds_pc ? pc_options(ksp->pc) : "preconditioner=none";
+    const size_t size = 512 + strlen(given) + strlen(of_pc);
     char restart[48] = "";
 
     PetscFunctionBegin;
@@ -162,22 +165,23 @@ static PetscErrorCode write_options(KSP ksp, char **options)
         snprintf(restart, sizeof restart, "restart=%" PetscInt_FMT, data->restart);
     PetscCall(PetscMalloc1(size, options));
     snprintf(*options, size,
-             "preconditioner=none rtol=%.17g atol=%.17g dtol=%.17g max_iterations=%" PetscInt_FMT
+             "%s rtol=%.17g atol=%.17g dtol=%.17g max_iterations=%" PetscInt_FMT
              " norm=%s guess=%s %s %s",
-             (double)ksp->rtol, (double)ksp->abstol, (double)ksp->divtol, ksp->max_it,
+             of_pc, (double)ksp->rtol, (double)ksp->abstol, (double)ksp->divtol, ksp->max_it,
              norm_name(ksp), ksp->guess_zero ? "zero" : "given", restart, given);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode update_solver(KSP ksp, const struct hoisted *hoisted)
+static PetscErrorCode update_solver(KSP ksp, const struct hoisted *hoisted, bool builds_pc)
 {
     struct ksp_data *data = ksp->data;
     hoist_status status = HOIST_OK;
     char *options;
 
     PetscFunctionBegin;
-    if (data->solver && data->serial != hoisted->serial)
+    if (data->solver && (data->serial != hoisted->serial || data->builds_pc != builds_pc))
         PetscCall(ksp_drop_solver(ksp));
+    data->builds_pc = builds_pc;
     PetscCall(write_options(ksp, &options));
     if (!data->solver)
         status = hoist_solver_create(hoisted->matrix, options, &data->solver);
@@ -197,15 +201,17 @@ static PetscErrorCode update_solver(KSP ksp, const struct hoisted *hoisted)
  * may set monitors on some ranks alone. */
 static PetscErrorCode update_monitor(KSP ksp)
 {
-    const struct ksp_data *data = ksp->data;
+    struct ksp_data *data = ksp->data;
     const bool decides = ksp_test_decides(ksp) && !only_counts(ksp);
 
     PetscFunctionBegin;
     int needed = decides || ksp->numbermonitors > 0 || ksp->res_hist || ksp->err_hist;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &needed, 1, MPI_INT, MPI_LOR, comm_of(ksp)));
-    PetscCall(check_status(
-        comm_of(ksp),
-        hoist_solver_set_monitor(data->solver, needed ? ksp_call_monitors : NULL, ksp, decides)));
+    if (needed || data->monitored)
+        PetscCall(check_status(
+            comm_of(ksp), hoist_solver_set_monitor(data->solver, needed ? ksp_call_monitors : NULL,
+                                                   ksp, decides)));
+    data->monitored = needed;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -247,17 +253,23 @@ static PetscErrorCode run_solver(KSP ksp, hoist_status *status)
 }
 
 /* The preconditioner is only lent, so that the PC can free it before building the next. */
-static PetscErrorCode run_with(KSP ksp, hoist_preconditioner *preconditioner, hoist_status *status)
+static PetscErrorCode lend(KSP ksp, hoist_preconditioner *preconditioner)
 {
     struct ksp_data *data = ksp->data;
 
     PetscFunctionBegin;
-    PetscCall(
-        check_status(comm_of(ksp), hoist_solver_set_preconditioner(data->solver, preconditioner)));
-    data->callback_error = PETSC_SUCCESS;
-    PetscCall(run_solver(ksp, status));
-    PetscCall(check_status(comm_of(ksp), hoist_solver_set_preconditioner(data->solver, NULL)));
-    PetscCall(data->callback_error);
+    if (preconditioner != data->lent)
+        PetscCall(check_status(comm_of(ksp),
+                               hoist_solver_set_preconditioner(data->solver, preconditioner)));
+    data->lent = preconditioner;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ksp_set_up(KSP ksp)
+{
+    PetscFunctionBegin;
+    PetscCall(lend(ksp, NULL));
+    PetscCall(ksp_drop_stale_solver(ksp));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -358,38 +370,92 @@ static PetscErrorCode take_failure(KSP ksp, hoist_status status)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ksp_solve(KSP ksp)
+PetscErrorCode ksp_prepare(KSP ksp, bool for_task, struct plan *plan)
 {
-    struct ksp_data *data = ksp->data;
+    const struct ksp_data *data = ksp->data;
     hoist_preconditioner *preconditioner = NULL;
-    hoist_status status = HOIST_OK;
     struct hoisted *hoisted;
     enum pc_route route;
-    Mat matrix;
+    Mat matrix, approximation;
 
     PetscFunctionBegin;
-    ksp->its = 0;
-    ksp->reason = KSP_CONVERGED_ITERATING;
-    data->result = (hoist_result){.size = sizeof data->result};
+    *plan = (struct plan){.obstacle = OPERATOR_NOT_FINITE};
     PetscCall(ksp_drop_stale_solver(ksp));
     /* Older releases leave the set-up for a changed matrix to the first PCApply. */
     PetscCall(PCSetUp(ksp->pc));
-    PetscCall(KSPGetOperators(ksp, &matrix, NULL));
+    PetscCall(KSPGetOperators(ksp, &matrix, &approximation));
     PetscCall(update_operator(ksp, matrix, &hoisted));
-    if (!hoisted) {
-        PetscCall(take_failure(ksp, HOIST_ERROR_NOT_FINITE));
+    if (!hoisted)
         PetscFunctionReturn(PETSC_SUCCESS);
-    }
     PetscCall(ksp_find_pc_route(ksp, &route));
-    if (route == PC_ON_DEVICE && !pc_preconditioner(ksp->pc)) {
-        ksp->reason = KSP_DIVERGED_PC_FAILED;
-        PetscCall(blame_pc_if_failed(ksp));
-        PetscFunctionReturn(PETSC_SUCCESS);
+    const bool builds_pc = for_task && route == PC_ON_DEVICE && pc_is_postponed(ksp->pc) &&
+                           matrix == approximation && !ksp->pc->reusepreconditioner;
+    plan->obstacle = PC_HAS_FAILED;
+    if (route == PC_ON_DEVICE && !builds_pc) {
+        PetscCall(pc_catch_up(ksp->pc));
+        if (!pc_preconditioner(ksp->pc))
+            PetscFunctionReturn(PETSC_SUCCESS);
     }
-    PetscCall(update_solver(ksp, hoisted));
+    PetscCall(update_solver(ksp, hoisted, builds_pc));
     PetscCall(update_monitor(ksp));
     PetscCall(find_preconditioner(ksp, route, hoisted->matrix, &preconditioner));
-    PetscCall(run_with(ksp, preconditioner, &status));
-    PetscCall(status == HOIST_OK ? take_result(ksp, matrix) : take_failure(ksp, status));
+    PetscCall(lend(ksp, preconditioner));
+    *plan = (struct plan){NO_OBSTACLE, data->monitored || route == PC_BY_CALLBACK ||
+                                           hoisted == &data->callback_operator};
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode solve_now(KSP ksp, struct plan *plan, hoist_status *status)
+{
+    struct ksp_data *data = ksp->data;
+
+    PetscFunctionBegin;
+    PetscCall(ksp_prepare(ksp, false, plan));
+    if (plan->obstacle != NO_OBSTACLE)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    data->callback_error = PETSC_SUCCESS;
+    PetscCall(run_solver(ksp, status));
+    PetscCall(lend(ksp, NULL));
+    PetscCall(data->callback_error);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode collect_task(KSP ksp, hoist_status *status)
+{
+    struct ksp_data *data = ksp->data;
+
+    PetscFunctionBegin;
+    PetscCall(PetscLogEventBegin(events.solve, ksp, 0, 0, 0));
+    PetscCall(ksp_end_task(ksp, status));
+    PetscCall(PetscLogEventEnd(events.solve, ksp, 0, 0, 0));
+    data->result = data->flight.result;
+    if (*status == HOIST_OK)
+        PetscCall(VecCopy(data->flight.x, ksp->vec_sol));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ksp_solve(KSP ksp)
+{
+    struct ksp_data *data = ksp->data;
+    struct plan plan = {.obstacle = NO_OBSTACLE};
+    hoist_status status = HOIST_OK;
+    Mat matrix;
+
+    PetscFunctionBegin;
+    PetscCheck(!data->flight.begun, comm_of(ksp), PETSC_ERR_ORDER,
+               "KSPSolve() was called between HoistKSPSolveBegin() and HoistKSPSolveEnd()");
+    ksp->its = 0;
+    ksp->reason = KSP_CONVERGED_ITERATING;
+    data->result = (hoist_result){.size = sizeof data->result};
+    PetscCall(data->flight.task ? collect_task(ksp, &status) : solve_now(ksp, &plan, &status));
+    PetscCall(KSPGetOperators(ksp, &matrix, NULL));
+    if (plan.obstacle == PC_HAS_FAILED) {
+        ksp->reason = KSP_DIVERGED_PC_FAILED;
+        PetscCall(blame_pc_if_failed(ksp));
+    } else if (plan.obstacle == OPERATOR_NOT_FINITE) {
+        PetscCall(take_failure(ksp, HOIST_ERROR_NOT_FINITE));
+    } else {
+        PetscCall(status == HOIST_OK ? take_result(ksp, matrix) : take_failure(ksp, status));
+    }
     PetscFunctionReturn(PETSC_SUCCESS);
 }

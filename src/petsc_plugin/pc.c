@@ -15,6 +15,7 @@ struct pc_data {
     struct coordinates coordinates;
     struct modes modes; /* made from the coordinates at the next set-up */
     hoist_preconditioner *preconditioner;
+    bool may_postpone, postponed;
     PCFailedReason failure;
     char *failure_message;
 };
@@ -23,6 +24,29 @@ hoist_preconditioner *pc_preconditioner(PC pc)
 {
     const struct pc_data *data = pc->data;
     return data->preconditioner;
+}
+
+PetscErrorCode pc_allow_postponing(PC pc, bool allowed)
+{
+    PetscBool ours;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectTypeCompare((PetscObject)pc, TYPE_NAME, &ours));
+    if (ours)
+        ((struct pc_data *)pc->data)->may_postpone = allowed;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool pc_is_postponed(PC pc)
+{
+    const struct pc_data *data = pc->data;
+    return data->postponed;
+}
+
+const char *pc_options(PC pc)
+{
+    const struct pc_data *data = pc->data;
+    return data->settings.words ? data->settings.words : "";
 }
 
 /* Bad numbers are a failed reason, from which SNES and TS can recover; the rest are errors. */
@@ -52,6 +76,7 @@ static PetscErrorCode discard_preconditioner(PC pc)
 
     PetscFunctionBegin;
     data->preconditioner = NULL;
+    data->postponed = false;
     data->failure = pc->failedreason = PC_NOERROR;
     PetscCall(PetscFree(data->failure_message));
     PetscCall(check_status(comm_of(pc), status));
@@ -73,7 +98,7 @@ static PetscErrorCode check_readable(PC pc)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode pc_set_up(PC pc)
+static PetscErrorCode set_up(PC pc, bool postpone)
 {
     struct pc_data *data = pc->data;
     struct hoisted *hoisted;
@@ -92,6 +117,9 @@ static PetscErrorCode pc_set_up(PC pc)
         PetscCall(modes_create(&data->coordinates, pc->pmat, &data->modes));
     PetscCall(modes_as_space(&data->modes, &modes));
     PetscCall(hoisted_set_structure(hoisted, pc->pmat, &modes, data->modes.block_size));
+    data->postponed = postpone;
+    if (postpone)
+        PetscFunctionReturn(PETSC_SUCCESS);
 
     PetscCall(PetscLogEventBegin(events.pc_setup, pc, 0, 0, 0));
     const hoist_status status =
@@ -99,6 +127,16 @@ static PetscErrorCode pc_set_up(PC pc)
     PetscCall(PetscLogEventEnd(events.pc_setup, pc, 0, 0, 0));
     PetscCall(note_status(pc, status));
     PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode pc_set_up(PC pc)
+{
+    return set_up(pc, ((const struct pc_data *)pc->data)->may_postpone);
+}
+
+PetscErrorCode pc_catch_up(PC pc)
+{
+    return pc_is_postponed(pc) ? set_up(pc, false) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode run_preconditioner(PC pc, hoist_transpose transpose, Vec x, Vec y,
@@ -129,6 +167,7 @@ static PetscErrorCode apply_to_vector(PC pc, hoist_transpose transpose, Vec x, V
     hoist_status status = HOIST_OK;
 
     PetscFunctionBegin;
+    PetscCall(pc_catch_up(pc));
     if (data->preconditioner) {
         PetscCall(run_preconditioner(pc, transpose, x, y, &status));
         if (status == HOIST_OK)
@@ -208,6 +247,8 @@ static PetscErrorCode pc_view(PC pc, PetscViewer viewer)
         PetscFunctionReturn(PETSC_SUCCESS);
     if (data->preconditioner)
         PetscCall(view_preconditioner(data->preconditioner, viewer));
+    if (data->postponed)
+        PetscCall(PetscViewerASCIIPrintf(viewer, "  built by the KSP, in the background\n"));
     if (data->modes.count > 0)
         PetscCall(PetscViewerASCIIPrintf(
             viewer, "  rigid-body modes from coordinates: %" PetscInt_FMT "\n", data->modes.count));

@@ -15,8 +15,9 @@ foreach(variant IN LISTS variants)
   set(program petsc_cases_${variant})
   add_library(petsc_harness_${variant} OBJECT harness.c)
   target_link_libraries(petsc_harness_${variant} PUBLIC Petsc::${variant})
-  add_executable(${program} errors.c factors.c failures.c main.c matrices.c monitors.c nesting.c
-                            solves.c spaces.c)
+  add_executable(${program} errors.c factors.c failures.c halves.c main.c matrices.c monitors.c
+                            nesting.c solves.c spaces.c)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${program} PRIVATE petsc_harness_${variant})
   add_petsc_test(${variant} cases.sh $<TARGET_FILE:${program}> 3)
   add_petsc_test(${variant}.guests cases.sh $<TARGET_FILE:${program}> 3 team_size=2)
@@ -48,5 +49,12 @@ add_petsc_test(loader loader.sh $<TARGET_FILE:example_pressure> $<TARGET_FILE:pe
 
 if(default MATCHES real-double)
   add_petsc_test(command_line command_line.sh $<TARGET_FILE:example_pressure>)
+  hoist_add_test(petsc.overlap_example ${PROJECT_SOURCE_DIR}/tests/launch 4
+                 $<TARGET_FILE:hoist_command> run $<TARGET_FILE:example_overlap> -ksp_type hoist
+                 -pc_type hoist -hoist_team_size 2)
+  set_tests_properties(petsc.overlap_example PROPERTIES FAIL_REGULAR_EXPRESSION "does not overlap")
+  hoist_add_test(petsc.overlap_benchmark ${PROJECT_SOURCE_DIR}/tests/launch 2
+                 $<TARGET_FILE:hoist_command> run $<TARGET_FILE:bench_overlap> -n 12 -steps 1
+                 -ksp_type hoist -pc_type hoist -hoist_team_size 2)
   include(Tutorials.cmake)
 endif()

@@ -244,6 +244,7 @@ const struct test_case error_cases[] = {
     {"cholesky_of_complex_symmetric_matrix", cholesky_of_complex_symmetric_matrix},
 #endif
     {"factor_refusals", factor_refusals},
+    {"halves_must_pair_up", halves_must_pair_up},
     {"factor_too_large", factor_too_large},
     {NULL, NULL},
 };

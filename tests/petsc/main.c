@@ -8,7 +8,7 @@ static PetscErrorCode run_chosen(const struct test_case *apart)
 {
     const struct test_case *const lists[] = {solve_cases,  monitor_cases, matrix_cases,
                                              space_cases,  nesting_cases, failure_cases,
-                                             factor_cases, NULL};
+                                             factor_cases, half_cases,    NULL};
     char only[64] = "";
     int count = 0;
 
