@@ -1,10 +1,9 @@
 #include "dist/halo.h"
 
+#include "dist/neighbours.h"
 #include "gpu/run.h"
 
 #include <string.h>
-
-enum { COUNT_TAG = 2 };
 
 /* Returns the distinct numbers that others hold, ascending, in host memory, and counts them. */
 static int64_t *find_ghosts(struct halo *halo, struct scope *scratch, const int64_t *global,
@@ -30,91 +29,12 @@ static int64_t *find_ghosts(struct halo *halo, struct scope *scratch, const int6
     return ids;
 }
 
-static void allocate_peers(struct halo *halo, struct peers *peers, int64_t count)
-{
-    peers->ranks = scope_host(&halo->scope, count, sizeof *peers->ranks);
-    peers->starts = scope_host(&halo->scope, count + 1, sizeof *peers->starts);
-}
-
-/* Appends a peer with `items`, unless that is none. */
-static void add_peer(struct peers *peers, int rank, int64_t items)
-{
-    if (items == 0)
-        return;
-    peers->ranks[peers->count] = rank;
-    peers->starts[peers->count + 1] = peers->starts[peers->count] + items;
-    peers->count++;
-}
-
-static void find_sources(struct halo *halo, const int64_t *ids)
-{
-    const int size = halo->owners->size;
-    allocate_peers(halo, &halo->sources, smaller(halo->ghosts, size));
-    if (faulted(halo->owners->fault))
-        return;
-    int64_t end = 0;
-    for (int rank = 0; rank < size; rank++) {
-        const int64_t begin = end;
-        while (end < halo->ghosts && ids[end] < halo->partition[rank + 1])
-            end++;
-        add_peer(&halo->sources, rank, end - begin);
-    }
-}
-
-/* Tells each source how many entries it must send, and fills wanted[r] with what owner r asks of
- * this one. Nobody knows who will ask, so the round ends with a barrier that an owner enters once
- * its own synchronous messages have been received. */
-static void exchange_counts(const struct halo *halo, int64_t *asked, int64_t *wanted,
-                            MPI_Request *requests)
-{
-    const struct peers *sources = &halo->sources;
-    MPI_Comm comm = halo->owners->comm;
-    for (int p = 0; p < sources->count; p++) {
-        asked[p] = sources->starts[p + 1] - sources->starts[p];
-        MPI_Issend(&asked[p], 1, MPI_INT64_T, sources->ranks[p], COUNT_TAG, comm, &requests[p]);
-    }
-    MPI_Request barrier = MPI_REQUEST_NULL;
-    for (int sent = 0, over = 0; !over;) {
-        int arrived;
-        MPI_Status status;
-        MPI_Iprobe(MPI_ANY_SOURCE, COUNT_TAG, comm, &arrived, &status);
-        if (arrived)
-            MPI_Recv(&wanted[status.MPI_SOURCE], 1, MPI_INT64_T, status.MPI_SOURCE, COUNT_TAG, comm,
-                     MPI_STATUS_IGNORE);
-        if (sent) {
-            MPI_Test(&barrier, &over, MPI_STATUS_IGNORE);
-            continue;
-        }
-        MPI_Testall(sources->count, requests, &sent, MPI_STATUSES_IGNORE);
-        if (sent)
-            MPI_Ibarrier(comm, &barrier);
-    }
-}
-
-static bool find_readers(struct halo *halo, struct scope *scratch)
-{
-    const int size = halo->owners->size;
-    int64_t *asked = scope_host(scratch, halo->sources.count, sizeof *asked);
-    int64_t *wanted = scope_host(scratch, size, sizeof *wanted);
-    MPI_Request *requests = scope_host(scratch, halo->sources.count, sizeof(MPI_Request));
-    if (!owners_agree(halo->owners))
-        return false;
-    if (size > 1)
-        exchange_counts(halo, asked, wanted, requests);
-    int count = 0;
-    for (int rank = 0; rank < size; rank++)
-        count += wanted[rank] > 0;
-    allocate_peers(halo, &halo->readers, count);
-    for (int rank = 0; halo->readers.starts && rank < size; rank++)
-        add_peer(&halo->readers, rank, wanted[rank]);
-    return true;
-}
-
 static bool link_peers(struct halo *halo, struct scope *scratch)
 {
     struct owners *owners = halo->owners;
-    if (!find_readers(halo, scratch))
+    if (!owners_agree(owners))
         return false;
+    halo->readers = find_readers(&halo->scope, owners->comm, &halo->sources);
     const int64_t sent = peers_total(&halo->readers), bytes = scalar_bytes(halo->type);
     int64_t *sent_ids = scope_device(scratch, sent, sizeof *sent_ids);
     halo->sent_index = scope_device(&halo->scope, sent, sizeof *halo->sent_index);
@@ -157,7 +77,7 @@ struct halo *halo_create(struct owners *owners, hoist_type type, const int64_t *
     GPU_RUN_UNTYPED(owners->queue, localize, .global = global, .ghost_ids = halo->ghost_ids,
                     .local = local, .n = count, .first = halo->first, .owned = halo->owned,
                     .ghosts = halo->ghosts);
-    find_sources(halo, ids);
+    halo->sources = find_sources(&halo->scope, partition, owners->size, ids, halo->ghosts);
     const bool connected = link_peers(halo, &scratch);
     scope_close(&scratch);
     if (connected)
