@@ -10,6 +10,10 @@ foreach(name dense_solve laplace)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
 endforeach()
 
+add_executable(example_halo_stencil halo_stencil.c)
+target_link_libraries(example_halo_stencil PRIVATE Hoist::hoist m)
+set_target_properties(example_halo_stencil PROPERTIES OUTPUT_NAME halo_stencil)
+
 set(queue_examples batch_fits batch_spectra batch_tiny)
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)

@@ -10,7 +10,7 @@ add_library(hoist_internal STATIC
   dist/agree.c dist/binding.c dist/context.c dist/discovery.c dist/halo.c dist/layout.c
   dist/owners.c dist/ring.c dist/service.c dist/team.c dist/transport.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/stream.c
-  dist/neighbours.c
+  dist/neighbours.c halo/exchange.c halo/handle.c halo/messages.c halo/plan.c
   dense/blas_api.c dense/call.c
   dense/cholesky.c dense/engine.c dense/exchange.c dense/factor_api.c dense/handle.c
   dense/lu.c dense/norm.c dense/operands.c dense/panels.c dense/products.c dense/qr.c

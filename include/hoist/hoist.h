@@ -8,6 +8,7 @@
 #include <hoist/dense.h>
 #include <hoist/eigen.h>
 #include <hoist/factor.h>
+#include <hoist/halo.h>
 #include <hoist/matrix.h>
 #include <hoist/preconditioner.h>
 #include <hoist/queue.h>

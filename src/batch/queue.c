@@ -78,6 +78,7 @@ static hoist_status open_queue(const struct device_list *list, int device, void 
                                 .fault = &queue->fault};
     const struct gpu_selection selection = gpu_select(&pattern);
     gpu_start(&queue->gpu, &pattern, list->options.memory_limit);
+    queue->references = 1;
     queue->device = list->devices[device];
     queue->allocations = queue->own = scope_open(&queue->gpu);
     if (faulted(&queue->fault))
@@ -153,6 +154,17 @@ void queue_wait(hoist_queue *queue)
     gpu_synchronize(&queue->gpu.queue);
 }
 
+hoist_status queue_release(hoist_queue *queue)
+{
+    if (--queue->references > 0)
+        return fault_report(&queue->fault);
+    const struct queue_call call = queue_enter(queue);
+    gpu_stop(&queue->gpu);
+    const hoist_status status = queue_leave(call);
+    free(queue);
+    return status;
+}
+
 hoist_status hoist_queue_destroy(hoist_queue *queue)
 {
     if (!queue)
@@ -161,10 +173,10 @@ hoist_status hoist_queue_destroy(hoist_queue *queue)
     queue_wait(queue);
     scope_close(&queue->allocations);
     scope_close(&queue->own);
-    gpu_stop(&queue->gpu);
-    const hoist_status status = queue_leave(call);
-    free(queue);
-    return status;
+    pool_trim(&queue->gpu.memory);
+    pool_trim(&queue->gpu.pinned);
+    gpu_restore(call.selection);
+    return queue_release(queue);
 }
 
 hoist_status hoist_queue_get_state(const hoist_queue *queue, hoist_queue_state *state)

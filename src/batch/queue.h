@@ -8,6 +8,7 @@
 #include <hoist/queue.h>
 
 struct hoist_queue {
+    int references; /* the caller's, and one for each halo */
     struct fault fault;
     struct gpu gpu;
     struct gpu_device device;
@@ -31,6 +32,9 @@ struct queue_call queue_enter(hoist_queue *queue);
 hoist_status queue_leave(struct queue_call call);
 
 void queue_wait(hoist_queue *queue);
+
+/* Gives up a reference, closes the queue with the last one, and reports its fault. */
+hoist_status queue_release(hoist_queue *queue);
 
 /* Sets the fault. Unless there is nothing to be `used`, the array must be in that memory, and
  * aligned to its entries. */

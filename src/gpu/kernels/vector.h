@@ -10,6 +10,7 @@
     EACH(weigh)                                                                                    \
     EACH(add_vectors)                                                                              \
     EACH(gather)                                                                                   \
+    EACH(gather_items)                                                                             \
     EACH(largest_exponent)                                                                         \
     EACH(combine)                                                                                  \
     SUM(combine_and_dot, 2)                                                                        \
@@ -58,6 +59,17 @@ struct gather_args {
     const void *x;
     const int32_t *index;
     int64_t n;
+};
+
+/* On items of `width` scalars: item targets_r of y becomes, or with `adds` gains, the items index_p
+ * of x for p from starts_r up to starts_(r+1), at least one, added in that order. Without targets
+ * it is item r, and without starts p = r. n counts scalars, and y is not x. */
+struct gather_items_args {
+    void *y;
+    const void *x;
+    const int64_t *targets, *starts, *index;
+    int64_t n, width;
+    bool adds;
 };
 
 /* Raises *exponent to the largest shifted exponent in x. */

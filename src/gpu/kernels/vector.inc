@@ -30,6 +30,21 @@ BODY void gather_body(const struct gather_args *a, int64_t i)
     ((scalar *)a->y)[i] = ((const scalar *)a->x)[a->index[i]];
 }
 
+BODY void gather_items_body(const struct gather_items_args *a, int64_t i)
+{
+    const int64_t row = a->width == 1 ? i : i / a->width, part = i - row * a->width;
+    const int64_t first = a->starts ? a->starts[row] : row;
+    const int64_t end = a->starts ? a->starts[row + 1] : row + 1;
+    const scalar *x = (const scalar *)a->x + part;
+    scalar *y = (scalar *)a->y + (a->targets ? a->targets[row] : row) * a->width + part;
+    scalar sum = x[a->index[first] * a->width];
+    if (a->adds)
+        sum = *y + sum;
+    for (int64_t p = first + 1; p < end; p++)
+        sum = sum + x[a->index[p] * a->width];
+    *y = sum;
+}
+
 BODY void largest_exponent_body(const struct largest_exponent_args *a, int64_t i)
 {
     raise_to(a->exponent, shifted_exponent(((const scalar *)a->x)[i]));

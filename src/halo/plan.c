@@ -1,0 +1,179 @@
+/* One table of the ranks' offsets is gathered, and dropped at the end. The rest takes a sort of the
+ * ghosts, a sort of the entries that others ask for, and two rounds between neighbours. */
+#include "halo/plan.h"
+
+#include "batch/queue.h"
+#include "dist/agree.h"
+#include "dist/neighbours.h"
+
+#include <stdlib.h>
+
+bool agree_on_halo(const struct messages *messages, struct fault *fault, uint64_t hash,
+                   const char *what)
+{
+    /* The comparison drops a hash's lowest bit. */
+    return agree(messages->comm, fault, messages->ranks > 1 ? messages->rank : -1,
+                 (struct consensus){hash << 1, what});
+}
+
+/* Returns, as one number, what the ranks must have in common. */
+static uint64_t check_layout(struct fault *fault, const hoist_halo_layout *layout)
+{
+    if (!check_struct(fault, "layout", layout, sizeof *layout))
+        return 0;
+    check_choice(fault, "layout->type", (int)layout->type, HOIST_C64);
+    check_extent(fault, "layout->components", layout->components, 1, INT32_MAX);
+    check_extent(fault, "layout->index_base", layout->index_base, 0, 1);
+    const int64_t most = LONGEST_SPAN / larger(layout->components, 1);
+    check_extent(fault, "layout->owned", layout->owned, 0, most);
+    check_extent(fault, "layout->ghosts", layout->ghosts, 0, most);
+    if (layout->ghosts > 0 && !layout->ghost_indices)
+        fault_set(fault, HOIST_ERROR_ARGUMENT, "layout->ghost_indices is NULL");
+    return (uint64_t)layout->components << 3 | (uint64_t)layout->type << 1 |
+           (uint64_t)layout->index_base;
+}
+
+static void gather_partition(int64_t *partition, const struct messages *messages,
+                             struct fault *fault, int64_t owned)
+{
+    MPI_Allgather(&owned, 1, MPI_INT64_T, partition + 1, 1, MPI_INT64_T, messages->comm);
+    for (int rank = 0; rank < messages->ranks; rank++)
+        if (__builtin_add_overflow(partition[rank], partition[rank + 1], &partition[rank + 1]))
+            fault_set_placed(fault, HOIST_ERROR_ARGUMENT,
+                             "the ranks own more entries than 64-bit indices can number");
+}
+
+static void check_ghosts(struct fault *fault, const hoist_halo_layout *layout, int64_t total)
+{
+    for (int64_t i = 0; i < layout->ghosts && !faulted(fault); i++) {
+        const int64_t index = layout->ghost_indices[i];
+        if (index < layout->index_base || index - layout->index_base >= total)
+            fault_set(fault, HOIST_ERROR_ARGUMENT,
+                      "ghost %lld has the index %lld, but the ranks own %lld entries, counted "
+                      "from %d",
+                      (long long)i + layout->index_base, (long long)index, (long long)total,
+                      layout->index_base);
+    }
+}
+
+struct keyed {
+    int64_t key, position;
+};
+
+static int by_key(const void *first, const void *second)
+{
+    const struct keyed *a = first, *b = second;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+/* A row for each distinct key, ascending. Its target is the key less `base`, and its terms are the
+ * key's positions, ascending. The targets belong to `target_scope`. Empty after a fault. */
+static struct item_map group_by_key(struct scope *scope, struct scope *target_scope,
+                                    const int64_t *keys, int64_t count, int64_t base)
+{
+    struct scope scratch = {.fault = scope->fault};
+    struct keyed *sorted = scope_host(&scratch, count, sizeof *sorted);
+    if (!sorted)
+        return (struct item_map){0};
+    for (int64_t i = 0; i < count; i++)
+        sorted[i] = (struct keyed){keys[i] - base, i};
+    qsort(sorted, (size_t)count, sizeof *sorted, by_key);
+    int64_t rows = 0;
+    for (int64_t i = 0; i < count; i++)
+        rows += i == 0 || sorted[i].key != sorted[i - 1].key;
+    int64_t *targets = scope_host(target_scope, rows, sizeof *targets);
+    int64_t *starts = scope_host(scope, rows + 1, sizeof *starts);
+    int64_t *index = scope_host(scope, count, sizeof *index);
+    for (int64_t i = 0, row = -1; index && i < count; i++) {
+        if (i == 0 || sorted[i].key != sorted[i - 1].key)
+            targets[++row] = sorted[i].key;
+        starts[row + 1] = i + 1;
+        index[i] = sorted[i].position;
+    }
+    scope_close(&scratch);
+    return index ? (struct item_map){rows, count, targets, starts, index} : (struct item_map){0};
+}
+
+/* Returns the distinct ghosts, counted from 0, in `scratch`. */
+static const int64_t *map_ghosts(struct side_maps *maps, struct scope *scope, struct scope *scratch,
+                                 const hoist_halo_layout *layout)
+{
+    const struct item_map groups =
+        group_by_key(scope, scratch, layout->ghost_indices, layout->ghosts, layout->index_base);
+    int64_t *item_of = scope_host(scope, groups.terms, sizeof *item_of);
+    for (int64_t row = 0; item_of && row < groups.rows; row++)
+        for (int64_t p = groups.starts[row]; p < groups.starts[row + 1]; p++)
+            item_of[groups.index[p]] = row;
+    maps->pack = groups;
+    maps->pack.targets = NULL;
+    maps->unpack = (struct item_map){.rows = groups.terms, .terms = groups.terms, .index = item_of};
+    return groups.targets;
+}
+
+/* Turns the global numbers that the readers have asked for into local ones. */
+static void map_owned(struct side_maps *maps, struct scope *scope, int64_t *asked, int64_t count,
+                      int64_t first)
+{
+    for (int64_t i = 0; i < count; i++)
+        asked[i] -= first;
+    maps->pack = (struct item_map){.rows = count, .terms = count, .index = asked};
+    maps->unpack = group_by_key(scope, scope, asked, count, 0);
+}
+
+static void find_self(struct side_plan *side, int rank)
+{
+    for (int p = 0; p < side->peers.count; p++) {
+        if (side->peers.ranks[p] == rank) {
+            side->self_start = side->peers.starts[p];
+            side->self_items = side->peers.starts[p + 1] - side->self_start;
+        }
+    }
+}
+
+static bool link_ranks(struct side_plan plan[SIDES], struct messages *messages, struct scope *scope,
+                       struct scope *scratch, const hoist_halo_layout *layout,
+                       const int64_t *partition)
+{
+    struct side_plan *owned = &plan[OWNED], *ghosts = &plan[GHOSTS];
+    const int64_t *ids = map_ghosts(&ghosts->maps, scope, scratch, layout);
+    ghosts->peers = find_sources(scope, partition, messages->ranks, ids, ghosts->maps.pack.rows);
+    owned->peers = find_readers(scope, messages->comm, &ghosts->peers);
+    find_self(owned, messages->rank);
+    find_self(ghosts, messages->rank);
+
+    const int64_t count = peers_total(&owned->peers);
+    const int64_t item_bytes = layout->components * scalar_bytes(layout->type);
+    int64_t *asked = scope_host(scope, count, sizeof *asked);
+    messages_reserve(messages, scope, larger(item_bytes, sizeof *asked), &owned->peers,
+                     &ghosts->peers);
+    if (!agree_on_halo(messages, scope->fault, 0, NULL) || !ids || !asked)
+        return false;
+    messages_post(messages, HOIST_OK, true, sizeof *ids, ids, &ghosts->peers, asked, &owned->peers);
+    for (int64_t i = 0; i < owned->self_items; i++)
+        asked[owned->self_start + i] = ids[ghosts->self_start + i];
+    messages_wait(messages, scope->fault);
+    map_owned(&owned->maps, scope, asked, count, partition[messages->rank]);
+    return agree_on_halo(messages, scope->fault, 0, NULL);
+}
+
+bool plan_halo(struct side_plan plan[SIDES], struct messages *messages, struct scope *scope,
+               const hoist_halo_layout *layout)
+{
+    struct fault *fault = scope->fault;
+    struct scope scratch = {.fault = fault};
+    const uint64_t common = check_layout(fault, layout);
+    int64_t *partition = scope_host(&scratch, messages->ranks + 1, sizeof *partition);
+    bool planned =
+        agree_on_halo(messages, fault, common, "the halo's type, components or index_base");
+    if (planned && layout && partition) {
+        plan[OWNED].entries = layout->owned;
+        plan[GHOSTS].entries = layout->ghosts;
+        gather_partition(partition, messages, fault, layout->owned);
+        check_ghosts(fault, layout, partition[messages->ranks]);
+        planned = link_ranks(plan, messages, scope, &scratch, layout, partition);
+    }
+    scope_close(&scratch);
+    return planned;
+}
