@@ -3,44 +3,60 @@
 #include "core/hash.h"
 #include "dist/halo.h"
 
+/* One member's rows, in the caller's numbering. */
 struct holding {
-    int64_t rows, team;
+    int64_t first, rows, rank;
 };
 
-static void fill_tables(struct layout *layout, struct scope *scope, const struct holding *holdings)
+static void place_members(struct layout *layout, const struct holding *members)
+{
+    const struct owners *owners = layout->context->owners;
+    for (int m = 0; m < layout->context->team.size; m++) {
+        layout->member_firsts[m] = members[m].first;
+        layout->member_starts[m + 1] = layout->owned += members[m].rows;
+    }
+    MPI_Allgather(&layout->owned, 1, MPI_INT64_T, layout->partition + 1, 1, MPI_INT64_T,
+                  owners->comm);
+    for (int rank = 0; rank < owners->size; rank++)
+        layout->partition[rank + 1] += layout->partition[rank];
+}
+
+/* Where every row keeps its number, there is one run. Otherwise each rank's rows are one. */
+static void find_runs(struct layout *layout, struct scope *scope, const struct holding *members)
 {
     const hoist_context *context = layout->context;
-    const int teams = context->owners->size, own = context->owners->rank;
-    int64_t *next = scope_host(scope, teams, sizeof *next);
-    layout->partition = scope_host(scope, teams + 1, sizeof(int64_t));
-    layout->member_starts = scope_host(scope, context->team.size + 1, sizeof(int64_t));
-    layout->member_firsts = scope_host(scope, context->team.size, sizeof(int64_t));
-    layout->run_starts = scope_host(scope, context->size, sizeof(int64_t));
-    layout->run_targets = scope_host(scope, context->size, sizeof(int64_t));
-    if (!layout->run_targets)
+    struct owners *owners = context->owners;
+    const int64_t first = layout->partition[owners->rank];
+    bool moved = false;
+    for (int m = 0; m < context->team.size; m++)
+        moved |= members[m].rows > 0 && members[m].first != first + layout->member_starts[m];
+    layout->runs = owners_reduce(owners, moved, MPI_MAX) ? context->size : 1;
+    int64_t *table = scope_host(scope, 2 * layout->runs, sizeof *table);
+    if (!owners_agree(owners))
         return;
-    for (int rank = 0; rank < context->size; rank++)
-        layout->partition[holdings[rank].team + 1] += holdings[rank].rows;
-    for (int team = 0; team < teams; team++) {
-        next[team] = layout->partition[team];
-        layout->partition[team + 1] += layout->partition[team];
+    layout->run_starts = table;
+    layout->run_targets = table + layout->runs;
+    if (layout->runs == 1)
+        return;
+    for (int m = 0; m < context->team.size; m++) {
+        layout->run_starts[members[m].rank] = members[m].first;
+        layout->run_targets[members[m].rank] = first + layout->member_starts[m];
     }
-    int64_t first = 0, shift = 0;
-    for (int rank = 0, member = 0; rank < context->size; rank++) {
-        const struct holding holding = holdings[rank];
-        if (holding.rows > 0 && (layout->runs == 0 || next[holding.team] - first != shift)) {
-            shift = next[holding.team] - first;
-            layout->run_starts[layout->runs] = first;
-            layout->run_targets[layout->runs++] = first + shift;
-        }
-        if (holding.team == own) {
-            layout->member_firsts[member++] = first;
-            layout->member_starts[member] = layout->owned += holding.rows;
-        }
-        next[holding.team] += holding.rows;
-        first += holding.rows;
-    }
-    scope_free(scope, next);
+    MPI_Allreduce(MPI_IN_PLACE, table, 2 * context->size, MPI_INT64_T, MPI_SUM, owners->comm);
+}
+
+/* Sets the order and the hash, and returns this rank's holding. */
+static struct holding count_rows(struct layout *layout)
+{
+    const hoist_context *context = layout->context;
+    int64_t end;
+    MPI_Scan(&layout->rows, &end, 1, MPI_INT64_T, MPI_SUM, context->comm);
+    const int64_t words[] = {layout->type, context->rank, layout->rows, end};
+    uint64_t sums[] = {(uint64_t)layout->rows, hash_bytes(0, words, sizeof words)};
+    MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_UINT64_T, MPI_SUM, context->comm);
+    layout->order = (int64_t)sums[0];
+    layout->hash = sums[1];
+    return (struct holding){end - layout->rows, layout->rows, context->rank};
 }
 
 static void refuse_rows(struct fault *fault, const char *holder, int64_t rows)
@@ -61,20 +77,25 @@ bool layout_create(struct layout *layout, hoist_context *context, struct scope *
         fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "rows is %lld", (long long)rows);
     if (rows > LOCAL_LIMIT)
         refuse_rows(&context->fault, "this rank", rows);
-    struct holding *holdings = scope_host(scope, context->size, sizeof *holdings);
+    struct holding *members = NULL;
+    if (context->owners) {
+        members = scope_host(scope, context->team.size, sizeof *members);
+        layout->partition = scope_host(scope, context->owners->size + 1, sizeof(int64_t));
+        layout->member_starts = scope_host(scope, context->team.size + 1, sizeof(int64_t));
+        layout->member_firsts = scope_host(scope, context->team.size, sizeof(int64_t));
+    }
     if (!context_confer(context, (struct consensus){HASH_OF(type), "the scalar type"}))
         return false;
 
-    const struct holding own = {rows, context->binding.team};
-    MPI_Allgather(&own, 2, MPI_INT64_T, holdings, 2, MPI_INT64_T, context->comm);
-    layout->hash = hash_bytes(type, holdings, (size_t)context->size * sizeof *holdings);
-    for (int rank = 0; rank < context->size; rank++)
-        layout->order += holdings[rank].rows;
-    if (context->owners)
-        fill_tables(layout, scope, holdings);
+    const struct holding own = count_rows(layout);
+    team_collect(&context->team, &own, sizeof own, members);
+    if (members) {
+        place_members(layout, members);
+        find_runs(layout, scope, members);
+        scope_free(scope, members);
+    }
     if (layout->owned > LOCAL_LIMIT)
         refuse_rows(&context->fault, "this rank's team", layout->owned);
-    scope_free(scope, holdings);
     return context_agree(context);
 }
 

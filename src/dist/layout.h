@@ -1,7 +1,8 @@
 /* How the rows of a vector lie on the ranks, and on the owners once teams have gathered them.
  *
  * An owner holds its members' rows one after another. Where a team's ranks are not consecutive,
- * that order differs from the caller's, and the owners number rows in their own way. */
+ * that order differs from the caller's, and the owners number rows in their own way. Only then does
+ * an owner keep a table with an entry for each rank; a guest keeps no table at all. */
 #ifndef HOIST_DIST_LAYOUT_H
 #define HOIST_DIST_LAYOUT_H
 
