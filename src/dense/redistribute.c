@@ -2,11 +2,13 @@
  * takes three hops: the holders give their rectangles to their owners; the owners exchange, with
  * one message for each pair; and they hand the new rectangles to their holders. A hop is skipped
  * where the data is already there. What goes from one holder to another is a set of rows times a
- * set of columns, so two short lists describe it, and one kernel packs or unpacks it. */
+ * set of columns, so two short lists describe it, and one kernel packs or unpacks it. An owner
+ * lists only what touches its own team, so no table or loop covers all pairs of processes. */
 #include "dense/redistribute.h"
 
 #include "gpu/run.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* In checking mode chunks are tiny, so that small tests have many. */
@@ -56,17 +58,16 @@ struct redistributor redistributor_create(const struct operands *operands, struc
     struct owners *owners = operands->context->owners;
     const int64_t bytes = capacity * scalar_bytes(operands->tiles[0].type), word = sizeof(int64_t);
     struct redistributor r = {.operands = operands, .queue = queue, .capacity = capacity};
-    int64_t processes = owners->size;
-    for (int i = 0; i < operands->count; i++)
-        processes = larger(
-            processes, larger(operands->tiles[i].axes[0].count, operands->tiles[i].axes[1].count));
+    const int members = operands->context->team.size;
     for (int side = 0; side < 2; side++) {
-        r.routes[side].starts = scope_host(scope, processes * processes + 2, word);
+        r.routes[side].links = scope_host(scope, route_capacity(capacity), sizeof(struct link));
         r.routes[side].on_host = scope_host(scope, 2 * route_capacity(capacity), word);
         r.routes[side].on_device = scope_device(scope, 2 * route_capacity(capacity), word);
     }
     r.cursors = scope_host(scope, 2 * (int64_t)owners->size, word);
-    r.member_places = scope_host(scope, 2 * (int64_t)operands->context->team.size, word);
+    r.member_places = scope_host(scope, 2 * (int64_t)members, word);
+    r.sources.list = scope_host(scope, members, sizeof(struct position));
+    r.targets.list = scope_host(scope, members, sizeof(struct position));
     if (!all_resident(operands)) {
         r.taken = scope_device(scope, bytes, 1);
         r.given = scope_device(scope, bytes, 1);
@@ -87,53 +88,90 @@ void block_copy(struct gpu_queue *queue, hoist_type type, struct block to, struc
                   .conjugate = from.op == HOIST_CONJUGATE_TRANSPOSE);
 }
 
-/* A counting sort of the axis by pair of processes. */
-static void plan_route(struct redistributor *r, struct route *route, const struct axis *to,
+static struct position position_at(const struct tiles *t, int row, int column)
+{
+    return (struct position){{row, column}, tiles_holder(t, row, column)};
+}
+
+static void find_positions(struct team_positions *own, const struct tiles *t, int team)
+{
+    own->count = 0;
+    for (int column = 0; column < tiles_axis(t, 1)->count; column++)
+        for (int row = 0; row < tiles_axis(t, 0)->count; row++)
+            if (tiles_holder(t, row, column).team == team)
+                own->list[own->count++] = position_at(t, row, column);
+}
+
+static bool has_process(const struct team_positions *own, int side, int process)
+{
+    for (int i = 0; i < own->count; i++)
+        if (own->list[i].at[side] == process)
+            return true;
+    return false;
+}
+
+static int compare_ends(const struct link *a, const struct link *b)
+{
+    return a->source != b->source ? a->source - b->source : a->target - b->target;
+}
+
+static int compare_links(const void *left, const void *right)
+{
+    const struct link *a = left, *b = right;
+    const int order = compare_ends(a, b);
+    return order ? order : (a->start > b->start) - (a->start < b->start);
+}
+
+/* Makes a link of each run of consecutive indices, sorts them, and returns how many there are. */
+static int64_t list_runs(struct redistributor *r, int side, const struct axis *to,
+                         const struct axis *from)
+{
+    struct route *route = &r->routes[side];
+    int64_t runs = 0;
+    route->length = 0;
+    for (int64_t i = 0; i < to->length;) {
+        const struct link run = {axis_holder(from, i), axis_holder(to, i), i,
+                                 smaller(axis_run(from, i), axis_run(to, i))};
+        if (has_process(&r->sources, side, run.source) ||
+            has_process(&r->targets, side, run.target)) {
+            route->links[runs++] = run;
+            route->length += run.count;
+        }
+        i += run.count;
+    }
+    qsort(route->links, (size_t)runs, sizeof *route->links, compare_links);
+    return runs;
+}
+
+/* Writes the runs' local numbers into the lists, and joins the runs that have the same ends. */
+static void plan_route(struct redistributor *r, int side, const struct axis *to,
                        const struct axis *from)
 {
-    const int64_t pairs = (int64_t)from->count * to->count, length = to->length;
-    int64_t *starts = route->starts;
-    memset(starts, 0, (size_t)(pairs + 2) * sizeof *starts);
-    route->length = length;
-    route->trivial = pairs == 1;
+    struct route *route = &r->routes[side];
+    struct link *links = route->links;
+    route->trivial = from->count == 1 && to->count == 1;
     if (route->trivial) {
-        starts[1] = length;
+        links[0] = (struct link){.count = to->length};
+        route->link_count = 1;
         return;
     }
-    for (int pass = 0; pass < 2; pass++) {
-        for (int64_t i = 0, run; i < length; i += run) {
-            const int source = axis_holder(from, i), target = axis_holder(to, i);
-            int64_t *next = &starts[source + (int64_t)target * from->count + 2 - pass];
-            const int64_t at_source = axis_before(from, source, i),
-                          at_target = axis_before(to, target, i);
-            run = smaller(axis_run(from, i), axis_run(to, i));
-            for (int64_t k = 0; pass == 1 && k < run; k++) {
-                route->on_host[*next + k] = at_source + k;
-                route->on_host[length + *next + k] = at_target + k;
-            }
-            *next += run;
+    const int64_t runs = list_runs(r, side, to, from);
+    int64_t count = 0;
+    for (int64_t i = 0, next = 0; i < runs; i++) {
+        const struct link run = links[i];
+        const int64_t at_source = axis_before(from, run.source, run.start),
+                      at_target = axis_before(to, run.target, run.start);
+        if (count == 0 || compare_ends(&links[count - 1], &run) != 0)
+            links[count++] = (struct link){run.source, run.target, .start = next};
+        links[count - 1].count += run.count;
+        for (int64_t k = 0; k < run.count; k++, next++) {
+            route->on_host[next] = at_source + k;
+            route->on_host[route->length + next] = at_target + k;
         }
-        for (int64_t pair = 0; pass == 0 && pair < pairs; pair++)
-            starts[pair + 2] += starts[pair + 1];
     }
-    gpu_upload(r->queue, route->on_device, route->on_host, 2 * length * (int64_t)sizeof(int64_t));
-}
-
-/* A grid position, by the rows and columns of the matrix that is meant. */
-struct position {
-    int at[2];
-    struct holder holder;
-};
-
-static int positions(const struct tiles *t)
-{
-    return t->axes[0].count * t->axes[1].count;
-}
-
-static struct position position_of(const struct tiles *t, int number)
-{
-    const int rows = tiles_axis(t, 0)->count, row = number % rows, column = number / rows;
-    return (struct position){{row, column}, tiles_holder(t, row, column)};
+    route->link_count = count;
+    gpu_upload(r->queue, route->on_device, route->on_host,
+               2 * route->length * (int64_t)sizeof(int64_t));
 }
 
 static int64_t held(const struct tiles *t, struct position p, int side)
@@ -141,33 +179,33 @@ static int64_t held(const struct tiles *t, struct position p, int side)
     return axis_before(tiles_axis(t, side), p.at[side], tiles_axis(t, side)->length);
 }
 
-/* Lays the members' rectangles one after another. */
-static void place_members(const struct redistributor *r, const struct tiles *t, int64_t *places)
+static int64_t held_bytes(const struct tiles *t, struct position p)
 {
-    const hoist_context *context = r->operands->context;
+    return held(t, p, 0) * held(t, p, 1) * scalar_bytes(t->type);
+}
+
+/* Lays the members' rectangles one after another. */
+static void place_members(const struct team_positions *own, const struct tiles *t, int64_t *places)
+{
     int64_t next = 0;
-    for (int number = 0; number < positions(t); number++) {
-        const struct position p = position_of(t, number);
-        if (p.holder.team == context->owners->rank) {
-            places[p.holder.member] = next;
-            next += held(t, p, 0) * held(t, p, 1) * scalar_bytes(t->type);
-        }
+    for (int i = 0; i < own->count; i++) {
+        places[own->list[i].holder.member] = next;
+        next += held_bytes(t, own->list[i]);
     }
 }
 
 static void move_members(const struct redistributor *r, const struct tiles *t,
                          const int64_t *places, void *buffer, bool up)
 {
-    const hoist_context *context = r->operands->context;
-    struct team_part *parts = context->team.parts;
+    const struct team *team = &r->operands->context->team;
+    const struct team_positions *own = up ? &r->sources : &r->targets;
     bool any = false;
-    memset(parts, 0, (size_t)context->team.size * sizeof *parts);
-    for (int number = 0; number < positions(t); number++) {
-        const struct position p = position_of(t, number);
-        const int64_t bytes = held(t, p, 0) * held(t, p, 1) * scalar_bytes(t->type);
-        if (p.holder.team == context->owners->rank && bytes > 0) {
-            parts[p.holder.member] =
-                (struct team_part){advance(buffer, places[p.holder.member]), bytes};
+    memset(team->parts, 0, (size_t)team->size * sizeof *team->parts);
+    for (int i = 0; i < own->count; i++) {
+        const int member = own->list[i].holder.member;
+        const int64_t bytes = held_bytes(t, own->list[i]);
+        if (bytes > 0) {
+            team->parts[member] = (struct team_part){advance(buffer, places[member]), bytes};
             any = true;
         }
     }
@@ -197,26 +235,25 @@ static void *locate_holder(const struct chunk *c, bool target, struct position p
 
 enum phase { COUNT, PACK, UNPACK };
 
-static void copy_pair(const struct chunk *c, enum phase phase, struct position source,
-                      struct position target)
+/* Handles the rows of links[0] in the columns of links[1], which go from one holder to another. */
+static void copy_pair(const struct chunk *c, enum phase phase, const struct link links[2])
 {
+    const struct position source = position_at(c->from, links[0].source, links[1].source),
+                          target = position_at(c->to, links[0].target, links[1].target);
     const bool sends = source.holder.team == c->own, receives = target.holder.team == c->own;
+    if (!(sends || receives) || (phase != COUNT && sends != (phase == PACK)))
+        return;
     struct copy_entries_args args = {0};
-    int64_t counts[2];
     for (int side = 0; side < 2; side++) {
         const struct route *route = &c->r->routes[side];
-        const int64_t *start =
-            &route->starts[source.at[side] + target.at[side] * tiles_axis(c->from, side)->count];
-        counts[side] = start[1] - start[0];
-        args.from_lists[side] = sends && !route->trivial ? route->on_device + *start : NULL;
+        const int64_t start = links[side].start;
+        args.from_lists[side] = sends && !route->trivial ? route->on_device + start : NULL;
         args.to_lists[side] =
-            receives && !route->trivial ? route->on_device + route->length + *start : NULL;
+            receives && !route->trivial ? route->on_device + route->length + start : NULL;
     }
-    args.n = counts[0] * counts[1];
-    args.rows = args.to_strides[1] = args.from_strides[1] = counts[0];
+    args.n = links[0].count * links[1].count;
+    args.rows = args.to_strides[1] = args.from_strides[1] = links[0].count;
     args.to_strides[0] = args.from_strides[0] = 1;
-    if (args.n == 0 || (phase != COUNT && sends != (phase == PACK)))
-        return;
     int64_t *cursor = sends ? &c->sent[target.holder.team] : &c->received[source.holder.team];
     args.from = sends ? locate_holder(c, false, source, args.from_strides)
                       : advance(c->r->incoming, *cursor);
@@ -232,15 +269,10 @@ static void copy_pair(const struct chunk *c, enum phase phase, struct position s
 /* Both ends of a message take its pairs in this order. */
 static void for_each_pair(const struct chunk *c, enum phase phase)
 {
-    for (int s = 0; s < positions(c->from); s++) {
-        const struct position source = position_of(c->from, s);
-        const bool holds = held(c->from, source, 0) > 0 && held(c->from, source, 1) > 0;
-        for (int t = 0; holds && t < positions(c->to); t++) {
-            const struct position target = position_of(c->to, t);
-            if (source.holder.team == c->own || target.holder.team == c->own)
-                copy_pair(c, phase, source, target);
-        }
-    }
+    const struct route *rows = &c->r->routes[0], *columns = &c->r->routes[1];
+    for (int64_t j = 0; j < columns->link_count; j++)
+        for (int64_t i = 0; i < rows->link_count; i++)
+            copy_pair(c, phase, (const struct link[]){rows->links[i], columns->links[j]});
 }
 
 /* Turns the byte counts into offsets, and makes a message of each. */
@@ -262,8 +294,8 @@ static void copy_chunk(struct redistributor *r, const struct tiles *to, const st
     const struct chunk c = {r, to, from, context->owners->rank, r->cursors, r->cursors + owners};
     int64_t *from_places = r->member_places, *to_places = from_places + context->team.size;
     memset(r->cursors, 0, 2 * (size_t)owners * sizeof *r->cursors);
-    place_members(r, from, from_places);
-    place_members(r, to, to_places);
+    place_members(&r->sources, from, from_places);
+    place_members(&r->targets, to, to_places);
     if (!from->resident)
         move_members(r, from, from_places, r->taken, true);
     if (owners > 1) {
@@ -312,6 +344,8 @@ void redistribute(struct redistributor *r, const struct tiles *to, const struct 
         return;
     if (r->operands->context->owners->size > 1 || !to->resident || !from->resident)
         choose_shape(r, to, from, shape);
+    find_positions(&r->sources, from, r->operands->context->owners->rank);
+    find_positions(&r->targets, to, r->operands->context->owners->rank);
     for (int64_t top = 0; top < lengths[0]; top += shape[0]) {
         const int64_t bottom = smaller(top + shape[0], lengths[0]);
         for (int64_t left = 0; left < lengths[1]; left += shape[1]) {
@@ -319,8 +353,7 @@ void redistribute(struct redistributor *r, const struct tiles *to, const struct 
             const struct tiles target = tiles_part(*to, top, bottom, left, right);
             const struct tiles source = tiles_part(*from, top, bottom, left, right);
             for (int side = left > 0; side < 2; side++)
-                plan_route(r, &r->routes[side], tiles_axis(&target, side),
-                           tiles_axis(&source, side));
+                plan_route(r, side, tiles_axis(&target, side), tiles_axis(&source, side));
             copy_chunk(r, &target, &source);
         }
     }

@@ -5,12 +5,31 @@
 #include "dense/operands.h"
 #include "dist/transport.h"
 
-/* The indices of one axis of a chunk, grouped by the pair of processes that they pass between. */
+/* `count` indices of one axis, from `start` on, that pass between the same two processes. */
+struct link {
+    int source, target;
+    int64_t start, count;
+};
+
+/* The indices of one axis of a chunk that this team may send or receive, grouped into links. */
 struct route {
-    int64_t *starts;              /* for each pair: from + to * (the processes of `from`) */
+    struct link *links; /* by source, then by target; their starts are positions in the lists */
+    int64_t link_count;
     int64_t *on_host, *on_device; /* each index's local number at its source, then at its target */
     int64_t length;
     bool trivial; /* one process on each side, so no lists */
+};
+
+/* A grid position, by the rows and columns of the matrix that is meant. */
+struct position {
+    int at[2];
+    struct holder holder;
+};
+
+/* The positions that this team's members have in one layout. */
+struct team_positions {
+    struct position *list;
+    int count;
 };
 
 struct redistributor {
@@ -19,6 +38,7 @@ struct redistributor {
     int64_t capacity; /* entries of each buffer */
     void *taken, *outgoing, *incoming, *given;
     struct route routes[2];
+    struct team_positions sources, targets;
     int64_t *cursors, *member_places;
     struct transfer transfer;
 };
