@@ -1,12 +1,16 @@
 /* Tall-skinny QR with the Householder form rebuilt.
  *
- * Each owner factors its own rows, and the owner of the top block factors the stack of their
- * triangles. From these they form the panel's explicit Q, and an LU of Q minus a matrix of signs
- * gives the reflectors that LAPACK would store. Only square blocks travel: three for each owner,
- * however tall the panel. */
+ * Each owner factors its own rows. Their triangles are stacked and factored again, a few at a time,
+ * up a tree whose root has the top block. On the way down the owners form the panel's explicit Q,
+ * and an LU of Q minus a matrix of signs gives the reflectors that LAPACK would store. Only square
+ * blocks travel: a few for each level of the tree, however tall the panel. */
 #include "dense/algorithms.h"
 
 #include "gpu/run.h"
+
+/* Up to FLAT_TREE owners make one stack, and more make stacks of FAN_IN. Either way an owner's
+ * stacks fit in the engine's room for one stack of all the triangles. */
+enum { FLAT_TREE = 5, FAN_IN = 3 };
 
 /* One QR in a chain: `factors` in LAPACK's form, and room for its explicit Q. */
 struct stage {
@@ -40,6 +44,13 @@ static void clear(struct engine *e, struct block b, enum region region)
     block_update(e->urgent, e->type, b, (struct region_args){.region = region});
 }
 
+static void factor_stage(struct engine *e, struct stage stage, struct block triangle)
+{
+    block_factor(e, FACTOR_QR, stage.factors, stage.tau);
+    block_copy(e->urgent, e->type, triangle, square_of(e, stage.factors, 0));
+    clear(e, triangle, REGION_BELOW);
+}
+
 /* q = Q [top; 0]. This spends the stage's factors. */
 static void expand(struct engine *e, struct stage stage, struct block top, void *square)
 {
@@ -50,25 +61,38 @@ static void expand(struct engine *e, struct stage stage, struct block top, void 
     apply_reflectors(e, e->urgent, h, false, stage.q, square, false);
 }
 
-/* On the root: turns `message`, its own triangle, into its block of the stack's Q, and likewise for
- * the other owners. The panel's R goes to `r`. */
-static void combine_triangles(struct engine *e, struct stage stack, struct block message,
-                              struct block r)
+/* Turns `message`, the triangle for the `reach` owners from this one on, into their block of the Q
+ * of all the triangles. On the root, the panel's R goes to `r`. Stacks are carved from `next`. */
+static void combine_triangles(struct engine *e, int root, int reach, void *next,
+                              struct block message, struct block r)
 {
-    const int count = e->work.axes[0].count, root = e->work.own[0];
-    for (int i = 0; i < count; i++) {
+    const int count = e->work.axes[0].count, own = e->work.own[0];
+    const int place = (own + count - root) % count, fan_in = count <= FLAT_TREE ? count : FAN_IN;
+    if (place == 0 && reach >= count) {
+        block_copy(e->urgent, e->type, r, message);
+        block_update(e->urgent, e->type, message, (struct region_args){.constant = 1});
+        return;
+    }
+    const int behind = place % (reach * fan_in);
+    if (behind > 0) {
+        line_send(e, e->urgent, 0, (own + count - behind) % count, message, true);
+        line_send(e, e->urgent, 0, (own + count - behind) % count, message, false);
+        return;
+    }
+    const int members = (int)smaller(fan_in, ceil_div(count - place, reach));
+    const struct stage stack = carve_stage(e, &next, members * message.columns, message.columns);
+    for (int i = 0; i < members; i++) {
         if (i > 0)
-            line_send(e, e->urgent, 0, (root + i) % count, message, false);
+            line_send(e, e->urgent, 0, (own + i * reach) % count, message, false);
         block_copy(e->urgent, e->type, square_of(e, stack.factors, i), message);
     }
-    block_factor(e, FACTOR_QR, stack.factors, stack.tau);
-    block_copy(e->urgent, e->type, r, square_of(e, stack.factors, 0));
-    block_update(e->urgent, e->type, message, (struct region_args){.constant = 1});
+    factor_stage(e, stack, message);
+    combine_triangles(e, root, reach * fan_in, next, message, r);
     expand(e, stack, message, message.data);
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = members - 1; i >= 0; i--) {
         block_copy(e->urgent, e->type, message, square_of(e, stack.q, i));
         if (i > 0)
-            line_send(e, e->urgent, 0, (root + i) % count, message, true);
+            line_send(e, e->urgent, 0, (own + i * reach) % count, message, true);
     }
 }
 
@@ -103,22 +127,14 @@ void tall_skinny_qr(struct engine *e, const struct tiles *panel)
     void *next = e->gathered;
     /* An owner with fewer rows than columns pads them with zeros. */
     const struct stage own = carve_stage(e, &next, larger(local.rows, width), width);
-    const struct stage stack = carve_stage(e, &next, panel->axes[0].count * width, width);
     const struct block message = block_in(carve(e, &next, width * width), width, width);
     const struct block r = block_in(carve(e, &next, width * width), width, width);
 
     clear(e, square_of(e, own.factors, 0), REGION_ALL);
     block_copy(e->urgent, e->type, block_part(e->type, own.factors, 0, local.rows, 0, width),
                local);
-    block_factor(e, FACTOR_QR, own.factors, own.tau);
-    block_copy(e->urgent, e->type, message, square_of(e, own.factors, 0));
-    clear(e, message, REGION_BELOW);
-    if (is_root) {
-        combine_triangles(e, stack, message, r);
-    } else {
-        line_send(e, e->urgent, 0, root, message, true);
-        line_send(e, e->urgent, 0, root, message, false);
-    }
+    factor_stage(e, own, message);
+    combine_triangles(e, root, 1, next, message, r);
     expand(e, own, message, message.data);
 
     if (is_root)
