@@ -53,13 +53,16 @@ static void sweep(const struct vectors *space, struct multiply_rows_args args,
     scope_close(&scratch);
 }
 
-/* Makes C's halo from B's ghosts and the fetched rows, and renumbers both parts of B for it. */
+/* Makes C's halo from B's ghosts and the fetched rows, and renumbers both parts of B for it.
+ * An owner with no rows of C takes no ghosts: it would keep them on every coarser level of a
+ * multigrid, whose last owner would then send to all the others. */
 static void join_columns(const struct sparse_matrix *b, struct remote_rows remote,
                          struct sparse_matrix *c, struct multiply_rows_args *args,
                          struct scope *scratch)
 {
     struct owners *owners = b->range.owners;
-    const int64_t old = b->halo->ghosts, count = old + remote.entries, word = sizeof(int64_t);
+    const int64_t old = c->range.n > 0 ? b->halo->ghosts : 0;
+    const int64_t count = old + remote.entries, word = sizeof(int64_t);
     int64_t *global = scope_device(scratch, count, word);
     int32_t *local = scope_device(scratch, count, sizeof *local);
     gpu_copy(owners->queue, global, b->halo->ghost_ids, old * word, GPU_WITHIN);
