@@ -7,6 +7,11 @@ add_subdirectory(batch)
 add_executable(bench_sparse sparse.c)
 target_link_libraries(bench_sparse PRIVATE bench_problems hoist_internal)
 
+add_library(bench_counting STATIC boxes.c traffic.c)
+target_link_libraries(bench_counting PUBLIC bench_problems hoist_internal)
+add_executable(bench_scaling scaling.c)
+target_link_libraries(bench_scaling PRIVATE bench_counting)
+
 if(TARGET hoist_default_petsc)
   add_executable(bench_petsc petsc_steps.c)
   target_link_libraries(bench_petsc PRIVATE bench_problems hoist_default_petsc)

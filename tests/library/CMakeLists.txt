@@ -34,6 +34,10 @@ add_library_job(uneven_teams 5 "team_size=2 transport=staged")
 add_library_job(four_owners 4 "team_size=1 check=0")
 hoist_add_test(library.small_shm ${CMAKE_CURRENT_SOURCE_DIR}/small_shm.sh $<TARGET_FILE:test_library>)
 
+add_executable(test_scaling scaling.c)
+target_link_libraries(test_scaling PRIVATE test_support bench_counting)
+hoist_add_test(library.scaling ${PROJECT_SOURCE_DIR}/tests/launch 24 $<TARGET_FILE:test_scaling>)
+
 # The exact solution starts with half the order.
 hoist_add_test(library.example ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:example_laplace>)
 set_tests_properties(library.example PROPERTIES PASS_REGULAR_EXPRESSION "converged.* = 1000\\.0")
