@@ -26,6 +26,7 @@ set(HOIST_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 add_subdirectory(library)
 add_subdirectory(dense)
 add_subdirectory(eigen)
+add_subdirectory(tasks)
 add_subdirectory(cli)
 add_subdirectory(batch)
 add_subdirectory(halo)

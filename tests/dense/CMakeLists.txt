@@ -40,4 +40,3 @@ endforeach()
 
 hoist_add_test(dense.example ${PROJECT_SOURCE_DIR}/tests/launch 3 $<TARGET_FILE:example_dense_solve>)
 set_tests_properties(dense.example PROPERTIES PASS_REGULAR_EXPRESSION "info = 0. x.0. = 2\\.000000")
-add_subdirectory(../tasks tasks)
