@@ -51,8 +51,8 @@ static struct holding count_rows(struct layout *layout)
     const hoist_context *context = layout->context;
     int64_t end;
     MPI_Scan(&layout->rows, &end, 1, MPI_INT64_T, MPI_SUM, context->comm);
-    const int64_t words[] = {layout->type, context->rank, layout->rows, end};
-    uint64_t sums[] = {(uint64_t)layout->rows, hash_bytes(0, words, sizeof words)};
+    uint64_t sums[] = {(uint64_t)layout->rows,
+                       HASH_OF(layout->rows, end, context->rank, layout->type)};
     MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_UINT64_T, MPI_SUM, context->comm);
     layout->order = (int64_t)sums[0];
     layout->hash = sums[1];
