@@ -130,7 +130,9 @@ static void owners_of_one_card_plan_with_a_share(hoist_context *job)
     int64_t need;
     OK(hoist_eigh_memory(context, &shape, &need));
     shared_card.pool = &context->owners->gpu.memory;
-    shared_card.owners = context->binding.teams;
+    MPI_Comm host;
+    MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &shared_card.owners);
     spy.runtime.free_bytes = shared_free_bytes;
     shared_card.bytes = need * shared_card.owners;
     FAILS(hoist_eigh_check(context, &shape), HOIST_ERROR_MEMORY, "are available");
@@ -138,7 +140,10 @@ static void owners_of_one_card_plan_with_a_share(hoist_context *job)
     struct problem p = problem_of(path, HOIST_F64, random_hermitian(shape.order, HOIST_F64));
     store_all(&p, ROW_SLABS);
     solve(&p);
-    CHECK(sum_over_ranks(context, counters_of(context).device_bytes_peak) <= shared_card.bytes);
+    int64_t peaks = counters_of(context).device_bytes_peak;
+    MPI_Allreduce(MPI_IN_PLACE, &peaks, 1, MPI_INT64_T, MPI_SUM, host);
+    CHECK(peaks <= shared_card.bytes);
+    MPI_Comm_free(&host);
     close_path(path);
 }
 

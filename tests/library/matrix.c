@@ -180,7 +180,7 @@ static void teams_may_interleave(hoist_context *job)
                                 ? "backend=host check=1 transport=auto team_size=99 devices=3"
                                 : "backend=host check=1 transport=auto team_size=99 devices=HOST-1",
                             &context));
-    CHECK(context->binding.team == job->rank % 2 &&
+    CHECK(context->binding.owner % 2 == job->rank % 2 &&
           context->binding.device == 1 + job->rank % 2 * 2);
     struct fixture f = {context, model_grid((struct grid){10, 1, .wind = 1}), .type = HOIST_F64};
     fixture_open(&f);
