@@ -82,7 +82,11 @@ static void outlives_context_and_queue(hoist_context *job)
 static void out_of_memory(hoist_context *job)
 {
     struct trial t = {open_spied_context(), NULL, HOIST_F64, .components = 2, .size = 30};
-    trial_deal(&t);
+    /* The CUDA runtime keeps heap blocks from its first use. */
+    t.queue = open_queue(t.context);
+    trial_open(&t);
+    OK(hoist_halo_destroy(t.halo));
+    OK(hoist_queue_destroy(t.queue));
     const MPI_Fint communicator = next_communicator(job->comm);
     const int64_t live = spy.live, blocks = heap_blocks;
     int failures = 0;
