@@ -24,7 +24,8 @@ HOIST_API hoist_status hoist_queue_create(const char *options, int device, hoist
 HOIST_API hoist_status hoist_queue_wrap(const char *options, int device, void *stream,
                                         hoist_queue **queue);
 
-/* Waits for the queue, and frees whatever is still allocated through it. NULL is allowed. */
+/* Waits for the queue, and frees whatever is still allocated through it, once no halo uses
+ * it. NULL is allowed. */
 HOIST_API hoist_status hoist_queue_destroy(hoist_queue *queue);
 
 typedef struct hoist_queue_state {

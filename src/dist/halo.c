@@ -3,8 +3,6 @@
 #include "dist/neighbours.h"
 #include "gpu/run.h"
 
-#include <string.h>
-
 /* Returns the distinct numbers that others hold, ascending, in host memory, and counts them. */
 static int64_t *find_ghosts(struct halo *halo, struct scope *scratch, const int64_t *global,
                             int64_t count)
@@ -20,7 +18,7 @@ static int64_t *find_ghosts(struct halo *halo, struct scope *scratch, const int6
     GPU_RUN_UNTYPED(owners->queue, list_foreign, .global = global, .foreign = listed,
                     .count = ELEMENT(counters, 1), .n = count, .first = halo->first,
                     .owned = halo->owned);
-    listed = gpu_sort(scratch, listed, foreign, 0, halo->partition[owners->size]);
+    listed = gpu_sort(scratch, listed, foreign, 0, halo->partition->starts[owners->size]);
     int64_t *ids = scope_host(scratch, foreign, sizeof *ids);
     gpu_download(owners->queue, ids, listed, foreign * (int64_t)sizeof *ids);
     for (int64_t i = 0; ids && i < foreign; i++)
@@ -34,7 +32,7 @@ static bool link_peers(struct halo *halo, struct scope *scratch)
     struct owners *owners = halo->owners;
     if (!owners_agree(owners))
         return false;
-    halo->readers = find_readers(&halo->scope, owners->comm, &halo->sources);
+    halo->readers = find_readers(&halo->scope, owners->comm, owners->size, &halo->sources);
     const int64_t sent = peers_total(&halo->readers), bytes = scalar_bytes(halo->type);
     int64_t *sent_ids = scope_device(scratch, sent, sizeof *sent_ids);
     halo->sent_index = scope_device(&halo->scope, sent, sizeof *halo->sent_index);
@@ -50,24 +48,23 @@ static bool link_peers(struct halo *halo, struct scope *scratch)
     return true;
 }
 
-struct halo *halo_create(struct owners *owners, hoist_type type, const int64_t *partition,
+struct halo *halo_create(struct owners *owners, hoist_type type, struct partition *partition,
                          const int64_t *global, int64_t count, int32_t *local)
 {
     struct scope scope = scope_open(&owners->gpu), scratch = scope;
     struct halo *halo = scope_host(&scope, 1, sizeof *halo);
-    int64_t *own_partition = scope_host(&scope, owners->size + 1, sizeof *partition);
     if (!owners_agree(owners)) {
         scope_close(&scope);
         return NULL;
     }
-    memcpy(own_partition, partition, (size_t)(owners->size + 1) * sizeof *partition);
     *halo = (struct halo){.scope = scope,
                           .references = 1,
                           .owners = owners,
                           .type = type,
-                          .partition = own_partition,
-                          .first = partition[owners->rank],
-                          .owned = partition[owners->rank + 1] - partition[owners->rank]};
+                          .partition = partition_retain(partition),
+                          .first = partition->starts[owners->rank],
+                          .owned = partition->starts[owners->rank + 1] -
+                                   partition->starts[owners->rank]};
     const int64_t *ids = find_ghosts(halo, &scratch, global, count);
     if (halo->owned + halo->ghosts > LOCAL_LIMIT)
         fault_set(owners->fault, HOIST_ERROR_UNSUPPORTED,
@@ -77,7 +74,7 @@ struct halo *halo_create(struct owners *owners, hoist_type type, const int64_t *
     GPU_RUN_UNTYPED(owners->queue, localize, .global = global, .ghost_ids = halo->ghost_ids,
                     .local = local, .n = count, .first = halo->first, .owned = halo->owned,
                     .ghosts = halo->ghosts);
-    halo->sources = find_sources(&halo->scope, partition, owners->size, ids, halo->ghosts);
+    halo->sources = find_sources(&halo->scope, partition->starts, owners->size, ids, halo->ghosts);
     const bool connected = link_peers(halo, &scratch);
     scope_close(&scratch);
     if (connected)
@@ -95,8 +92,10 @@ struct halo *halo_retain(struct halo *halo)
 
 void halo_release(struct halo *halo)
 {
-    if (halo && --halo->references == 0)
-        scope_close(&halo->scope);
+    if (!halo || --halo->references > 0)
+        return;
+    partition_release(halo->partition);
+    scope_close(&halo->scope);
 }
 
 void halo_begin(const struct halo *halo, const void *x)

@@ -3,6 +3,7 @@
 #ifndef HOIST_DIST_HALO_H
 #define HOIST_DIST_HALO_H
 
+#include "dist/partition.h"
 #include "dist/transport.h"
 
 /* Local numbers are 32-bit, so an owner's own entries and ghosts together stay below this. */
@@ -13,7 +14,7 @@ struct halo {
     int references;
     struct owners *owners;
     hoist_type type;
-    int64_t *partition; /* owner r holds the numbers from partition[r] up to partition[r + 1] */
+    struct partition *partition;
     int64_t first, owned, ghosts;
     struct peers sources, readers;
     /* On the device: */
@@ -25,7 +26,7 @@ struct halo {
 
 /* Makes the halo for `count` global numbers in device memory, and writes their local numbers.
  * Collective; returns NULL on all owners after a fault. */
-struct halo *halo_create(struct owners *owners, hoist_type type, const int64_t *partition,
+struct halo *halo_create(struct owners *owners, hoist_type type, struct partition *partition,
                          const int64_t *global, int64_t count, int32_t *local);
 struct halo *halo_retain(struct halo *halo);
 void halo_release(struct halo *halo);

@@ -15,10 +15,7 @@ static void place_members(struct layout *layout, const struct holding *members)
         layout->member_firsts[m] = members[m].first;
         layout->member_starts[m + 1] = layout->owned += members[m].rows;
     }
-    MPI_Allgather(&layout->owned, 1, MPI_INT64_T, layout->partition + 1, 1, MPI_INT64_T,
-                  owners->comm);
-    for (int rank = 0; rank < owners->size; rank++)
-        layout->partition[rank + 1] += layout->partition[rank];
+    partition_gather(layout->partition, owners, layout->owned);
 }
 
 /* Where every row keeps its number, there is one run. Otherwise each rank's rows are one. */
@@ -26,7 +23,7 @@ static void find_runs(struct layout *layout, struct scope *scope, const struct h
 {
     const hoist_context *context = layout->context;
     struct owners *owners = context->owners;
-    const int64_t first = layout->partition[owners->rank];
+    const int64_t first = layout->partition->starts[owners->rank];
     bool moved = false;
     for (int m = 0; m < context->team.size; m++)
         moved |= members[m].rows > 0 && members[m].first != first + layout->member_starts[m];
@@ -80,7 +77,7 @@ bool layout_create(struct layout *layout, hoist_context *context, struct scope *
     struct holding *members = NULL;
     if (context->owners) {
         members = scope_host(scope, context->team.size, sizeof *members);
-        layout->partition = scope_host(scope, context->owners->size + 1, sizeof(int64_t));
+        layout->partition = partition_create(context->owners);
         layout->member_starts = scope_host(scope, context->team.size + 1, sizeof(int64_t));
         layout->member_firsts = scope_host(scope, context->team.size, sizeof(int64_t));
     }

@@ -7,6 +7,7 @@
 #define HOIST_DIST_LAYOUT_H
 
 #include "dist/context.h"
+#include "dist/partition.h"
 
 struct layout {
     hoist_context *context;
@@ -15,14 +16,15 @@ struct layout {
     uint64_t hash;       /* of the type and every rank's rows */
     /* The rest is the owner's. */
     int64_t owned;
-    int64_t *partition;     /* the owners' first rows, then the order */
+    struct partition *partition;
     int64_t *member_starts; /* the members' first rows within the owner's, then `owned` */
     int64_t *member_firsts; /* the same rows in the caller's numbering */
     int64_t runs;           /* the caller's rows from run_starts[r] on begin at run_targets[r] */
     int64_t *run_starts, *run_targets;
 };
 
-/* Collective on the context, which agrees on the result. The tables belong to `scope`. */
+/* Collective on the context, which agrees on the result. The tables belong to `scope`, but the
+ * caller releases the partition, also after a failure. */
 bool layout_create(struct layout *layout, hoist_context *context, struct scope *scope,
                    hoist_type type, int64_t rows);
 

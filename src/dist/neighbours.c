@@ -121,11 +121,10 @@ static void exchange_demands(struct demands *demands, MPI_Comm comm, const struc
     }
 }
 
-struct peers find_readers(struct scope *scope, MPI_Comm comm, const struct peers *sources)
+struct peers find_readers(struct scope *scope, MPI_Comm comm, int ranks,
+                          const struct peers *sources)
 {
     struct demands demands = open_demands(scope);
-    int ranks;
-    MPI_Comm_size(comm, &ranks);
     if (ranks > 1)
         exchange_demands(&demands, comm, sources);
     else if (sources->count > 0)

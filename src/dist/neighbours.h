@@ -12,6 +12,7 @@ struct peers find_sources(struct scope *scope, const int64_t *partition, int ran
 
 /* The ranks that have this one among their sources. Collective. The ranks must agree on the fault
  * before they use the result, and before they call this again. */
-struct peers find_readers(struct scope *scope, MPI_Comm comm, const struct peers *sources);
+struct peers find_readers(struct scope *scope, MPI_Comm comm, int ranks,
+                          const struct peers *sources);
 
 #endif

@@ -5,7 +5,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 struct hoist_task {
     hoist_context *context;
@@ -39,10 +41,28 @@ static void set_background(hoist_context *context, bool on)
     gpu->queue.dozes = gpu->urgent.dozes = gpu->copies.dozes = on;
 }
 
+/* The thread runs in short bursts on a busy core. From Linux 6.12 on, asking for short turns lets
+ * it in as soon as it wakes. The layout is that of sched_setattr(2). */
+static void ask_for_short_turns(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0)
+        return;
+    attributes.runtime = 300000;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static void *work(void *argument)
 {
     hoist_context *context = argument;
     struct worker *w = context->worker;
+    ask_for_short_turns();
     pthread_mutex_lock(&w->lock);
     while (!w->stopping) {
         hoist_task *task = w->first;

@@ -139,7 +139,7 @@ static bool link_ranks(struct side_plan plan[SIDES], struct messages *messages, 
     struct side_plan *owned = &plan[OWNED], *ghosts = &plan[GHOSTS];
     const int64_t *ids = map_ghosts(&ghosts->maps, scope, scratch, layout);
     ghosts->peers = find_sources(scope, partition, messages->ranks, ids, ghosts->maps.pack.rows);
-    owned->peers = find_readers(scope, messages->comm, &ghosts->peers);
+    owned->peers = find_readers(scope, messages->comm, messages->ranks, &ghosts->peers);
     find_self(owned, messages->rank);
     find_self(ghosts, messages->rank);
 

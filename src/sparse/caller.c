@@ -98,7 +98,8 @@ void caller_attend(struct caller *caller)
 struct vectors layout_vectors(const struct layout *layout)
 {
     struct owners *owners = layout->context->owners;
-    return (struct vectors){owners, layout->type, layout->owned, layout->partition[owners->rank]};
+    return (struct vectors){owners, layout->type, layout->owned,
+                            layout->partition->starts[owners->rank]};
 }
 
 void caller_map_arrays(struct caller *caller, struct linear_map map, int exponent,

@@ -4,24 +4,24 @@
 
 #include <string.h>
 
-struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type, const int64_t *partition)
+struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
+                                   struct partition *partition)
 {
     struct scope scope = scope_open(&owners->gpu), csr_scope = scope;
-    const int64_t first = partition[owners->rank], rows = partition[owners->rank + 1] - first;
+    const int64_t first = partition->starts[owners->rank],
+                  rows = partition->starts[owners->rank + 1] - first;
     struct sparse_matrix *m = scope_host(&scope, 1, sizeof *m);
-    int64_t *own_partition = scope_host(&scope, owners->size + 1, sizeof *partition);
     int64_t *starts = scope_device(&csr_scope, rows + 1, sizeof *starts);
     if (!owners_agree(owners)) {
         scope_close(&csr_scope);
         scope_close(&scope);
         return NULL;
     }
-    memcpy(own_partition, partition, (size_t)(owners->size + 1) * sizeof *partition);
     *m = (struct sparse_matrix){.scope = scope,
                                 .csr_scope = csr_scope,
                                 .references = 1,
                                 .range = {owners, type, rows, first},
-                                .partition = own_partition,
+                                .partition = partition_retain(partition),
                                 .csr.starts = starts};
     return m;
 }
@@ -41,7 +41,7 @@ struct sparse_matrix *sparse_finish(struct sparse_matrix *m)
     return NULL;
 }
 
-struct sparse_matrix *sparse_localize(struct sparse_matrix *m, const int64_t *column_partition,
+struct sparse_matrix *sparse_localize(struct sparse_matrix *m, struct partition *column_partition,
                                       const int64_t *global_columns)
 {
     struct owners *owners = m->range.owners;
@@ -52,7 +52,8 @@ struct sparse_matrix *sparse_localize(struct sparse_matrix *m, const int64_t *co
 }
 
 struct sparse_matrix *sparse_identity(struct owners *owners, hoist_type type,
-                                      const int64_t *row_partition, const int64_t *column_partition)
+                                      struct partition *row_partition,
+                                      struct partition *column_partition)
 {
     struct sparse_matrix *m = sparse_begin(owners, type, row_partition);
     if (!m)
@@ -81,6 +82,7 @@ void sparse_release(struct sparse_matrix *m)
     if (!m || --m->references > 0)
         return;
     halo_release(m->halo);
+    partition_release(m->partition);
     scope_close(&m->csr_scope);
     scope_close(&m->scope);
 }

@@ -15,10 +15,10 @@
 struct sparse_matrix {
     struct scope scope, csr_scope;
     int references;
-    struct vectors range; /* the shape of A x */
-    int64_t *partition;   /* of the rows */
-    struct halo *halo;    /* of the columns */
-    int64_t entries;      /* this owner's */
+    struct vectors range;        /* the shape of A x */
+    struct partition *partition; /* of the rows */
+    struct halo *halo;           /* of the columns */
+    int64_t entries;             /* this owner's */
     struct csr csr;
     struct slices slices;
     int64_t slice_count, boundary_count;
@@ -28,25 +28,25 @@ struct sparse_matrix {
 /* A matrix is built in four steps: sparse_begin; row lengths written to csr.starts, then
  * sparse_reserve; the entries and `halo` filled in; sparse_finish. */
 struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
-                                   const int64_t *partition);
+                                   struct partition *partition);
 void sparse_reserve(struct sparse_matrix *m);
 struct sparse_matrix *sparse_finish(struct sparse_matrix *m);
 
 /* Makes the halo and the local columns from global ones, sorts the rows, and finishes. */
-struct sparse_matrix *sparse_localize(struct sparse_matrix *m, const int64_t *column_partition,
+struct sparse_matrix *sparse_localize(struct sparse_matrix *m, struct partition *column_partition,
                                       const int64_t *global_columns);
 
 /* The identity, with rows and columns on different owners: it moves what it multiplies. */
 struct sparse_matrix *sparse_identity(struct owners *owners, hoist_type type,
-                                      const int64_t *row_partition,
-                                      const int64_t *column_partition);
+                                      struct partition *row_partition,
+                                      struct partition *column_partition);
 
 struct sparse_matrix *sparse_retain(struct sparse_matrix *m);
 void sparse_release(struct sparse_matrix *m);
 
 static inline int64_t sparse_global_rows(const struct sparse_matrix *m)
 {
-    return m->partition[m->range.owners->size];
+    return m->partition->starts[m->range.owners->size];
 }
 
 /* Adds the packed form. Like sparse_finish, it releases the matrix if it fails. */

@@ -19,6 +19,7 @@ hoist_status hoist_matrix_destroy(hoist_matrix *matrix)
     sparse_release(matrix->transpose);
     sparse_release(matrix->values.matrix);
     sparse_release(matrix->pattern.sorted);
+    partition_release(matrix->layout.partition);
     scope_close(&matrix->scope);
     context_free_object(matrix->layout.context, matrix);
     return HOIST_OK;

@@ -102,14 +102,15 @@ static void exchange_far_numbers(struct owners *owners)
     enum { OWN = 3000 };
     CHECK(owners->size > 0);
     struct scope scope = scope_open(&owners->gpu);
-    int64_t *partition = scratch(owners->size + 1, 8), *wanted = scratch(OWN, 8);
+    struct partition *partition = partition_create(owners);
+    int64_t *wanted = scratch(OWN, 8);
     double *values = scratch(2 * (int64_t)OWN, 8);
     int32_t *local = scratch(OWN, 4);
     for (int rank = 0; rank <= owners->size; rank++)
-        partition[rank] = ((int64_t)1 << 40) + rank * (int64_t)OWN;
+        partition->starts[rank] = ((int64_t)1 << 40) + rank * (int64_t)OWN;
     for (int i = 0; i < OWN; i++) {
-        wanted[i] = partition[(owners->rank + 1) % owners->size] + i * 7 % OWN;
-        values[i] = (double)(partition[owners->rank] + i);
+        wanted[i] = partition->starts[(owners->rank + 1) % owners->size] + i * 7 % OWN;
+        values[i] = (double)(partition->starts[owners->rank] + i);
     }
     int32_t *numbers = scope_device(&scope, OWN, 4);
     void *x = scope_upload(&scope, values, 2 * (int64_t)OWN, 8);
@@ -124,6 +125,7 @@ static void exchange_far_numbers(struct owners *owners)
     for (int i = 0; i < OWN; i++)
         CHECK(values[local[i]] == (double)wanted[i]);
     halo_release(halo);
+    partition_release(partition);
     scope_close(&scope);
 }
 

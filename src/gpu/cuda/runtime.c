@@ -143,20 +143,23 @@ static void close_queue(struct gpu_queue *queue)
     free(state);
 }
 
-/* Sleeps a moment if a query's answer is "not yet", and returns whether it did.
- * CUDA's own waits spin, unless the whole process is told otherwise. */
-static bool dozed(cudaError_t answer)
+/* CUDA's waits spin, unless they are for an event that is made to block. */
+static void sleep_until_idle(struct gpu_queue *queue)
 {
-    const struct timespec moment = {.tv_nsec = 10000};
-    if (answer == cudaErrorNotReady)
-        nanosleep(&moment, NULL);
-    return answer == cudaErrorNotReady;
+    cudaStream_t own = cuda_state(queue)->stream;
+    cudaEvent_t idle;
+    if (cudaStreamQuery(own) != cudaErrorNotReady ||
+        !worked(cudaEventCreateWithFlags(&idle, cudaEventBlockingSync | cudaEventDisableTiming)))
+        return;
+    if (worked(cudaEventRecord(idle, own)))
+        worked(cudaEventSynchronize(idle));
+    worked(cudaEventDestroy(idle));
 }
 
 static void synchronize(struct gpu_queue *queue)
 {
-    while (queue->dozes && dozed(cudaStreamQuery(cuda_state(queue)->stream)))
-        continue;
+    if (queue->dozes)
+        sleep_until_idle(queue);
     cuda_check(queue, cudaStreamSynchronize(cuda_state(queue)->stream), "earlier work");
 }
 
@@ -260,8 +263,9 @@ static void event_record(struct gpu_queue *queue, struct gpu_event *event)
 
 static bool event_done(struct gpu_queue *queue, struct gpu_event *event, bool wait)
 {
-    while (wait && queue->dozes && dozed(cudaEventQuery((cudaEvent_t)event)))
-        continue;
+    const struct timespec moment = {.tv_nsec = 10000};
+    while (wait && queue->dozes && cudaEventQuery((cudaEvent_t)event) == cudaErrorNotReady)
+        nanosleep(&moment, NULL);
     const cudaError_t error =
         wait ? cudaEventSynchronize((cudaEvent_t)event) : cudaEventQuery((cudaEvent_t)event);
     if (error == cudaErrorNotReady)

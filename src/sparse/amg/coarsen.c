@@ -56,49 +56,51 @@ static void find_couplings(struct step *step)
     scope_close(&scratch);
 }
 
-static int count_holders(const int64_t *partition, int size)
+static int count_holders(const struct partition *partition, int size)
 {
     int holders = 0;
     for (int rank = 0; rank < size; rank++)
-        holders += partition[rank + 1] > partition[rank];
+        holders += partition->starts[rank + 1] > partition->starts[rank];
     return holders;
 }
 
 /* Gives the rows of each `group` successive holders to the first of them. */
-static void merge_holders(int64_t *partition, int size, int group)
+static void merge_holders(struct partition *partition, int size, int group)
 {
-    int64_t end = partition[size];
+    int64_t end = partition->starts[size];
     for (int rank = size - 1, left = count_holders(partition, size); rank >= 0; rank--) {
-        const bool leads = partition[rank + 1] > partition[rank] && --left % group == 0;
-        partition[rank + 1] = end;
+        const bool leads =
+            partition->starts[rank + 1] > partition->starts[rank] && --left % group == 0;
+        partition->starts[rank + 1] = end;
         if (leads)
-            end = partition[rank];
+            end = partition->starts[rank];
     }
 }
 
 /* Returns the coarse partition, and this owner's first column before any merging. NULL means that
  * coarsening has stalled, or a fault. */
-static int64_t *partition_coarse(struct step *step, int64_t aggregates, int64_t *first_column)
+static struct partition *partition_coarse(struct step *step, int64_t aggregates,
+                                          int64_t *first_column)
 {
     struct owners *owners = step->owners;
     const struct modes *modes = &step->fine->modes;
-    const int64_t width = larger(modes->count, 1), columns = aggregates * width;
-    int64_t *partition = scope_host(&step->scratch, owners->size + 1, sizeof *partition);
-    if (!owners_agree(owners))
+    const int64_t width = larger(modes->count, 1);
+    struct partition *partition = partition_create(owners);
+    if (!owners_agree(owners)) {
+        partition_release(partition);
         return NULL;
-    partition[1] = columns;
-    if (owners->size > 1)
-        MPI_Allgather(&columns, 1, MPI_INT64_T, partition + 1, 1, MPI_INT64_T, owners->comm);
-    for (int rank = 0; rank < owners->size; rank++)
-        partition[rank + 1] += partition[rank];
-    *first_column = partition[owners->rank];
+    }
+    partition_gather(partition, owners, aggregates * width);
+    *first_column = partition->starts[owners->rank];
 
-    const int64_t total = partition[owners->size],
+    const int64_t total = partition->starts[owners->size],
                   nodes = sparse_global_rows(step->a) / modes->block;
     const bool stalled = 10 * (total / width) > 9 * nodes;
     int holders = count_holders(partition, owners->size);
-    if (total == 0 || (stalled && holders == 1))
+    if (total == 0 || (stalled && holders == 1)) {
+        partition_release(partition);
         return NULL;
+    }
     for (bool must = stalled; holders > 1 && (must || total < holders * step->fine->coarse_size);
          must = false) {
         merge_holders(partition, owners->size, MERGE);
@@ -137,11 +139,13 @@ static struct sparse_matrix *tentative_prolongator(struct step *step)
                                   .rows = a->range.n,
                                   .block = modes->block,
                                   .width = (int)larger(modes->count, 1)};
-    const int64_t *partition = partition_coarse(step, aggregates.count, &args.first_column);
+    struct partition *partition = partition_coarse(step, aggregates.count, &args.first_column);
     struct sparse_matrix *t =
         partition ? sparse_begin(step->owners, a->range.type, a->partition) : NULL;
-    if (!t)
+    if (!t) {
+        partition_release(partition);
         return NULL;
+    }
     args.t.starts = t->csr.starts;
     gpu_launch(queue, kernels->tentative_lengths, &args);
     sparse_reserve(t);
@@ -151,6 +155,7 @@ static struct sparse_matrix *tentative_prolongator(struct step *step)
     if (modes->count > 0)
         orthonormalize(step, args, aggregates.count);
     t = sparse_localize(t, partition, args.t.columns);
+    partition_release(partition);
     scope_free(&step->scratch, args.t.columns);
     return t;
 }

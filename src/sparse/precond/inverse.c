@@ -26,7 +26,7 @@ static void release(struct precond *self)
 
 /* Inverts a matrix that lies on one owner. The result's columns are distributed as asked. */
 static struct sparse_matrix *invert(const struct sparse_matrix *a, int sign,
-                                    const int64_t *column_partition)
+                                    struct partition *column_partition)
 {
     struct sparse_matrix *x = a ? sparse_begin(a->range.owners, a->range.type, a->partition) : NULL;
     if (!x)
@@ -68,7 +68,7 @@ static struct sparse_matrix *invert(const struct sparse_matrix *a, int sign,
 
 /* With G the identity from the matrix's owners to one: G^T (G A G^T)^-1 G. */
 static struct sparse_matrix *invert_gathered(const struct sparse_matrix *a, int sign,
-                                             const int64_t *single)
+                                             struct partition *single)
 {
     struct sparse_matrix *gather =
         sparse_identity(a->range.owners, a->range.type, single, a->partition);
@@ -90,15 +90,16 @@ struct precond *inverse_create(const struct sparse_matrix *matrix, int sign)
                                             (struct precond){.apply = apply, .release = release});
     if (!inverse)
         return NULL;
-    int64_t *single = scope_host(&inverse->base.scope, owners->size + 1, sizeof *single);
+    struct partition *single = partition_create(owners);
     bool spread_out = false;
     for (int rank = 0; single && rank <= owners->size; rank++) {
-        single[rank] = matrix->partition[rank] > 0 ? sparse_global_rows(matrix) : 0;
-        spread_out |= single[rank] != matrix->partition[rank];
+        single->starts[rank] = matrix->partition->starts[rank] > 0 ? sparse_global_rows(matrix) : 0;
+        spread_out |= single->starts[rank] != matrix->partition->starts[rank];
     }
     if (owners_agree(owners))
         inverse->matrix = sparse_pack(spread_out ? invert_gathered(matrix, sign, single)
                                                  : invert(matrix, sign, matrix->partition));
+    partition_release(single);
     sparse_drop_csr(inverse->matrix);
     return precond_finish(owners, &inverse->base);
 }
