@@ -62,6 +62,7 @@ void share_from(const struct engine *e, const struct tiles *t, int64_t row, int6
 {
     const int root =
         tiles_holder(t, axis_holder(&t->axes[0], row), axis_holder(&t->axes[1], column)).team;
+    owners_meet(e->owners);
     if (e->owners->size > 1)
         MPI_Bcast(data, (int)bytes, MPI_BYTE, root, e->owners->comm);
 }

@@ -314,6 +314,7 @@ bool context_confer(hoist_context *context, struct consensus consensus)
         }
         if (!same)
             fault_disagreement(fault, consensus);
+        owners_meet(context->owners);
         if (context->owners->size > 1)
             agree(context->owners->comm, fault, -1, consensus);
     }

@@ -3,6 +3,7 @@
 #include "dist/agree.h"
 
 #include <string.h>
+#include <time.h>
 
 void owners_open(struct owners *owners, MPI_Comm comm, int context_rank,
                  const struct gpu_queue *pattern, int64_t memory_limit)
@@ -37,10 +38,36 @@ void owners_close(struct owners *owners)
     MPI_Comm_free(&owners->comm);
 }
 
+int owners_await(const struct owners *owners, int count, MPI_Request *requests)
+{
+    enum { TESTS_AWAKE = 16 };
+    const struct timespec moment = {.tv_nsec = 10000};
+    int which = 0, done = 0;
+    if (!owners->queue->dozes)
+        MPI_Waitany(count, requests, &which, MPI_STATUS_IGNORE);
+    for (int tests = 0; owners->queue->dozes && !done; tests += tests < TESTS_AWAKE) {
+        if (tests == TESTS_AWAKE)
+            nanosleep(&moment, NULL);
+        MPI_Testany(count, requests, &which, &done, MPI_STATUS_IGNORE);
+    }
+    return which;
+}
+
+/* The collective itself stays a blocking one, so that sums keep their order. */
+void owners_meet(const struct owners *owners)
+{
+    MPI_Request all_here;
+    if (owners->size == 1 || !owners->queue->dozes)
+        return;
+    MPI_Ibarrier(owners->comm, &all_here);
+    owners_await(owners, 1, &all_here);
+}
+
 bool owners_agree(struct owners *owners)
 {
     if (owners->size == 1)
         return !faulted(owners->fault);
+    owners_meet(owners);
     return agree(owners->comm, owners->fault, owners->context_rank, (struct consensus){0});
 }
 
@@ -60,6 +87,7 @@ void owners_sum_end(struct owners *owners, struct number *numbers, int count)
     if (owners->size == 1)
         return;
     gpu_event_wait(owners->queue, owners->summed);
+    owners_meet(owners);
     MPI_Allreduce(MPI_IN_PLACE, owners->sum_buffer, 2 * count, MPI_DOUBLE, MPI_SUM, owners->comm);
     gpu_copy(owners->queue, numbers, owners->sum_buffer, count * (int64_t)sizeof *numbers,
              GPU_UPLOAD);
@@ -82,6 +110,7 @@ bool owners_fetch(struct owners *owners, void *host, const void *device, int64_t
 
 int64_t owners_reduce(const struct owners *owners, int64_t value, MPI_Op op)
 {
+    owners_meet(owners);
     if (owners->size > 1)
         MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, op, owners->comm);
     return value;

@@ -32,6 +32,12 @@ void owners_open(struct owners *owners, MPI_Comm comm, int context_rank,
                  const struct gpu_queue *pattern, int64_t memory_limit);
 void owners_close(struct owners *owners);
 
+/* MPI's waits spin, and in the background that would starve the rank's own thread. So there these
+ * sleep. The first goes before a collective call. The second is MPI_Waitany, and returns the
+ * request's position. */
+void owners_meet(const struct owners *owners);
+int owners_await(const struct owners *owners, int count, MPI_Request *requests);
+
 /* Shares any owner's fault with all, and returns whether there was none. */
 bool owners_agree(struct owners *owners);
 

@@ -126,13 +126,14 @@ void transfer_end(const struct transfer *transfer)
         MPI_Isend(address_of(out, message), message->bytes, MPI_BYTE, message->peer, TAG,
                   owners->comm, &out->requests[i]);
     }
-    for (int left = in->count, i; left > 0; left--) {
-        MPI_Waitany(in->count, in->requests, &i, MPI_STATUS_IGNORE);
+    for (int left = in->count; left > 0; left--) {
+        const int i = owners_await(owners, in->count, in->requests);
         if (!owners->direct)
             gpu_copy(copies, advance(in->device, in->messages[i].offset),
                      address_of(in, &in->messages[i]), in->messages[i].bytes, GPU_UPLOAD);
     }
-    MPI_Waitall(out->count, out->requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < out->count; i++)
+        owners_await(owners, 1, &out->requests[i]);
     if (!owners->direct)
         gpu_synchronize(copies);
     owners->messages_sent += out->count;
