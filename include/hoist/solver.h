@@ -38,6 +38,11 @@ HOIST_API hoist_status hoist_solver_set_options(hoist_solver *solver, const char
 HOIST_API hoist_status hoist_solver_set_preconditioner(hoist_solver *solver,
                                                        hoist_preconditioner *preconditioner);
 
+/* Gives a new handle to the preconditioner that the solver built for itself, or NULL if it holds
+ * none. Destroy it like any other. Collective. */
+HOIST_API hoist_status hoist_solver_get_preconditioner(hoist_solver *solver,
+                                                       hoist_preconditioner **preconditioner);
+
 /* Called on every rank at once, before the first iteration (with 0) and after each one. *reason
  * comes in as HOIST_ITERATING; setting it to HOIST_CONVERGED_MONITOR or HOIST_DIVERGED_MONITOR
  * stops the solve. Returns 0 on success. It may communicate, call hoist_solver_get_iterate, and

@@ -57,17 +57,33 @@ static int crew_threads(int64_t chip, int64_t bytes)
     return WARP_CREW * (int)larger(1, LARGEST_CREW / WARP_CREW / crews);
 }
 
+/* The largest footprint and scratch of any member within the bounds. */
+static void find_greatest_needs(const struct batch_job *job, int64_t *largest, int64_t *scratch)
+{
+    const struct batch_args *a = &job->args;
+    const int64_t size = scalar_bytes(job->type);
+    const struct extent bounds[] = {{a->shapes[0].rows, a->shapes[0].columns, 0},
+                                    {a->shapes[1].rows, a->shapes[1].columns, 0}};
+    *largest = footprint(a->routine, size, bounds);
+    *scratch = scratch_bytes(a->routine, size, bounds[0]);
+    if (a->routine != BATCH_EIGH || !sizes_vary(a))
+        return;
+    for (int64_t order = smaller(job->list_length, LAST_TALL_SLAB); order > TINY_ORDER; order--) {
+        const struct extent squares[] = {{order, order, 0}, {order, order, 0}};
+        *largest = larger(*largest, footprint(a->routine, size, squares));
+        *scratch = larger(*scratch, scratch_bytes(a->routine, size, squares[0]));
+    }
+}
+
 /* The largest members go first, so that the small ones fill the gaps. */
 static void launch_crews(hoist_queue *queue, const struct batch_job *job)
 {
     enum { STAGED_CLASSES = 5 };
     struct gpu_queue *main = &queue->gpu.queue;
     struct batch_args a = job->args;
-    const struct extent bounds[] = {{a.shapes[0].rows, a.shapes[0].columns, 0},
-                                    {a.shapes[1].rows, a.shapes[1].columns, 0}};
-    const int64_t size = scalar_bytes(job->type), chip = main->backend->runtime->chip_bytes(main);
-    const int64_t largest = footprint(a.routine, size, bounds),
-                  scratch = scratch_bytes(a.routine, size, bounds[0]);
+    const int64_t chip = main->backend->runtime->chip_bytes(main);
+    int64_t largest, scratch;
+    find_greatest_needs(job, &largest, &scratch);
     for (int c = -1; c < STAGED_CLASSES; c++) {
         struct batch_class *launch = &a.launch;
         *launch =

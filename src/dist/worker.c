@@ -117,8 +117,14 @@ bool worker_is_caller(const hoist_context *context)
     return context->worker && pthread_equal(pthread_self(), context->worker->thread);
 }
 
-/* Waits for one task, or for all. Like a guest that sleeps, it looks into MPI now and then, since
- * another rank may still need a message that this one has queued. */
+/* Another rank may still need a message that this one has queued. */
+static void nudge_mpi(const hoist_context *context)
+{
+    int ignored;
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, context->comm, &ignored, MPI_STATUS_IGNORE);
+}
+
+/* Waits for one task, or for all. */
 static void await_tasks(const hoist_context *context, const hoist_task *task)
 {
     enum { NAP = 5000000, SECOND = 1000000000 };
@@ -126,12 +132,11 @@ static void await_tasks(const hoist_context *context, const hoist_task *task)
     pthread_mutex_lock(&w->lock);
     while (task ? !atomic_load(&task->done) : w->first != NULL) {
         struct timespec until;
-        int ignored;
         clock_gettime(CLOCK_REALTIME, &until);
         until.tv_sec += (until.tv_nsec + NAP) / SECOND;
         until.tv_nsec = (until.tv_nsec + NAP) % SECOND;
         if (pthread_cond_timedwait(&w->changed, &w->lock, &until) != 0)
-            MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, context->comm, &ignored, MPI_STATUS_IGNORE);
+            nudge_mpi(context);
     }
     pthread_mutex_unlock(&w->lock);
 }
@@ -219,6 +224,8 @@ hoist_status hoist_task_test(hoist_task *task, int *done)
     if (!task || !done)
         return report_null(__func__, task ? "done" : "task");
     *done = atomic_load(&task->done);
+    if (!*done)
+        nudge_mpi(task->context);
     return HOIST_OK;
 }
 

@@ -376,23 +376,29 @@ PetscErrorCode ksp_prepare(KSP ksp, bool for_task, struct plan *plan)
     hoist_preconditioner *preconditioner = NULL;
     struct hoisted *hoisted;
     enum pc_route route;
+    PetscObjectState state;
     Mat matrix, approximation;
 
     PetscFunctionBegin;
     *plan = (struct plan){.obstacle = OPERATOR_NOT_FINITE};
     PetscCall(ksp_drop_stale_solver(ksp));
+    PetscCall(KSPGetOperators(ksp, &matrix, &approximation));
+    PetscCall(PetscObjectStateGet((PetscObject)approximation, &state));
+    if (state != ksp->pc->matstate && !ksp->pc->reusepreconditioner)
+        PetscCall(lend(ksp, NULL));
     /* Older releases leave the set-up for a changed matrix to the first PCApply. */
     PetscCall(PCSetUp(ksp->pc));
-    PetscCall(KSPGetOperators(ksp, &matrix, &approximation));
     PetscCall(update_operator(ksp, matrix, &hoisted));
     if (!hoisted)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(ksp_find_pc_route(ksp, &route));
+    /* The solver builds once. For a second solve the PC takes that over, and lends it back. */
     const bool builds_pc = for_task && route == PC_ON_DEVICE && pc_is_postponed(ksp->pc) &&
-                           matrix == approximation && !ksp->pc->reusepreconditioner;
+                           !pc_is_delegated(ksp->pc) && matrix == approximation &&
+                           hoisted != &data->callback_operator;
     plan->obstacle = PC_HAS_FAILED;
     if (route == PC_ON_DEVICE && !builds_pc) {
-        PetscCall(pc_catch_up(ksp->pc));
+        PetscCall(pc_catch_up(ksp->pc, data->builds_pc ? data->solver : NULL));
         if (!pc_preconditioner(ksp->pc))
             PetscFunctionReturn(PETSC_SUCCESS);
     }

@@ -95,6 +95,8 @@ static PetscErrorCode start_task(KSP ksp)
     PetscCall(vector_end_read(rhs, flight->memory, &b));
     PetscCall(VecDestroy(&rhs));
     PetscCall(check_status(comm_of(ksp), status));
+    if (data->builds_pc)
+        pc_delegate(ksp->pc);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -15,7 +15,7 @@ struct pc_data {
     struct coordinates coordinates;
     struct modes modes; /* made from the coordinates at the next set-up */
     hoist_preconditioner *preconditioner;
-    bool may_postpone, postponed;
+    bool may_postpone, postponed, delegated;
     PCFailedReason failure;
     char *failure_message;
 };
@@ -41,6 +41,18 @@ bool pc_is_postponed(PC pc)
 {
     const struct pc_data *data = pc->data;
     return data->postponed;
+}
+
+void pc_delegate(PC pc)
+{
+    struct pc_data *data = pc->data;
+    data->delegated = true;
+}
+
+bool pc_is_delegated(PC pc)
+{
+    const struct pc_data *data = pc->data;
+    return data->delegated;
 }
 
 const char *pc_options(PC pc)
@@ -76,7 +88,7 @@ static PetscErrorCode discard_preconditioner(PC pc)
 
     PetscFunctionBegin;
     data->preconditioner = NULL;
-    data->postponed = false;
+    data->postponed = data->delegated = false;
     data->failure = pc->failedreason = PC_NOERROR;
     PetscCall(PetscFree(data->failure_message));
     PetscCall(check_status(comm_of(pc), status));
@@ -134,9 +146,18 @@ static PetscErrorCode pc_set_up(PC pc)
     return set_up(pc, ((const struct pc_data *)pc->data)->may_postpone);
 }
 
-PetscErrorCode pc_catch_up(PC pc)
+PetscErrorCode pc_catch_up(PC pc, hoist_solver *builder)
 {
-    return pc_is_postponed(pc) ? set_up(pc, false) : PETSC_SUCCESS;
+    struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    if (data->delegated && builder)
+        PetscCall(check_status(comm_of(pc),
+                               hoist_solver_get_preconditioner(builder, &data->preconditioner)));
+    if (data->postponed && !data->preconditioner)
+        PetscCall(set_up(pc, false));
+    data->postponed = data->delegated = false;
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode run_preconditioner(PC pc, hoist_transpose transpose, Vec x, Vec y,
@@ -167,7 +188,7 @@ static PetscErrorCode apply_to_vector(PC pc, hoist_transpose transpose, Vec x, V
     hoist_status status = HOIST_OK;
 
     PetscFunctionBegin;
-    PetscCall(pc_catch_up(pc));
+    PetscCall(pc_catch_up(pc, NULL));
     if (data->preconditioner) {
         PetscCall(run_preconditioner(pc, transpose, x, y, &status));
         if (status == HOIST_OK)

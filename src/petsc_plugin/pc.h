@@ -13,7 +13,11 @@ PetscErrorCode pc_allow_postponing(PC pc, bool allowed);
 bool pc_is_postponed(PC pc);
 const char *pc_options(PC pc);
 
-/* Builds what was postponed, if anything was. */
-PetscErrorCode pc_catch_up(PC pc);
+/* Says that a solver has begun to build what was postponed, and whether one has. */
+void pc_delegate(PC pc);
+bool pc_is_delegated(PC pc);
+
+/* Takes what was postponed from `builder`, which may be NULL, or else builds it. */
+PetscErrorCode pc_catch_up(PC pc, hoist_solver *builder);
 
 #endif

@@ -109,6 +109,20 @@ hoist_status hoist_solver_set_preconditioner(hoist_solver *solver,
     return call_leave(call);
 }
 
+hoist_status hoist_solver_get_preconditioner(hoist_solver *solver,
+                                             hoist_preconditioner **preconditioner)
+{
+    if (!solver)
+        return report_null(__func__, "solver");
+    const struct call call = enter_idle(solver, __func__);
+    if (!preconditioner)
+        fault_set(&call.context->fault, HOIST_ERROR_ARGUMENT, "preconditioner is NULL");
+    const hoist_status status = call_leave(call);
+    if (preconditioner)
+        *preconditioner = status == HOIST_OK ? preconditioner_retain(solver->own) : NULL;
+    return status;
+}
+
 hoist_status hoist_solver_set_monitor(hoist_solver *solver, hoist_monitor_function monitor,
                                       void *user, int decides)
 {

@@ -108,6 +108,21 @@ static void many_members_under_huge_bounds(hoist_queue *queue, enum routine rout
     solve(queue, &p, placement);
 }
 
+/* These orders need more room than the bounds just above them. */
+static void members_that_need_more_than_their_bound(hoist_queue *queue)
+{
+    static const int64_t cases[][2] = {{128, 1}, {256, 2}, {256, 44}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        struct problem p = problem_new(EIGH, HOIST_F64, 0, 1);
+        p.job = HOIST_VALUES_AND_VECTORS;
+        problem_fill(&p, (struct shape){cases[i][0], cases[i][0], 1});
+        struct placement placement = placed(ON_DEVICE, HOIST_POINTERS);
+        placement.slack = cases[i][1];
+        solve(queue, &p, placement);
+        free_scratch();
+    }
+}
+
 static void mixed_kinds(hoist_queue *queue, enum routine routine, hoist_type type)
 {
     const int mixtures = KINDS * KINDS * (routine == MULTIPLY ? KINDS : 1);
@@ -173,6 +188,7 @@ const struct queue_test sweep_tests[] = {
     EACH(hundreds_of_members, ALL),
     EACH(members_of_differing_sizes, ALL),
     EACH(many_members_under_huge_bounds, ONLY(EIGH) | ONLY(LEAST_SQUARES)),
+    ONCE(members_that_need_more_than_their_bound),
     EACH(mixed_kinds, WITH_B),
     EACH(one_matrix_for_all_members, SOLVES | ONLY(MULTIPLY)),
     EACH(products_without_info, ONLY(MULTIPLY)),

@@ -87,6 +87,48 @@ static PetscErrorCode three_ksps_are_in_flight(void)
     PetscFunctionReturn(0);
 }
 
+/* With reuse, neither kind of solve builds again what the background has built. */
+static PetscErrorCode a_background_preconditioner_is_kept(void)
+{
+    struct system system;
+    int before, after;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_system((struct problem){.side = 16}, &system));
+    PetscCall(create_solver(system.a, BOTH, &ksp));
+    PetscCall(count_event("HoistPCSetUp", &before));
+    for (int step = 0; step < 4; step++) {
+        PetscCall(KSPSetReusePreconditioner(ksp, step % 2 ? PETSC_TRUE : PETSC_FALSE));
+        PetscCall(MatShift(system.a, 0.01));
+        PetscCall(step < 3 ? solve_in_halves(ksp, &system) : KSPSolve(ksp, system.b, system.x));
+        PetscCall(expect_solved(ksp, &system, TOLERANCE));
+    }
+    PetscCall(count_event("HoistPCSetUp", &after));
+    EXPECT(after == before);
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode halves_take_a_nested_matrix(void)
+{
+    struct system system;
+    Mat nest;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_system((struct problem){.side = 10}, &system));
+    PetscCall(MatCreateNest(PETSC_COMM_WORLD, 1, NULL, 1, NULL, &system.a, &nest));
+    PetscCall(create_solver(nest, BOTH, &ksp));
+    PetscCall(solve_in_halves(ksp, &system));
+    PetscCall(expect_solved(ksp, &system, TOLERANCE));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(MatDestroy(&nest));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
 static PetscErrorCode halves_serve_any_solver(void)
 {
     static const char *const choices[] = {
@@ -191,6 +233,8 @@ PetscErrorCode halves_must_pair_up(void)
 const struct test_case half_cases[] = {
     {"halves_give_what_a_solve_gives", halves_give_what_a_solve_gives},
     {"three_ksps_are_in_flight", three_ksps_are_in_flight},
+    {"a_background_preconditioner_is_kept", a_background_preconditioner_is_kept},
+    {"halves_take_a_nested_matrix", halves_take_a_nested_matrix},
     {"halves_serve_any_solver", halves_serve_any_solver},
     {"halves_take_guesses_and_null_spaces", halves_take_guesses_and_null_spaces},
     {"halves_report_bad_numbers", halves_report_bad_numbers},

@@ -150,12 +150,15 @@ EITHER_SIDE int64_t scratch_lines(int64_t lines)
     return (lines + QUARTET - 1) / QUARTET * QUARTET;
 }
 
+/* Up to this order a smaller eigenproblem can need more room than a larger one. */
+enum { LAST_TALL_SLAB = 256 };
+
 /* The rows of the eigenvectors that a merge takes at a time: a piece for each thread of the crew.
  */
 EITHER_SIDE int64_t slab_rows(int64_t order)
 {
     return (int64_t)SLAB_PIECE *
-           (order <= 32 || order > 256 ? 1 : (order <= 96 || order > 128 ? 2 : 4));
+           (order <= 32 || order > LAST_TALL_SLAB ? 1 : (order <= 96 || order > 128 ? 2 : 4));
 }
 
 /* What a routine needs beside its matrices. */
