@@ -99,7 +99,7 @@ static void launch_crews(hoist_queue *queue, const struct batch_job *job)
             launch->chip_bytes = 0;
             launch->workspace_bytes = scratch;
             /* All the workspace is no larger than one member. */
-            launch->crews = smaller(a.count, largest / scratch);
+            launch->crews = smaller(a.count, largest / larger(scratch, 1));
             a.workspace = take_workspace(queue, launch->crews * scratch);
         }
         gpu_launch(main, crew_kernel(main->backend->batch[job->type], a.routine), &a);

@@ -49,7 +49,7 @@ void transfer_add(struct transfer *transfer, bool out, int peer, int64_t offset,
 {
     struct transfer_side *side = out ? &transfer->out : &transfer->in;
     const int64_t limit = message_limit(transfer->owners), end = offset + bytes;
-    for (int64_t at = offset; at < end; at += limit) {
+    for (int64_t at = offset; side->messages && at < end; at += limit) {
         side->messages[side->count++] =
             (struct transfer_message){peer, (int)smaller(limit, end - at), at};
         side->bytes = larger(side->bytes, end);

@@ -212,7 +212,7 @@ hoist_status task_begin(hoist_context *context, const struct task_kind *kind, vo
     memcpy(made->job, job, kind->job_bytes);
     context->references++;
     *task = made;
-    if (hindrance == UNHINDERED)
+    if (hindrance == UNHINDERED && context->worker)
         run_later(made);
     else
         run_at_once(made, hindrance);

@@ -103,6 +103,7 @@ static void exchange_far_numbers(struct owners *owners)
     CHECK(owners->size > 0);
     struct scope scope = scope_open(&owners->gpu);
     struct partition *partition = partition_create(owners);
+    CHECK(partition && owners->size > 0);
     int64_t *wanted = scratch(OWN, 8);
     double *values = scratch(2 * (int64_t)OWN, 8);
     int32_t *local = scratch(OWN, 4);

@@ -77,7 +77,7 @@ struct group {
 #define group_sync(g) ((void)(g))
 #define group_vote(g, yes) ((uint32_t)(yes))
 #define group_total(g, value) (value)
-#define group_sums(g, values, count) ((void)(values))
+#define group_sums(g, values, count) ((void)(values), (void)(count))
 #define group_largest(g, value) (value)
 #define group_read_int(g, value, lane) (value)
 #define group_read_position(g, value, lane) (value)
