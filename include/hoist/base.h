@@ -7,7 +7,7 @@
  * - A struct that starts with `size` can grow in later releases. Zero it and set `size` to its
  *   sizeof, for example `hoist_result result = {.size = sizeof result};`.
  * - Apart from hoist_dense_wrap, the calls on a queue, and a begin until its end, none keeps a
- * pointer to the caller's arrays or strings.
+ *   pointer to the caller's arrays or strings.
  * - One thread at a time may use a context and the objects made from it. */
 #ifndef HOIST_BASE_H
 #define HOIST_BASE_H

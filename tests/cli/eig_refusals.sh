@@ -44,14 +44,15 @@ refused 1 "hoist: wide.mtx:2: the matrix is 2 x 3, but eig needs a square one" w
 refused 1 "hoist: wide.mtx:2: the matrix is 2 x 3, but eig needs a square one" unread.mtx wide.mtx
 refused 3 "hoist: three.mtx:2: B is of order 3, but A is of order 2" unread.mtx three.mtx
 refused 3 "hoist: large.mtx:2: a matrix of 4000000000000 x 4000000000000 with 1 entries needs" large.mtx
-# A and Z take nine tenths of the node's memory. That leaves too little for the two-stage solver, and
-# LAPACK's alone needs more than there is.
+# A and Z take 60% of the node's memory. The two-stage solver needs 45%, so it fits alone but not
+# beside them. LAPACK's alone needs more than there is.
 order=$(awk -v pages="$(getconf _PHYS_PAGES)" -v page="$(getconf PAGESIZE)" \
-    'BEGIN { print int(sqrt(pages * page * 0.9 / 16)) }')
+    'BEGIN { print int(sqrt(pages * page * 0.6 / 16)) }')
 market large.mtx 'coordinate real symmetric' "$order $order 1" bad
 refused 1 "GPUs of this size" large.mtx --vectors z.mtx \
     --options "backend=host eigensolver=vendor"
-refused 2 "GiB of memory on a node" large.mtx --vectors z.mtx --options "backend=host team_size=1"
+refused 2 "GiB of memory on a node" large.mtx --vectors z.mtx \
+    --options "backend=host team_size=1 block=64"
 market large.mtx 'coordinate real symmetric' '2000 2000 1' bad
 refused 2 "GPUs of this size, or a higher memory_limit" large.mtx --options "block=16 memory_limit=16M"
 refused 2 "memory_limit" a.mtx --vectors z.mtx --options memory_limit=16

@@ -14,6 +14,7 @@ endfunction()
 add_dense_job(one_owner 1 "block=8")
 add_dense_job(two_teams 4 "block=5 team_size=2 transport=staged")
 add_dense_job(three_owners 3 "block=8 team_size=1 check=0")
+hoist_mark_slow(dense.three_owners)
 add_dense_job(six_owners 6 "block=4 team_size=1" sweeps)
 
 add_executable(test_dense_scaling scaling.c)

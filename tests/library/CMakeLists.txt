@@ -23,13 +23,16 @@ target_link_libraries(test_library PRIVATE test_spy)
 
 function(add_library_job name ranks options)
   hoist_add_test(library.${name} ${PROJECT_SOURCE_DIR}/tests/launch ${ranks}
-                 $<TARGET_FILE:test_library> ${options})
+                 $<TARGET_FILE:test_library> ${options} ${ARGN})
 endfunction()
 
 add_library_job(one_owner 1 team_size=1)
 add_library_job(one_team 3 team_size=3)
 hoist_mark_slow(library.one_team)
-add_library_job(uneven_teams 5 "team_size=2 transport=staged")
+add_library_job(uneven_teams 5 "team_size=2 transport=staged" matrix algebra callbacks multigrid
+                resources)
+add_library_job(uneven_teams_solving 5 "team_size=2 transport=staged" solver hard_cases)
+hoist_mark_slow(library.uneven_teams_solving)
 # Out of checking mode the pool cuts up its chunks, and the host back end's transport is direct.
 add_library_job(four_owners 4 "team_size=1 check=0")
 hoist_add_test(library.small_shm ${CMAKE_CURRENT_SOURCE_DIR}/small_shm.sh $<TARGET_FILE:test_library>)

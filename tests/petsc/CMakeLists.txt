@@ -34,7 +34,7 @@ foreach(variant IN LISTS variants)
     add_petsc_test(${variant}.one_team cases.sh $<TARGET_FILE:${program}> 3 team_size=3)
     hoist_mark_slow(petsc.${variant}.one_team)
   else()
-    hoist_mark_slow(petsc.${variant} petsc.${variant}.one_rank)
+    hoist_mark_slow(petsc.${variant} petsc.${variant}.one_rank petsc.${variant}.small_device)
   endif()
 endforeach()
 
