@@ -17,3 +17,4 @@ foreach(script devices solve refusals public_matrices hard_matrices direct_matri
                eig_matrices)
   hoist_add_test(cli.${script} ${here}/${script}.sh)
 endforeach()
+hoist_mark_slow(cli.direct_matrices)
