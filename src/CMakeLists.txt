@@ -7,7 +7,7 @@ add_library(hoist_internal STATIC
   core/fault.c core/options.c
   gpu/gpu.c gpu/pool.c gpu/queue.c gpu/host/arrays.c gpu/host/backlog.c gpu/host/blas.c
   gpu/host/copies.c gpu/host/runtime.c
-  dist/agree.c dist/binding.c dist/context.c dist/discovery.c dist/halo.c dist/layout.c
+  dist/agree.c dist/binding.c dist/context.c dist/cores.c dist/discovery.c dist/halo.c dist/layout.c
   dist/owners.c dist/partition.c dist/probe.c dist/ring.c dist/service.c dist/team.c dist/transport.c dist/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/stream.c
   dist/neighbours.c halo/exchange.c halo/handle.c halo/messages.c halo/plan.c

@@ -1,6 +1,7 @@
 #include "dist/context.h"
 
 #include "core/hash.h"
+#include "dist/cores.h"
 #include "dist/discovery.h"
 #include "dist/transport.h"
 #include "dist/worker.h"
@@ -143,12 +144,14 @@ static void bind_ranks(hoist_context *context,
     MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &node_rank);
     const int64_t slot_bytes = form_team(context, node, &placement, &team);
+    const bool is_owner = slot_bytes > 0 && placement.seat.owner == node_rank;
+    context->spare_cores = owners_have_spare_cores(context->comm, node, is_owner);
     MPI_Comm_free(&node);
     if (slot_bytes == 0)
         return;
     if (substitute)
         placement.backend = substitute(placement.backend);
-    open_team(context, &placement, placement.seat.owner == node_rank, team, slot_bytes);
+    open_team(context, &placement, is_owner, team, slot_bytes);
 }
 
 static struct gpu_selection select_device(hoist_context *context)

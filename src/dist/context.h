@@ -24,6 +24,7 @@ struct hoist_context {
     struct team team;
     struct owners *owners; /* NULL on a guest */
     struct owners as_owner;
+    bool spare_cores; /* each owner has one for its background thread */
     /* These are the calling thread's. */
     struct worker *worker; /* NULL until a task needs it */
     int open_calls;

@@ -33,12 +33,12 @@ static void run_task(hoist_task *task)
         fault_set_placed(&task->fault, status, "%s", hoist_error_message());
 }
 
-/* The rank's own thread is using MPI and, most likely, this core. */
+/* The rank's own thread is using MPI and, unless one is spare, this core. */
 static void set_background(hoist_context *context, bool on)
 {
     struct gpu *gpu = &context->as_owner.gpu;
     context->team.ring.spares_mpi = on;
-    gpu->queue.dozes = gpu->urgent.dozes = gpu->copies.dozes = on;
+    gpu->queue.dozes = gpu->urgent.dozes = gpu->copies.dozes = on && !context->spare_cores;
 }
 
 /* The thread runs in short bursts on a busy core. From Linux 6.12 on, asking for short turns lets
