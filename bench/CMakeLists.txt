@@ -4,7 +4,7 @@ target_link_libraries(bench_problems PUBLIC m)
 
 add_subdirectory(batch)
 
-add_executable(bench_sparse sparse.c)
+add_executable(bench_sparse sparse.c systems.c)
 target_link_libraries(bench_sparse PRIVATE bench_problems hoist_internal)
 
 add_library(bench_counting STATIC boxes.c traffic.c)

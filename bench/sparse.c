@@ -3,8 +3,8 @@
  * Usage: bench_sparse N REPEATS PROBLEM...
  * Each repeat starts from the CSR arrays and ends with x, and the residual is checked on the host.
  * Every problem gets a new context; its first run, which grows the pool, is shown apart. */
-#include "problems.h"
 #include "require.h"
+#include "systems.h"
 
 #include "dist/context.h"
 
@@ -13,10 +13,12 @@
 enum { MOST_REPEATS = 32 };
 
 struct system {
+    const struct system_kind *kind;
     struct problem problem;
     int64_t order, first;
     hoist_csr csr;
     void *b, *x;
+    const void *motions[RIGID_MOTIONS]; /* of a system with blocks */
     /* The arrays stand for a caller's, so they are kept out of the context's pool. */
     struct fault fault;
     struct gpu gpu;
@@ -29,21 +31,22 @@ struct timing {
 
 static void build_system(struct system *s, hoist_context *context)
 {
-    const int64_t n = s->problem.n;
-    s->order = n * n * n;
-    s->first = s->order * context->rank / context->size;
-    const int64_t rows = s->order * (context->rank + 1) / context->size - s->first;
-    require(s->order < INT32_MAX && rows * STENCIL < INT32_MAX,
+    const int64_t n = s->problem.n, cells = n * n * n, block = s->kind->block,
+                  longest = s->kind->longest;
+    s->order = block * cells;
+    s->first = block * (cells * context->rank / context->size);
+    const int64_t rows = block * (cells * (context->rank + 1) / context->size) - s->first;
+    require(s->order < INT32_MAX && rows * longest < INT32_MAX,
             "N is too large for 32-bit indices");
     struct scope scratch = {.fault = &s->fault};
     int32_t *starts = scope_host(&scratch, rows + 1, sizeof *starts);
-    int32_t *columns = scope_host(&scratch, rows * STENCIL, sizeof *columns);
-    double *values = scope_host(&scratch, rows * STENCIL, sizeof *values);
+    int32_t *columns = scope_host(&scratch, rows * longest, sizeof *columns);
+    double *values = scope_host(&scratch, rows * longest, sizeof *values);
     double *b = scope_host(&scratch, rows, sizeof *b);
     require(b != NULL, s->fault.message);
     for (int64_t i = 0; i < rows; i++) {
-        int64_t wide[STENCIL];
-        const int length = problem_row(&s->problem, s->first + i, wide, values + starts[i]);
+        int64_t wide[LONGEST_ROW];
+        const int length = s->kind->row(&s->problem, s->first + i, wide, values + starts[i]);
         for (int k = 0; k < length; k++)
             columns[starts[i] + k] = (int32_t)wide[k];
         starts[i + 1] = starts[i] + length;
@@ -59,6 +62,11 @@ static void build_system(struct system *s, hoist_context *context)
     s->csr.values = scope_upload(&s->device, values, starts[rows], sizeof *values);
     s->b = scope_upload(&s->device, b, rows, sizeof *b);
     s->x = scope_device(&s->device, rows, sizeof *b);
+    for (int motion = 0; block > 1 && motion < RIGID_MOTIONS; motion++) {
+        for (int64_t i = 0; i < rows; i++)
+            b[i] = rigid_motion(&s->problem, motion, s->first + i);
+        s->motions[motion] = scope_upload(&s->device, b, rows, sizeof *b);
+    }
     require(!faulted(&s->fault), s->fault.message);
     scope_close(&scratch);
 }
@@ -71,10 +79,10 @@ static double relative_residual(struct system *s)
     gpu_download(&s->gpu.queue, x + s->first, s->x, s->csr.rows * (int64_t)sizeof *x);
     MPI_Allreduce(MPI_IN_PLACE, x, (int)s->order, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     for (int64_t row = s->first; row < s->first + s->csr.rows; row++) {
-        int64_t columns[STENCIL];
-        double values[STENCIL], r = problem_rhs(row);
+        int64_t columns[LONGEST_ROW];
+        double values[LONGEST_ROW], r = problem_rhs(row);
         squares[1] += r * r;
-        for (int k = problem_row(&s->problem, row, columns, values); k-- > 0;)
+        for (int k = s->kind->row(&s->problem, row, columns, values); k-- > 0;)
             r -= values[k] * x[columns[k]];
         squares[0] += r * r;
     }
@@ -94,6 +102,11 @@ static struct timing run_once(struct system *s, hoist_context *context, hoist_re
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
     check(hoist_matrix_create(context, HOIST_F64, &s->csr, &matrix));
+    if (s->kind->block > 1) {
+        check(hoist_matrix_set_block_size(matrix, s->kind->block));
+        check(hoist_matrix_set_space(matrix, HOIST_NEAR_NULL_SPACE, 0, RIGID_MOTIONS, HOIST_DEVICE,
+                                     s->motions));
+    }
     const double imported = MPI_Wtime();
     check(hoist_preconditioner_create(matrix, NULL, &preconditioner));
     check(hoist_solver_create(matrix, "rtol=1e-8", &solver));
@@ -133,15 +146,15 @@ static void measure(struct system *s, hoist_context *context, int repeats)
         entries += (double)info.entries[level];
     if (context->rank == 0)
         printf("%-8s %4lld %6s %4lld %6d %6.2f %9.1e %8.4f %8.4f %8.4f %8.4f %8.4f %6.0f\n",
-               problem_names[s->problem.kind], (long long)s->problem.n, result.krylov,
-               (long long)result.iterations, info.levels, entries / (double)info.entries[0],
-               residual, median.matrix, median.setup, median.solve, median.total, runs[0].total,
+               s->kind->name, (long long)s->problem.n, result.krylov, (long long)result.iterations,
+               info.levels, entries / (double)info.entries[0], residual, median.matrix,
+               median.setup, median.solve, median.total, runs[0].total,
                (double)counters.device_bytes_peak / (double)s->order);
     fflush(stdout);
     require(residual <= 1e-8, "the residual is above 1e-8, so the time does not count");
 }
 
-static void run_problem(struct problem problem, int repeats, bool first)
+static void run_problem(const struct system_kind *kind, int64_t n, int repeats, bool first)
 {
     hoist_context *context;
     check(hoist_context_create(MPI_COMM_WORLD, NULL, &context));
@@ -152,7 +165,7 @@ static void run_problem(struct problem problem, int repeats, bool first)
             "problem     n krylov  its levels  cmplx  residual   matrix   set-up    solve    total"
             "    first  B/row\n",
             binding->device_name, context->size, binding->teams, binding->transport, repeats);
-    struct system s = {.problem = problem};
+    struct system s = {.kind = kind, .problem = {.kind = kind->base, .n = n}};
     struct gpu_queue pattern = context->team.visitor;
     pattern.device = binding->device;
     pattern.fault = &s.fault;
@@ -170,15 +183,15 @@ static void run_problem(struct problem problem, int repeats, bool first)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    require(argc > 3, "usage: bench_sparse N REPEATS poisson|bubbles|aniso|convect...");
-    struct problem problem = {.n = strtol(argv[1], NULL, 10)};
-    const long repeats = strtol(argv[2], NULL, 10);
-    require(problem.n > 0 && problem.n < 2048 && repeats >= 0 && repeats <= MOST_REPEATS,
+    require(argc > 3, "usage: bench_sparse N REPEATS PROBLEM...");
+    const long n = strtol(argv[1], NULL, 10), repeats = strtol(argv[2], NULL, 10);
+    require(n > 0 && n < 2048 && repeats >= 0 && repeats <= MOST_REPEATS,
             "N must be from 1 to 2047, and REPEATS from 0 to 32");
     for (int i = 3; i < argc; i++) {
-        require(problem_named(argv[i], &problem),
-                "the problems are poisson, bubbles, aniso and convect");
-        run_problem(problem, (int)repeats, i == 3);
+        const struct system_kind *kind = system_named(argv[i]);
+        require(kind != NULL,
+                "the problems are poisson, bubbles, aniso, convect, shuffled, box and elastic");
+        run_problem(kind, n, (int)repeats, i == 3);
     }
     MPI_Finalize();
     return 0;
