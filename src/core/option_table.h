@@ -34,6 +34,8 @@
       "Multigrid ignores couplings below this share of the largest nearby") \
     X(PRECONDITIONER, coarse_size, integer, "<integer>", "400", 1, 4096, \
       "The order at or below which a matrix or multigrid level is inverted densely") \
+    X(PRECONDITIONER, cycle_precision, choice, "auto|full", "auto", 0, 0, \
+      "Whether multigrid may round a double-precision matrix and its levels to single") \
     X(SOLVER, krylov, choice, "auto|cg|fcg|gmres|fgmres|bicgstab|minres", "auto", 0, 0, \
       "The Krylov method; auto picks it from the matrix and the preconditioner") \
     X(SOLVER, restart, integer, "<integer>", "30", 1, 1000, \

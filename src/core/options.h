@@ -18,6 +18,7 @@ enum preconditioner_choice {
     PRECONDITIONER_AMG,
     PRECONDITIONER_INVERSE
 };
+enum cycle_precision_choice { CYCLE_PRECISION_AUTO, CYCLE_PRECISION_FULL };
 enum krylov_choice {
     KRYLOV_AUTO,
     KRYLOV_CG,

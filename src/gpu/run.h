@@ -5,6 +5,9 @@
  * header lists its kernels in these kinds:
  *
  *   EACH(name)        calls the body once for each item, in any order;
+ *   ROWS(name)        gives each item a group of `lanes` threads, one on the host, so that they
+ *                     read a row of a sparse matrix together. The groups of a warp go in step:
+ *                     each reaches the same group operations, unless all its lanes have returned;
  *   SUM(name, most)   also adds up what the body puts in `most` numbers, in an order fixed by n,
  *                     and stores the first `sum_count` of them in `sums`;
  *   CREW(name)        gives each item a crew: CREW_SIZE threads that share a struct NAME_memory;
@@ -31,18 +34,20 @@
 #include "gpu/kernels/deflation.h"
 #include "gpu/kernels/krylov.h"
 #include "gpu/kernels/merge.h"
+#include "gpu/kernels/multiply.h"
 #include "gpu/kernels/precond.h"
 #include "gpu/kernels/product.h"
 #include "gpu/kernels/structure.h"
 #include "gpu/kernels/vector.h"
 
-#define SPARSE_KERNELS(EACH, SUM, GROUP)                                                           \
-    VECTOR_KERNELS(EACH, SUM, GROUP)                                                               \
-    KRYLOV_KERNELS(EACH, SUM, GROUP)                                                               \
-    STRUCTURE_KERNELS(EACH, SUM, GROUP)                                                            \
-    PRODUCT_KERNELS(EACH, SUM, GROUP)                                                              \
-    PRECOND_KERNELS(EACH, SUM, GROUP)                                                              \
-    AMG_KERNELS(EACH, SUM, GROUP)
+#define SPARSE_KERNELS(EACH, ROWS, SUM, GROUP)                                                     \
+    VECTOR_KERNELS(EACH, ROWS, SUM, GROUP)                                                         \
+    KRYLOV_KERNELS(EACH, ROWS, SUM, GROUP)                                                         \
+    STRUCTURE_KERNELS(EACH, ROWS, SUM, GROUP)                                                      \
+    PRODUCT_KERNELS(EACH, ROWS, SUM, GROUP)                                                        \
+    MULTIPLY_KERNELS(EACH, ROWS, SUM, GROUP)                                                       \
+    PRECOND_KERNELS(EACH, ROWS, SUM, GROUP)                                                        \
+    AMG_KERNELS(EACH, ROWS, SUM, GROUP)
 
 #define EIGEN_KERNELS(EACH, CREW) BAND_KERNELS(EACH, CREW) MERGE_KERNELS(EACH)
 
@@ -53,7 +58,7 @@ typedef void gpu_launcher(struct gpu_queue *queue, const void *args);
 #define KERNEL_SLOT(name) gpu_launcher *name;
 #define KERNEL_SUM_SLOT(name, most) KERNEL_SLOT(name)
 struct gpu_sparse_kernels {
-    SPARSE_KERNELS(KERNEL_SLOT, KERNEL_SUM_SLOT, KERNEL_SLOT)
+    SPARSE_KERNELS(KERNEL_SLOT, KERNEL_SLOT, KERNEL_SUM_SLOT, KERNEL_SLOT)
 };
 
 struct gpu_dense_kernels {

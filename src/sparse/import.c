@@ -121,12 +121,26 @@ static int64_t run_on_parts(const struct pattern *pattern, const struct layout *
             args.map_length = shape->lengths[COLUMN_MAP];
             args.index_bytes = shape->index_bytes;
             args.index_base = shape->index_base;
+            args.lanes = lanes_for_rows(args.n, args.entries, 1);
             gpu_launch(context->owners->queue, kernel, &args);
             args.first_value += args.entries;
         }
     }
     const int64_t row = marked_row(gpu_read_integer(context->owners->queue, args.mark));
     return row < 0 ? -1 : layout_caller_row(layout, row) + pattern->index_base;
+}
+
+/* One part of one member, with sorted rows, leaves every value where its entry is. */
+static void forget_plain_sources(struct sparse_matrix *m, struct scope *scratch)
+{
+    struct gpu_queue *queue = m->range.owners->queue;
+    int64_t *found = scope_zeros(scratch, 1, sizeof *found);
+    GPU_RUN_UNTYPED(queue, find_moved_sources, .sources = m->csr.values, .found = found,
+                    .n = m->entries);
+    if (gpu_read_integer(queue, found))
+        return;
+    scope_free(&m->csr_scope, m->csr.values);
+    m->csr.values = NULL;
 }
 
 static struct sparse_matrix *merge_parts(const struct pattern *pattern, const struct layout *layout,
@@ -165,6 +179,7 @@ static struct sparse_matrix *merge_parts(const struct pattern *pattern, const st
     m->halo = halo_create(owners, layout->type, layout->partition, args.global_columns, m->entries,
                           m->csr.columns);
     GPU_RUN_UNTYPED(owners->queue, sort_rows, .m = m->csr, .n = m->range.n);
+    forget_plain_sources(m, scratch);
     return sparse_finish(m);
 }
 
@@ -227,9 +242,10 @@ static struct sparse_matrix *join_values(const struct pattern *pattern, const st
     struct sparse_matrix *m = sparse_begin(owners, layout->type, layout->partition);
     if (!m)
         return NULL;
+    const int lanes = sparse_lanes(pattern->sorted, 2);
     struct value_range range, *on_device = scope_zeros(scratch, 1, sizeof range);
     GPU_RUN(owners->queue, layout->type, count_values, .pattern = pattern->sorted->csr,
-            .to = m->csr, .raw = raw, .range = on_device, .n = layout->owned);
+            .to = m->csr, .raw = raw, .range = on_device, .n = layout->owned, .lanes = lanes);
     gpu_download(owners->queue, &range, on_device, sizeof range);
     if (range.not_finite_mark)
         fault_set_placed(owners->fault, HOIST_ERROR_NOT_FINITE,
@@ -237,9 +253,9 @@ static struct sparse_matrix *join_values(const struct pattern *pattern, const st
                          (long long)layout_caller_row(layout, marked_row(range.not_finite_mark)) +
                              pattern->index_base);
     *scaling = choose_scaling(owners, range);
-    sparse_reserve(m);
+    sparse_reserve_within(m, pattern->sorted);
     GPU_RUN(owners->queue, layout->type, copy_values, .pattern = pattern->sorted->csr, .to = m->csr,
-            .raw = raw, .n = layout->owned, .exponent = -scaling->exponent);
+            .raw = raw, .n = layout->owned, .exponent = -scaling->exponent, .lanes = lanes);
     m->halo = halo_retain(pattern->sorted->halo);
     return sparse_finish(m);
 }

@@ -2,8 +2,6 @@
 
 #include "gpu/run.h"
 
-#include <string.h>
-
 struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
                                    struct partition *partition)
 {
@@ -26,11 +24,28 @@ struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
     return m;
 }
 
+static void reserve_entries(struct sparse_matrix *m)
+{
+    if (!m->lender)
+        m->csr.columns = scope_device(&m->csr_scope, m->entries, sizeof *m->csr.columns);
+    m->csr.values = scope_device(&m->csr_scope, m->entries, scalar_bytes(m->range.type));
+}
+
 void sparse_reserve(struct sparse_matrix *m)
 {
     m->entries = gpu_scan(m->scope.gpu, m->csr.starts, m->range.n);
-    m->csr.columns = scope_device(&m->csr_scope, m->entries, sizeof *m->csr.columns);
-    m->csr.values = scope_device(&m->csr_scope, m->entries, scalar_bytes(m->range.type));
+    reserve_entries(m);
+}
+
+void sparse_reserve_within(struct sparse_matrix *m, struct sparse_matrix *pattern)
+{
+    m->entries = gpu_scan(m->scope.gpu, m->csr.starts, m->range.n);
+    if (m->entries == pattern->entries) {
+        scope_free(&m->csr_scope, m->csr.starts);
+        m->lender = sparse_retain(pattern);
+        m->csr = pattern->csr;
+    }
+    reserve_entries(m);
 }
 
 struct sparse_matrix *sparse_finish(struct sparse_matrix *m)
@@ -81,16 +96,27 @@ void sparse_release(struct sparse_matrix *m)
 {
     if (!m || --m->references > 0)
         return;
+    sparse_release(m->lender);
     halo_release(m->halo);
     partition_release(m->partition);
     scope_close(&m->csr_scope);
     scope_close(&m->scope);
 }
 
+enum { FULL_CARD = 1 << 19 }; /* threads */
+
+int lanes_for_rows(int64_t rows, int64_t entries, int share)
+{
+    int lanes = 1;
+    while (lanes < SLICE && entries > rows * lanes * (rows * lanes < FULL_CARD ? 1 : share))
+        lanes *= 2;
+    return lanes;
+}
+
 /* One lane per row streams best. Rows get more when they are long, or too few to fill a card. */
 static int choose_lane_bits(const struct sparse_matrix *m)
 {
-    enum { FULL_CARD = 1 << 19, LONG_LANE = 16 };
+    enum { LONG_LANE = 16 };
     const int64_t length = m->entries / larger(m->range.n, 1);
     int bits = 0;
     while (1 << bits < SLICE && length >> bits > (m->range.n << bits < FULL_CARD ? 4 : LONG_LANE))
@@ -98,29 +124,77 @@ static int choose_lane_bits(const struct sparse_matrix *m)
     return bits;
 }
 
-struct sparse_matrix *sparse_pack(struct sparse_matrix *m)
+static struct sparse_matrix *pack(struct sparse_matrix *m, bool narrow)
 {
     if (!m || m->slices.starts)
         return m;
     struct gpu *gpu = m->scope.gpu;
     struct slices *slices = &m->slices;
+    m->narrow = narrow;
     m->lane_bits = choose_lane_bits(m);
     m->slice_count = ceil_div(m->range.n << m->lane_bits, SLICE);
     slices->starts = scope_device(&m->scope, m->slice_count + 1, sizeof(int64_t));
+    slices->column_starts = scope_device(&m->scope, m->slice_count + 1, sizeof(int64_t));
     if (m->halo->ghosts > 0)
         slices->boundary_before = scope_device(&m->scope, m->slice_count + 1, sizeof(int64_t));
-    GPU_RUN_UNTYPED(&gpu->queue, measure_slices, .from = m->csr, .to = *slices, .n = m->slice_count,
-                    .rows = m->range.n, .owned = m->halo->owned, .lane_bits = m->lane_bits);
-    const int64_t size = gpu_scan(gpu, slices->starts, m->slice_count);
-    slices->columns = scope_device(&m->scope, size, sizeof *slices->columns);
-    slices->values = scope_device(&m->scope, size, scalar_bytes(m->range.type));
+    struct pack_args args = {.from = m->csr,
+                             .to = *slices,
+                             .n = m->slice_count,
+                             .rows = m->range.n,
+                             .owned = m->halo->owned,
+                             .lanes = SLICE,
+                             .lane_bits = m->lane_bits,
+                             .seeks_diagonals = m->halo->owned == m->range.n &&
+                                                m->lane_bits <= MOST_DIAGONAL_LANE_BITS,
+                             .narrow = narrow};
+    const struct gpu_sparse_kernels *kernels = gpu->queue.backend->sparse[m->range.type];
+    gpu_launch(&gpu->queue, kernels->measure_slices, &args);
+    m->packed_entries = gpu_scan(gpu, slices->starts, m->slice_count);
+    const int64_t words = gpu_scan(gpu, slices->column_starts, m->slice_count);
+    slices->columns = scope_device(&m->scope, words, sizeof *slices->columns);
+    slices->values = scope_device(&m->scope, m->packed_entries,
+                                  scalar_bytes(narrow ? HOIST_F32 : m->range.type));
     if (slices->boundary_before) {
         m->boundary_count = gpu_scan(gpu, slices->boundary_before, m->slice_count);
         slices->boundary = scope_device(&m->scope, m->boundary_count, sizeof *slices->boundary);
     }
-    GPU_RUN(&gpu->queue, m->range.type, fill_slices, .from = m->csr, .to = *slices,
-            .n = m->slice_count * SLICE, .rows = m->range.n, .lane_bits = m->lane_bits);
+    args.to = *slices;
+    gpu_launch(&gpu->queue, kernels->fill_slices, &args);
     return sparse_finish(m);
+}
+
+struct sparse_matrix *sparse_pack(struct sparse_matrix *m)
+{
+    return pack(m, false);
+}
+
+struct sparse_matrix *sparse_pack_narrow(struct sparse_matrix *m)
+{
+    return pack(m, true);
+}
+
+struct sparse_matrix *sparse_narrow_twin(struct sparse_matrix *m)
+{
+    struct owners *owners = m->range.owners;
+    struct scope scope = scope_open(&owners->gpu);
+    struct sparse_matrix *twin = scope_host(&scope, 1, sizeof *twin);
+    float *values = scope_device(&scope, m->packed_entries, sizeof *values);
+    GPU_RUN(owners->queue, m->range.type, narrow_values, .from = m->slices.values, .to = values,
+            .n = m->packed_entries);
+    if (!owners_agree(owners)) {
+        scope_close(&scope);
+        return NULL;
+    }
+    *twin = *m;
+    twin->scope = scope;
+    twin->csr_scope = scope_open(&owners->gpu);
+    twin->references = 1;
+    twin->partition = partition_retain(m->partition);
+    twin->halo = halo_retain(m->halo);
+    twin->lender = sparse_retain(m);
+    twin->slices.values = values;
+    twin->narrow = true;
+    return twin;
 }
 
 void sparse_drop_csr(struct sparse_matrix *m)
@@ -141,6 +215,7 @@ void sparse_product(const struct sparse_matrix *m, struct product_args args)
     args.rows = m->range.n;
     args.owned = m->halo->owned;
     args.lane_bits = m->lane_bits;
+    args.narrow = m->narrow;
     halo_begin(m->halo, args.x);
     gpu_launch(queue, product, &args);
     halo_end(m->halo);

@@ -21,8 +21,10 @@ struct sparse_matrix {
     int64_t entries;             /* this owner's */
     struct csr csr;
     struct slices slices;
-    int64_t slice_count, boundary_count;
+    int64_t slice_count, boundary_count, packed_entries;
     int lane_bits;
+    bool narrow;                  /* the packed values are floats */
+    struct sparse_matrix *lender; /* holds the arrays that are not in the scopes, or NULL */
 };
 
 /* A matrix is built in four steps: sparse_begin; row lengths written to csr.starts, then
@@ -31,6 +33,10 @@ struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
                                    struct partition *partition);
 void sparse_reserve(struct sparse_matrix *m);
 struct sparse_matrix *sparse_finish(struct sparse_matrix *m);
+
+/* sparse_reserve for a matrix whose entries are some of those of `pattern`. If they turn out to be
+ * all, it borrows the starts and columns. */
+void sparse_reserve_within(struct sparse_matrix *m, struct sparse_matrix *pattern);
 
 /* Makes the halo and the local columns from global ones, sorts the rows, and finishes. */
 struct sparse_matrix *sparse_localize(struct sparse_matrix *m, struct partition *column_partition,
@@ -51,6 +57,21 @@ static inline int64_t sparse_global_rows(const struct sparse_matrix *m)
 
 /* Adds the packed form. Like sparse_finish, it releases the matrix if it fails. */
 struct sparse_matrix *sparse_pack(struct sparse_matrix *m);
+
+/* sparse_pack for a matrix of doubles, rounding them to floats. Its products take and give doubles,
+ * and no sums. */
+struct sparse_matrix *sparse_pack_narrow(struct sparse_matrix *m);
+
+/* A narrow twin of a packed matrix, for products only. */
+struct sparse_matrix *sparse_narrow_twin(struct sparse_matrix *m);
+
+/* The lanes that a kernel should give to a row, if each is to take about `share` entries. */
+int lanes_for_rows(int64_t rows, int64_t entries, int share);
+
+static inline int sparse_lanes(const struct sparse_matrix *m, int share)
+{
+    return lanes_for_rows(m->range.n, m->entries, share);
+}
 
 /* Frees the CSR form of a packed matrix that no one else holds. */
 void sparse_drop_csr(struct sparse_matrix *m);

@@ -9,7 +9,13 @@
 
 #include <math.h>
 
-enum { FEWEST_SLOTS = 8, SLOTS_PER_LANE = 32, MOST_TABLES = 1024, LARGE_TABLE_SLOTS = 1 << 22 };
+enum {
+    FEW_ROWS = 1 << 15,
+    FEWEST_SLOTS = 8,
+
+    MOST_TABLES = 1024,
+    LARGE_TABLE_SLOTS = 1 << 22
+};
 
 static int64_t power_of_two_above(double x)
 {
@@ -24,6 +30,17 @@ static double mean_length(const struct sparse_matrix *m)
     return (double)m->entries / (double)larger(m->range.n, 1);
 }
 
+/* Lanes share a row of B, and idle if it is short; but with too many slots for each, too few
+ * threads fit on the chip. A table without values is smaller. */
+static int choose_lanes(const struct multiply_rows_args *args, double b_length)
+{
+    const int64_t slots_each = args->c.columns ? 16 : 32;
+    const int64_t lanes =
+        args->n < FEW_ROWS ? SLICE
+                           : larger(power_of_two_above(0.3 * b_length), args->slots / slots_each);
+    return (int)smaller(smaller(larger(lanes, FEWEST_LANES), SLICE), args->slots);
+}
+
 static void sweep(const struct vectors *space, struct multiply_rows_args args,
                   double typical_length, double b_length)
 {
@@ -32,11 +49,7 @@ static void sweep(const struct vectors *space, struct multiply_rows_args args,
     args.slots = larger(FEWEST_SLOTS, power_of_two_above(fmin(typical_length, SLOTS_ON_CHIP)));
     args.overflow_count = scope_device(&scratch, 1, sizeof(int64_t));
     for (args.n = space->n; args.n > 0; args.slots *= 4) {
-        /* Lanes share a row of B, and idle if it is short; but with too many slots for each, too
-         * few threads fit on the chip. */
-        const int64_t lanes =
-            larger(power_of_two_above(b_length * 0.25), args.slots / SLOTS_PER_LANE);
-        args.lanes = (int)smaller(smaller(lanes, SLICE), args.slots);
+        args.lanes = choose_lanes(&args, b_length);
         if (args.slots > SLOTS_ON_CHIP) {
             args.tables =
                 smaller(smaller(args.n, MOST_TABLES), ceil_div(LARGE_TABLE_SLOTS, args.slots));
@@ -95,7 +108,7 @@ struct sparse_matrix *sparse_multiply(const struct sparse_matrix *a, const struc
     sweep(&c->range, args, fmin(terms, 5 * sqrt(terms)), b_length);
     sparse_reserve(c);
     args.c = c->csr;
-    sweep(&c->range, args, 1.6 * mean_length(c), b_length);
+    sweep(&c->range, args, 2.5 * mean_length(c), b_length);
     scope_close(&scratch);
     return sparse_finish(c);
 }

@@ -84,8 +84,9 @@ static struct precond *build_method(hoist_preconditioner *p, struct sparse_matri
                                     hoist_preconditioner_info *info, int64_t *bad_row)
 {
     struct sparse_matrix *matrix = p->values.matrix;
-    const struct amg_problem problem = {matrix, applied == matrix ? NULL : applied,
-                                        p->values.survey, p->block_size, p->modes};
+    const struct amg_problem problem = {matrix,           applied == matrix ? NULL : applied,
+                                        p->values.survey, p->values.scaling.spread,
+                                        p->block_size,    p->modes};
     switch (p->options.preconditioner) {
     case PRECONDITIONER_JACOBI:
         return jacobi_create(matrix, WEIGHT_DIAGONAL);

@@ -10,7 +10,8 @@ struct csr sparse_transpose_local(const struct sparse_matrix *a, struct scope *s
     const int64_t rows = a->halo->owned + a->halo->ghosts;
     struct scope scratch = scope_open(a->scope.gpu);
     int64_t *keys = scope_device(&scratch, a->entries, sizeof *keys);
-    GPU_RUN_UNTYPED(queue, transpose_keys, .from = a->csr, .keys = keys, .n = a->range.n);
+    GPU_RUN_UNTYPED(queue, transpose_keys, .from = a->csr, .keys = keys, .n = a->range.n,
+                    .lanes = sparse_lanes(a, 2));
     keys = gpu_sort(&scratch, keys, a->entries, 32, rows);
     struct csr to;
     to.starts = scope_device(scope, rows + 1, sizeof *to.starts);

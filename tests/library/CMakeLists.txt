@@ -45,4 +45,4 @@ hoist_add_test(library.scaling ${PROJECT_SOURCE_DIR}/tests/launch 24 $<TARGET_FI
 hoist_add_test(library.example ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:example_laplace>)
 set_tests_properties(library.example PROPERTIES PASS_REGULAR_EXPRESSION "converged.* = 1000\\.0")
 hoist_add_test(library.benchmark ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:bench_sparse>
-               12 1 poisson bubbles aniso convect)
+               12 1 poisson bubbles aniso convect box elastic)

@@ -1,6 +1,7 @@
 /* The owners' building blocks: matrix products, transposes and halos. */
 #include "support.h"
 
+#include "gpu/kernels/multiply.h"
 #include "sparse/matrix_api.h"
 
 /* A band with a few full rows and columns, so that products need tables of every size. */
@@ -96,6 +97,60 @@ static void rows_may_outgrow_the_chip(hoist_context *context)
     fixture_close(&f);
 }
 
+/* Diagonals two apart, with every `gap`-th entry missing and, if `stray`, a few entries off them.
+ */
+static struct model banded_model(int64_t n, int diagonals, int gap, bool stray, hoist_type type)
+{
+    struct model m = model_new(n, n * (diagonals + 4));
+    const value *values = random_vector(n * (diagonals + 4), type);
+    for (int64_t row = 0; row < n; row++) {
+        for (int64_t k = 0, column = row - diagonals; k < diagonals; k++, column += 2)
+            if (column >= 0 && column < n && (row + 3 * k) % gap != 0)
+                model_add(&m, column, *values++);
+        for (int64_t k = 0; stray && row / 40 % 3 == 1 && k < 4; k++)
+            model_add(&m, (row * row + 17 * k) % n, *values++);
+        model_end_row(&m);
+    }
+    return m;
+}
+
+static void check_product(struct fixture *f, struct sparse_matrix *a, double epsilon)
+{
+    const int64_t n = f->model.n;
+    const value *x = random_vector(n, f->type), *wanted = model_apply(&f->model, 0, x);
+    void *y = fixture_part(f, x);
+    struct caller caller = {.layout = &f->matrix->layout};
+    caller_map_arrays(&caller, (struct linear_map){apply, a}, f->matrix->values.scaling.exponent,
+                      HOIST_HOST, y, y);
+    AT_MOST(distance(fixture_whole(f, y), wanted, n), 10 * epsilon * norm(wanted, n));
+}
+
+static void stencils_are_packed_without_columns(hoist_context *context)
+{
+    static const int widths[] = {3, 4, 7, 13, 15};
+    for (int i = 0; i < COUNT(widths) * SCALAR_TYPES * 2; i++) {
+        const bool stray = i % 2;
+        struct fixture f = {context, .type = i / 2 % SCALAR_TYPES};
+        describe("case %d", i);
+        f.model = banded_model(3001, widths[i / 2 / SCALAR_TYPES], 11, stray, f.type);
+        fixture_open(&f);
+        const struct call call = call_enter(context, __func__);
+        struct sparse_matrix *a = f.matrix->values.matrix;
+        check_product(&f, a, scalar_epsilon(f.type));
+        if (a && !stray)
+            AT_MOST(
+                gpu_read_integer(context->owners->queue, a->slices.column_starts + a->slice_count),
+                a->packed_entries / 3);
+        if (f.type == HOIST_F64) {
+            struct sparse_matrix *twin = a ? sparse_narrow_twin(a) : NULL;
+            check_product(&f, twin, scalar_epsilon(HOIST_F32));
+            sparse_release(twin);
+        }
+        OK(call_leave(call));
+        fixture_close(&f);
+    }
+}
+
 /* Each owner holds 3,000 entries, numbered from past 2^40, and reads all of its successor's. */
 static void exchange_far_numbers(struct owners *owners)
 {
@@ -140,5 +195,6 @@ static void halos_take_64_bit_numbers(hoist_context *context)
 
 const struct test algebra_tests[] = {TEST(matrix_products_match_the_model),
                                      TEST(rows_may_outgrow_the_chip),
+                                     TEST(stencils_are_packed_without_columns),
                                      TEST(halos_take_64_bit_numbers),
                                      {0}};

@@ -38,6 +38,23 @@ static void the_same_input_gives_the_same_bits(hoist_context *context)
     }
 }
 
+static void a_rounded_cycle_loses_neither_rate_nor_accuracy(hoist_context *context)
+{
+    for (int i = 0; i < 2; i++) {
+        struct fixture f = {context, model_problem(i ? "convect" : "bubbles", 16),
+                            .type = HOIST_F64};
+        fixture_open(&f);
+        const value *b = random_vector(f.model.n, f.type);
+        const struct outcome rounded = fixture_solve(&f, b, "coarse_size=60 rtol=1e-11");
+        const struct outcome full =
+            fixture_solve(&f, b, "coarse_size=60 rtol=1e-11 cycle_precision=full");
+        check_rate(rounded, full.result.iterations + 1);
+        AT_MOST(rounded.residual, 1.01e-11);
+        CHECK(distance(rounded.x, full.x, f.model.n) > 0);
+        fixture_close(&f);
+    }
+}
+
 /* With the rows shuffled, nearly every neighbour is on another owner. */
 static void scattered_rows_are_gathered(hoist_context *context)
 {
@@ -144,6 +161,7 @@ static void rigid_motions_speed_up_elasticity(hoist_context *context)
 
 const struct test multigrid_tests[] = {TEST(benchmark_problems_converge_fast),
                                        TEST(the_same_input_gives_the_same_bits),
+                                       TEST(a_rounded_cycle_loses_neither_rate_nor_accuracy),
                                        TEST(scattered_rows_are_gathered),
                                        TEST(rigid_motions_speed_up_elasticity),
                                        {0}};

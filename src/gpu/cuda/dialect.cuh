@@ -88,6 +88,11 @@ BODY int32_t load_index_once(const int32_t *from)
     return __ldcs(from);
 }
 
+BODY float load_float_once(const float *from)
+{
+    return __ldcs(from);
+}
+
 // The word only grows, so a stale look at it costs at most a needless atomic.
 BODY void raise_to(int64_t *word, int64_t value)
 {
@@ -105,10 +110,10 @@ BODY uint32_t count_bits(uint32_t bits)
     return __popc(bits);
 }
 
-// Neighbouring lanes of a warp. `size` is a constant wherever one is made, so its tests fold away.
+// Neighbouring lanes of a warp. Where `size` is a constant, its tests fold away.
 struct group {
     int lane, size;
-    unsigned mask;
+    unsigned mask; // the lanes that wait for each other
     int shift;
 };
 
@@ -116,6 +121,20 @@ BODY group make_group(int size)
 {
     const int lane = threadIdx.x % size, shift = threadIdx.x % WARP - lane;
     return {lane, size, WHOLE_WARP >> (WARP - size) << shift, shift};
+}
+
+// A group that goes in step with the rest of its warp. Groups with masks of their own would take
+// turns at every shuffle.
+BODY group make_group_in_step(int size)
+{
+    const int lane = threadIdx.x & (size - 1);
+    return {lane, size, WHOLE_WARP, static_cast<int>(threadIdx.x % WARP) - lane};
+}
+
+// Whether any lane says yes, of all that go in step with the group.
+BODY bool warp_any(group g, bool yes)
+{
+    return g.size > 1 ? __any_sync(g.mask, yes) : yes;
 }
 
 BODY void group_sync(group g)
@@ -127,13 +146,22 @@ BODY void group_sync(group g)
 // One bit for each lane that says yes.
 BODY uint32_t group_vote(group g, bool yes)
 {
-    return g.size > 1 ? (__ballot_sync(g.mask, yes) & g.mask) >> g.shift : yes;
+    return g.size > 1 ? __ballot_sync(g.mask, yes) >> g.shift & WHOLE_WARP >> (WARP - g.size) : yes;
 }
 
-BODY int group_total(group g, int value)
+template <typename T> BODY T group_add(group g, T value)
 {
     for (int distance = g.size / 2; distance > 0; distance /= 2)
         value += __shfl_xor_sync(g.mask, value, distance);
+    return value;
+}
+#define group_total group_add<int>
+#define group_sum group_add<double>
+
+BODY uint32_t group_highest(group g, uint32_t value)
+{
+    for (int distance = g.size / 2; distance > 0; distance /= 2)
+        value = max(value, __shfl_xor_sync(g.mask, value, distance));
     return value;
 }
 
@@ -185,14 +213,10 @@ BODY real group_largest(group g, real value)
 }
 
 // Stores `value` if the word is empty, and returns what it held.
-BODY int32_t group_claim(group g, int32_t *word, int32_t empty, int32_t value)
+BODY int32_t group_claim(group, int32_t *word, int32_t empty, int32_t value)
 {
-    if (g.size > 1)
-        return atomicCAS(word, empty, value);
-    const int32_t found = *word;
-    if (found == empty)
-        *word = value;
-    return found;
+    const int32_t found = *static_cast<volatile int32_t *>(word);
+    return found == empty ? atomicCAS(word, empty, value) : found;
 }
 
 BODY double inverse_root(double x)

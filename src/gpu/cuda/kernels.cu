@@ -84,6 +84,19 @@ template <typename Kernel> int64_t sum_blocks(gpu_queue *queue, Kernel kernel, i
                cuda_state(queue)->sum_space);                                                      \
     }
 
+#define DEFINE_ROWS(name)                                                                          \
+    __global__ void __launch_bounds__(BLOCK) name(const name##_args a)                             \
+    {                                                                                              \
+        const int64_t item = thread_number() >> (__ffs(a.lanes) - 1);                              \
+        if (item < a.n)                                                                            \
+            name##_body(&a, item, make_group_in_step(a.lanes));                                    \
+    }                                                                                              \
+    void launch_##name(gpu_queue *queue, const void *given)                                        \
+    {                                                                                              \
+        const auto &a = *static_cast<const name##_args *>(given);                                  \
+        launch(queue, #name, name, ceil_div(a.n *a.lanes, BLOCK), BLOCK, 0, a);                    \
+    }
+
 #define DEFINE_CREW(name)                                                                          \
     __global__ void __launch_bounds__(CREW_SIZE) name(const name##_args a)                         \
     {                                                                                              \
@@ -97,7 +110,7 @@ template <typename Kernel> int64_t sum_blocks(gpu_queue *queue, Kernel kernel, i
     }
 
 #define DEFINED_BELOW(name)
-SPARSE_KERNELS(DEFINE_EACH, DEFINE_SUM, DEFINED_BELOW)
+SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINED_BELOW)
 
 BODY void dense_eliminate_body(const dense_args *a, int64_t item)
 {
@@ -120,6 +133,6 @@ EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
 } // namespace
 
 #define SUM_ENTRY(name, most) ENTRY(name)
-const gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, SUM_ENTRY, ENTRY)};
+const gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
 const gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY)};
 const gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY) FUSED_SWEEPS};

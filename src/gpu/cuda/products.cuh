@@ -3,34 +3,54 @@
 
 static_assert(SLICE == WARP, "a warp takes one slice");
 
-template <bool Ghosts, bool Dot>
-__global__ void __launch_bounds__(BLOCK) product(const product_args a, cuda_sum_space *space)
+// The most blocks on a multiprocessor that leave each thread the registers for its loads.
+template <bool Narrow>
+constexpr int PRODUCT_BLOCKS = Narrow                            ? 6
+                               : sizeof(scalar) > sizeof(double) ? 3
+                                                                 : 5;
+
+template <bool Ghosts, bool Dot, bool Narrow>
+__global__ void __launch_bounds__(BLOCK, PRODUCT_BLOCKS<Narrow>)
+    product(const product_args a, cuda_sum_space *space)
 {
     const int lane = threadIdx.x % WARP;
     number dot[1] = {};
     for (int64_t item = thread_number() / WARP; item < a.n; item += thread_count() / WARP) {
         const int64_t slice = product_slice(&a, item);
+        if (slice < 0 && !Dot)
+            break;
         if (slice < 0)
             continue;
-        scalar sum = product_lane(&a, slice, lane, Ghosts);
+        const int64_t row = (slice * SLICE + lane) >> a.lane_bits;
+        const bool leads = (lane & ((1 << a.lane_bits) - 1)) == 0 && row < a.rows;
+        const row_terms terms = leads ? product_terms(&a, row) : row_terms{};
+        scalar sum = terms.start + product_lane(&a, slice, lane, Ghosts, Narrow);
         for (int bit = 0; bit < a.lane_bits; bit++)
             sum = sum + group_read_scalar(make_group(WARP), sum, lane ^ (1 << bit));
-        const int64_t row = (slice * SLICE + lane) >> a.lane_bits;
-        if ((lane & ((1 << a.lane_bits) - 1)) == 0 && row < a.rows) {
-            const scalar y = product_finish(&a, row, sum);
+        if (leads) {
+            const scalar y = product_finish(&a, row, terms, sum);
             if (Dot)
                 add_product(dot, static_cast<const scalar *>(a.x)[row], y);
         }
+        if (!Dot)
+            break;
     }
     if (Dot)
         grid_sum(dot, 1, space, a.sums, Ghosts);
 }
 
+template <bool Ghosts> auto choose_product(const product_args &a)
+{
+    if constexpr (std::is_same_v<scalar, double>)
+        if (a.narrow)
+            return product<Ghosts, false, true>;
+    return a.sums ? product<Ghosts, true, false> : product<Ghosts, false, false>;
+}
+
 void launch_product(gpu_queue *queue, const void *given)
 {
     const auto &a = *static_cast<const product_args *>(given);
-    const auto kernel = a.on_boundary ? (a.sums ? product<true, true> : product<true, false>)
-                                      : (a.sums ? product<false, true> : product<false, false>);
+    const auto kernel = a.on_boundary ? choose_product<true>(a) : choose_product<false>(a);
     const int64_t blocks =
         a.sums ? sum_blocks(queue, kernel, a.n * WARP) : ceil_div(a.n * WARP, BLOCK);
     launch(queue, "product", kernel, blocks, BLOCK, 0, a, cuda_state(queue)->sum_space);
@@ -55,7 +75,7 @@ __global__ void __launch_bounds__(BLOCK) multiply_rows(const multiply_rows_args 
     const row_table table = {columns + own, Values ? values + own : nullptr,
                              static_cast<uint32_t>(a.slots), Values};
     for (int64_t item = number; item < a.n; item += thread_count() / Lanes)
-        multiply_row(&a, make_group(Lanes), table, item);
+        multiply_row(&a, make_group_in_step(Lanes), table, item);
 }
 
 template <bool Values> void launch_multiply(gpu_queue *queue, const multiply_rows_args &a)
@@ -71,8 +91,7 @@ template <bool Values> void launch_multiply(gpu_queue *queue, const multiply_row
     int threads = BLOCK / 2;
     while (threads / lanes * table_bytes > SHARED_BYTES)
         threads /= 2;
-    const auto kernel = lanes == 1    ? multiply_rows<1, Values, true>
-                        : lanes == 2  ? multiply_rows<2, Values, true>
+    const auto kernel = lanes == 2    ? multiply_rows<2, Values, true>
                         : lanes == 4  ? multiply_rows<4, Values, true>
                         : lanes == 8  ? multiply_rows<8, Values, true>
                         : lanes == 16 ? multiply_rows<16, Values, true>

@@ -53,6 +53,11 @@ BODY int32_t load_index_once(const int32_t *from)
     return *from;
 }
 
+BODY float load_float_once(const float *from)
+{
+    return *from;
+}
+
 BODY void raise_to(int64_t *word, int64_t value)
 {
     if (value > *word)
@@ -74,12 +79,17 @@ struct group {
     int lane, size;
 };
 
+enum { WARP = 1 };
+
 #define group_sync(g) ((void)(g))
-#define group_vote(g, yes) ((uint32_t)(yes))
+#define group_vote(g, yes) ((void)(g), (uint32_t)(yes))
+#define warp_any(g, yes) (yes)
+#define group_sum(g, value) (value)
+#define group_highest(g, value) (value)
 #define group_total(g, value) (value)
 #define group_sums(g, values, count) ((void)(values), (void)(count))
 #define group_largest(g, value) (value)
-#define group_read_int(g, value, lane) (value)
+#define group_read_int(g, value, lane) ((void)(lane), (value))
 #define group_read_position(g, value, lane) (value)
 #define group_read_scalar(g, value, lane) (value)
 

@@ -14,12 +14,13 @@ static void run_product(const struct product_args *a)
         const int64_t slice = product_slice(a, item);
         for (int lane = 0; slice >= 0 && lane < SLICE;) {
             const int64_t row = (slice * SLICE + lane) >> a->lane_bits;
-            scalar sum = 0;
-            for (const int end = lane + (1 << a->lane_bits); lane < end; lane++)
-                sum += product_lane(a, slice, lane, a->on_boundary);
             if (row >= a->rows)
                 break;
-            const scalar y = product_finish(a, row, sum);
+            const struct row_terms terms = product_terms(a, row);
+            scalar sum = terms.start;
+            for (const int end = lane + (1 << a->lane_bits); lane < end; lane++)
+                sum += product_lane(a, slice, lane, a->on_boundary, a->narrow);
+            const scalar y = product_finish(a, row, terms, sum);
             if (a->sums)
                 add_product(&dot, ((const scalar *)a->x)[row], y);
         }
@@ -76,6 +77,14 @@ static void run_multiply_rows(const struct multiply_rows_args *a)
     }                                                                                              \
     DEFINE_GROUP(name)
 
+#define DEFINE_ROWS(name)                                                                          \
+    static void run_##name(const struct name##_args *a)                                            \
+    {                                                                                              \
+        for (int64_t i = 0; i < a->n; i++)                                                         \
+            name##_body(a, i, (struct group){0, 1});                                               \
+    }                                                                                              \
+    DEFINE_GROUP(name)
+
 #define DEFINE_SUM(name, most)                                                                     \
     static void run_##name(const struct name##_args *a)                                            \
     {                                                                                              \
@@ -109,7 +118,7 @@ static void run_multiply_rows(const struct multiply_rows_args *a)
     }                                                                                              \
     DEFINE_LAUNCH(name, batch_args)
 
-SPARSE_KERNELS(DEFINE_EACH, DEFINE_SUM, DEFINE_GROUP)
+SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINE_GROUP)
 
 BLOCK_KERNELS(DEFINE_EACH)
 
@@ -122,7 +131,7 @@ BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
 #define TABLE(family) TABLE_WITH(family, KERNEL_SUFFIX)
 #define ENTRY(name) launch_##name,
 #define SUM_ENTRY(name, most) ENTRY(name)
-const struct gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, SUM_ENTRY, ENTRY)};
+const struct gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
 const struct gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY)};
 const struct gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY).fused = {0}};
 const struct gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY)};

@@ -4,20 +4,20 @@
 
 #include "gpu/kernels/csr.h"
 
-#define AMG_KERNELS(EACH, SUM, GROUP)                                                              \
-    EACH(filter_couplings)                                                                         \
-    EACH(node_couplings)                                                                           \
-    EACH(smoothing_entries)                                                                        \
-    EACH(roots_start)                                                                              \
-    EACH(roots_spread)                                                                             \
-    EACH(roots_decide)                                                                             \
+#define AMG_KERNELS(EACH, ROWS, SUM, GROUP)                                                        \
+    ROWS(filter_couplings)                                                                         \
+    ROWS(node_couplings)                                                                           \
+    ROWS(smoothing_entries)                                                                        \
+    ROWS(roots_start)                                                                              \
+    ROWS(roots_spread)                                                                             \
+    ROWS(roots_decide)                                                                             \
     EACH(roots_flag)                                                                               \
     EACH(roots_number)                                                                             \
-    EACH(join_aggregates)                                                                          \
+    ROWS(join_aggregates)                                                                          \
     EACH(translations)                                                                             \
     EACH(tentative_lengths)                                                                        \
     EACH(tentative_entries)                                                                        \
-    EACH(drop_null_rows)                                                                           \
+    ROWS(drop_null_rows)                                                                           \
     EACH(member_keys)                                                                              \
     EACH(orthonormalize_aggregates)
 
@@ -38,7 +38,7 @@ struct coupling_args {
     int64_t n, first;
     int64_t longest; /* a longer row keeps no coupling, or the coarse matrix would fill in */
     double threshold;
-    int block;
+    int block, lanes;
     bool symmetric;
 };
 
@@ -55,6 +55,7 @@ struct smoothing_entries_args {
     void *values;
     int64_t n;
     double omega;
+    int lanes;
     bool by_column;
 };
 
@@ -77,7 +78,7 @@ struct aggregate_args {
     const int32_t *from;
     int32_t *to;
     int64_t n;
-    int block;
+    int block, lanes;
 };
 #define roots_start_args aggregate_args
 #define roots_spread_args aggregate_args
@@ -120,6 +121,7 @@ struct drop_null_rows_args {
     const void *fine_sizes, *ghost_sizes;
     void *sizes;
     int64_t n, owned;
+    int lanes;
     bool inverted;
 };
 

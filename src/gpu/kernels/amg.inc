@@ -22,19 +22,20 @@ BODY real coupling(const struct coupling_args *a, int64_t i, real sign, int64_t 
     return -(own + sign_at(a->signs, j) * real_part(mirror)) / 2;
 }
 
-BODY void filter_couplings_body(const struct coupling_args *a, int64_t i)
+BODY void filter_couplings_body(const struct coupling_args *a, int64_t i, struct group g)
 {
     const real sign = sign_at(a->signs, i), weight = sign * real_at(a->signs, i);
     const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
     float largest = 0;
-    for (int64_t k = begin; k < end; k++) {
+    SHARE (k, g, begin, end) {
         a->strength[k] = end - begin > a->longest ? 0 : (float)(weight * coupling(a, i, sign, k));
         largest = fmaxf(largest, a->strength[k]);
     }
-    real diagonal = 0, dropped = 0, kept = 0;
-    for (int64_t k = begin; k < end; k++) {
+    largest = (float)group_largest(g, (real)largest);
+    double diagonal = 0, dropped = 0, kept = 0;
+    SHARE (k, g, begin, end) {
         if (a->strength[k] > 0 && a->strength[k] >= (float)a->threshold * largest) {
-            kept += (real)magnitude(entry_value(&a->m, k));
+            kept += magnitude(entry_value(&a->m, k));
             continue;
         }
         a->strength[k] = 0;
@@ -43,30 +44,34 @@ BODY void filter_couplings_body(const struct coupling_args *a, int64_t i)
         else
             dropped += real_at(a->m.values, k);
     }
+    diagonal = group_sum(g, diagonal);
+    dropped = group_sum(g, dropped);
+    kept = group_sum(g, kept);
     if (10 * sign * (diagonal + dropped) > sign * diagonal)
         diagonal += dropped;
     /* An indefinite matrix can leave a tiny diagonal, which would blow up the prolongator. */
     if (2 * sign * diagonal < kept)
         diagonal = sign * kept / 2;
-    ((scalar *)a->inverse_diagonal)[i] = from_real(diagonal == 0 ? 0 : 1 / diagonal);
+    if (g.lane == 0)
+        ((scalar *)a->inverse_diagonal)[i] = from_real(diagonal == 0 ? 0 : 1 / diagonal);
 }
 
-BODY void node_couplings_body(const struct coupling_args *a, int64_t i)
+BODY void node_couplings_body(const struct coupling_args *a, int64_t i, struct group g)
 {
     const int64_t first = i - i % a->block;
     const double weight = magnitude(((const scalar *)a->signs)[i]);
-    for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++) {
+    SHARE (k, g, a->m.starts[i], a->m.starts[i + 1]) {
         const int32_t j = a->m.columns[k];
         const bool within = j >= first && j < first + a->block;
         a->strength[k] = within ? 0 : (float)(weight * magnitude(entry_value(&a->m, k)));
     }
 }
 
-BODY void smoothing_entries_body(const struct smoothing_entries_args *a, int64_t i)
+BODY void smoothing_entries_body(const struct smoothing_entries_args *a, int64_t i, struct group g)
 {
     const real sign = a->by_column ? sign_at(a->signs, i) : 1;
     const int64_t end = a->m.starts[i + 1];
-    for (int64_t k = a->m.starts[i]; k < end; k++) {
+    SHARE (k, g, a->m.starts[i], end) {
         const int32_t j = a->m.columns[k];
         real scaled = real_at(a->weights, a->by_column ? j : i) * real_at(a->m.values, k);
         if (a->strength && a->strength[k] == 0)
@@ -83,40 +88,52 @@ BODY int64_t linked_node(const struct aggregate_args *a, int64_t k)
     return a->strength[k] > 0 && node < a->n ? node : -1;
 }
 
-BODY uint32_t highest_linked(const struct aggregate_args *a, const uint32_t *values, int64_t i)
+BODY uint32_t highest_linked(const struct aggregate_args *a, const uint32_t *values, int64_t i,
+                             struct group g)
 {
     const int64_t end = a->m.starts[(i + 1) * a->block];
     uint32_t highest = values[i];
-    for (int64_t k = a->m.starts[i * a->block]; k < end; k++) {
+    SHARE (k, g, a->m.starts[i * a->block], end) {
         const int64_t j = linked_node(a, k);
         const uint32_t value = j < 0 ? NODE_OUT : values[j];
         highest = value > highest ? value : highest;
     }
-    return highest;
+    return group_highest(g, highest);
 }
 
 /* A node with no link at all, not even to another owner, is left to the smoother. */
-BODY void roots_start_body(const struct aggregate_args *a, int64_t i)
+BODY void roots_start_body(const struct aggregate_args *a, int64_t i, struct group g)
 {
+    const int64_t end = a->m.starts[(i + 1) * a->block];
     bool linked = false;
-    for (int64_t k = a->m.starts[i * a->block]; !linked && k < a->m.starts[(i + 1) * a->block]; k++)
+    for (int64_t k = a->m.starts[i * a->block] + g.lane; !linked && k < end; k += g.size)
         linked = a->strength[k] > 0;
-    a->state[i] = a->nearby[i] = linked ? 1 + scramble((uint32_t)i) : NODE_OUT;
+    linked = group_vote(g, linked) != 0;
+    if (g.lane == 0)
+        a->state[i] = a->nearby[i] = linked ? 1 + scramble((uint32_t)i) : NODE_OUT;
 }
 
-BODY void roots_spread_body(const struct aggregate_args *a, int64_t i)
+BODY void roots_spread_body(const struct aggregate_args *a, int64_t i, struct group g)
 {
-    if (a->nearby[i] != NODE_ROOT && a->nearby[i] != NODE_OUT)
-        a->nearby[i] = highest_linked(a, a->state, i);
+    if (a->nearby[i] == NODE_ROOT || a->nearby[i] == NODE_OUT)
+        return;
+    const uint32_t highest = highest_linked(a, a->state, i, g);
+    if (g.lane == 0)
+        a->nearby[i] = highest;
 }
 
-BODY void roots_decide_body(const struct aggregate_args *a, int64_t i)
+BODY void roots_decide_body(const struct aggregate_args *a, int64_t i, struct group g)
 {
     const uint32_t state = a->state[i];
     if (state == NODE_ROOT || state == NODE_OUT)
         return;
-    const uint32_t highest =
-        a->nearby[i] == NODE_ROOT ? NODE_ROOT : highest_linked(a, a->nearby, i);
+    if (a->nearby[i] == NODE_ROOT) {
+        a->state[i] = NODE_OUT;
+        return;
+    }
+    const uint32_t highest = highest_linked(a, a->nearby, i, g);
+    if (g.lane > 0)
+        return;
     if (highest == NODE_ROOT)
         a->state[i] = NODE_OUT;
     else if (highest == state)
@@ -135,21 +152,30 @@ BODY void roots_number_body(const struct aggregate_args *a, int64_t i)
     a->to[i] = a->state[i] == NODE_ROOT ? (int32_t)a->numbers[i] : -1;
 }
 
-BODY void join_aggregates_body(const struct aggregate_args *a, int64_t i)
+/* Among equally strong links the first wins. */
+BODY void join_aggregates_body(const struct aggregate_args *a, int64_t i, struct group g)
 {
     int32_t aggregate = a->from[i];
-    if (aggregate < 0) {
-        const int64_t end = a->m.starts[(i + 1) * a->block];
-        float strongest = 0;
-        for (int64_t k = a->m.starts[i * a->block]; k < end; k++) {
-            const int64_t j = linked_node(a, k);
-            if (j >= 0 && a->strength[k] > strongest && a->from[j] >= 0) {
-                strongest = a->strength[k];
-                aggregate = a->from[j];
-            }
+    if (aggregate >= 0) {
+        a->to[i] = aggregate;
+        return;
+    }
+    const int64_t begin = a->m.starts[i * a->block], end = a->m.starts[(i + 1) * a->block];
+    float strongest = 0;
+    uint32_t earliness = 0;
+    SHARE (k, g, begin, end) {
+        const int64_t j = linked_node(a, k);
+        if (j >= 0 && a->strength[k] > strongest && a->from[j] >= 0) {
+            strongest = a->strength[k];
+            earliness = (uint32_t)(end - k);
+            aggregate = a->from[j];
         }
     }
-    a->to[i] = aggregate;
+    if (strongest < group_largest(g, (real)strongest))
+        earliness = 0;
+    const uint32_t earliest = group_highest(g, earliness);
+    if (earliness == earliest)
+        a->to[i] = aggregate;
 }
 
 BODY void translations_body(const struct translations_args *a, int64_t item)
@@ -172,15 +198,18 @@ BODY void tentative_entries_body(const struct tentative_args *a, int64_t i)
     }
 }
 
-BODY void drop_null_rows_body(const struct drop_null_rows_args *a, int64_t i)
+BODY void drop_null_rows_body(const struct drop_null_rows_args *a, int64_t i, struct group g)
 {
     double size = 0;
-    for (int64_t k = a->restriction.starts[i]; k < a->restriction.starts[i + 1]; k++) {
+    SHARE (k, g, a->restriction.starts[i], a->restriction.starts[i + 1]) {
         const double r = real_at(a->restriction.values, k);
         const double fine = magnitude(
             owned_or_ghost(a->fine_sizes, a->ghost_sizes, a->owned, a->restriction.columns[k]));
         size += r * r * (a->inverted && fine > 0 ? 1 / fine : fine);
     }
+    size = group_sum(g, size);
+    if (g.lane > 0)
+        return;
     ((scalar *)a->sizes)[i] = from_real(size);
     if (magnitude(entry_value(&a->coarse, find_entry(&a->coarse, i, (int32_t)i))) >
         REAL_EPSILON * size)

@@ -4,6 +4,7 @@
 #include "gpu/kernels/amg.inc"
 #include "gpu/kernels/block.inc"
 #include "gpu/kernels/krylov.inc"
+#include "gpu/kernels/multiply.inc"
 #include "gpu/kernels/precond.inc"
 #include "gpu/kernels/product.inc"
 #include "gpu/kernels/structure.inc"

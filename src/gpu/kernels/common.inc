@@ -7,6 +7,9 @@
 
 #define REAL_EPSILON (sizeof(real) == sizeof(float) ? (double)FLT_EPSILON : DBL_EPSILON)
 
+/* A lane's share of the positions from `begin` up to `end`. */
+#define SHARE(k, g, begin, end) for (int64_t(k) = (begin) + (g).lane; (k) < (end); (k) += (g).size)
+
 /* A loop over constant bounds, whose arrays can stay in registers. */
 #define EVERY(i, begin, end) UNROLL for (int(i) = (begin); (i) < (end); (i)++)
 

@@ -10,7 +10,7 @@
 
 #include <hoist/reason.h>
 
-#define KRYLOV_KERNELS(EACH, SUM, GROUP)                                                           \
+#define KRYLOV_KERNELS(EACH, ROWS, SUM, GROUP)                                                     \
     EACH(cg_step_length)                                                                           \
     EACH(cg_direction)                                                                             \
     EACH(bicgstab_alpha)                                                                           \
@@ -79,17 +79,21 @@ struct gmres_scalars {
     struct number ww;    /* w^H w, after orthogonalization */
     struct number scale; /* its inverse root */
     double norm;         /* of the residual */
+    double drift;        /* a bound on how far the basis is from orthogonal */
+    bool again;          /* the column needs a second pass, and nothing was done with it */
     bool exhausted;      /* the basis spans an invariant subspace */
     int stop;
 };
 
 /* For the basis vector `column`. The triangle is packed by columns. `first` and `second` are the
- * two passes of Gram-Schmidt. gmres_solve solves for the `column` leading coefficients. */
+ * two passes of Gram-Schmidt, the second only if `twice`. gmres_solve solves for the `column`
+ * leading coefficients. */
 struct gmres_args {
     struct gmres_scalars *s;
     struct number *triangle, *cosines, *sines, *rhs, *first, *second, *coefficients;
     int64_t n;
     int column;
+    bool twice;
 };
 #define gmres_start_args gmres_args
 #define gmres_rotate_args gmres_args

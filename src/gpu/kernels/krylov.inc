@@ -178,8 +178,15 @@ BODY void gmres_rotate_body(const struct gmres_args *a, int64_t item)
     const double below = sqrt(s->ww.re);
     double square = s->ww.re;
     for (int i = 0; i <= j; i++) {
-        h[i] = number_add(a->first[i], a->second[i]);
+        h[i] = a->twice ? number_add(a->first[i], a->second[i]) : a->first[i];
         square += h[i].re * h[i].re + h[i].im * h[i].im;
+    }
+    if (!a->twice) {
+        const double drift = (s->drift + REAL_EPSILON) * sqrt(square) / below;
+        s->again = !(drift * drift <= REAL_EPSILON);
+        if (s->again)
+            return;
+        s->drift = drift;
     }
     for (int i = 0; i < j; i++)
         rotate_pair(a->cosines[i], a->sines[i].re, &h[i], &h[i + 1]);

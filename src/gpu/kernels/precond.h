@@ -4,8 +4,8 @@
 
 #include "gpu/kernels/csr.h"
 
-#define PRECOND_KERNELS(EACH, SUM, GROUP)                                                          \
-    EACH(row_weights)                                                                              \
+#define PRECOND_KERNELS(EACH, ROWS, SUM, GROUP)                                                    \
+    ROWS(row_weights)                                                                              \
     EACH(colour_rows)                                                                              \
     EACH(colour_keys)                                                                              \
     EACH(colour_order)                                                                             \
@@ -30,6 +30,7 @@ struct row_weights_args {
     void *weights;
     int64_t n;
     enum row_weight kind;
+    int lanes;
 };
 
 /* One round of greedy colouring in hashed order, on the own columns of m and its transpose.

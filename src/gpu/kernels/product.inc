@@ -1,18 +1,77 @@
 /* The bodies of the kernels in product.h. */
 
-BODY void measure_slices_body(const struct pack_args *a, int64_t slice)
+/* The lanes of a slice that one thread stands for: its own on a GPU, and all on the host. */
+enum { LANES_EACH = SLICE / WARP };
+
+/* What is left of each such lane's row. */
+struct slice_rows {
+    int64_t row[LANES_EACH], at[LANES_EACH], end[LANES_EACH];
+};
+
+BODY void open_slice(const struct pack_args *a, int64_t slice, struct group g, struct slice_rows *s)
 {
-    const int64_t height = SLICE >> a->lane_bits, first = slice * height;
-    int64_t longest = 0;
+    EVERY (j, 0, LANES_EACH) {
+        const int64_t row = s->row[j] = (slice * SLICE + g.lane + j) >> a->lane_bits;
+        s->at[j] = row < a->rows ? a->from.starts[row] : 0;
+        s->end[j] = row < a->rows ? a->from.starts[row + 1] : 0;
+    }
+}
+
+/* A number that falls as the offset of a row's next entry rises, to 0 at the row's end. */
+BODY uint32_t offset_key(const struct pack_args *a, const struct slice_rows *s, int j)
+{
+    return s->at[j] < s->end[j] ? (uint32_t)(INT32_MAX + s->row[j] - a->from.columns[s->at[j]]) : 0;
+}
+
+/* Moves every row past the lowest diagonal that is left, and returns that; it has no lanes if none
+ * was left. */
+BODY struct diagonal next_diagonal(const struct pack_args *a, struct group g, struct slice_rows *s)
+{
+    uint32_t keys[LANES_EACH], highest = 0;
+    EVERY (j, 0, LANES_EACH) {
+        keys[j] = offset_key(a, s, j);
+        highest = keys[j] > highest ? keys[j] : highest;
+    }
+    highest = group_highest(g, highest);
+    struct diagonal diagonal = {highest ? (int32_t)(INT32_MAX - (int64_t)highest) : 0, 0};
+    EVERY (j, 0, LANES_EACH) {
+        const bool on_it = highest > 0 && keys[j] == highest;
+        s->at[j] += on_it;
+        diagonal.lanes |= group_vote(g, on_it) << j;
+    }
+    return diagonal;
+}
+
+BODY int64_t steps_for(const struct pack_args *a, int64_t entries)
+{
+    return (entries + (1 << a->lane_bits) - 1) >> a->lane_bits;
+}
+
+BODY void measure_slices_body(const struct pack_args *a, int64_t slice, struct group g)
+{
+    struct slice_rows s;
+    uint32_t longest = 0;
     bool has_ghost = false;
-    for (int64_t row = first; row < first + height && row < a->rows; row++) {
-        const int64_t end = a->from.starts[row + 1], length = end - a->from.starts[row];
+    open_slice(a, slice, g, &s);
+    EVERY (j, 0, LANES_EACH) {
+        const uint32_t length = (uint32_t)(s.end[j] - s.at[j]);
         longest = length > longest ? length : longest;
         /* Rows are sorted, so a ghost column would be the last. */
-        if (a->to.boundary_before && length > 0 && a->from.columns[end - 1] >= a->owned)
+        if (a->to.boundary_before && length > 0 && a->from.columns[s.end[j] - 1] >= a->owned)
             has_ghost = true;
     }
-    a->to.starts[slice] = SLICE * ((longest + (1 << a->lane_bits) - 1) >> a->lane_bits);
+    has_ghost = group_vote(g, has_ghost) != 0;
+    const int64_t steps = steps_for(a, group_highest(g, longest));
+    /* With more diagonals than this, their zeros would outweigh the columns. */
+    const int64_t most = (steps + 2 * steps / 5) << a->lane_bits;
+    int64_t diagonals = a->seeks_diagonals ? 0 : most + 1;
+    while (diagonals <= most && next_diagonal(a, g, &s).lanes)
+        diagonals++;
+    if (g.lane > 0)
+        return;
+    const int64_t taken = diagonals <= most ? steps_for(a, diagonals) : steps;
+    a->to.starts[slice] = SLICE * taken;
+    a->to.column_starts[slice] = diagonals <= most ? 2 * taken << a->lane_bits : SLICE * taken;
     if (a->to.boundary_before)
         a->to.boundary_before[slice] = has_ghost;
 }
@@ -22,19 +81,79 @@ BODY bool is_boundary_slice(const struct slices *m, int64_t slice)
     return m->boundary_before && m->boundary_before[slice + 1] > m->boundary_before[slice];
 }
 
-BODY void fill_slices_body(const struct pack_args *a, int64_t item)
+/* Where a slice lies in the two arrays. */
+struct slice_place {
+    int64_t values, columns, steps;
+    bool by_diagonals;
+};
+
+BODY struct slice_place place_of_slice(const struct slices *m, int64_t slice)
 {
-    const int64_t slice = item / SLICE, lane = item % SLICE, row = item >> a->lane_bits;
-    const int64_t lanes = (int64_t)1 << a->lane_bits, last = a->to.starts[slice + 1];
-    const int64_t end = row < a->rows ? a->from.starts[row + 1] : 0;
-    int64_t k = row < a->rows ? a->from.starts[row] + (lane & (lanes - 1)) : 0;
-    for (int64_t to = a->to.starts[slice] + lane; to < last; to += SLICE, k += lanes) {
-        const scalar value = entry_value(&a->from, k < end ? k : -1);
-        a->to.columns[to] = k < end ? a->from.columns[k] : -1;
+    const int64_t values = m->starts[slice], size = m->starts[slice + 1] - values;
+    const int64_t columns = m->column_starts[slice];
+    const struct slice_place place = {values, columns, (int64_t)((uint64_t)size / SLICE),
+                                      m->column_starts[slice + 1] - columns < size};
+    return place;
+}
+
+/* Packs entry k, or a zero if k is negative. */
+BODY void pack_value(const struct pack_args *a, int64_t to, int64_t k)
+{
+    const scalar value = entry_value(&a->from, k);
+    if (a->narrow)
+        ((float *)a->to.values)[to] = (float)real_part(value);
+    else
         ((scalar *)a->to.values)[to] = value;
+}
+
+BODY void fill_by_diagonals(const struct pack_args *a, struct slice_place place, struct group g,
+                            struct slice_rows *s)
+{
+    const int last_lane = (1 << a->lane_bits) - 1;
+    for (int64_t turn = 0; turn < place.steps << a->lane_bits; turn++) {
+        const struct diagonal diagonal = next_diagonal(a, g, s);
+        if (g.lane == 0)
+            ((struct diagonal *)(a->to.columns + place.columns))[turn] = diagonal;
+        EVERY (j, 0, LANES_EACH) {
+            const int lane = g.lane + j;
+            if ((lane & last_lane) == (turn & last_lane))
+                pack_value(a, place.values + (turn >> a->lane_bits) * SLICE + lane,
+                           diagonal.lanes >> lane & 1 ? s->at[j] - 1 : -1);
+        }
     }
-    if (lane == 0 && is_boundary_slice(&a->to, slice))
+}
+
+BODY void fill_by_columns(const struct pack_args *a, struct slice_place place, struct group g,
+                          const struct slice_rows *s)
+{
+    const int lanes = 1 << a->lane_bits;
+    EVERY (j, 0, LANES_EACH) {
+        const int lane = g.lane + j;
+        int64_t k = s->at[j] + (lane & (lanes - 1));
+        for (int64_t to = lane; to < place.steps * SLICE; to += SLICE, k += lanes) {
+            const int32_t column = k < s->end[j] ? a->from.columns[k] : -1;
+            pack_value(a, place.values + to, k < s->end[j] ? k : -1);
+            a->to.columns[place.columns + to] = column;
+        }
+    }
+}
+
+BODY void fill_slices_body(const struct pack_args *a, int64_t slice, struct group g)
+{
+    const struct slice_place place = place_of_slice(&a->to, slice);
+    struct slice_rows s;
+    open_slice(a, slice, g, &s);
+    if (place.by_diagonals)
+        fill_by_diagonals(a, place, g, &s);
+    else
+        fill_by_columns(a, place, g, &s);
+    if (g.lane == 0 && is_boundary_slice(&a->to, slice))
         a->to.boundary[a->to.boundary_before[slice]] = (int32_t)slice;
+}
+
+BODY void narrow_values_body(const struct narrow_values_args *a, int64_t i)
+{
+    a->to[i] = (float)real_part(((const scalar *)a->from)[i]);
 }
 
 /* The slice that an item of `product` stands for, or -1 if the other pass does it. */
@@ -45,44 +164,81 @@ BODY int64_t product_slice(const struct product_args *a, int64_t item)
     return is_boundary_slice(&a->m, item) ? -1 : item;
 }
 
-/* One lane's share of A x. Loads come in batches, so that many are in flight. */
-BODY scalar product_lane(const struct product_args *a, int64_t slice, int lane, bool with_ghosts)
+/* The column of a lane's entry at a step, or -1. */
+BODY int32_t packed_column(const struct product_args *a, const int32_t *columns, bool by_diagonals,
+                           int32_t row, int lane, int step)
+{
+    if (!by_diagonals)
+        return load_index_once(columns + (int64_t)step * SLICE);
+    const struct diagonal diagonal = ((const struct diagonal *)columns)[step << a->lane_bits];
+    return diagonal.lanes >> lane & 1 ? row + diagonal.offset : -1;
+}
+
+/* Loads come in batches, so that many are in flight. */
+BODY scalar sum_steps(const struct product_args *a, struct slice_place place, bool by_diagonals,
+                      int32_t row, int lane, bool with_ghosts, bool narrow)
 {
     enum { BATCH = 4 };
-    const int64_t begin = a->m.starts[slice];
-    const int width = (int)((a->m.starts[slice + 1] - begin) / SLICE);
-    const int32_t *columns = a->m.columns + begin + lane;
-    const scalar *values = (const scalar *)a->m.values + begin + lane;
+    const int32_t *columns = a->m.columns + place.columns +
+                             (by_diagonals ? 2 * (lane & ((1 << a->lane_bits) - 1)) : lane);
     scalar sum = from_real(0);
-    for (int64_t k = 0; k < width; k += BATCH) {
+    int64_t first = place.values + lane;
+    ROLLED
+    for (int left = (int)place.steps; left > 0; left -= BATCH) {
         int32_t column[BATCH];
+        float thin[BATCH];
         scalar value[BATCH], x[BATCH];
-        UNROLL
-        for (int j = 0; j < BATCH; j++) {
-            column[j] = k + j < width ? load_index_once(columns + (k + j) * SLICE) : -1;
-            value[j] = k + j < width ? load_once(values + (k + j) * SLICE) : from_real(0);
+        EVERY (j, 0, BATCH) {
+            const int64_t at = first + (int64_t)j * SLICE;
+            column[j] = j < left ? packed_column(a, columns, by_diagonals, row, lane, j) : -1;
+            thin[j] = j < left && narrow ? load_float_once((const float *)a->m.values + at) : 0;
+            value[j] =
+                j < left && !narrow ? load_once((const scalar *)a->m.values + at) : from_real(0);
         }
-        UNROLL
-        for (int j = 0; j < BATCH; j++)
+        EVERY (j, 0, BATCH)
             x[j] = column[j] < 0 ? from_real(0)
                    : with_ghosts ? owned_or_ghost(a->x, a->ghosts, a->owned, column[j])
                                  : ((const scalar *)a->x)[column[j]];
-        UNROLL
-        for (int j = 0; j < BATCH; j++)
-            sum = sum + value[j] * x[j];
+        EVERY (j, 0, BATCH)
+            sum = sum + (narrow ? (real)thin[j] * x[j] : value[j] * x[j]);
+        first += (int64_t)BATCH * SLICE;
+        columns += by_diagonals ? 2 * BATCH << a->lane_bits : BATCH * SLICE;
     }
     return sum;
 }
 
-/* Writes y for a row whose lanes add up to `sum`, and returns it. */
-BODY scalar product_finish(const struct product_args *a, int64_t row, scalar sum)
+/* One lane's share of A x. Each kind of slice gets a loop of its own. */
+BODY scalar product_lane(const struct product_args *a, int64_t slice, int lane, bool with_ghosts,
+                         bool narrow)
+{
+    const struct slice_place place = place_of_slice(&a->m, slice);
+    const int32_t row = (int32_t)((slice * SLICE + lane) >> a->lane_bits);
+    if (place.by_diagonals)
+        return sum_steps(a, place, true, row, lane, with_ghosts, narrow);
+    return sum_steps(a, place, false, row, lane, with_ghosts, narrow);
+}
+
+/* A row's y is factor * (start + A x) + base. These are loaded first, to be in flight with A. */
+struct row_terms {
+    scalar start, factor, base;
+};
+
+BODY struct row_terms product_terms(const struct product_args *a, int64_t row)
 {
     const scalar b = a->b ? load_once((const scalar *)a->b + row) : from_real(0);
     const scalar weight = a->weights ? load_once((const scalar *)a->weights + row) : from_real(1);
     const scalar x = a->of_x != 0 ? ((const scalar *)a->x)[row] : from_real(0);
     const scalar other = a->other ? ((const scalar *)a->other)[row] : from_real(0);
-    const scalar y =
-        (real)a->of_product * (weight * (sum - b)) + (real)a->of_x * x + (real)a->of_other * other;
+    const struct row_terms terms = {from_real(0) - b, (real)a->of_product * weight,
+                                    (real)a->of_x * x + (real)a->of_other * other};
+    return terms;
+}
+
+/* Writes y for a row whose start and lanes add up to `sum`, and returns it. */
+BODY scalar product_finish(const struct product_args *a, int64_t row, struct row_terms terms,
+                           scalar sum)
+{
+    const scalar y = terms.factor * sum + terms.base;
     ((scalar *)a->y)[row] = y;
     return y;
 }
@@ -94,153 +250,4 @@ BODY void rounding_scale_body(const struct rounding_scale_args *a, int64_t i, st
         sum += magnitude(entry_value(&a->m, k)) *
                magnitude(owned_or_ghost(a->x, a->ghosts, a->n, a->m.columns[k]));
     sums[0].re += sum * sum;
-}
-
-/* One row of a matrix product, in a hash table with linear probing. */
-struct row_table {
-    int32_t *columns;
-    scalar *values;
-    uint32_t slots;
-    bool filling; /* false while counting, when there are no values */
-};
-
-#define EMPTY_SLOT INT32_MAX
-
-/* The slot of a column, claimed if it is new, or -1 if the table is full. */
-BODY int64_t claim_slot(struct group g, struct row_table table, int32_t column, int *claimed)
-{
-    uint32_t slot = (uint32_t)((uint64_t)((uint32_t)column * 0x9e3779b1U) * table.slots >> 32);
-    for (uint32_t probes = 0; probes < table.slots; probes++) {
-        const int32_t found = group_claim(g, &table.columns[slot], EMPTY_SLOT, column);
-        *claimed += found == EMPTY_SLOT;
-        if (found == EMPTY_SLOT || found == column)
-            return slot;
-        slot = (slot + 1) & (table.slots - 1);
-    }
-    return -1;
-}
-
-/* Adds up row `row` of A B, and returns how many slots this lane claimed or, if the table filled
- * up, -1 on every lane. The lanes share one row of B at a time, whose columns differ, so every sum
- * follows the order of A's row. */
-BODY int gather_row(const struct multiply_rows_args *a, struct group g, struct row_table table,
-                    int64_t row)
-{
-    const int64_t end = a->a.starts[row + 1];
-    int claimed = 0;
-    bool full = false;
-    for (int64_t batch = a->a.starts[row]; batch < end; batch += g.size) {
-        /* Each lane looks up one row of B; a negative length stands for a row of b_tail. */
-        const scalar own_factor = entry_value(&a->a, batch + g.lane < end ? batch + g.lane : -1);
-        int64_t own_start = 0;
-        int own_length = 0;
-        if (!is_zero(own_factor)) {
-            const int32_t j = a->a.columns[batch + g.lane];
-            const int64_t *bounds =
-                j < a->split ? a->b.starts + j : a->b_tail.starts + (j - a->split);
-            own_start = bounds[0];
-            own_length = (int)(j < a->split ? bounds[1] - own_start : own_start - bounds[1]);
-        }
-        for (int lane = 0; lane < g.size && batch + lane < end; lane++) {
-            const int length = group_read_int(g, own_length, lane);
-            const int64_t start = group_read_position(g, own_start, lane);
-            const scalar factor =
-                table.filling ? group_read_scalar(g, own_factor, lane) : own_factor;
-            const int32_t *columns = (length < 0 ? a->b_tail.columns : a->b.columns) + start;
-            const scalar *values =
-                (const scalar *)(length < 0 ? a->b_tail.values : a->b.values) + start;
-            for (int k = g.lane; k < abs(length) && !full; k += g.size) {
-                const scalar value = table.filling ? values[k] : factor;
-                const int64_t slot = claim_slot(g, table, columns[k], &claimed);
-                full = slot < 0;
-                if (table.filling && !full)
-                    table.values[slot] = table.values[slot] + factor * value;
-            }
-            if (table.filling)
-                group_sync(g);
-        }
-        if (group_vote(g, full))
-            return -1;
-    }
-    return claimed;
-}
-
-/* Moves the taken slots to the front. */
-BODY void compact_table(struct group g, struct row_table table)
-{
-    uint32_t kept = 0;
-    for (uint32_t first = 0; first < table.slots; first += (uint32_t)g.size) {
-        const uint32_t slot = first + (uint32_t)g.lane;
-        const int32_t column = table.columns[slot];
-        const scalar value = table.values[slot];
-        const uint32_t taken = group_vote(g, column != EMPTY_SLOT);
-        group_sync(g);
-        if (column != EMPTY_SLOT) {
-            const uint32_t to = kept + count_bits(taken & ((1U << g.lane) - 1));
-            table.columns[to] = column;
-            table.values[to] = value;
-        }
-        kept += count_bits(taken);
-    }
-    group_sync(g);
-}
-
-/* A bitonic sort of the first `length` slots. Every comparison points upwards, so the slots past
- * the end can be left out as if they held infinity. */
-BODY void sort_table(struct group g, struct row_table table, uint32_t length)
-{
-    for (uint32_t half = 1; half < length; half *= 2) {
-        for (uint32_t stride = half; stride > 0; stride /= 2) {
-            for (uint32_t pair = (uint32_t)g.lane;; pair += (uint32_t)g.size) {
-                const uint32_t low = 2 * pair - (pair & (stride - 1));
-                const uint32_t high = stride == half ? low ^ (2 * half - 1) : low + stride;
-                if (low >= length)
-                    break;
-                if (high < length && table.columns[low] > table.columns[high]) {
-                    const int32_t column = table.columns[low];
-                    const scalar value = table.values[low];
-                    table.columns[low] = table.columns[high];
-                    table.values[low] = table.values[high];
-                    table.columns[high] = column;
-                    table.values[high] = value;
-                }
-            }
-            group_sync(g);
-        }
-    }
-}
-
-BODY void multiply_row(const struct multiply_rows_args *a, struct group g, struct row_table table,
-                       int64_t item)
-{
-    const int64_t row = a->list ? a->list[item] : item;
-    const int64_t start = table.filling ? a->c.starts[row] : 0;
-    const int64_t length = table.filling ? a->c.starts[row + 1] - start : 0;
-    int claimed = -1;
-    if (8 * length <= 7 * (int64_t)table.slots) {
-        for (uint32_t slot = (uint32_t)g.lane; slot < table.slots; slot += (uint32_t)g.size) {
-            table.columns[slot] = EMPTY_SLOT;
-            if (table.filling)
-                table.values[slot] = from_real(0);
-        }
-        group_sync(g);
-        claimed = gather_row(a, g, table, row);
-    }
-    if (claimed < 0) {
-        if (g.lane == 0)
-            a->overflow[take_ticket(a->overflow_count)] = (int32_t)row;
-    } else if (!table.filling) {
-        const int total = group_total(g, claimed);
-        if (g.lane == 0)
-            a->c.starts[row] = total;
-    } else {
-        compact_table(g, table);
-        if (a->sorted)
-            sort_table(g, table, (uint32_t)length);
-        for (int64_t k = g.lane; k < length; k += g.size) {
-            a->c.columns[start + k] = table.columns[k];
-            ((scalar *)a->c.values)[start + k] = table.values[k];
-        }
-    }
-    group_sync(g);
 }

@@ -4,11 +4,12 @@
 
 #include "gpu/kernels/csr.h"
 
-#define STRUCTURE_KERNELS(EACH, SUM, GROUP)                                                        \
+#define STRUCTURE_KERNELS(EACH, ROWS, SUM, GROUP)                                                  \
     EACH(import_lengths)                                                                           \
-    EACH(import_columns)                                                                           \
-    EACH(count_values)                                                                             \
-    EACH(copy_values)                                                                              \
+    ROWS(import_columns)                                                                           \
+    EACH(find_moved_sources)                                                                       \
+    ROWS(count_values)                                                                             \
+    ROWS(copy_values)                                                                              \
     EACH(sequence)                                                                                 \
     EACH(list_foreign)                                                                             \
     EACH(localize)                                                                                 \
@@ -18,7 +19,7 @@
     EACH(select_rows)                                                                              \
     EACH(add_lengths)                                                                              \
     EACH(append_rows)                                                                              \
-    EACH(transpose_keys)                                                                           \
+    ROWS(transpose_keys)                                                                           \
     EACH(key_starts)                                                                               \
     EACH(transpose_entries)                                                                        \
     EACH(mark_impossible_rows)                                                                     \
@@ -34,10 +35,17 @@ struct import_args {
     const int64_t *run_starts, *run_targets;
     int64_t *cursors, *global_columns, *sources, *mark;
     int64_t n, first_row, first_value, entries, column_offset, map_length, order, runs;
-    int index_bytes, index_base;
+    int index_bytes, index_base, lanes;
 };
 #define import_lengths_args import_args
 #define import_columns_args import_args
+
+/* Items are entries. Raises *found unless each value lies at its entry's own position. */
+struct find_moved_sources_args {
+    const int64_t *sources;
+    int64_t *found;
+    int64_t n;
+};
 
 /* What count_values learns; all start as zero. The exponents are those of the rows' largest
  * entries, shifted as in vector.h; the lowest is kept as EXPONENT_NOT_FINITE less its value. */
@@ -45,15 +53,16 @@ struct value_range {
     int64_t highest, lowest, not_finite_mark;
 };
 
-/* Joins a sorted pattern, whose `values` are positions in `raw`, with those values. Repeated
- * columns are added and zeros dropped. count_values writes lengths to to.starts; copy_values fills
- * `to`, scaling by 2^exponent. */
+/* Joins a sorted pattern with the values in `raw`. The pattern's `values` are their positions, or
+ * NULL if they lie in its order. Repeated columns are added and zeros dropped. count_values writes
+ * lengths to to.starts; copy_values fills the values of `to`, scaling by 2^exponent, and its
+ * columns unless they are the pattern's. */
 struct values_args {
     struct csr pattern, to;
     const void *raw;
     struct value_range *range;
     int64_t n;
-    int exponent;
+    int exponent, lanes;
 };
 #define count_values_args values_args
 #define copy_values_args values_args
@@ -120,6 +129,7 @@ struct transpose_args {
     struct csr from, to;
     int64_t *keys;
     int64_t n;
+    int lanes;
 };
 #define transpose_keys_args transpose_args
 #define transpose_entries_args transpose_args

@@ -35,60 +35,90 @@ BODY int64_t imported_column(const struct import_args *a, int64_t k)
     return a->run_targets[run] + column - a->run_starts[run];
 }
 
-BODY void import_columns_body(const struct import_args *a, int64_t i)
+BODY void import_columns_body(const struct import_args *a, int64_t i, struct group g)
 {
-    const int64_t end = read_index(a, a->row_starts, i + 1);
-    int64_t to = a->cursors[a->first_row + i];
-    for (int64_t k = read_index(a, a->row_starts, i); k < end; k++, to++) {
+    const int64_t begin = read_index(a, a->row_starts, i),
+                  end = read_index(a, a->row_starts, i + 1);
+    const int64_t shift = a->cursors[a->first_row + i] - begin;
+    SHARE (k, g, begin, end) {
         const int64_t column = imported_column(a, k);
         if (column < 0)
             mark_row(a->mark, a->first_row + i);
-        a->global_columns[to] = column;
-        a->sources[to] = a->first_value + k;
+        a->global_columns[shift + k] = column;
+        a->sources[shift + k] = a->first_value + k;
     }
-    a->cursors[a->first_row + i] = to;
+    group_sync(g);
+    if (g.lane == 0)
+        a->cursors[a->first_row + i] = shift + end;
 }
 
-/* The sum of the run of equal columns at *k, which moves past it. */
-BODY scalar merged_value(const struct values_args *a, int64_t *k, int64_t end)
+BODY void find_moved_sources_body(const struct find_moved_sources_args *a, int64_t k)
+{
+    if (a->sources[k] != k)
+        raise_to(a->found, 1);
+}
+
+BODY scalar raw_value(const struct values_args *a, int64_t k)
 {
     const int64_t *sources = (const int64_t *)a->pattern.values;
-    const int32_t column = a->pattern.columns[*k];
-    scalar sum = ((const scalar *)a->raw)[sources[*k]];
-    for (++*k; *k < end && a->pattern.columns[*k] == column; ++*k)
-        sum = sum + ((const scalar *)a->raw)[sources[*k]];
+    return ((const scalar *)a->raw)[sources ? sources[k] : k];
+}
+
+/* The sum of the run of equal columns that starts at k, or zero if none starts there. */
+BODY scalar merged_value(const struct values_args *a, int64_t begin, int64_t k, int64_t end)
+{
+    const int32_t *columns = a->pattern.columns;
+    scalar sum = raw_value(a, k);
+    if (k > begin && columns[k - 1] == columns[k])
+        return from_real(0);
+    ROLLED
+    for (int64_t next = k + 1; next < end && columns[next] == columns[k]; next++)
+        sum = sum + raw_value(a, next);
     return sum;
 }
 
-BODY void count_values_body(const struct values_args *a, int64_t i)
+BODY void count_values_body(const struct values_args *a, int64_t i, struct group g)
 {
-    const int64_t end = a->pattern.starts[i + 1];
-    int64_t length = 0, exponent = 0;
-    for (int64_t k = a->pattern.starts[i]; k < end;) {
-        const int64_t own = shifted_exponent(merged_value(a, &k, end));
+    const int64_t begin = a->pattern.starts[i], end = a->pattern.starts[i + 1];
+    int length = 0;
+    uint32_t exponent = 0;
+    SHARE (k, g, begin, end) {
+        const uint32_t own = (uint32_t)shifted_exponent(merged_value(a, begin, k, end));
         length += own > 0;
         exponent = own > exponent ? own : exponent;
     }
+    length = group_total(g, length);
+    exponent = group_highest(g, exponent);
+    if (g.lane > 0)
+        return;
     a->to.starts[i] = length;
     if (exponent == EXPONENT_NOT_FINITE)
         mark_row(&a->range->not_finite_mark, i);
     if (exponent > 0) {
         raise_to(&a->range->highest, exponent);
-        raise_to(&a->range->lowest, EXPONENT_NOT_FINITE - exponent);
+        raise_to(&a->range->lowest, EXPONENT_NOT_FINITE - (int64_t)exponent);
     }
 }
 
-BODY void copy_values_body(const struct values_args *a, int64_t i)
+BODY void copy_values_body(const struct values_args *a, int64_t i, struct group g)
 {
-    const int64_t end = a->pattern.starts[i + 1];
-    int64_t to = a->to.starts[i];
-    for (int64_t k = a->pattern.starts[i]; k < end;) {
-        const int32_t column = a->pattern.columns[k];
-        const scalar value = merged_value(a, &k, end);
+    const int64_t begin = a->pattern.starts[i], end = a->pattern.starts[i + 1];
+    scalar *values = (scalar *)a->to.values;
+    if (a->to.columns == a->pattern.columns) {
+        SHARE (k, g, begin, end)
+            values[k] = times_power_of_two(raw_value(a, k), a->exponent);
+        return;
+    }
+    int64_t filled = a->to.starts[i];
+    for (int64_t k = begin + g.lane; warp_any(g, k < end); k += g.size) {
+        const scalar value = k < end ? merged_value(a, begin, k, end) : from_real(0);
+        const uint32_t kept = group_vote(g, !is_zero(value));
         if (!is_zero(value)) {
-            a->to.columns[to] = column;
-            ((scalar *)a->to.values)[to++] = times_power_of_two(value, a->exponent);
+            const int64_t to = filled + count_bits(kept & ((1U << g.lane) - 1));
+            a->to.columns[to] = a->pattern.columns[k];
+            values[to] = times_power_of_two(value, a->exponent);
         }
+        filled += count_bits(kept);
     }
 }
 
@@ -192,10 +222,10 @@ BODY void append_rows_body(const struct append_args *a, int64_t i)
     *cursor = to;
 }
 
-BODY void transpose_keys_body(const struct transpose_args *a, int64_t i)
+BODY void transpose_keys_body(const struct transpose_args *a, int64_t i, struct group g)
 {
     const int64_t end = a->from.starts[i + 1];
-    for (int64_t k = a->from.starts[i]; k < end; k++)
+    SHARE (k, g, a->from.starts[i], end)
         a->keys[k] = (int64_t)a->from.columns[k] << 32 | i;
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/scalar.h"
 
-#define VECTOR_KERNELS(EACH, SUM, GROUP)                                                           \
+#define VECTOR_KERNELS(EACH, ROWS, SUM, GROUP)                                                     \
     EACH(fill_vector)                                                                              \
     EACH(rescale)                                                                                  \
     EACH(weigh)                                                                                    \

@@ -11,7 +11,11 @@ struct aggregates aggregate(const struct sparse_matrix *m, const float *strength
     const struct gpu_sparse_kernels *kernels = queue->backend->sparse[m->range.type];
     const int64_t nodes = m->range.n / block;
     struct scope scratch = scope_open(scope->gpu);
-    struct aggregate_args args = {.m = m->csr, .strength = strength, .n = nodes, .block = block};
+    struct aggregate_args args = {.m = m->csr,
+                                  .strength = strength,
+                                  .n = nodes,
+                                  .block = block,
+                                  .lanes = lanes_for_rows(nodes, m->entries, 16)};
     args.state = scope_device(&scratch, nodes, sizeof *args.state);
     args.nearby = scope_device(&scratch, nodes, sizeof *args.nearby);
     args.undecided = scope_device(&scratch, 1, sizeof *args.undecided);

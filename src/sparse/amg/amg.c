@@ -13,6 +13,7 @@ struct level {
 
 struct amg {
     struct precond base;
+    bool narrow; /* the matrices hold floats */
     int count;
     struct level levels[HOIST_MAX_LEVELS];
     struct precond *bottom; /* solves the last level; without it, that level is only smoothed */
@@ -104,15 +105,32 @@ static struct smoother make_smoother(const struct amg_problem *problem,
     return smoother;
 }
 
+/* The cycle's time goes into reading its matrices, so they are rounded to floats where the smooth
+ * vectors can bear it. The vectors and the bottom's inverse stay doubles, which keeps the cycle a
+ * fixed linear operator. */
+static bool can_narrow(const struct amg_problem *problem, const struct options *options)
+{
+    enum { WIDEST_SPREAD = 20 };
+    return options->cycle_precision == CYCLE_PRECISION_AUTO &&
+           problem->matrix->range.type == HOIST_F64 && problem->survey.dominant &&
+           !problem->modes && problem->block_size == 1 && problem->spread <= WIDEST_SPREAD;
+}
+
+static struct sparse_matrix *pack(const struct amg *amg, struct sparse_matrix *m)
+{
+    return amg->narrow ? sparse_pack_narrow(m) : sparse_pack(m);
+}
+
 /* Takes a matrix and returns it, or its transpose, ready for products only. */
-static struct sparse_matrix *prepare(struct sparse_matrix *m, bool transposed)
+static struct sparse_matrix *prepare(const struct amg *amg, struct sparse_matrix *m,
+                                     bool transposed)
 {
     if (transposed) {
         struct sparse_matrix *transpose = sparse_transpose(m);
         sparse_release(m);
         m = transpose;
     }
-    m = sparse_pack(m);
+    m = pack(amg, m);
     sparse_drop_csr(m);
     return m;
 }
@@ -126,13 +144,15 @@ static void finish_level(struct amg *amg, const struct amg_problem *problem,
     level->spare = vector_new(&a->range, scope);
     level->b = finest ? NULL : vector_new(&a->range, scope);
     level->x = finest ? NULL : vector_new(&a->range, scope);
-    level->restriction = prepare(transposed ? coarse.prolongation : coarse.restriction, transposed);
+    level->restriction =
+        prepare(amg, transposed ? coarse.prolongation : coarse.restriction, transposed);
     level->prolongation =
-        prepare(transposed ? coarse.restriction : coarse.prolongation, transposed);
+        prepare(amg, transposed ? coarse.restriction : coarse.prolongation, transposed);
+    struct sparse_matrix *given = transposed ? problem->transpose : problem->matrix;
     if (finest)
-        level->matrix = sparse_retain(transposed ? problem->transpose : a);
+        level->matrix = amg->narrow ? sparse_narrow_twin(given) : sparse_retain(given);
     else
-        level->matrix = prepare(a, transposed);
+        level->matrix = prepare(amg, a, transposed);
     level->smoother.matrix = level->matrix;
 }
 
@@ -152,6 +172,7 @@ struct precond *amg_create(const struct amg_problem *problem, const struct optio
         precond_begin(owners, sizeof *amg, (struct precond){.apply = apply, .release = release});
     if (!amg)
         return NULL;
+    amg->narrow = can_narrow(problem, options);
     struct scope scratch = scope_open(&owners->gpu);
     struct fine_level fine = {.modes = finest_modes(problem, &scratch),
                               .symmetric = problem->survey.sign != 0,
@@ -167,7 +188,6 @@ struct precond *amg_create(const struct amg_problem *problem, const struct optio
         } else {
             *smoother = make_smoother(problem, options, a, fine.modes.count > 0, &amg->base.scope);
             fine.matrix = a;
-
             fine.weights = smoother->weights;
             fine.radius = smoother->radius;
             if (amg->count + 1 < HOIST_MAX_LEVELS)
@@ -176,7 +196,7 @@ struct precond *amg_create(const struct amg_problem *problem, const struct optio
             fine.sizes = coarse.sizes;
         }
         finish_level(amg, problem, a, coarse);
-        a = sparse_pack(coarse.matrix);
+        a = pack(amg, coarse.matrix);
     }
     scope_close(&scratch);
     return precond_finish(owners, &amg->base);

@@ -12,6 +12,7 @@ struct amg_problem {
     struct sparse_matrix *matrix;
     struct sparse_matrix *transpose; /* if given, the cycle is the transposed one */
     struct survey survey;
+    int spread; /* the largest row is about 2^spread times the smallest */
     int block_size;
     const struct subspace *modes; /* near-null vectors, or NULL */
 };

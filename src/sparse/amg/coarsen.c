@@ -37,6 +37,7 @@ static void find_couplings(struct step *step)
                                  .longest = larger(500, 50 * a->entries / larger(a->range.n, 1)),
                                  .threshold = step->fine->threshold,
                                  .block = step->fine->modes.block,
+                                 .lanes = sparse_lanes(a, 2),
                                  .symmetric = step->fine->symmetric};
     if (!args.symmetric)
         halo_extend(a->halo, step->fine->weights);
@@ -183,7 +184,7 @@ static struct sparse_matrix *smooth_transfer(struct step *step, const struct spa
             .weights = filtered ? step->inverse_diagonal : fine->weights, .signs = fine->weights,
             .values = s.csr.values, .n = s.range.n,
             .omega = 4 / (3 * (filtered ? filtered_radius(fine) : fine->radius)),
-            .by_column = by_column);
+            .lanes = sparse_lanes(step->a, 2), .by_column = by_column);
     struct sparse_matrix *result =
         by_column ? sparse_multiply(t, &s, true) : sparse_multiply(&s, t, true);
     scope_free(&step->scratch, s.csr.values);
@@ -236,7 +237,7 @@ static void drop_null_rows(const struct fine_level *fine, struct coarse_level *c
     GPU_RUN(r->range.owners->queue, r->range.type, drop_null_rows, .restriction = r->csr,
             .coarse = coarse->matrix->csr, .fine_sizes = sizes,
             .ghost_sizes = r->halo->ghost_values, .sizes = coarse->sizes, .n = r->range.n,
-            .owned = r->halo->owned, .inverted = !fine->sizes);
+            .owned = r->halo->owned, .lanes = sparse_lanes(r, 8), .inverted = !fine->sizes);
 }
 
 struct coarse_level coarsen(const struct fine_level *fine, struct scope *scope)

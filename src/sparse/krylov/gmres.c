@@ -1,7 +1,9 @@
 /* Restarted GMRES, preconditioned from the right, and the flexible form that stores each M v.
  *
- * Classical Gram-Schmidt runs twice, so an iteration has three reductions however long the basis.
- * Basis vectors are allocated as they are needed. */
+ * Classical Gram-Schmidt takes two reductions however long the basis. One pass multiplies the
+ * basis's loss of orthogonality by at most the factor by which it shortens the vector, and a second
+ * pass follows whenever that bound would exceed the root of epsilon. Basis vectors are allocated as
+ * they are needed. */
 #include "sparse/krylov/krylov.h"
 
 #include "gpu/run.h"
@@ -54,19 +56,24 @@ static struct gmres allocate(const struct krylov *k, struct scope *scope)
     return g;
 }
 
-/* Makes w orthogonal to the basis so far, and leaves its squared norm in the scalars. */
-static void orthogonalize(const struct krylov *k, const struct gmres *g, void *w)
+/* Makes w orthogonal to the basis so far, takes in its column, and fetches the scalars. */
+static bool orthogonalize(struct krylov *k, struct gmres *g, void *w, struct gmres_scalars *now)
 {
+    struct owners *owners = k->space.owners;
+    struct gmres_scalars *s = g->args.s;
     const int count = g->args.column + 1;
-    struct number *const passes[] = {g->args.first, g->args.second};
-    for (int pass = 0; pass < 2; pass++) {
-        vector_dots(&k->space, passes[pass], w, g->basis, count);
-        vector_combine(
-            &k->space,
-            (struct combination){w, w, passes[pass], true, .sums = pass ? &g->args.s->ww : NULL},
-            g->basis, count);
+    for (g->args.twice = false;; g->args.twice = true) {
+        struct number *h = g->args.twice ? g->args.second : g->args.first;
+        vector_dots(&k->space, h, w, g->basis, count);
+        vector_combine(&k->space, (struct combination){w, w, h, true, .sums = &s->ww}, g->basis,
+                       count);
+        owners_sum(owners, &s->ww, 1);
+        run(k, g, owners->queue->backend->sparse[k->space.type]->gmres_rotate);
+        if (!owners_fetch(owners, now, s, sizeof *now))
+            return false;
+        if (g->args.twice || !now->again)
+            return true;
     }
-    owners_sum(k->space.owners, &g->args.s->ww, 1);
 }
 
 hoist_reason gmres_cycle(struct krylov *k, struct scope *scope)
@@ -94,9 +101,7 @@ hoist_reason gmres_cycle(struct krylov *k, struct scope *scope)
         w = vector_new(space, scope);
         krylov_precondition(k, g.basis[j], z);
         krylov_apply(k, z, w, NULL);
-        orthogonalize(k, &g, w);
-        run(k, &g, kernels->gmres_rotate);
-        if (!owners_fetch(space->owners, &now, s, sizeof now) || now.stop)
+        if (!orthogonalize(k, &g, w, &now) || now.stop)
             break;
         g.args.column++;
         more = krylov_step(k, now.norm) && !now.exhausted && g.args.column < k->restart;

@@ -8,7 +8,7 @@ void *row_weights(const struct sparse_matrix *matrix, struct scope *scope, enum 
     const struct vectors *space = &matrix->range;
     void *weights = scope_device(scope, space->n + matrix->halo->ghosts, scalar_bytes(space->type));
     GPU_RUN(space->owners->queue, space->type, row_weights, .m = matrix->csr, .weights = weights,
-            .n = space->n, .kind = kind);
+            .n = space->n, .kind = kind, .lanes = sparse_lanes(matrix, 4));
     return weights;
 }
 
