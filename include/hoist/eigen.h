@@ -49,8 +49,9 @@ typedef struct hoist_eigen_result {
  *
  * Every rank gets the wanted eigenvalues, ascending, at the start of `values`, a host array with
  * room for n doubles whatever the type. Unless `z` is NULL, their vectors go to its first columns,
- * and its other columns are left as they are. All of A is workspace, and is undefined afterwards.
- * B's triangle is replaced by its Cholesky factor.
+ * and its other columns are left as they are. All of A is workspace, and is undefined afterwards,
+ * unless it is wrapped from host memory: then it is only read. B's triangle is replaced by its
+ * Cholesky factor.
  *
  * Before anything is written, NaN or infinity gives HOIST_ERROR_NOT_FINITE, and a problem that does
  * not fit gives HOIST_ERROR_MEMORY with the number of GPUs that it would take. If an interval or a

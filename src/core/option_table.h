@@ -25,6 +25,8 @@
       "Fill fresh memory with NaN and allocate blocks singly; on the host, imitate four devices") \
     X(CONTEXT, log, integer, "0|1", "0", 0, 1, \
       "Print one line on standard error for each solve") \
+    X(CONTEXT, offload_min, integer, "<integer>", "1024", 0, 9.3e18, \
+      "The order below which the ScaLAPACK drop-in passes a call on; 0 takes all") \
     X(PRECONDITIONER, preconditioner, choice, \
       "auto|none|jacobi|l1-jacobi|chebyshev|ilu|amg|inverse", "auto", 0, 0, \
       "The preconditioner; auto picks it from the matrix") \

@@ -251,3 +251,18 @@ hoist_status hoist_options_check(const char *options)
     options_parse(&parsed, options, &fault);
     return fault_report(&fault);
 }
+
+hoist_status hoist_options_get(const char *options, const char *name, int64_t *value)
+{
+    if (!name || !value)
+        return report_null(__func__, name ? "value" : "name");
+    const struct option_row *row = find_row(name);
+    struct options parsed;
+    struct fault fault = {0};
+    options_read(&parsed, options, &fault);
+    if (!row || (row->parse != parse_integer && row->parse != parse_bytes))
+        fault_set(&fault, HOIST_ERROR_OPTION, "\"%.64s\" is no option that takes an integer", name);
+    else if (!faulted(&fault))
+        memcpy(value, (const char *)&parsed + row->offset, sizeof *value);
+    return fault_report(&fault);
+}

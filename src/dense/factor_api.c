@@ -219,10 +219,10 @@ hoist_status hoist_qr_apply(hoist_side side, hoist_transpose op, const hoist_den
     return dense_leave(&d);
 }
 
-/* With `tall` = Q R, x = R^-1 Q^H b. If the caller's matrix is its adjoint, x = Q R^-H b. R has
+/* With `tall` = Q R, x = R^-1 Q^H b. For the `wide` system of its adjoint, x = Q R^-H b. R has
  * been divided by 2^a_exponent, and b is divided by 2^b_exponent meanwhile. */
-static void solve_by_qr(struct engine *e, const struct tiles *tall, const void *tau, int a_exponent,
-                        int b_exponent)
+static void solve_by_qr(struct engine *e, const struct tiles *tall, bool wide, const void *tau,
+                        int a_exponent, int b_exponent)
 {
     const int64_t m = tiles_rows(tall), n = tiles_columns(tall);
     const struct tiles r = tiles_part(*tall, 0, n, 0, n),
@@ -232,7 +232,7 @@ static void solve_by_qr(struct engine *e, const struct tiles *tall, const void *
         const struct tiles top = tiles_part(slab, 0, n, 0, tiles_columns(&slab)),
                            rest = tiles_part(slab, n, m, 0, tiles_columns(&slab));
         rescale(e, &slab, REGION_ALL, -b_exponent);
-        if (tall->transposed) {
+        if (wide) {
             solve_triangular(e, (struct triangle){.lower = true}, &adjoint, &top);
             tiles_update(e, &rest, (struct region_args){0});
             apply_q(e, tall, tau, false, &slab);
@@ -241,12 +241,12 @@ static void solve_by_qr(struct engine *e, const struct tiles *tall, const void *
             solve_triangular(e, (struct triangle){0}, &r, &top);
         }
         rescale(e, &top, REGION_ALL, b_exponent - a_exponent);
-        rescale(e, &rest, REGION_ALL, b_exponent - (tall->transposed ? a_exponent : 0));
+        rescale(e, &rest, REGION_ALL, b_exponent - (wide ? a_exponent : 0));
         engine_store(e, left, 0);
     }
 }
 
-static int64_t least_squares(const struct operands *operands)
+static int64_t least_squares(const struct operands *operands, bool adjoint)
 {
     const struct tiles *a = &operands->tiles[0], *b = &operands->tiles[1];
     const struct tiles tall = tiles_op(
@@ -260,32 +260,45 @@ static int64_t least_squares(const struct operands *operands)
     /* B is planned for and looked at first, so that a refusal comes before A is overwritten. */
     engine_open(&e, operands, *b, needs);
     engine_close(&e);
-    bool sound = open_finite(&e, operands, tiles_part(*b, 0, tiles_rows(a), 0, tiles_columns(b)),
-                             needs, &b_exponent);
+    const int64_t equations = adjoint ? tiles_columns(a) : tiles_rows(a);
+    bool sound = open_finite(&e, operands, tiles_part(*b, 0, equations, 0, tiles_columns(b)), needs,
+                             &b_exponent);
     engine_close(&e);
     const int64_t info = sound ? factor(operands, FACTOR_QR, tall, tau, &a_exponent) : 0;
     sound = owners_agree(owners) && info == 0;
     if (sound && engine_open(&e, operands, *b, needs))
-        solve_by_qr(&e, &tall, tau, a_exponent, b_exponent);
+        solve_by_qr(&e, &tall, tall.transposed != adjoint, tau, a_exponent, b_exponent);
     if (sound)
         engine_close(&e);
     scope_close(&scope);
     return info;
 }
 
-hoist_status hoist_least_squares(hoist_dense *a, hoist_dense *b, int64_t *info)
+static hoist_status fit(const char *function, bool adjoint, hoist_dense *a, hoist_dense *b,
+                        int64_t *info)
 {
     struct dense_call d;
-    if (!dense_enter(&d, __func__, "ab", (const hoist_dense *const[]){a, b}))
+    if (!dense_enter(&d, function, "ab", (const hoist_dense *const[]){a, b}))
         return HOIST_ERROR_ARGUMENT;
+    dense_check_choice(&d, "adjoint", adjoint, true);
     dense_check_pointer(&d, "info", info);
     dense_check_length(
         &d, "b's rows", tiles_rows(&d.operands.tiles[1]),
         larger(tiles_rows(&d.operands.tiles[0]), tiles_columns(&d.operands.tiles[0])));
-    int64_t result = dense_start(&d) ? least_squares(&d.operands) : 0;
+    int64_t result = dense_start(&d) ? least_squares(&d.operands, adjoint) : 0;
     if (dense_finish(&d) && info) {
         team_announce(&d.call.context->team, &result, sizeof result);
         *info = result;
     }
     return call_leave(d.call);
+}
+
+hoist_status hoist_least_squares(hoist_dense *a, hoist_dense *b, int64_t *info)
+{
+    return fit(__func__, false, a, b, info);
+}
+
+hoist_status hoist_least_squares_adjoint(hoist_dense *a, hoist_dense *b, int64_t *info)
+{
+    return fit(__func__, true, a, b, info);
 }

@@ -204,7 +204,7 @@ hoist_status context_create(MPI_Comm comm, const char *options,
                   result ? "no host memory for a context" : "context is NULL");
     const struct consensus consensus = {
         options_hash(&start.options, HOIST_SCOPE_CONTEXT),
-        "the options backend, team_size, transport, block, eigensolver, check or log"};
+        "the options backend, team_size, transport, block, eigensolver, check, log or offload_min"};
     if (!agree(start.comm, &start.fault, rank_for_messages(&start), consensus) || !context) {
         MPI_Comm_free(&start.comm);
         free(context);
@@ -233,6 +233,18 @@ hoist_status hoist_context_destroy(hoist_context *context)
 {
     if (context)
         release(context);
+    return HOIST_OK;
+}
+
+hoist_status hoist_context_trim(hoist_context *context)
+{
+    if (!context)
+        return report_null(__func__, "context");
+    context_settle(context);
+    const struct gpu_selection selection = select_device(context);
+    if (context->owners)
+        pool_trim(&context->owners->gpu.memory);
+    gpu_restore(selection);
     return HOIST_OK;
 }
 

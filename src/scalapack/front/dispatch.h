@@ -1,0 +1,9 @@
+#ifndef HOIST_SCALAPACK_DISPATCH_H
+#define HOIST_SCALAPACK_DISPATCH_H
+
+#include "call.h"
+
+/* Has the call served by Hoist, or passes it on to the real ScaLAPACK. */
+void dispatch(const struct call *call);
+
+#endif

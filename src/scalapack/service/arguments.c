@@ -1,0 +1,114 @@
+/* Tells legal calls from illegal ones. Naming the culprit in INFO is left to ScaLAPACK. */
+#include "arguments.h"
+
+#include <string.h>
+
+enum { PLAIN_DESCRIPTOR = 1, FIRST_BLOCK_DESCRIPTOR = 2 };
+
+const char *objection_text(enum objection objection)
+{
+    static const char *const texts[] = {
+        [NO_OBJECTION] = "no objection",
+        [NOT_OFFERED] = "another rank passes it on",
+        [NO_HOST_MEMORY] = "out of host memory",
+        [SHORT_WORKSPACE] = "illegal argument: too little workspace",
+        [PBLAS_DESCRIPTOR] = "a replicated matrix, or a descriptor of type 2",
+        [MISALIGNED] = "illegal argument: blocks are not square or not aligned",
+        [ILLEGAL_MATRIX] = "illegal argument: a size, an offset or a descriptor",
+        [ILLEGAL_LETTER] = "illegal argument: a character option",
+        [RANKS_DIFFER] = "illegal argument: the ranks give different values",
+        [SETTINGS_DIFFER] = "the ranks differ in offload_min"};
+    return texts[objection];
+}
+
+static bool is_among(const char *argument, const char *letters)
+{
+    return !argument || (letter(argument) && strchr(letters, letter(argument)));
+}
+
+static bool has_legal_letters(const struct call *c)
+{
+    const char *ops = c->routine != GELS ? "NTC" : (is_complex(c->type) ? "NC" : "NT");
+    return is_among(c->side, "LR") && is_among(c->uplo, "LU") && is_among(c->trans, ops) &&
+           is_among(c->transb, ops) && is_among(c->diag, "NU") && is_among(c->jobz, "NV") &&
+           is_among(c->range, "AIV");
+}
+
+static enum objection check_matrix(const struct job *job, const struct operand *x)
+{
+    const int *d = x->descriptor;
+    const bool empty = x->length[0] == 0 || x->length[1] == 0;
+    int64_t held[2];
+    if (job->call->routine <= TRSM &&
+        (d[DTYPE] == FIRST_BLOCK_DESCRIPTOR || d[RSRC] == -1 || d[CSRC] == -1))
+        return PBLAS_DESCRIPTOR;
+    if (d[DTYPE] != PLAIN_DESCRIPTOR || d[CTXT] != job->call->desca[CTXT])
+        return ILLEGAL_MATRIX;
+    for (int side = 0; side < 2; side++) {
+        const int64_t whole = d[ROWS + side], first = x->first[side], length = x->length[side];
+        if (whole < 0 || first < 0 || length < 0 || (!empty && first + length > whole) ||
+            d[MB + side] < 1 || d[RSRC + side] < 0 || d[RSRC + side] >= job->grid.shape[side])
+            return ILLEGAL_MATRIX;
+        held[side] = local_index(job, x, side, whole - first);
+    }
+    return d[LLD] < 1 || (d[LLD] < held[0] && held[1] > 0) ? ILLEGAL_MATRIX : NO_OBJECTION;
+}
+
+/* LU and Cholesky want A to start on the corner of a square block, and B's rows dealt like A's. */
+static bool is_aligned(const struct job *job)
+{
+    const struct operand *a = &job->operands[A], *b = &job->operands[B];
+    const int block = a->descriptor[MB];
+    if (a->descriptor[NB] != block || a->first[0] % block != 0 || a->first[1] % block != 0)
+        return false;
+    return !b->descriptor || (b->descriptor[MB] == block && b->first[0] % block == 0 &&
+                              holder_of(job, b, 0, 0) == holder_of(job, a, 0, 0));
+}
+
+enum objection check_arguments(const struct job *job)
+{
+    const enum routine routine = job->call->routine;
+    if (!has_legal_letters(job->call))
+        return ILLEGAL_LETTER;
+    for (int i = 0; i < OPERANDS; i++) {
+        const struct operand *x = &job->operands[i];
+        const enum objection objection = x->descriptor ? check_matrix(job, x) : NO_OBJECTION;
+        if (objection)
+            return objection;
+    }
+    return routine >= GETRF && routine <= POSV && !is_aligned(job) ? MISALIGNED : NO_OBJECTION;
+}
+
+static uint64_t mix(uint64_t hash, int64_t word)
+{
+    hash = (hash ^ (uint64_t)word) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 29;
+}
+
+static int64_t hash_arguments(const struct job *job)
+{
+    const struct call *c = job->call;
+    const char *const letters[] = {c->side, c->uplo, c->trans, c->transb,
+                                   c->diag, c->jobz, c->range};
+    uint64_t hash = mix(0, (int64_t)c->routine * TYPES + c->type);
+    for (size_t i = 0; i < sizeof letters / sizeof *letters; i++)
+        hash = mix(hash, letter(letters[i]));
+    for (const struct operand *x = job->operands; x < job->operands + OPERANDS; x++) {
+        for (int word = ROWS; x->descriptor && word <= CSRC; word++)
+            hash = mix(hash, x->descriptor[word]);
+        for (int side = 0; side < 2; side++)
+            hash = mix(mix(hash, x->first[side]), x->length[side]);
+    }
+    return (int64_t)(hash >> 1);
+}
+
+enum objection agree_on_objection(const struct job *job, int64_t offload_min, enum objection own)
+{
+    const int64_t hash = hash_arguments(job);
+    int64_t most[] = {own, hash, -hash, offload_min, -offload_min};
+    MPI_Allreduce(MPI_IN_PLACE, most, 5, MPI_INT64_T, MPI_MAX, job->comm);
+    if (most[3] != -most[4])
+        return SETTINGS_DIFFER;
+    return most[1] != -most[2] && most[0] != PBLAS_DESCRIPTOR ? RANKS_DIFFER
+                                                              : (enum objection)most[0];
+}

@@ -1,0 +1,118 @@
+#include "job.h"
+
+static struct operand operand(void *local, const int *i, const int *j, const int *descriptor,
+                              int64_t rows, int64_t columns)
+{
+    if (!descriptor)
+        return (struct operand){0};
+    return (struct operand){
+        descriptor, local, {*i - (int64_t)1, *j - (int64_t)1}, {rows, columns}, NULL};
+}
+
+/* For a matrix of which op(X) has that shape. */
+static void apply_op(struct operand *x, const char *op)
+{
+    const int64_t rows = x->length[0];
+    if (letter(op) == 'N')
+        return;
+    x->length[0] = x->length[1];
+    x->length[1] = rows;
+}
+
+void job_describe(struct job *job)
+{
+    const struct call *c = job->call;
+    struct operand *x = job->operands;
+    const int64_t n = *c->n, m = c->m ? *c->m : n;
+    if (c->routine == GEMM) {
+        x[A] = operand(c->a, c->ia, c->ja, c->desca, m, *c->k);
+        x[B] = operand(c->b, c->ib, c->jb, c->descb, *c->k, n);
+        x[RESULT] = operand(c->c, c->ic, c->jc, c->descc, m, n);
+        apply_op(&x[A], c->trans);
+        apply_op(&x[B], c->transb);
+    } else if (c->routine == TRSM) {
+        const int64_t order = letter(c->side) == 'L' ? m : n;
+        x[A] = operand(c->a, c->ia, c->ja, c->desca, order, order);
+        x[B] = operand(c->b, c->ib, c->jb, c->descb, m, n);
+    } else {
+        x[A] = operand(c->a, c->ia, c->ja, c->desca, m, n);
+        x[B] = operand(c->b, c->ib, c->jb, c->descb, larger(m, n), c->nrhs ? *c->nrhs : n);
+        x[RESULT] = operand(c->z, c->iz, c->jz, letter(c->jobz) == 'V' ? c->descz : NULL, n, n);
+    }
+}
+
+static hoist_status wrap(const struct job *job, struct operand *x)
+{
+    const int *d = x->descriptor;
+    const hoist_layout layout = {.size = sizeof layout,
+                                 .kind = HOIST_BLOCK_CYCLIC,
+                                 .memory = HOIST_HOST,
+                                 .rows = x->length[0],
+                                 .columns = x->length[1],
+                                 .leading = d[LLD],
+                                 .grid_rows = job->grid.shape[0],
+                                 .grid_columns = job->grid.shape[1],
+                                 .grid_row = job->grid.own[0],
+                                 .grid_column = job->grid.own[1],
+                                 .source_row = d[RSRC],
+                                 .source_column = d[CSRC],
+                                 .row_block = d[MB],
+                                 .column_block = d[NB],
+                                 .first_row = x->first[0],
+                                 .first_column = x->first[1]};
+    return hoist_dense_wrap(job->context, job->call->type, &layout, x->local, &x->dense);
+}
+
+static int64_t bytes_delivered(const struct job *job)
+{
+    hoist_counters counters = {.size = sizeof counters};
+    hoist_context_get_counters(job->context, &counters);
+    return counters.bytes_out;
+}
+
+hoist_status job_wrap(struct job *job)
+{
+    hoist_status status = HOIST_OK;
+    job->delivered_before = bytes_delivered(job);
+    for (int i = 0; i < OPERANDS && status == HOIST_OK; i++)
+        if (job->operands[i].descriptor)
+            status = wrap(job, &job->operands[i]);
+    return status;
+}
+
+void job_unwrap(struct job *job)
+{
+    for (int i = 0; i < OPERANDS; i++)
+        hoist_dense_destroy(job->operands[i].dense);
+}
+
+bool job_agrees(const struct job *job, bool holds)
+{
+    int everywhere = holds;
+    MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, job->comm);
+    return everywhere;
+}
+
+bool job_has_written(const struct job *job)
+{
+    return !job_agrees(job, bytes_delivered(job) == job->delivered_before);
+}
+
+int64_t share_of(int64_t length, int64_t block, int distance, int processes)
+{
+    const int64_t cycle = block * processes;
+    return length / cycle * block + smaller(block, larger(length % cycle - distance * block, 0));
+}
+
+int holder_of(const struct job *job, const struct operand *x, int side, int64_t index)
+{
+    const int64_t block = (x->first[side] + index) / x->descriptor[MB + side];
+    return (int)((x->descriptor[RSRC + side] + block) % job->grid.shape[side]);
+}
+
+int64_t local_index(const struct job *job, const struct operand *x, int side, int64_t index)
+{
+    const int processes = job->grid.shape[side];
+    const int distance = (job->grid.own[side] - x->descriptor[RSRC + side] + processes) % processes;
+    return share_of(x->first[side] + index, x->descriptor[MB + side], distance, processes);
+}

@@ -1,0 +1,71 @@
+/* A call on its way through the service. */
+#ifndef HOIST_SCALAPACK_JOB_H
+#define HOIST_SCALAPACK_JOB_H
+
+#include "service.h"
+
+#include <hoist/eigen.h>
+
+/* A sub-matrix of a distributed array. Index 0 is for rows and 1 for columns; both count from 0. */
+struct operand {
+    const int *descriptor; /* NULL if the call has no such matrix, or does not use it */
+    void *local;
+    int64_t first[2], length[2];
+    hoist_dense *dense;
+};
+
+/* RESULT is a product's C or an eigensolver's Z. */
+enum { A, B, RESULT, OPERANDS };
+
+struct job {
+    const struct stock *stock;
+    const struct call *call;
+    struct grid grid;
+    MPI_Comm comm; /* the grid's, which the BLACS own */
+    hoist_context *context;
+    struct operand operands[OPERANDS];
+    void *list; /* all the pivots, tau or eigenvalues */
+    int64_t info;
+    int64_t delivered_before; /* the context's count of bytes */
+    const char *remark;       /* on the path, for the log */
+    const char *refusal;      /* the cause of a status that did not come from the library */
+};
+
+static inline int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline hoist_triangle job_triangle(const struct job *job)
+{
+    return letter(job->call->uplo) == 'U' ? HOIST_UPPER : HOIST_LOWER;
+}
+
+/* Fills in the operands, apart from their handles. */
+void job_describe(struct job *job);
+
+/* Makes the handles. Release them whatever the status. Collective. */
+hoist_status job_wrap(struct job *job);
+void job_unwrap(struct job *job);
+
+/* Whether it holds on all ranks. Collective. */
+bool job_agrees(const struct job *job, bool holds);
+
+/* Whether Hoist has written to any rank's arrays since they were wrapped. Collective. */
+bool job_has_written(const struct job *job);
+
+/* How many of the first `length` indices go to the process that lies `distance` after the source.
+ */
+int64_t share_of(int64_t length, int64_t block, int distance, int processes);
+
+/* These count an index from the sub-matrix's corner, and need a legal descriptor. */
+int holder_of(const struct job *job, const struct operand *x, int side, int64_t index);
+/* How many of this rank's rows or columns in the whole array come before it. */
+int64_t local_index(const struct job *job, const struct operand *x, int side, int64_t index);
+
+#endif

@@ -1,0 +1,16 @@
+/* The routines, on a job whose arguments are legal and whose matrices are wrapped. All are
+ * collective, and leave INFO in the job. */
+#ifndef HOIST_SCALAPACK_ROUTINES_H
+#define HOIST_SCALAPACK_ROUTINES_H
+
+#include "job.h"
+
+typedef hoist_status routine_function(struct job *job);
+
+routine_function run_product, run_triangular_solve;
+routine_function run_factorization; /* p?getrf and p?potrf */
+routine_function run_substitution;  /* p?getrs and p?potrs */
+routine_function run_system;        /* p?gesv and p?posv */
+routine_function run_qr, run_least_squares, run_eigensolver;
+
+#endif

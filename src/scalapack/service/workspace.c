@@ -1,0 +1,117 @@
+#include "workspace.h"
+
+/* A query may use three entries of an array. */
+union scratch {
+    float singles[8];
+    double doubles[8];
+};
+
+struct workspace query_workspace(const struct job *job)
+{
+    static const int ask = -1;
+    union scratch work = {.doubles = {0}}, rwork = {.doubles = {0}};
+    int iwork[8] = {0}, info = 0;
+    struct call query = *job->call;
+    query.lwork = query.lrwork = query.liwork = &ask;
+    query.work = &work;
+    query.rwork = &rwork;
+    query.iwork = iwork;
+    query.info = &info;
+    job->stock->pass_on(&query);
+    MPI_Allreduce(MPI_IN_PLACE, &info, 1, MPI_INT, MPI_MIN, job->comm);
+    return (struct workspace){get_real(query.type, &work, 0), get_real(query.type, &rwork, 0),
+                              iwork[0], info};
+}
+
+/* The terms of the least sizes that ScaLAPACK's manual gives for drivers with a RANGE. */
+struct terms {
+    int64_t n, block, padded; /* the last is max(n, block, 2) */
+    int64_t pairs, pairs_per_rank;
+    int64_t rows; /* on the first process */
+};
+
+struct least {
+    int64_t work, rwork;
+};
+
+static struct terms terms_of(const struct job *job)
+{
+    const struct call *c = job->call;
+    const int64_t n = *c->n, block = c->desca[NB], padded = larger(larger(n, block), 2);
+    const int64_t pairs = letter(c->range) == 'I' ? *c->iu - *c->il + 1 : n;
+    const int ranks = job->grid.shape[0] * job->grid.shape[1];
+    return (struct terms){
+        .n = n,
+        .block = block,
+        .padded = padded,
+        .pairs = pairs,
+        .pairs_per_rank = (pairs + ranks - 1) / ranks,
+        .rows = share_of(c->routine == SYGVX ? padded : n, block, 0, job->grid.shape[0])};
+}
+
+static int64_t first_columns(const struct job *job, int64_t length)
+{
+    return share_of(length, job->call->desca[NB], 0, job->grid.shape[1]);
+}
+
+/* For p?syevx and p?sygvx. With an interval, the room for values alone is legal. */
+static struct least least_for_bisection(const struct job *job, struct terms t)
+{
+    const bool real = !is_complex(job->call->type);
+    const int64_t reduction = t.block * (t.rows + 1);
+    if (letter(job->call->jobz) != 'V' || letter(job->call->range) == 'V')
+        return real ? (struct least){5 * t.n + larger(5 * t.padded, reduction), 0}
+                    : (struct least){t.n + larger(reduction, 3), 4 * t.n + 5 * t.padded};
+    const int64_t vectors = t.rows * first_columns(job, larger(larger(t.pairs, t.block), 2));
+    const int64_t own = t.pairs_per_rank * t.padded;
+    if (real)
+        return (struct least){5 * t.n + larger(5 * t.padded, vectors + 2 * t.block * t.block) + own,
+                              0};
+    return (struct least){t.n + (t.rows + first_columns(job, t.padded) + t.block) * t.block,
+                          4 * t.n + larger(5 * t.padded, vectors) + own};
+}
+
+/* WORK for p?syevr. The query gives the least RWORK. */
+static int64_t least_for_representations(const struct job *job, struct terms t)
+{
+    const bool vectors = letter(job->call->jobz) == 'V';
+    const int64_t columns = first_columns(job, t.pairs);
+    if (is_complex(job->call->type))
+        return t.n + t.block * larger(t.rows + (vectors ? columns + t.block : 1), 3);
+    if (!vectors)
+        return 2 + 17 * t.n;
+    return 2 + (7 + t.pairs_per_rank) * t.n +
+           larger(18 * t.n, t.rows * columns + 2 * t.block * t.block);
+}
+
+/* A size is rounded as the query's answer was. */
+static bool reaches(hoist_type type, const int *given, double queried, int64_t least)
+{
+    return !given || *given >= least ||
+           (is_single(type) ? (float)*given : (double)*given) >= queried;
+}
+
+bool has_enough_workspace(const struct job *job, struct workspace queried)
+{
+    const struct call *c = job->call;
+    /* Drivers with a RANGE answer a query with the best size, and the others with the least. */
+    struct least least = {INT64_MAX, INT64_MAX};
+    if (c->routine == SYEVR)
+        least.work = least_for_representations(job, terms_of(job));
+    else if (c->range)
+        least = least_for_bisection(job, terms_of(job));
+    return reaches(c->type, c->lwork, queried.work, least.work) &&
+           reaches(c->type, c->lrwork, queried.rwork, least.rwork) &&
+           (!c->liwork || *c->liwork >= queried.iwork);
+}
+
+void leave_workspace_sizes(const struct call *call, struct workspace queried)
+{
+    set_real(call->type, call->work, 0, queried.work);
+    if (is_complex(call->type))
+        set_real(call->type, call->work, 1, 0);
+    if (call->rwork)
+        set_real(call->type, call->rwork, 0, queried.rwork);
+    if (call->iwork)
+        call->iwork[0] = (int)queried.iwork;
+}
