@@ -34,6 +34,8 @@ target_link_libraries(bench_dense PRIVATE bench_problems hoist_internal)
 if(HOIST_SCALAPACK_LIBRARY)
   target_compile_definitions(bench_dense PRIVATE HAVE_SCALAPACK)
   target_link_libraries(bench_dense PRIVATE ${HOIST_SCALAPACK_LIBRARY})
+  add_executable(bench_scalapack scalapack_program.c)
+  target_link_libraries(bench_scalapack PRIVATE bench_problems ${HOIST_SCALAPACK_LIBRARY} MPI::MPI_C)
 endif()
 
 add_executable(bench_eigen eigen/accuracy.c eigen/lapack.c eigen/main.c eigen/matrices.c

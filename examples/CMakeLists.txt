@@ -13,6 +13,10 @@ foreach(name dense_solve laplace)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
 endforeach()
 
+if(HOIST_SCALAPACK_LIBRARY)
+  add_subdirectory(scalapack)
+endif()
+
 add_executable(example_halo_stencil halo_stencil.c)
 target_link_libraries(example_halo_stencil PRIVATE Hoist::hoist m)
 set_target_properties(example_halo_stencil PROPERTIES OUTPUT_NAME halo_stencil)

@@ -31,7 +31,7 @@ enum { TYPES = HOIST_C64 + 1 };
 enum { DTYPE, CTXT, ROWS, COLUMNS, MB, NB, RSRC, CSRC, LLD, DESCRIPTOR_WORDS };
 
 /* The arguments have ScaLAPACK's names. Those that a routine lacks are NULL. */
-struct call {
+struct invocation {
     enum routine routine;
     hoist_type type;
     const char *side, *uplo, *trans, *transb, *diag, *jobz, *range;
@@ -48,10 +48,10 @@ struct call {
 typedef void (*any_function)(void);
 
 /* The routine's symbol, such as "pzheevd_". */
-const char *call_symbol(const struct call *call);
+const char *call_symbol(const struct invocation *call);
 
 /* Makes the call on `function`, which is that routine of some ScaLAPACK. */
-void call_function(any_function function, const struct call *call);
+void call_function(any_function function, const struct invocation *call);
 
 static inline bool is_single(hoist_type type)
 {

@@ -11,7 +11,7 @@ struct grid {
 
 /* The program's own ScaLAPACK. */
 struct stock {
-    void (*pass_on)(const struct call *call);
+    void (*pass_on)(const struct invocation *call);
     any_function blacs_get, blacs_to_communicator;
 };
 
@@ -34,7 +34,7 @@ struct settings {
 
 struct offer {
     const struct stock *stock;
-    const struct call *call;
+    const struct invocation *call;
     struct grid grid;
     int64_t offload_min;
     const char *reason; /* NULL, or why this rank already wants to pass the call on */

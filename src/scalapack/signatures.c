@@ -3,7 +3,7 @@
 #define SYMBOLS(routine, real, complex)                                                            \
     [routine] = {"ps" #real "_", "pd" #real "_", "pc" #complex "_", "pz" #complex "_"},
 
-const char *call_symbol(const struct call *call)
+const char *call_symbol(const struct invocation *call)
 {
     static const char *const symbols[ROUTINES][TYPES] = {EVERY_ROUTINE(SYMBOLS)};
     return symbols[call->routine][call->type];
@@ -24,7 +24,7 @@ const char *call_symbol(const struct call *call)
         INVOKE(routine##_ARGUMENTS, COMPLEX_WORK);                                                 \
         break;
 
-void call_function(any_function function, const struct call *call)
+void call_function(any_function function, const struct invocation *call)
 {
     // NOLINTBEGIN(bugprone-branch-clone): p?potrs and p?posv have the same arguments
     if (is_complex(call->type)) {

@@ -1,11 +1,11 @@
 /* Every routine's arguments in order, once. These lists make the exported functions and the calls
- * of the real ones. X is applied to the name of each argument's field in `struct call`. */
+ * of the real ones. X is applied to the name of each argument's field in `struct invocation`. */
 #ifndef HOIST_SCALAPACK_SIGNATURES_H
 #define HOIST_SCALAPACK_SIGNATURES_H
 
 #include "call.h"
 
-#define TYPE_OF(field) __typeof__(((struct call *)0)->field)
+#define TYPE_OF(field) __typeof__(((struct invocation *)0)->field)
 
 // clang-format off
 #define MATRIX(X, name) X(name), X(i##name), X(j##name), X(desc##name)

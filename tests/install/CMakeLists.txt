@@ -20,3 +20,7 @@ if(variants)
   list(GET variants 0 default)
   hoist_add_test(install.slepc ${here}/slepc.sh ${tree} $<TARGET_FILE:slepc_cases_${default}>)
 endif()
+
+if(TARGET hoist_scalapack AND TARGET bench_scalapack)
+  hoist_add_test(install.scalapack ${here}/scalapack.sh ${tree} $<TARGET_FILE:bench_scalapack>)
+endif()

@@ -33,6 +33,16 @@ static void options_are_parsed(void)
     FAILS(hoist_options_check(memset(scratch(5000, 1), 'x', 4999)), HOIST_ERROR_OPTION,
           "characters long");
 
+    int64_t number = 0;
+    unsetenv("HOIST_OPTIONS");
+    OK(hoist_options_get("offload_min=7 memory_limit=2K", "offload_min", &number));
+    CHECK(number == 7);
+    OK(hoist_options_get("offload_min=7 memory_limit=2K", "memory_limit", &number));
+    FAILS(hoist_options_get("", "backend", &number), HOIST_ERROR_OPTION, "takes an integer");
+    FAILS(hoist_options_get("offload_min=-1", "log", &number), HOIST_ERROR_OPTION, "offload_min");
+    FAILS(hoist_options_get("", NULL, &number), HOIST_ERROR_ARGUMENT, "name");
+    CHECK(number == 2048);
+
     hoist_option option = {.size = sizeof option};
     for (int i = 0; i < hoist_option_count(); i++) {
         char word[64];

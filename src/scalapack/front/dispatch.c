@@ -28,7 +28,7 @@ static struct {
 /* Above 0 inside a routine that was passed on, whose own calls come here too. */
 static _Thread_local int depth;
 
-static void pass_on(const struct call *call)
+static void pass_on(const struct invocation *call)
 {
     any_function *routine = &front.routines[call->routine][call->type];
     if (!*routine)
@@ -46,7 +46,7 @@ static void pass_on(const struct call *call)
     depth--;
 }
 
-static struct grid grid_of(const struct call *call)
+static struct grid grid_of(const struct invocation *call)
 {
     struct grid grid = {{-1, -1}, {-1, -1}};
     /* A descriptor of 64-bit words has 0 for NB, and its BLACS would overrun these integers. */
@@ -61,7 +61,7 @@ static bool speaks(struct grid grid)
     return grid.own[0] <= 0 && grid.own[1] <= 0;
 }
 
-static void start(const struct call *call)
+static void start(const struct invocation *call)
 {
     char problem[TEXT_BYTES] = "the program's BLACS lack their C interface, or are not shared";
     front.started = true;
@@ -79,20 +79,20 @@ static void start(const struct call *call)
 }
 
 /* The smallest of M, N and K. */
-static int order_of(const struct call *call)
+static int order_of(const struct invocation *call)
 {
     const int n = *call->n, m = call->m ? *call->m : n, k = call->k ? *call->k : n;
     return m < n ? (m < k ? m : k) : (n < k ? n : k);
 }
 
-static bool is_query(const struct call *call)
+static bool is_query(const struct invocation *call)
 {
     return (call->lwork && *call->lwork == -1) || (call->lrwork && *call->lrwork == -1) ||
            (call->liwork && *call->liwork == -1);
 }
 
 /* Returns NULL if the call is one for the service. */
-static const char *plain_reason(const struct call *call)
+static const char *plain_reason(const struct invocation *call)
 {
     const int order = order_of(call);
     const bool factors = call->routine == GESV || call->routine == POSV;
@@ -108,7 +108,7 @@ static const char *plain_reason(const struct call *call)
 }
 
 /* The symbol without its underscore. */
-static void name_routine(const struct call *call, char name[NAME_BYTES])
+static void name_routine(const struct invocation *call, char name[NAME_BYTES])
 {
     const char *symbol = call_symbol(call);
     const size_t length = strlen(symbol) - 1;
@@ -116,7 +116,7 @@ static void name_routine(const struct call *call, char name[NAME_BYTES])
     name[length] = '\0';
 }
 
-static void log_call(const struct call *call, const char *name, const char *path)
+static void log_call(const struct invocation *call, const char *name, const char *path)
 {
     const struct grid grid = grid_of(call);
     const char *const labels[] = {"m", "n", "k", "nrhs"};
@@ -132,7 +132,8 @@ static void log_call(const struct call *call, const char *name, const char *path
 }
 
 /* `reason` is NULL for a call that was served. */
-static void report(const struct call *call, const char *reason, const char *path, double seconds)
+static void report(const struct invocation *call, const char *reason, const char *path,
+                   double seconds)
 {
     char name[NAME_BYTES], text[TEXT_BYTES + 64];
     name_routine(call, name);
@@ -166,7 +167,7 @@ static double clock_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static enum outcome consult(const struct call *call, const char *reason)
+static enum outcome consult(const struct invocation *call, const char *reason)
 {
     const struct offer offer = {&front.stock, call, grid_of(call), front.settings.offload_min,
                                 reason};
@@ -179,7 +180,7 @@ static enum outcome consult(const struct call *call, const char *reason)
     return verdict.outcome;
 }
 
-void dispatch(const struct call *call)
+void dispatch(const struct invocation *call)
 {
     if (depth > 0) {
         pass_on(call);

@@ -4,6 +4,6 @@
 #include "call.h"
 
 /* Has the call served by Hoist, or passes it on to the real ScaLAPACK. */
-void dispatch(const struct call *call);
+void dispatch(const struct invocation *call);
 
 #endif

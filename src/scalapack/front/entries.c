@@ -9,7 +9,7 @@
     HOIST_API void symbol(ROUTINE##_ARGUMENTS(PARAMETER, WORK));                                   \
     void symbol(ROUTINE##_ARGUMENTS(PARAMETER, WORK))                                              \
     {                                                                                              \
-        dispatch(&(struct call){ROUTINE, TYPE, ROUTINE##_ARGUMENTS(INITIALIZER, WORK)});           \
+        dispatch(&(struct invocation){ROUTINE, TYPE, ROUTINE##_ARGUMENTS(INITIALIZER, WORK)});     \
     }
 
 #define ENTRIES(ROUTINE, real, complex)                                                            \

@@ -26,7 +26,7 @@ static bool is_among(const char *argument, const char *letters)
     return !argument || (letter(argument) && strchr(letters, letter(argument)));
 }
 
-static bool has_legal_letters(const struct call *c)
+static bool has_legal_letters(const struct invocation *c)
 {
     const char *ops = c->routine != GELS ? "NTC" : (is_complex(c->type) ? "NC" : "NT");
     return is_among(c->side, "LR") && is_among(c->uplo, "LU") && is_among(c->trans, ops) &&
@@ -87,7 +87,7 @@ static uint64_t mix(uint64_t hash, int64_t word)
 
 static int64_t hash_arguments(const struct job *job)
 {
-    const struct call *c = job->call;
+    const struct invocation *c = job->call;
     const char *const letters[] = {c->side, c->uplo, c->trans, c->transb,
                                    c->diag, c->jobz, c->range};
     uint64_t hash = mix(0, (int64_t)c->routine * TYPES + c->type);

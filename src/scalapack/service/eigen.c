@@ -8,7 +8,7 @@ enum { B_NOT_POSITIVE_DEFINITE = 16 };
 /* The interval is (VL, VU], for the values as the caller will see them. */
 static void choose_interval(void *user, int64_t n, const double *values, unsigned char *wanted)
 {
-    const struct call *c = ((const struct job *)user)->call;
+    const struct invocation *c = ((const struct job *)user)->call;
     const double low = get_real(c->type, c->vl, 0), high = get_real(c->type, c->vu, 0);
     for (int64_t i = 0; i < n; i++) {
         const double value = is_single(c->type) ? (float)values[i] : values[i];
@@ -18,7 +18,7 @@ static void choose_interval(void *user, int64_t n, const double *values, unsigne
 
 static hoist_eigen_request make_request(struct job *job)
 {
-    const struct call *c = job->call;
+    const struct invocation *c = job->call;
     hoist_eigen_request request = {.size = sizeof request, .triangle = job_triangle(job)};
     if (c->ibtype)
         request.pencil = (hoist_pencil)(*c->ibtype - 1);
@@ -37,7 +37,7 @@ static hoist_eigen_request make_request(struct job *job)
 /* No vector has failed, and no cluster is left; ScaLAPACK marks an unused gap with -1. */
 static void report_no_trouble(const struct job *job, int64_t count)
 {
-    const struct call *c = job->call;
+    const struct invocation *c = job->call;
     const int64_t ranks = (int64_t)job->grid.shape[0] * job->grid.shape[1];
     for (int64_t i = 0; i < count; i++)
         c->ifail[i] = 0;
@@ -49,7 +49,7 @@ static void report_no_trouble(const struct job *job, int64_t count)
 
 hoist_status run_eigensolver(struct job *job)
 {
-    const struct call *c = job->call;
+    const struct invocation *c = job->call;
     const struct operand *x = job->operands;
     const hoist_eigen_request request = make_request(job);
     hoist_eigen_result result = {.size = sizeof result};

@@ -21,7 +21,7 @@ static void apply_op(struct operand *x, const char *op)
 
 void job_describe(struct job *job)
 {
-    const struct call *c = job->call;
+    const struct invocation *c = job->call;
     struct operand *x = job->operands;
     const int64_t n = *c->n, m = c->m ? *c->m : n;
     if (c->routine == GEMM) {

@@ -19,7 +19,7 @@ enum { A, B, RESULT, OPERANDS };
 
 struct job {
     const struct stock *stock;
-    const struct call *call;
+    const struct invocation *call;
     struct grid grid;
     MPI_Comm comm; /* the grid's, which the BLACS own */
     hoist_context *context;

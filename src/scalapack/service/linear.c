@@ -47,7 +47,7 @@ static enum region named_triangle(const struct job *job)
 
 hoist_status run_product(struct job *job)
 {
-    const struct call *c = job->call;
+    const struct invocation *c = job->call;
     const struct operand *x = job->operands;
     if (!admit_finite(job, is_finite_term(job, c->alpha, &x[A], WHOLE_MATRIX) &&
                                is_finite_term(job, c->alpha, &x[B], WHOLE_MATRIX) &&
@@ -59,7 +59,7 @@ hoist_status run_product(struct job *job)
 
 hoist_status run_triangular_solve(struct job *job)
 {
-    const struct call *c = job->call;
+    const struct invocation *c = job->call;
     const struct operand *x = job->operands;
     if (!admit_finite(job, is_finite_term(job, c->alpha, &x[A], named_triangle(job)) &&
                                is_finite_term(job, c->alpha, &x[B], WHOLE_MATRIX)))
@@ -156,7 +156,7 @@ static hoist_status solve_on_devices(struct job *job)
 
 static void substitute_by_stock(struct job *job)
 {
-    struct call rest = *job->call;
+    struct invocation rest = *job->call;
     rest.routine = is_lu(job) ? GETRS : POTRS;
     rest.trans = "N";
     job->stock->pass_on(&rest);

@@ -113,7 +113,7 @@ static void deliver(const struct job *job, struct workspace workspace, struct ve
 
 static void serve(const struct offer *offer, struct verdict *verdict)
 {
-    const struct call *call = offer->call;
+    const struct invocation *call = offer->call;
     struct job job = {offer->stock, call, offer->grid,
                       communicator_of(offer->stock, call->desca[CTXT]), .remark = ""};
     struct workspace workspace = {0};

@@ -11,7 +11,7 @@ struct workspace query_workspace(const struct job *job)
     static const int ask = -1;
     union scratch work = {.doubles = {0}}, rwork = {.doubles = {0}};
     int iwork[8] = {0}, info = 0;
-    struct call query = *job->call;
+    struct invocation query = *job->call;
     query.lwork = query.lrwork = query.liwork = &ask;
     query.work = &work;
     query.rwork = &rwork;
@@ -36,7 +36,7 @@ struct least {
 
 static struct terms terms_of(const struct job *job)
 {
-    const struct call *c = job->call;
+    const struct invocation *c = job->call;
     const int64_t n = *c->n, block = c->desca[NB], padded = larger(larger(n, block), 2);
     const int64_t pairs = letter(c->range) == 'I' ? *c->iu - *c->il + 1 : n;
     const int ranks = job->grid.shape[0] * job->grid.shape[1];
@@ -93,7 +93,7 @@ static bool reaches(hoist_type type, const int *given, double queried, int64_t l
 
 bool has_enough_workspace(const struct job *job, struct workspace queried)
 {
-    const struct call *c = job->call;
+    const struct invocation *c = job->call;
     /* Drivers with a RANGE answer a query with the best size, and the others with the least. */
     struct least least = {INT64_MAX, INT64_MAX};
     if (c->routine == SYEVR)
@@ -105,7 +105,7 @@ bool has_enough_workspace(const struct job *job, struct workspace queried)
            (!c->liwork || *c->liwork >= queried.iwork);
 }
 
-void leave_workspace_sizes(const struct call *call, struct workspace queried)
+void leave_workspace_sizes(const struct invocation *call, struct workspace queried)
 {
     set_real(call->type, call->work, 0, queried.work);
     if (is_complex(call->type))

@@ -16,6 +16,6 @@ struct workspace query_workspace(const struct job *job);
 bool has_enough_workspace(const struct job *job, struct workspace queried);
 
 /* Leaves the sizes in the first entries of the work arrays, as ScaLAPACK does. */
-void leave_workspace_sizes(const struct call *call, struct workspace queried);
+void leave_workspace_sizes(const struct invocation *call, struct workspace queried);
 
 #endif

@@ -1,0 +1,257 @@
+/* An ordinary ScaLAPACK program that knows nothing of Hoist. It times one routine on a random
+ * matrix in host memory, and checks every result: the whole solution, or a sample of the
+ * eigenpairs.
+ *
+ * Usage: bench_scalapack pdgesv|pdposv|pdsyevd ORDER BLOCK ROWSxCOLUMNS REPEATS */
+#include "problems.h"
+
+#include <float.h>
+#include <limits.h>
+#include <math.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void Cblacs_get(int context, int what, int *value);
+void Cblacs_gridinit(int *context, const char *order, int rows, int columns);
+void Cblacs_gridinfo(int context, int *rows, int *columns, int *row, int *column);
+void Cblacs_gridexit(int context);
+int numroc_(const int *n, const int *block, const int *own, const int *source, const int *count);
+
+/* Each matrix comes as its array, first row, first column and descriptor. */
+#define MATRIX double *, const int *, const int *, const int *
+void pdgesv_(const int *n, const int *count, MATRIX, int *pivots, MATRIX, int *info);
+void pdposv_(const char *triangle, const int *n, const int *count, MATRIX, MATRIX, int *info,
+             size_t);
+void pdsyevd_(const char *job, const char *triangle, const int *n, MATRIX, double *values, MATRIX,
+              double *work, const int *length, int *integers, const int *integer_count, int *info,
+              size_t, size_t);
+void pdgemv_(const char *op, const int *m, const int *n, const double *alpha, MATRIX, MATRIX,
+             const int *, const double *beta, MATRIX, const int *);
+void pdcopy_(const int *n, MATRIX, const int *, MATRIX, const int *);
+void pdlaset_(const char *part, const int *m, const int *n, const double *rest,
+              const double *diagonal, MATRIX, size_t);
+void pdelset_(MATRIX, const double *value);
+double pdlange_(const char *norm, const int *m, const int *n, MATRIX, double *work, size_t);
+#undef MATRIX
+#define WHOLE(x) (x).at, &one, &one, (x).descriptor
+
+enum routine { GESV, POSV, SYEVD, ROUTINES };
+enum { SAMPLE = 8, RATIO_LIMIT = 30 };
+static const char *const names[ROUTINES] = {"pdgesv", "pdposv", "pdsyevd"};
+static const int one = 1;
+
+struct matrix {
+    int descriptor[9];
+    int rows, columns; /* on this rank */
+    double *at;
+};
+
+struct run {
+    enum routine routine;
+    int n, block, repeats, context, shape[2], own[2];
+    struct matrix a, z, x, residual;
+    double *values, *work;
+    int *integers, work_count, integer_count;
+};
+
+static void require(bool condition, const char *message)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "bench_scalapack: %s\n", message);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+    exit(1);
+}
+
+static void *allocate(int64_t count, size_t size)
+{
+    void *memory = calloc((size_t)count + 1, size);
+    require(memory, "out of memory");
+    return memory;
+}
+
+/* Reads a positive integer that ends at the character `end`. */
+static int read_count(const char *text, char end)
+{
+    char *rest;
+    const long count = strtol(text, &rest, 10);
+    require(*rest == end && count >= 1 && count <= INT_MAX / 16,
+            "the order, block, grid (such as 4x4) and repeats must be positive integers");
+    return (int)count;
+}
+
+static struct run read_arguments(int argc, char **argv)
+{
+    struct run r = {0};
+    int ranks;
+    while (argc == 6 && r.routine < ROUTINES && strcmp(argv[1], names[r.routine]) != 0)
+        r.routine++;
+    require(argc == 6 && r.routine < ROUTINES,
+            "usage: bench_scalapack pdgesv|pdposv|pdsyevd ORDER BLOCK ROWSxCOLUMNS REPEATS");
+    r.n = read_count(argv[2], '\0');
+    r.block = read_count(argv[3], '\0');
+    r.shape[0] = read_count(argv[4], 'x');
+    r.shape[1] = read_count(argv[4] + strcspn(argv[4], "x") + 1, '\0');
+    r.repeats = read_count(argv[5], '\0');
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    require((int64_t)r.shape[0] * r.shape[1] == ranks, "the grid must have all the ranks");
+    return r;
+}
+
+static struct matrix new_matrix(const struct run *r, int columns)
+{
+    const int source = 0;
+    struct matrix x = {{1, r->context, r->n, columns, r->block, r->block, source, source},
+                       .rows = numroc_(&r->n, &r->block, &r->own[0], &source, &r->shape[0]),
+                       .columns = numroc_(&columns, &r->block, &r->own[1], &source, &r->shape[1])};
+    x.descriptor[8] = x.rows > 0 ? x.rows : 1;
+    x.at = allocate((int64_t)x.rows * x.columns, sizeof *x.at);
+    return x;
+}
+
+static int64_t global_index(const struct run *r, int side, int64_t local)
+{
+    return (local / r->block * r->shape[side] + r->own[side]) * r->block + local % r->block;
+}
+
+/* Column n is the right-hand side. */
+static double entry(const struct run *r, int64_t i, int64_t j)
+{
+    const bool mirrored = r->routine != GESV && i < j && j < r->n;
+    const double shift = r->routine == POSV && i == j ? 1 + sqrt(r->n) : 0;
+    return problem_rhs(mirrored ? j + i * r->n : i + j * r->n) + shift;
+}
+
+static void fill(const struct run *r, const struct matrix *x, int first_column)
+{
+    for (int64_t j = 0; j < x->columns; j++)
+        for (int64_t i = 0; i < x->rows; i++)
+            x->at[i + j * x->rows] =
+                entry(r, global_index(r, 0, i), first_column + global_index(r, 1, j));
+}
+
+static int call(const struct run *r)
+{
+    int info = 0;
+    if (r->routine == GESV)
+        pdgesv_(&r->n, &one, WHOLE(r->a), r->integers, WHOLE(r->x), &info);
+    else if (r->routine == POSV)
+        pdposv_("L", &r->n, &one, WHOLE(r->a), WHOLE(r->x), &info, 1);
+    else
+        pdsyevd_("V", "L", &r->n, WHOLE(r->a), r->values, WHOLE(r->z), r->work, &r->work_count,
+                 r->integers, &r->integer_count, &info, 1, 1);
+    return info;
+}
+
+static void allocate_arrays(struct run *r)
+{
+    r->a = new_matrix(r, r->n);
+    r->z = new_matrix(r, r->routine == SYEVD ? r->n : 0);
+    r->x = new_matrix(r, 1);
+    r->residual = new_matrix(r, 1);
+    r->values = allocate(r->n, sizeof *r->values);
+    double work[3] = {r->n};
+    int integers[3] = {r->n + r->block};
+    if (r->routine == SYEVD) {
+        struct run query = *r;
+        query.work = work;
+        query.integers = integers;
+        query.work_count = query.integer_count = -1;
+        require(call(&query) == 0 && work[0] >= r->n, "the workspace query failed");
+    }
+    /* pdsyevd's answer leaves out what its pdormtr needs for a small matrix. */
+    r->work_count = (int)fmin(work[0] + 2.0 * r->block * (r->n + r->block), INT_MAX);
+    r->integer_count = integers[0];
+    r->work = allocate(r->work_count, sizeof *r->work);
+    r->integers = allocate(r->integer_count, sizeof *r->integers);
+}
+
+/* ScaLAPACK's maxima can lose a NaN, so it is looked for here. */
+static double one_norm(const struct run *r, struct matrix x)
+{
+    int finite = 1;
+    for (int64_t k = 0; k < (int64_t)x.rows * x.columns; k++)
+        finite &= isfinite(x.at[k]) != 0;
+    MPI_Allreduce(MPI_IN_PLACE, &finite, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return finite ? pdlange_("1", &r->n, &x.descriptor[3], WHOLE(x), r->work, 1) : INFINITY;
+}
+
+/* The norm of op(M) x - beta residual. */
+static double misfit(const struct run *r, const char *op, struct matrix m, double beta)
+{
+    pdgemv_(op, &r->n, &r->n, &(double){1}, WHOLE(m), WHOLE(r->x), &one, &(double){-beta},
+            WHOLE(r->residual), &one);
+    return one_norm(r, r->residual);
+}
+
+/* |b - A x| / (sqrt(n) eps |A| |x|) */
+static double solve_ratio(const struct run *r)
+{
+    fill(r, &r->residual, r->n);
+    return misfit(r, "N", r->a, 1) /
+           (sqrt(r->n) * DBL_EPSILON * one_norm(r, r->a) * one_norm(r, r->x));
+}
+
+/* The larger of |A Z - Z L| / (n eps |A|) and |I - Z^T Z| / (n eps), in the sampled columns. */
+static double eigen_ratio(const struct run *r)
+{
+    const double size = one_norm(r, r->a), zero = 0;
+    double worst = 0;
+    for (int k = 0; k < SAMPLE; k++) {
+        const int j = 1 + k * (r->n - 1) / (SAMPLE - 1);
+        pdcopy_(&r->n, r->z.at, &one, &j, r->z.descriptor, &one, WHOLE(r->x), &one);
+        pdcopy_(&r->n, WHOLE(r->x), &one, WHOLE(r->residual), &one);
+        worst = fmax(worst, misfit(r, "N", r->a, r->values[j - 1]) / size);
+        pdlaset_("A", &r->n, &one, &zero, &zero, WHOLE(r->residual), 1);
+        pdelset_(r->residual.at, &j, &one, r->residual.descriptor, &(double){1});
+        worst = fmax(worst, misfit(r, "T", r->z, 1));
+    }
+    return worst / (r->n * DBL_EPSILON);
+}
+
+static void time_calls(const struct run *r)
+{
+    const bool speaks = r->own[0] == 0 && r->own[1] == 0;
+    double first = 0, best = INFINITY, slowest = 0, worst = 0;
+    fill(r, &r->a, 0);
+    for (int k = 0; k <= r->repeats; k++) {
+        fill(r, &r->x, r->n);
+        fill(r, &r->z, 0);
+        MPI_Barrier(MPI_COMM_WORLD);
+        const double start = MPI_Wtime();
+        require(call(r) == 0, "INFO is not 0");
+        double seconds = MPI_Wtime() - start;
+        MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+        first = k == 0 ? seconds : first;
+        best = k > 0 ? fmin(best, seconds) : best;
+        slowest = k > 0 ? fmax(slowest, seconds) : slowest;
+        fill(r, &r->a, 0);
+        const double ratio = r->routine == SYEVD ? eigen_ratio(r) : solve_ratio(r);
+        require(ratio <= RATIO_LIMIT, "the result fails its accuracy check");
+        worst = fmax(worst, ratio);
+    }
+    if (speaks)
+        printf("%s n=%d block=%d grid=%dx%d: first call %.4f s, %d later calls %.4f to %.4f s, "
+               "accuracy ratio %.3g\n",
+               names[r->routine], r->n, r->block, r->shape[0], r->shape[1], first, r->repeats, best,
+               slowest, worst);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    struct run r = read_arguments(argc, argv);
+    Cblacs_get(0, 0, &r.context);
+    Cblacs_gridinit(&r.context, "Row", r.shape[0], r.shape[1]);
+    Cblacs_gridinfo(r.context, &r.shape[0], &r.shape[1], &r.own[0], &r.own[1]);
+    allocate_arrays(&r);
+    time_calls(&r);
+    void *const arrays[] = {r.a.at, r.z.at, r.x.at, r.residual.at, r.values, r.work, r.integers};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
+    Cblacs_gridexit(r.context);
+    MPI_Finalize();
+    return 0;
+}

@@ -1,0 +1,7 @@
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+  add_executable(example_loaded_string loaded_string.f)
+  target_link_libraries(example_loaded_string PRIVATE ${HOIST_SCALAPACK_LIBRARY})
+  set_target_properties(example_loaded_string PROPERTIES OUTPUT_NAME loaded_string)
+endif()

@@ -1,0 +1,220 @@
+/* Usage: test_scalapack SUITE...
+ * Runs on six ranks, linked ahead of ScaLAPACK. Each suite names the options that it needs. */
+#include "problem.h"
+
+void Cblacs_gridinit(int *context, const char *order, int rows, int columns);
+void Cblacs_gridmap(int *context, const int *map, int leading, int rows, int columns);
+void Cblacs_gridinfo(int context, int *rows, int *columns, int *row, int *column);
+void Cblacs_gridexit(int context);
+int Csys2blacs_handle(MPI_Comm comm);
+void Cfree_blacs_system_handle(int handle);
+
+enum { RANKS = 6, THRESHOLD = 8 };
+
+/* `order` is R or C, or M for a map that leaves out some ranks and shuffles the others. */
+static struct blacs_grid open_grid(MPI_Comm parent, char order, int rows, int columns)
+{
+    static const int map[] = {5, 0, 3, 2};
+    const int handle = Csys2blacs_handle(parent);
+    struct blacs_grid grid = {handle, .own = {-1, -1}};
+    if (order == 'M')
+        Cblacs_gridmap(&grid.context, map, rows, rows, columns);
+    else
+        Cblacs_gridinit(&grid.context, &order, rows, columns);
+    Cfree_blacs_system_handle(handle);
+    Cblacs_gridinfo(grid.context, &grid.shape[0], &grid.shape[1], &grid.own[0], &grid.own[1]);
+    MPI_Comm_split(parent, grid.own[0] < 0 ? MPI_UNDEFINED : 0, 0, &grid.comm);
+    return grid;
+}
+
+static void close_grid(struct blacs_grid grid)
+{
+    if (grid.own[0] < 0)
+        return;
+    MPI_Comm_free(&grid.comm);
+    Cblacs_gridexit(grid.context);
+}
+
+static void try_sound(const struct setting *s, enum routine routine)
+{
+    /* Without vectors, the stock p?heev returns the diagonal of its tridiagonal matrix. */
+    const struct problem p =
+        routine == SYEV && !s->served ? pose_eigen(s, routine, "V", NULL) : pose(s, routine);
+    CHECK(invoke(&p.call, s->served) == 0);
+    if (routine < SYEV)
+        judge_linear(&p, 0);
+    else
+        judge_eigen(&p);
+}
+
+/* A rank outside the grid gets ScaLAPACK's answer, while the others work. */
+static void try_outside(void)
+{
+    const int descriptor[DESCRIPTOR_WORDS] = {1, -1, 9, 9, 2, 2, 0, 0, 1}, one = 1, n = 9;
+    const struct invocation call = {GETRF,      HOIST_F64,          .m = &n, .n = &n, .ia = &one,
+                                    .ja = &one, .desca = descriptor};
+    CHECK(invoke(&call, false) == -602);
+}
+
+/* Runs a trial for every routine and every `step`th type. A size of 0 is drawn. */
+static void run_trials(struct setting s, routine_trial *run, int step)
+{
+    static const int sizes[] = {1, 2, 5, 7, 12, 13, 17, 23};
+    const bool drawn = s.size == 0;
+    if (s.grid.own[0] < 0) {
+        try_outside();
+        return;
+    }
+    for (int type = step - 1; type < TYPES; type += step) {
+        for (enum routine routine = 0; routine < ROUTINES; routine++) {
+            s.type = (hoist_type)type;
+            s.size = drawn ? sizes[pick(COUNT(sizes))] : s.size;
+            describe("%s of size %d on a %d by %d grid",
+                     call_symbol(&(struct invocation){.routine = routine, .type = s.type}), s.size,
+                     s.grid.shape[0], s.grid.shape[1]);
+            run(&s, routine);
+            end_trial();
+        }
+    }
+}
+
+static void run_on_all(struct setting s, routine_trial *run, int step)
+{
+    s.grid = open_grid(MPI_COMM_WORLD, 'R', 2, 3);
+    run_trials(s, run, step);
+    close_grid(s.grid);
+}
+
+/* Each grid reuses the BLACS number of the one before. */
+static void grids(void)
+{
+    static const struct {
+        char order;
+        int rows, columns;
+    } list[] = {{'R', 2, 3}, {'C', 3, 2}, {'M', 2, 2}, {'R', 1, 1}};
+    for (int i = 0; i < COUNT(list); i++) {
+        const struct blacs_grid grid =
+            open_grid(MPI_COMM_WORLD, list[i].order, list[i].rows, list[i].columns);
+        seed((uint64_t)i + 1);
+        run_trials((struct setting){grid, .served = true}, try_sound, 1);
+        close_grid(grid);
+    }
+}
+
+/* The halves, each in reverse, work at the same time, between two calls on a grid of all. */
+static void halves(void)
+{
+    int rank;
+    MPI_Comm half;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &half);
+    const struct setting all = {open_grid(MPI_COMM_WORLD, 'C', 2, 3), HOIST_F64, 11,
+                                .served = true};
+    const struct blacs_grid own = open_grid(half, 'R', rank % 2 ? 3 : 1, rank % 2 ? 1 : 3);
+    try_sound(&all, GESV);
+    seed((uint64_t)rank % 2 + 10);
+    run_trials((struct setting){own, .served = true}, try_sound, 1);
+    seed(12);
+    try_sound(&all, SYEVD);
+    close_grid(rank % 2 ? own : all.grid);
+    close_grid(rank % 2 ? all.grid : own);
+    MPI_Comm_free(&half);
+}
+
+static void illegal(void)
+{
+    run_on_all((struct setting){.size = 9, .served = true}, try_illegal_arguments, 2);
+}
+
+static void non_finite(void)
+{
+    run_on_all((struct setting){.size = 9, .plain = true}, try_non_finite, 1);
+}
+
+static void singular(void)
+{
+    run_on_all((struct setting){.size = 14, .served = true}, try_singular, 1);
+}
+
+static void workspace(void)
+{
+    run_on_all((struct setting){.size = 13, .plain = true}, try_least_workspace, 2);
+}
+
+/* The float that a query returns is never less than the size, here 2^25 + 1. */
+static void large_query(void)
+{
+    const struct blacs_grid grid = open_grid(MPI_COMM_WORLD, 'R', 1, 1);
+    const int m = 1 << 24, one = 1, descriptor[] = {1, grid.context, m, m, 1, 1, 0, 0, m};
+    float size = 0;
+    const struct invocation call = {GEQRF,
+                                    HOIST_F32,
+                                    .m = &m,
+                                    .n = &m,
+                                    .ia = &one,
+                                    .ja = &one,
+                                    .desca = descriptor,
+                                    .work = &size,
+                                    .lwork = integer(-1)};
+    if (grid.own[0] == 0)
+        CHECK(invoke(&call, false) == 0 && (int)size > 2 * m && (int)size <= 2 * m + 8);
+    close_grid(grid);
+}
+
+/* With offload_min=8. */
+static void threshold(void)
+{
+    run_on_all((struct setting){.size = THRESHOLD - 1, .plain = true}, try_sound, 2);
+    run_on_all((struct setting){.size = THRESHOLD, .served = true}, try_sound, 2);
+}
+
+/* With memory_limit=1. */
+static void no_memory(void)
+{
+    run_on_all((struct setting){.size = 11, .plain = true}, try_sound, 2);
+}
+
+static void call_illegal_product(const struct setting *s, enum routine routine)
+{
+    struct problem p = pose(s, routine);
+    p.call.ia = integer(1000);
+    invoke(&p.call, false);
+    CHECK(!"the PBLAS returned from an illegal call");
+}
+
+/* The PBLAS end the job. */
+static void illegal_product(void)
+{
+    run_on_all((struct setting){.size = 9}, call_illegal_product, 2);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } list[] = {TEST(grids),     TEST(halves),         TEST(illegal),     TEST(non_finite),
+                TEST(singular),  TEST(workspace),      TEST(large_query), TEST(threshold),
+                TEST(no_memory), TEST(illegal_product)};
+    int rank, ranks;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    CHECK(ranks == RANKS && argc > 1);
+    for (int i = 1; i < argc; i++) {
+        int k = 0;
+        while (k < COUNT(list) && strcmp(list[k].name, argv[i]) != 0)
+            k++;
+        CHECK(k < COUNT(list));
+        const double start = MPI_Wtime();
+        seed(1);
+        list[k].run();
+        end_trial();
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (rank == 0)
+            printf("ok %s (%.2f s)\n", argv[i], MPI_Wtime() - start);
+        fflush(stdout);
+    }
+    MPI_Finalize();
+    return 0;
+}

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Usage: tester.sh FOLDER NAME LACON_FIX
+# Runs one of ScaLAPACK's own testers, such as xdlu, on four ranks with all calls offered to Hoist. It
+# must pass as many cases as it does alone. FOLDER has the programs and their .dat files;
+# HOIST_SCALAPACK_TESTERS in the environment overrides it.
+folder=$(realpath -m "${HOIST_SCALAPACK_TESTERS:-$1}")
+name=$2
+fix=$(realpath "$3")
+if [[ ! -x $folder/$name ]]; then
+    echo "skipped: there is no $folder/$name"
+    exit 77
+fi
+source "$(dirname "$0")/common.sh"
+cp "$folder"/*.dat .
+
+type=${name:1:1}
+symmetric=sy
+[[ $type == [sd] ]] || symmetric=he
+case ${name:2} in
+lu) routines=(getrf getrs) ;;
+llt) routines=(potrf potrs) ;;
+qr) routines=(geqrf) ;;
+ls) routines=(gels gemm) ;;
+inv) routines=(getrf potrf trsm gemm) ;;
+sep) routines=("${symmetric}evx" "${symmetric}evd") ;;
+gsep) routines=("${symmetric}gvx") ;;
+*) routines=("${name:2}") ;;
+esac
+
+# The testers exit with 0 whatever they find, and count a case that overwrote memory as passed.
+# run_tester COMMAND... sets $finished and $passed.
+run_tester() {
+    latest=$*
+    "$@" >out 2>err || fail "the exit status is $?"
+    finished=$(awk '$1 == "Finished" { print $2 }' out)
+    passed=$(awk '/tests completed and passed/ { print $1 }' out)
+    ((${finished:-0} > 0 && ${passed:-0} > 0)) || fail "the tester has no summary, or passed nothing"
+}
+
+# Checking mode would triple the time, and test_scalapack runs in it.
+export HOIST_OPTIONS="check=0 ${HOIST_OPTIONS:-} offload_min=0 log=1"
+run_tester "$LAUNCH" 4 env "LD_PRELOAD=$DROP_IN:$fix${LD_PRELOAD:+:$LD_PRELOAD}" "$folder/$name"
+! grep -i 'overwrite' out err || fail "memory was overwritten"
+for routine in "${routines[@]}"; do
+    served "p$type$routine"
+done
+! grep -E '^hoist: p.*path=scalapack' err | grep -vE '\((workspace query|empty matrix)\)$' ||
+    fail "these calls were passed on"
+with=$passed
+echo "$name: Hoist served $(grep -cE ' path=(host|cuda) ' err) calls; $with of $finished cases passed"
+
+# ScaLAPACK alone cannot do better than all.
+((with < finished)) || exit 0
+run_tester "$LAUNCH" 4 env "LD_PRELOAD=$fix${LD_PRELOAD:+:$LD_PRELOAD}" "$folder/$name"
+echo "$name: $passed of $finished cases passed without Hoist"
+((with >= passed)) || fail "fewer cases pass with Hoist"
