@@ -17,8 +17,7 @@ HOIST_API hoist_status hoist_context_create(MPI_Comm comm, const char *options,
  * must be before MPI_Finalize. Collective. NULL is allowed. */
 HOIST_API hoist_status hoist_context_destroy(hoist_context *context);
 
-/* Returns to the device the memory that this rank's pool holds but no object uses. Not collective.
- */
+/* Gives back the device memory that this rank's pool holds but no object uses. Not collective. */
 HOIST_API hoist_status hoist_context_trim(hoist_context *context);
 
 /* Makes a queue on the device of this rank's team, with the context's options. A guest then opens

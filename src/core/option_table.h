@@ -24,7 +24,7 @@
     X(CONTEXT, check, integer, "0|1", "0", 0, 1, \
       "Fill fresh memory with NaN and allocate blocks singly; on the host, imitate four devices") \
     X(CONTEXT, log, integer, "0|1", "0", 0, 1, \
-      "Print one line on standard error for each solve") \
+      "Print one line on standard error for each solve or drop-in call") \
     X(CONTEXT, offload_min, integer, "<integer>", "1024", 0, 9.3e18, \
       "The order below which the ScaLAPACK drop-in passes a call on; 0 takes all") \
     X(PRECONDITIONER, preconditioner, choice, \

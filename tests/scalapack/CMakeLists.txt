@@ -24,7 +24,8 @@ add_scalapack_test(threshold cases.sh ${program} "offload_min=8 team_size=6" thr
 add_scalapack_test(no_memory cases.sh ${program} "memory_limit=1 team_size=3" no_memory)
 add_scalapack_test(illegal_product cases.sh ${program} team_size=6 illegal_product)
 add_scalapack_test(six_owners cases.sh ${program} "block=3 team_size=1" grids non_finite singular)
-hoist_mark_slow(scalapack.six_owners)
+add_scalapack_test(little_memory cases.sh ${program} "memory_limit=12K team_size=6" little_memory)
+hoist_mark_slow(scalapack.six_owners scalapack.little_memory)
 
 add_executable(scalapack_late late.c)
 target_link_libraries(scalapack_late PRIVATE ${CMAKE_DL_LIBS})

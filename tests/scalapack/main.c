@@ -41,10 +41,19 @@ static void try_sound(const struct setting *s, enum routine routine)
     const struct problem p =
         routine == SYEV && !s->served ? pose_eigen(s, routine, "V", NULL) : pose(s, routine);
     CHECK(invoke(&p.call, s->served) == 0);
-    if (routine < SYEV)
-        judge_linear(&p, 0);
-    else
-        judge_eigen(&p);
+    judge(&p);
+}
+
+/* Whoever takes the call, all ranks agree on it and the result is right. */
+static void try_either_way(const struct setting *s, enum routine routine)
+{
+    const struct problem p = routine == SYEV ? pose_eigen(s, routine, "V", NULL) : pose(s, routine);
+    bool served;
+    CHECK(attempt(&p.call, &served) == 0);
+    int votes = served;
+    MPI_Allreduce(MPI_IN_PLACE, &votes, 1, MPI_INT, MPI_SUM, s->grid.comm);
+    CHECK(votes == (served ? RANKS : 0));
+    judge(&p);
 }
 
 /* A rank outside the grid gets ScaLAPACK's answer, while the others work. */
@@ -174,6 +183,13 @@ static void no_memory(void)
     run_on_all((struct setting){.size = 11, .plain = true}, try_sound, 2);
 }
 
+/* With a memory_limit that these sizes outgrow. */
+static void little_memory(void)
+{
+    for (int size = 10; size <= 40; size += 15)
+        run_on_all((struct setting){.size = size, .plain = true}, try_either_way, 2);
+}
+
 static void call_illegal_product(const struct setting *s, enum routine routine)
 {
     struct problem p = pose(s, routine);
@@ -193,9 +209,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } list[] = {TEST(grids),     TEST(halves),         TEST(illegal),     TEST(non_finite),
-                TEST(singular),  TEST(workspace),      TEST(large_query), TEST(threshold),
-                TEST(no_memory), TEST(illegal_product)};
+    } list[] = {TEST(grids),     TEST(halves),        TEST(illegal),        TEST(non_finite),
+                TEST(singular),  TEST(workspace),     TEST(large_query),    TEST(threshold),
+                TEST(no_memory), TEST(little_memory), TEST(illegal_product)};
     int rank, ranks;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

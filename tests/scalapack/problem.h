@@ -28,6 +28,14 @@ static inline struct problem pose(const struct setting *s, enum routine routine)
     return routine < SYEV ? pose_linear(s, routine) : pose_eigen(s, routine, NULL, NULL);
 }
 
+static inline void judge(const struct problem *p)
+{
+    if (p->call.routine < SYEV)
+        judge_linear(p, 0);
+    else
+        judge_eigen(p);
+}
+
 static inline struct whole adjoint(struct whole a)
 {
     return whole_op(a, HOIST_CONJUGATE_TRANSPOSE);

@@ -107,7 +107,7 @@ void try_illegal_arguments(const struct setting *s, enum routine routine)
 
 void try_non_finite(const struct setting *s, enum routine routine)
 {
-    /* The other stock eigensolvers may never return from such input. */
+    /* The other eigensolvers share p?syev's path, and their stock forms may abort or hang. */
     if (routine > SYEV)
         return;
     const struct problem p = routine == SYEV ? pose_eigen(s, routine, "N", NULL) : pose(s, routine);
