@@ -44,6 +44,7 @@ if(HOIST_CUDA)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(src/preload)
 add_subdirectory(src/cli)
 if(HOIST_PETSC)
   add_subdirectory(src/petsc_plugin)

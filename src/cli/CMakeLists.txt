@@ -6,7 +6,9 @@ target_link_libraries(hoist_files PUBLIC MPI::MPI_C m)
 
 add_executable(hoist_command accuracy.c arguments.c dense_system.c devices.c direct.c eig.c
                eigen_range.c hermitian.c iterative.c linear_system.c main.c options.c pencil.c
-               problem.c progress_bar.c report.c run.c slabs.c solve.c system_files.c)
+               problem.c progress_bar.c report.c run.c run_libraries.c slabs.c solve.c
+               system_files.c)
+add_dependencies(hoist_command hoist_preload)
 target_link_libraries(hoist_command PRIVATE hoist_files Hoist::hoist)
 target_compile_definitions(hoist_command PRIVATE HOIST_BIN_TO_LIB="${HOIST_BIN_TO_LIB}")
 set_target_properties(hoist_command PROPERTIES

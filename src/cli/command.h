@@ -20,7 +20,7 @@ struct command {
     const char *summary;
     const char *details; /* the rest of its --help */
     bool collective;     /* runs between MPI_Init and MPI_Finalize, and fails on all ranks alike */
-    bool wraps_program;  /* only its first argument can be its own */
+    bool wraps_program;  /* only its first argument can ask for help */
     /* argv[0] is the subcommand's name. Any status but STATUS_OK comes with a failure. */
     enum exit_status (*run)(int argc, char **argv, struct failure *failure);
 };

@@ -1,9 +1,11 @@
-/* `hoist run`: becomes the user's program, with the PETSc plug-in loaded. Its loader adds the
- * SLEPc plug-in if the program has SLEPc.
+/* `hoist run`: becomes the user's program, with the ScaLAPACK drop-in and the PETSc plug-in loaded.
+ * The plug-in's loader adds the SLEPc plug-in if the program has SLEPc.
  *
  * PETSc loads the comma-separated libraries of -dll_prepend. It keeps only the last value that it
  * reads, from PETSC_OPTIONS and then the command line, so the plug-in joins the user's lists. */
+#include "../preload/preload.h"
 #include "command.h"
+#include "run_libraries.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,30 +13,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#define PLUGIN "libhoist_petsc.so"
 static const char flag[] = "-dll_prepend";
-
-/* The plug-in lies at a fixed place relative to this program, wherever the tree has been moved. */
-static bool find_plugin(char plugin[PATH_MAX], struct failure *failure)
-{
-    char folder[PATH_MAX], path[PATH_MAX + sizeof HOIST_BIN_TO_LIB + sizeof PLUGIN];
-    if (!realpath("/proc/self/exe", folder))
-        return FAIL(failure, "cannot find where Hoist is installed: /proc/self/exe: %s",
-                    strerror(errno));
-    *strrchr(folder, '/') = '\0';
-    snprintf(path, sizeof path, "%s/" HOIST_BIN_TO_LIB "/" PLUGIN, folder);
-    if (!realpath(path, plugin))
-        return FAIL(failure,
-                    "this build of Hoist has no PETSc plug-in (%.4096s: %s); build it again with "
-                    "-DHOIST_PETSC=ON",
-                    path, strerror(errno));
-    if (strpbrk(plugin, ",\"\n"))
-        return FAIL(failure,
-                    "PETSc cannot load %s, whose path has a comma, a double quote or a line "
-                    "break; move Hoist",
-                    plugin);
-    return true;
-}
 
 struct word {
     const char *text;
@@ -102,9 +81,10 @@ static char **last_libraries_argument(char **program)
 /* Returns only if it fails. */
 static enum exit_status become(char **program, const char *plugin, struct failure *failure)
 {
-    char **const libraries = last_libraries_argument(program);
-    char *joined = NULL;
-    if (!join_environment(plugin) ||
+    char **const libraries = *plugin ? last_libraries_argument(program) : NULL;
+    char *joined = NULL, process[24];
+    snprintf(process, sizeof process, "%ld", (long)getpid());
+    if (setenv(RUN_PROCESS_VARIABLE, process, 1) != 0 || (*plugin && !join_environment(plugin)) ||
         (libraries && asprintf(&joined, "%s,%s", plugin, *libraries) < 0)) {
         (void)FAIL(failure, "no memory for the program's options");
         return STATUS_ERROR;
@@ -122,24 +102,65 @@ static enum exit_status become(char **program, const char *plugin, struct failur
     return error == ENOENT || error == ENOTDIR ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
 }
 
+static bool request_take(const char *prefix, struct failure *failure)
+{
+    if (!prefix || *prefix == '-' || strpbrk(prefix, ", \t\n"))
+        return FAIL(failure, "--take needs 'all' or one KSP's options prefix, such as p_, with no "
+                             "dash before it; give --take again for another");
+    const char *const earlier = getenv(RUN_TAKE_VARIABLE);
+    char *list = NULL;
+    if (asprintf(&list, "%s%s,", earlier ? earlier : "", prefix) < 0)
+        return FAIL(failure, "no memory for --take");
+    const bool set = setenv(RUN_TAKE_VARIABLE, list, 1) == 0;
+    free(list);
+    return set || FAIL(failure, "no memory for --take");
+}
+
+/* Moves *words past the command's own, to the program's name. */
+static bool read_flags(char ***words, struct failure *failure)
+{
+    static const char take[] = "--take", take_joined[] = "--take=";
+    char **word = *words;
+    unsetenv(RUN_TAKE_VARIABLE);
+    for (; *word && **word == '-' && strcmp(*word, "--") != 0; word++) {
+        const bool joined = strncmp(*word, take_joined, sizeof take_joined - 1) == 0;
+        if (!joined && strcmp(*word, take) != 0)
+            return FAIL(failure, "run needs a program's name before '%s'; see hoist run --help",
+                        *word);
+        if (!request_take(joined ? *word + sizeof take_joined - 1 : *++word, failure))
+            return false;
+    }
+    *words = word + (*word && strcmp(*word, "--") == 0);
+    return **words || FAIL(failure, "run needs a program's name; see hoist run --help");
+}
+
 static enum exit_status run_program(int argc, char **argv, struct failure *failure)
 {
-    const bool marked = argc > 1 && strcmp(argv[1], "--") == 0;
-    char **const program = argv + 1 + marked;
-    char plugin[PATH_MAX];
-    const bool named = (*program && (marked || **program != '-')) ||
-                       FAIL(failure, "run needs a program's name first; see hoist run --help");
-    return named && find_plugin(plugin, failure) ? become(program, plugin, failure) : STATUS_ERROR;
+    char **program = argv + 1;
+    struct run_libraries libraries;
+    (void)argc;
+    return read_flags(&program, failure) &&
+                   run_libraries_find(&libraries, getenv(RUN_TAKE_VARIABLE) != NULL, failure) &&
+                   run_libraries_preload(&libraries, failure)
+               ? become(program, libraries.plugin, failure)
+               : STATUS_ERROR;
 }
 
 const struct command run_command = {
     .name = "run",
-    .arguments = "PROGRAM [ARGUMENT...]",
-    .summary = "Run an unmodified PETSc or SLEPc program with Hoist's solvers available",
-    .details = "Choose them with PETSc's options, for example:\n"
-               "  mpirun -n 16 hoist run ./app -ksp_type hoist -pc_type hoist\n"
-               "  mpirun -n 8 hoist run ./app -eps_type hoist\n\n"
-               "Your PETSC_OPTIONS, -dll_prepend libraries and LD_PRELOAD are kept. The exit\n"
-               "status is the program's, or 127 if it is not found and 126 if it cannot be run.\n",
+    .arguments = "[--take all|PREFIX]... PROGRAM [ARGUMENT...]",
+    .summary = "Run an unmodified PETSc, SLEPc or ScaLAPACK program with Hoist's solvers",
+    .details =
+        "ScaLAPACK's calls go to Hoist by themselves, if the drop-in is installed. In PETSc\n"
+        "and SLEPc, choose Hoist with their options:\n"
+        "  mpirun -n 16 hoist run ./app -ksp_type hoist -pc_type hoist\n"
+        "  mpirun -n 8 hoist run ./app -eps_type hoist\n\n"
+        "For a program that sets its solver's types itself, or reads no options:\n"
+        "  --take all      solve with Hoist in every KSP that is not inside a PC or a KSP\n"
+        "  --take PREFIX   only in those with this options prefix; '' stands for none\n\n"
+        "If Hoist served no call, a line at exit says so and lists the prefixes and\n"
+        "ScaLAPACK routines that it saw. HOIST_OPTIONS=log=1 reports each call.\n\n"
+        "Your PETSC_OPTIONS, -dll_prepend libraries and LD_PRELOAD are kept. The exit\n"
+        "status is the program's, or 127 if it is not found and 126 if it cannot be run.\n",
     .wraps_program = true,
     .run = run_program};

@@ -31,9 +31,10 @@ hoist_add_loader(hoist_petsc loader/petsc_entry.c)
 get_property(variants GLOBAL PROPERTY HOIST_PETSC_VARIANTS)
 foreach(variant IN LISTS variants)
   hoist_add_plugin(petsc-${variant} contexts.c coordinates.c densify.c device.c factor.c
-                   factor_solve.c factor_store.c hermitian.c hoisted.c ksp.c ksp_callbacks.c
-                   ksp_solve.c ksp_task.c mirror.c pc.c plugin.c rows.c settings.c view.c)
-  target_link_libraries(petsc-${variant} PRIVATE Petsc::${variant})
+                   factor_solve.c factor_store.c hermitian.c hoisted.c idle_pc.c ksp.c
+                   ksp_callbacks.c ksp_solve.c ksp_task.c mirror.c pc.c plugin.c rows.c run_link.c
+                   settings.c stand_in.c take.c view.c)
+  target_link_libraries(petsc-${variant} PRIVATE Petsc::${variant} ${CMAKE_DL_LIBS})
 endforeach()
 
 if(HOIST_SLEPC)

@@ -3,6 +3,7 @@
 #include "densify.h"
 #include "hermitian.h"
 #include "hoisted.h"
+#include "run_link.h"
 #include "settings.h"
 #include "view.h"
 
@@ -100,6 +101,7 @@ static PetscErrorCode factor_values(Mat matrix, Mat source, const MatFactorInfo 
 
     PetscFunctionBegin;
     (void)unused;
+    note_served("MatFactorNumeric");
     factor->usable = false;
     *factor->failure = '\0';
     matrix->factorerrortype = MAT_FACTOR_NOERROR;

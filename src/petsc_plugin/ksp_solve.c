@@ -7,6 +7,7 @@
 #include "mirror.h"
 #include "pc.h"
 #include "rows.h"
+#include "run_link.h"
 
 #include <petsc/private/matimpl.h>
 #include <petsc/private/pcimpl.h>
@@ -450,6 +451,7 @@ PetscErrorCode ksp_solve(KSP ksp)
     PetscFunctionBegin;
     PetscCheck(!data->flight.begun, comm_of(ksp), PETSC_ERR_ORDER,
                "KSPSolve() was called between HoistKSPSolveBegin() and HoistKSPSolveEnd()");
+    note_served("KSPSolve");
     ksp->its = 0;
     ksp->reason = KSP_CONVERGED_ITERATING;
     data->result = (hoist_result){.size = sizeof data->result};

@@ -5,6 +5,7 @@
 #include "device.h"
 #include "mirror.h"
 #include "rows.h"
+#include "run_link.h"
 #include "settings.h"
 #include "view.h"
 
@@ -188,6 +189,7 @@ static PetscErrorCode apply_to_vector(PC pc, hoist_transpose transpose, Vec x, V
     hoist_status status = HOIST_OK;
 
     PetscFunctionBegin;
+    note_served("PCApply");
     PetscCall(pc_catch_up(pc, NULL));
     if (data->preconditioner) {
         PetscCall(run_preconditioner(pc, transpose, x, y, &status));

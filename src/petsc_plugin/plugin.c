@@ -2,6 +2,7 @@
 
 #include "contexts.h"
 #include "factor.h"
+#include "run_link.h"
 
 struct events events;
 
@@ -27,7 +28,7 @@ PetscErrorCode hoist_plugin_register(void)
 {
     PetscFunctionBegin;
     PetscCall(register_events());
-    PetscCall(KSPRegister(TYPE_NAME, create_ksp));
+    PetscCall(register_ksp_and_attach());
     PetscCall(PCRegister(TYPE_NAME, create_pc));
     PetscCall(register_factor_package());
     PetscCall(PetscRegisterFinalize(contexts_destroy));

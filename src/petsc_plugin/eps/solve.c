@@ -7,6 +7,7 @@
 #include "eps.h"
 
 #include "../hermitian.h"
+#include "../run_link.h"
 #include "pairs.h"
 #include "transform.h"
 
@@ -191,6 +192,7 @@ PetscErrorCode eps_solve(EPS eps)
     bool doubtful = false;
 
     PetscFunctionBegin;
+    note_served("EPSSolve");
     data->report = (struct report){0};
     PetscCall(transform_restore(eps));
     PetscCall(load_and_check(eps));

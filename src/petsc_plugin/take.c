@@ -1,0 +1,180 @@
+#include "take.h"
+
+#include "idle_pc.h"
+#include "rows.h"
+
+#include <petsc/private/kspimpl.h>
+#include <petsc/private/pcimpl.h>
+#include <string.h>
+#include <strings.h>
+
+enum obstacle { NONE, NOT_ASKED, OTHER_PROBLEM, WANTS_SPECTRUM, NOT_SQUARE, NO_ENTRIES, OBSTACLES };
+
+static const char *const explanations[OBSTACLES] = {
+    [OTHER_PROBLEM] = "its type does more than solve a linear system",
+    [WANTS_SPECTRUM] = "the program asks it for eigenvalues or singular values",
+    [NOT_SQUARE] = "its matrix is not square, with rows and columns distributed alike",
+    [NO_ENTRIES] = "it has no matrix with entries to build a preconditioner from",
+};
+
+static char *requested;
+static bool explained[OBSTACLES];
+
+PetscErrorCode take_set_request(const char *prefixes)
+{
+    return PetscStrallocpy(prefixes, &requested);
+}
+
+PetscErrorCode take_clear_request(void)
+{
+    PetscFunctionBegin;
+    PetscCall(PetscFree(requested));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool take_is_requested(void)
+{
+    return requested != NULL;
+}
+
+static const char *prefix_of(KSP ksp)
+{
+    const char *const prefix = ((PetscObject)ksp)->prefix;
+    return prefix ? prefix : "";
+}
+
+/* As in PETSc's options, case does not matter. The prefix's last underscore may be left out. */
+static bool is_named(const char *prefix)
+{
+    const char *word = requested;
+    for (const char *comma = strchr(word, ','); comma; comma = strchr(word, ',')) {
+        const size_t length = (size_t)(comma - word);
+        if (strncmp(word, "all,", length + 1) == 0 ||
+            (strncasecmp(word, prefix, length) == 0 &&
+             (prefix[length] == '\0' || strcmp(prefix + length, "_") == 0)))
+            return true;
+        word = comma + 1;
+    }
+    return false;
+}
+
+static PetscErrorCode has_chosen_hoist(KSP ksp, PC pc, bool *chosen)
+{
+    PetscBool krylov, direct;
+    MatSolverType package = NULL;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectTypeCompare((PetscObject)ksp, TYPE_NAME, &krylov));
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)pc, &direct, PCLU, PCCHOLESKY, ""));
+    if (direct)
+        PetscCall(PCFactorGetMatSolverType(pc, &package));
+    *chosen = krylov || (package && strcmp(package, TYPE_NAME) == 0);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode judge_matrices(PC pc, enum obstacle *obstacle)
+{
+    PetscBool square;
+    bool readable;
+
+    PetscFunctionBegin;
+    PetscCall(MatHasCongruentLayouts(pc->mat, &square));
+    PetscCall(rows_are_readable(pc->pmat, &readable));
+    *obstacle = !square ? NOT_SQUARE : !readable ? NO_ENTRIES : NONE;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A KSP without matrices gets them from its DM during the set-up, or else is PETSc's to refuse. */
+static PetscErrorCode find_obstacle(KSP ksp, enum obstacle *obstacle)
+{
+    PetscBool special;
+    bool chosen = false;
+    PC pc;
+
+    PetscFunctionBegin;
+    *obstacle = NOT_ASKED;
+    if (!is_named(prefix_of(ksp)))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(has_chosen_hoist(ksp, pc, &chosen));
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &special, KSPLSQR, KSPCGLS, KSPNASH,
+                                        KSPSTCG, KSPGLTR, KSPQCG, KSPFETIDP, ""));
+    if (chosen)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    if (special)
+        *obstacle = OTHER_PROBLEM;
+    else if (ksp->calc_sings || ksp->calc_ritz)
+        *obstacle = WANTS_SPECTRUM;
+    else if (pc->mat && pc->pmat)
+        PetscCall(judge_matrices(pc, obstacle));
+    else if (ksp->dmActive)
+        *obstacle = NONE;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode explain(KSP ksp, enum obstacle obstacle)
+{
+    PetscFunctionBegin;
+    if (explanations[obstacle] && !explained[obstacle])
+        PetscCall(PetscFPrintf(comm_of(ksp), PETSC_STDERR,
+                               "hoist: --take leaves the KSP with %s%s to PETSc, because %s\n",
+                               *prefix_of(ksp) ? "the prefix " : "no prefix", prefix_of(ksp),
+                               explanations[obstacle]));
+    explained[obstacle] = true;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode take_begin(KSP ksp, enum purpose purpose, bool nested, void **token)
+{
+    enum obstacle obstacle = NOT_ASKED;
+    struct stand_in *stand_in;
+
+    PetscFunctionBegin;
+    PetscCall(stand_in_find(ksp, &stand_in));
+    if (stand_in && stand_in_is_active(stand_in))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    /* The program has changed the KSP's type, or something else that it was set up for. */
+    if (stand_in && ksp->setupstage == KSP_SETUP_NEW)
+        PetscCall(stand_in_remove(ksp, &stand_in));
+    if (purpose == FOR_VIEW && !(stand_in && stand_in_has_solved(stand_in)))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    if (purpose == FOR_VIEW)
+        obstacle = NONE;
+    else if (!nested)
+        PetscCall(find_obstacle(ksp, &obstacle));
+    if (obstacle != NONE) {
+        PetscCall(stand_in_remove(ksp, &stand_in));
+        PetscCall(purpose == FOR_SOLVE ? explain(ksp, obstacle) : PETSC_SUCCESS);
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    if (!stand_in)
+        PetscCall(stand_in_create(ksp, &stand_in));
+    PetscCall(stand_in_enter(stand_in, purpose));
+    *token = stand_in;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode take_end(void *token, bool failed)
+{
+    PC passed_over;
+
+    PetscFunctionBegin;
+    PetscCall(stand_in_leave(token, &passed_over));
+    if (passed_over && !failed)
+        PetscCall(idle_pc_defer(passed_over));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode take_forget(KSP ksp)
+{
+    struct stand_in *stand_in;
+
+    PetscFunctionBegin;
+    PetscCall(stand_in_find(ksp, &stand_in));
+    if (!stand_in || stand_in_is_active(stand_in))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(stand_in_remove(ksp, &stand_in));
+    if (ksp->pc)
+        PetscCall(idle_pc_forget(ksp->pc));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,47 @@
+/* libhoist_preload, which `hoist run` puts into the program. It counts what Hoist serves, and shows
+ * the PETSc plug-in some of the calls that reach PETSc. Its users find it with dlsym, since they
+ * also run without it. */
+#ifndef HOIST_PRELOAD_PRELOAD_H
+#define HOIST_PRELOAD_PRELOAD_H
+
+#include <stdbool.h>
+
+#define PRELOAD_API __attribute__((visibility("default")))
+
+/* What `hoist run` leaves in the environment: its process number, and each value of --take
+ * followed by a comma. */
+#define RUN_PROCESS_VARIABLE "HOIST_RUN_PROCESS"
+#define RUN_TAKE_VARIABLE "HOIST_RUN_TAKE"
+
+/* Counts a call that Hoist served or, with `served` 0, only saw. `what` is copied, and is listed at
+ * exit if no call was served. Any thread may call this. */
+PRELOAD_API void hoist_run_note(int served, const char *what);
+
+/* Whether this process has noted a served call. */
+PRELOAD_API bool hoist_run_has_served(void);
+
+/* Says that a call served on any rank of the job has been noted on this one too. */
+PRELOAD_API void hoist_run_speak_for_all(void);
+
+enum petsc_call {
+    CALL_KSP_SOLVE,
+    CALL_KSP_SET_UP,
+    CALL_KSP_VIEW,
+    CALL_KSP_RESET,
+    CALL_PC_SET_UP,
+    CALL_PC_WORK,    /* any KSP that runs meanwhile is nested */
+    CALL_PC_INSPECT, /* asks for what a set-up makes */
+    CALL_PACKAGE     /* has no object; PETSc makes it whenever a KSP type is registered */
+};
+
+/* Both return PETSc's error codes. `nested` says that another of these calls is running. If `enter`
+ * succeeds the call is made, and then, if it has set *token, `leave` is. */
+struct petsc_hooks {
+    int (*enter)(enum petsc_call call, void *object, bool nested, void **token);
+    int (*leave)(void *token, bool failed);
+};
+
+/* Replaces the hooks, which must stay valid until they are replaced. NULL removes them. */
+PRELOAD_API void hoist_run_attach(const struct petsc_hooks *hooks);
+
+#endif

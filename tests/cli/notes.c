@@ -1,0 +1,27 @@
+/* Usage: notes WORD...
+ * Uses the tally of `hoist run` as the drop-in does. +NAME is a served call and NAME an unserved
+ * one; `fork` starts a process that exits at once. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+    const union {
+        void *object;
+        void (*function)(int served, const char *what);
+    } note = {dlsym(RTLD_DEFAULT, "hoist_run_note")};
+    if (!note.object)
+        return EXIT_FAILURE;
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "fork") != 0)
+            note.function(*argv[i] == '+', argv[i]);
+        else if (fork() == 0)
+            return EXIT_SUCCESS;
+        else if (wait(NULL) < 0)
+            return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
