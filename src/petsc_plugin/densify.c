@@ -4,6 +4,8 @@
 #include "device.h"
 #include "rows.h"
 
+#include <petscsf.h>
+
 /* The bounds on a piece of a matrix that is not dense, on each rank. */
 enum { PIECE_COLUMNS = 512, PIECE_BYTES = 32 << 20 };
 
@@ -127,6 +129,59 @@ static void add_entries(const hoist_csr *csr, PetscInt first, struct slab piece)
     }
 }
 
+/* Maps the positions of a block's entries in these columns to their places in the piece. *map is
+ * NULL if there are none. */
+static PetscErrorCode map_entries(const hoist_csr *csr, PetscInt first, struct slab piece,
+                                  PetscSF *map)
+{
+    PetscInt *positions, count = 0, next = 0;
+    PetscSFNode *places;
+
+    PetscFunctionBegin;
+    *map = NULL;
+    for (int64_t row = 0; row < csr->rows; row++)
+        count += seek(csr, row, first + piece.columns) - seek(csr, row, first);
+    if (count == 0)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(PetscMalloc1(count, &positions));
+    PetscCall(PetscMalloc1(count, &places));
+    for (int64_t row = 0; row < csr->rows; row++) {
+        const PetscInt end = seek(csr, row, first + piece.columns);
+        for (PetscInt k = seek(csr, row, first); k < end; k++, next++) {
+            const int64_t place = row + (global_column(csr, k) - first) * piece.leading;
+            positions[next] = k;
+            places[next] = (PetscSFNode){.rank = 0, .index = (PetscInt)place};
+        }
+    }
+    PetscCall(PetscSFCreate(PETSC_COMM_SELF, map));
+    PetscCall(PetscSFSetGraph(*map, piece.leading * piece.columns, count, positions,
+                              PETSC_OWN_POINTER, places, PETSC_OWN_POINTER));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscMemType petsc_memory(hoist_memory memory)
+{
+    return memory == HOIST_DEVICE ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST;
+}
+
+/* The same as add_entries, by a kernel on PETSc's stream. */
+static PetscErrorCode scatter_entries(const hoist_csr *csr, PetscInt first, struct slab piece)
+{
+    PetscSF map;
+
+    PetscFunctionBegin;
+    PetscCall(map_entries(csr, first, piece, &map));
+    if (!map)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(PetscSFReduceWithMemTypeBegin(map, MPIU_SCALAR, petsc_memory(csr->memory),
+                                            csr->values, petsc_memory(piece.memory), piece.values,
+                                            MPIU_SUM));
+    PetscCall(PetscSFReduceEnd(map, MPIU_SCALAR, csr->values, piece.values, MPIU_SUM));
+    PetscCall(await_petsc());
+    PetscCall(PetscSFDestroy(&map));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode choose_width(Mat source, PetscInt *width)
 {
     PetscInt rows;
@@ -166,40 +221,51 @@ static PetscErrorCode multiply_units(Mat source, PetscInt first, struct slab pie
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* `rows` is NULL if the source stores no entries. */
+/* Adds to a piece of zeros. `rows` is NULL if the source stores no entries. */
 static PetscErrorCode fill_piece(Mat source, const struct rows *rows, PetscInt first,
                                  struct slab piece)
 {
     PetscFunctionBegin;
-    if (rows) {
-        PetscCall(PetscArrayzero(piece.values, (size_t)piece.leading * (size_t)piece.columns));
-        for (const hoist_csr *csr = &rows->own.csr; csr; csr = csr->plus)
-            add_entries(csr, first, piece);
-    } else {
+    if (!rows) {
         PetscCall(multiply_units(source, first, piece));
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    for (const hoist_csr *csr = &rows->own.csr; csr; csr = csr->plus) {
+        if (piece.memory == HOIST_HOST)
+            add_entries(csr, first, piece);
+        else
+            PetscCall(scatter_entries(csr, first, piece));
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A piece lies on PETSc's device if any of the values do. */
 static PetscErrorCode send_pieces(Mat source, const struct rows *rows, hoist_dense *target,
                                   hoist_status *status)
 {
     struct slab piece = {.memory = HOIST_HOST};
     PetscInt columns, width = 1;
+    Vec room;
 
     PetscFunctionBegin;
+    if (rows && (rows->own.csr.memory == HOIST_DEVICE || rows->others.csr.memory == HOIST_DEVICE))
+        piece.memory = HOIST_DEVICE;
     PetscCall(MatGetLocalSize(source, &piece.leading, NULL));
     PetscCall(MatGetSize(source, NULL, &columns));
     PetscCall(choose_width(source, &width));
-    const size_t count = (size_t)piece.leading * (size_t)PetscMin(width, columns);
-    PetscCall(PetscMalloc1(count, &piece.values));
+    PetscCall(VecCreate(PETSC_COMM_SELF, &room));
+    PetscCall(VecSetSizes(room, piece.leading * PetscMin(width, columns), PETSC_DETERMINE));
+    PetscCall(VecSetType(room, piece.memory == HOIST_DEVICE ? VECSEQCUDA : VECSEQ));
     *status = HOIST_OK;
     for (PetscInt first = 0; first < columns && *status == HOIST_OK; first += piece.columns) {
         piece.columns = PetscMin(width, columns - first);
+        PetscCall(VecSet(room, 0));
+        PetscCall(vector_begin_write(room, piece.memory, KEEP_OLD, &piece.values));
         PetscCall(fill_piece(source, rows, first, piece));
         PetscCall(send_slab(source, piece, first, target, status));
+        PetscCall(vector_end_write(room, piece.memory, KEEP_OLD, &piece.values));
     }
-    PetscCall(PetscFree(piece.values));
+    PetscCall(VecDestroy(&room));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -214,7 +280,8 @@ PetscErrorCode densify(Mat source, hoist_dense *target, hoist_status *status)
     if (dense) {
         PetscCall(send_dense(source, target, status));
     } else if (stored) {
-        PetscCall(rows_borrow(source, HOIST_HOST, &rows));
+        PetscCall(rows_borrow(source, HOIST_DEVICE, &rows));
+        rows_use_host_pattern(&rows);
         PetscCall(check_sorted(comm_of(source), &rows));
         PetscCall(send_pieces(source, &rows, target, status));
         PetscCall(rows_return(&rows));

@@ -26,8 +26,8 @@ PetscErrorCode device_in_use(int *index)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* This follows the request for an array, which may itself put a copy on the stream. */
-static PetscErrorCode await_petsc(void)
+/* Below, this follows the request for an array, which may itself put a copy on the stream. */
+PetscErrorCode await_petsc(void)
 {
     PetscFunctionBegin;
 #if defined(PETSC_HAVE_CUDA)
@@ -83,6 +83,21 @@ PetscErrorCode memory_of_matrix(MPI_Comm comm, Mat matrix, hoist_memory *memory)
     PetscCall(MatBoundToCPU(matrix, &bound));
     PetscCall(
         choose_memory(comm, (sparse || (dense && LENDS_DENSE_DEVICE_ARRAYS)) && !bound, memory));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode owns_petsc_device(MPI_Comm comm, bool *owns)
+{
+    hoist_binding binding = {.size = sizeof binding};
+    hoist_context *context;
+    int rank, device;
+
+    PetscFunctionBegin;
+    PetscCall(context_of(comm, &context));
+    PetscCall(check_status(PETSC_COMM_SELF, hoist_context_get_binding(context, &binding)));
+    PetscCallMPI(MPI_Comm_rank(comm, &rank));
+    PetscCall(device_in_use(&device));
+    *owns = binding.owner == rank && binding.device == device;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,6 +3,9 @@
 #include "hermitian.h"
 
 #include "densify.h"
+#include "device.h"
+
+#include <string.h>
 
 enum { SCALE, PROBE, PRODUCT, DIFFERENCE, VECTORS };
 
@@ -106,35 +109,78 @@ static hoist_status compare_products(const hoist_dense *a, const hoist_dense *x,
     return status == HOIST_OK ? hoist_dense_norm(HOIST_NORM_MAX, y, difference) : status;
 }
 
+/* On PETSc's device the numbers are drawn there, from a generator with a fixed seed. */
+static PetscErrorCode fill_irregularly(Vec vector, hoist_memory memory)
+{
+    PetscScalar *values;
+    PetscInt first, end;
+
+    PetscFunctionBegin;
+    if (memory == HOIST_DEVICE) {
+        PetscCall(VecSetRandom(vector, NULL));
+        PetscCall(VecShift(vector, 1));
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    PetscCall(VecGetOwnershipRange(vector, &first, &end));
+    PetscCall(VecGetArrayWrite(vector, &values));
+    for (PetscInt row = first; row < end; row++)
+        values[row - first] = scatter(row);
+    PetscCall(VecRestoreArrayWrite(vector, &values));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Makes a probe and room for its product, on PETSc's device if `model`'s vectors are. */
+static PetscErrorCode create_pair(Mat model, PetscReal scale, Vec pair[2], struct slab *shape)
+{
+    PetscInt order;
+    VecType type;
+
+    PetscFunctionBegin;
+    *shape = (struct slab){.columns = 1};
+    PetscCall(MatGetSize(model, &order, NULL));
+    PetscCall(MatGetLocalSize(model, &shape->leading, NULL));
+    PetscCall(MatGetVecType(model, &type));
+    for (int i = 0; i < 2; i++) {
+        PetscCall(VecCreate(comm_of(model), &pair[i]));
+        PetscCall(VecSetSizes(pair[i], shape->leading, order));
+        PetscCall(VecSetType(pair[i], type && strstr(type, VECCUDA) ? VECCUDA : VECSTANDARD));
+    }
+    PetscCall(memory_of_vectors(comm_of(model), 2, pair, &shape->memory));
+    PetscCall(fill_irregularly(pair[0], shape->memory));
+    PetscCall(VecScale(pair[0], scale));
+    PetscCall(VecCopy(pair[0], pair[1]));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The rows are not scaled here: an indefinite matrix may have only rounding on its diagonal. */
 PetscErrorCode measure_asymmetry(Mat model, const hoist_dense *copy, double *share)
 {
-    struct slab probe = {.columns = 1}, product = {.columns = 1};
-    hoist_dense *x = NULL, *y = NULL;
+    hoist_dense *wrapped[2] = {NULL, NULL};
     double largest, size = 0, difference = 0;
-    hoist_status status;
-    PetscInt first, end;
+    hoist_status status = HOIST_OK;
+    struct slab slabs[2];
+    Vec pair[2];
 
     PetscFunctionBegin;
     PetscCall(check_status(comm_of(model), hoist_dense_norm(HOIST_NORM_MAX, copy, &largest)));
     *share = isfinite(largest) ? 0 : NAN;
     if (largest == 0 || !isfinite(largest))
         PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(MatGetOwnershipRange(model, &first, &end));
-    probe.leading = product.leading = end - first;
-    const size_t rows = (size_t)(end - first);
-    PetscCall(PetscCalloc2(rows, &probe.values, rows, &product.values));
     /* With this scale neither the probe nor its products can overflow. */
-    for (PetscInt row = first; row < end; row++)
-        probe.values[row - first] = scatter(row) / (PetscReal)sqrt(largest);
-    PetscCall(wrap_slab(model, probe, &x, &status));
+    PetscCall(create_pair(model, (PetscReal)(1 / sqrt(largest)), pair, &slabs[0]));
+    slabs[1] = slabs[0];
+    for (int i = 0; i < 2; i++) {
+        PetscCall(vector_begin_write(pair[i], slabs[i].memory, KEEP_OLD, &slabs[i].values));
+        if (status == HOIST_OK)
+            PetscCall(wrap_slab(model, slabs[i], &wrapped[i], &status));
+    }
     if (status == HOIST_OK)
-        PetscCall(wrap_slab(model, product, &y, &status));
-    if (status == HOIST_OK)
-        status = compare_products(copy, x, y, &size, &difference);
-    PetscCall(check_status(comm_of(model), hoist_dense_destroy(x)));
-    PetscCall(check_status(comm_of(model), hoist_dense_destroy(y)));
-    PetscCall(PetscFree2(probe.values, product.values));
+        status = compare_products(copy, wrapped[0], wrapped[1], &size, &difference);
+    for (int i = 0; i < 2; i++) {
+        PetscCall(check_status(comm_of(model), hoist_dense_destroy(wrapped[i])));
+        PetscCall(vector_end_write(pair[i], slabs[i].memory, KEEP_OLD, &slabs[i].values));
+        PetscCall(VecDestroy(&pair[i]));
+    }
     PetscCall(check_status(comm_of(model), status));
     *share = difference / PetscMax(size, sqrt(largest));
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,6 +1,7 @@
 #include "rows.h"
 
 #include "contexts.h"
+#include "densify.h"
 #include "device.h"
 
 #include <petsc/private/petscimpl.h>
@@ -206,11 +207,98 @@ static PetscErrorCode copy_sell(Mat matrix, struct rows *rows)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Work on a queue is not collective, and may fail on one rank alone. */
+static PetscErrorCode agree_on_device_work(Mat matrix, hoist_status status, struct rows *rows)
+{
+    int everywhere = status == HOIST_OK;
+
+    PetscFunctionBegin;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, comm_of(matrix)));
+    if (everywhere)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(rows_return(rows));
+    SETERRQ(comm_of(matrix), PETSC_ERR_LIB, "Hoist cannot put the matrix's rows on a device: %s",
+            status == HOIST_OK ? "another rank failed, probably for lack of device memory"
+                               : hoist_error_message());
+}
+
+/* The values of a dense matrix, row after row, are the columns of its transpose. */
+static hoist_status transpose_values(hoist_queue *queue, const PetscScalar *values,
+                                     PetscInt leading, PetscInt width, hoist_csr *csr)
+{
+    const PetscScalar one = 1, zero = 0;
+    void *array = NULL;
+    hoist_status status =
+        hoist_queue_allocate(queue, HOIST_DEVICE, csr->entries * (int64_t)sizeof one, &array);
+    csr->values = array;
+    if (status == HOIST_OK)
+        status =
+            hoist_queue_add(queue, SCALAR_TYPE, HOIST_TRANSPOSE, HOIST_NO_TRANSPOSE, width,
+                            csr->rows, &one, values, leading, &zero, NULL, width, array, width);
+    return status == HOIST_OK ? hoist_queue_wait(queue) : status;
+}
+
+static PetscErrorCode copy_within_device(Mat matrix, struct rows *rows, hoist_status *status)
+{
+    PetscInt count, width, leading;
+    const PetscScalar *values;
+    hoist_context *context;
+
+    PetscFunctionBegin;
+    PetscCall(context_of(comm_of(matrix), &context));
+    PetscCall(MatGetLocalSize(matrix, &count, NULL));
+    PetscCall(MatGetSize(matrix, NULL, &width));
+    PetscCall(MatDenseGetLDA(matrix, &leading));
+    PetscCall(PetscMalloc1(count + 1, &rows->row_starts));
+    PetscCall(PetscMalloc1(width, &rows->columns));
+    for (PetscInt i = 0; i <= count; i++)
+        rows->row_starts[i] = i * width;
+    for (PetscInt j = 0; j < width; j++)
+        rows->columns[j] = j;
+    rows->is_full = true;
+    rows->own.row_starts = rows->row_starts;
+    rows->own.csr = describe(count, rows->row_starts, NULL, NULL);
+    rows->own.csr.memory = HOIST_DEVICE;
+    if (count == 0)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(dense_begin_read(matrix, HOIST_DEVICE, &values));
+    *status = hoist_context_create_queue(context, &rows->queue);
+    if (*status == HOIST_OK)
+        *status = transpose_values(rows->queue, values, leading, width, &rows->own.csr);
+    PetscCall(dense_end_read(matrix, HOIST_DEVICE, &values));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode copy_dense(Mat matrix, struct rows *rows)
+{
+    hoist_status status = HOIST_OK;
+    PetscInt count, width;
+    hoist_memory memory;
+    bool owns = false;
+
+    PetscFunctionBegin;
+    PetscCall(MatGetLocalSize(matrix, &count, NULL));
+    PetscCall(MatGetSize(matrix, NULL, &width));
+    PetscCall(memory_of_matrix(comm_of(matrix), matrix, &memory));
+    if (memory == HOIST_DEVICE)
+        PetscCall(owns_petsc_device(comm_of(matrix), &owns));
+    int fits = count <= PETSC_MAX_INT / PetscMax(width, 1);
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_LAND, comm_of(matrix)));
+    PetscCheck(fits, comm_of(matrix), PETSC_ERR_SUP,
+               "A rank has more entries of this dense matrix than a PetscInt can count. Use more "
+               "ranks, or -pc_type lu -pc_factor_mat_solver_type hoist");
+    PetscCall(owns ? copy_within_device(matrix, rows, &status) : copy_by_row(matrix, rows));
+    PetscCall(agree_on_device_work(matrix, status, rows));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows)
 {
     PetscBool aij, sell, lacks_rows;
+    bool dense = false;
 
     PetscFunctionBegin;
+    PetscCall(is_dense(matrix, &dense));
     PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)matrix, &aij, MATSEQAIJ, MATMPIAIJ, ""));
     PetscCall(PetscObjectBaseTypeCompare((PetscObject)matrix, MATMPISELL, &sell));
     PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)matrix, &lacks_rows, MATSEQSBAIJ,
@@ -224,25 +312,40 @@ PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows)
         PetscCall(borrow_aij(rows->converted[0], HOIST_HOST, rows));
     else if (sell)
         PetscCall(copy_sell(matrix, rows));
+    else if (dense && allowed == HOIST_DEVICE)
+        PetscCall(copy_dense(matrix, rows));
     else
         PetscCall(copy_by_row(matrix, rows));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Indices travel as real numbers of their width. */
+void rows_use_host_pattern(struct rows *rows)
+{
+    if (rows->own.csr.memory == HOIST_DEVICE)
+        rows->own.csr.columns = rows->own.columns;
+    if (rows->others.csr.memory == HOIST_DEVICE)
+        rows->others.csr.columns = rows->others.columns;
+}
+
+/* Makes an array of `copies` runs of the indices, which travel as real numbers of their width. */
 static hoist_status upload_indices(hoist_queue *queue, const void *indices, int64_t count,
-                                   const void **uploaded)
+                                   int64_t copies, const void **uploaded)
 {
     const hoist_type type = sizeof(PetscInt) == sizeof(float) ? HOIST_F32 : HOIST_F64;
     void *array = NULL;
     if (count == 0)
         return HOIST_OK;
-    const hoist_status status =
-        hoist_queue_allocate(queue, HOIST_DEVICE, count * (int64_t)sizeof(PetscInt), &array);
+    hoist_status status = hoist_queue_allocate(queue, HOIST_DEVICE,
+                                               copies * count * (int64_t)sizeof(PetscInt), &array);
     *uploaded = array;
-    return status != HOIST_OK ? status
-                              : hoist_queue_copy(queue, type, count, 1, HOIST_HOST, indices, count,
-                                                 HOIST_DEVICE, array, count);
+    if (status == HOIST_OK)
+        status = hoist_queue_copy(queue, type, count, 1, HOIST_HOST, indices, count, HOIST_DEVICE,
+                                  array, count);
+    for (int64_t made = 1; made < copies && status == HOIST_OK; made *= 2)
+        status =
+            hoist_queue_copy(queue, type, count, PetscMin(made, copies - made), HOIST_DEVICE, array,
+                             count, HOIST_DEVICE, (PetscInt *)array + made * count, count);
+    return status;
 }
 
 /* PETSc's row starts on the device may leave out empty rows, and its column map is on the host. */
@@ -254,31 +357,32 @@ static hoist_status complete_block(const hoist_context *context, hoist_queue **q
         return HOIST_OK;
     hoist_status status = *queue ? HOIST_OK : hoist_context_create_queue(context, queue);
     if (status == HOIST_OK)
-        status = upload_indices(*queue, block->row_starts, csr->rows + 1, &csr->row_starts);
+        status = upload_indices(*queue, block->row_starts, csr->rows + 1, 1, &csr->row_starts);
     if (status == HOIST_OK && !csr->columns)
-        status = upload_indices(*queue, block->columns, csr->entries, &csr->columns);
+        status = upload_indices(*queue, block->columns, csr->entries, 1, &csr->columns);
     if (status == HOIST_OK)
-        status = upload_indices(*queue, csr->column_map, csr->column_map_length, &csr->column_map);
+        status =
+            upload_indices(*queue, csr->column_map, csr->column_map_length, 1, &csr->column_map);
     return status == HOIST_OK ? hoist_queue_wait(*queue) : status;
 }
 
 PetscErrorCode rows_complete_pattern(Mat matrix, struct rows *rows)
 {
+    hoist_csr *const own = &rows->own.csr;
+    hoist_status status = HOIST_OK;
     hoist_context *context;
 
     PetscFunctionBegin;
     PetscCall(context_of(comm_of(matrix), &context));
-    hoist_status status = complete_block(context, &rows->queue, &rows->own);
-    if (status == HOIST_OK && rows->own.csr.plus)
+    if (rows->is_full && own->rows > 0)
+        status = upload_indices(rows->queue, rows->columns, own->entries / own->rows, own->rows,
+                                &own->columns);
+    if (status == HOIST_OK)
+        status = complete_block(context, &rows->queue, &rows->own);
+    if (status == HOIST_OK && own->plus)
         status = complete_block(context, &rows->queue, &rows->others);
-    int everywhere = status == HOIST_OK;
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, comm_of(matrix)));
-    if (everywhere)
-        PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(rows_return(rows));
-    SETERRQ(comm_of(matrix), PETSC_ERR_LIB, "Hoist cannot put the matrix's pattern on a device: %s",
-            status == HOIST_OK ? "another rank failed, probably for lack of device memory"
-                               : hoist_error_message());
+    PetscCall(agree_on_device_work(matrix, status, rows));
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static uint64_t hash_indices(uint64_t hash, const PetscInt *indices, int64_t count)
@@ -293,6 +397,8 @@ static uint64_t hash_indices(uint64_t hash, const PetscInt *indices, int64_t cou
 uint64_t rows_hash_pattern(const struct rows *rows)
 {
     uint64_t hash = 0;
+    if (rows->is_full)
+        return hash;
     for (const hoist_csr *csr = &rows->own.csr; csr && csr->rows > 0; csr = csr->plus) {
         hash = hash_indices(hash, csr->row_starts, csr->rows + 1);
         hash = hash_indices(hash, csr->columns, csr->entries);

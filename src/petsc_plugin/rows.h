@@ -20,7 +20,8 @@ struct rows {
     Mat converted[2]; /* the whole, or each block */
     PetscInt *row_starts, *columns;
     PetscScalar *values;
-    hoist_queue *queue; /* holds the index arrays that rows_complete_pattern sent to the device */
+    bool is_full;       /* a dense matrix, copied within the device; `columns` has one row's */
+    hoist_queue *queue; /* holds the arrays that were made on the device */
 };
 
 /* Whether the matrix stores its entries itself, so that its state counts every change to them. */
@@ -33,9 +34,12 @@ PetscErrorCode rows_are_readable(Mat matrix, bool *readable);
 PetscErrorCode rows_state(Mat matrix, PetscObjectState *state);
 
 /* Points to the arrays of an AIJ matrix, or to those of a copy. With HOIST_DEVICE as `allowed`, a
- * block that PETSc keeps on its device is described there, though only well enough for
- * hoist_matrix_set_values. Collective. */
+ * block or a dense matrix that PETSc keeps on its device is described there, though only well
+ * enough for hoist_matrix_set_values. Collective. */
 PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows);
+
+/* Describes a sparse matrix's pattern on the host, wherever its values lie. */
+void rows_use_host_pattern(struct rows *rows);
 
 /* Makes borrowed rows fit for hoist_matrix_create. Collective. */
 PetscErrorCode rows_complete_pattern(Mat matrix, struct rows *rows);

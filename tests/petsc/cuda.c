@@ -1,76 +1,9 @@
-/* The plug-in with PETSc's CUDA types: right answers, and nothing through the host.
- *
- * Every case prints its verdict, and the rest run whatever it is. Without a CUDA PETSc or a GPU the
- * exit status is 77. With -host_types the same cases run on PETSc's ordinary types, where Hoist
- * must count their arrays as passing through the host. */
-#include "harness.h"
+/* The plug-in with PETSc's CUDA types: right answers, and nothing through the host. */
+#include "cuda_harness.h"
 
-#include <string.h>
+#include <hoist/petsc.h>
 
-#if defined(PETSC_HAVE_CUDA)
-#include <petscdevice.h>
-#endif
-
-static PetscBool host_types;
 static int rank, ranks;
-
-/* A KSP without a matrix, whose view shows Hoist's counters and cannot itself move any data. */
-static KSP observer;
-
-/* Totals over the ranks: Hoist's bytes, those through the host, and PETSc's copies each way. */
-enum { MOVED, THROUGH_HOST, UPLOADS, DOWNLOADS, COUNTERS };
-
-static PetscErrorCode read_counters(double *counters)
-{
-    static const char *const labels[] = {"PETSc so far: ", "through the host: "};
-    char *view;
-
-    PetscFunctionBeginUser;
-    PetscCall(view_to_text(observer, &view));
-    memset(counters, 0, COUNTERS * sizeof *counters);
-    for (size_t i = 0; i < COUNT(labels); i++) {
-        const char *at = strstr(view, labels[i]);
-        counters[i] = at ? strtod(at + strlen(labels[i]), NULL) : 0;
-    }
-    free(view);
-#if defined(PETSC_HAVE_CUDA) && defined(PETSC_USE_LOG)
-    counters[UPLOADS] = petsc_ctog_ct;
-    counters[DOWNLOADS] = petsc_gtoc_ct;
-#endif
-    PetscCallMPI(
-        MPI_Allreduce(MPI_IN_PLACE, counters, COUNTERS, MPI_DOUBLE, MPI_SUM, PETSC_COMM_WORLD));
-    PetscFunctionReturn(0);
-}
-
-static PetscErrorCode expect_traffic(const double *before, bool through_host)
-{
-    double growth[COUNTERS];
-
-    PetscFunctionBeginUser;
-    PetscCall(read_counters(growth));
-    for (int i = 0; i < COUNTERS; i++)
-        growth[i] -= before[i];
-    const bool right = through_host || host_types
-                           ? growth[THROUGH_HOST] > 0
-                           : growth[THROUGH_HOST] + growth[UPLOADS] + growth[DOWNLOADS] == 0;
-    PetscCheck(right && growth[MOVED] >= growth[THROUGH_HOST], PETSC_COMM_SELF, PETSC_ERR_PLIB,
-               "Hoist moved %g bytes, %g through the host; PETSc made %g uploads and %g downloads",
-               growth[MOVED], growth[THROUGH_HOST], growth[UPLOADS], growth[DOWNLOADS]);
-    PetscFunctionReturn(0);
-}
-
-#define ON_DEVICE(call)                                                                            \
-    do {                                                                                           \
-        double counted[COUNTERS];                                                                  \
-        PetscCall(read_counters(counted));                                                         \
-        PetscCall(call);                                                                           \
-        PetscCall(expect_traffic(counted, false));                                                 \
-    } while (0)
-
-static PetscErrorCode move_to_device(Mat *matrix, MatType type)
-{
-    return host_types ? 0 : MatConvert(*matrix, type, MAT_INPLACE_MATRIX, matrix);
-}
 
 /* The matrix, b and x are up to date on the device when this returns. */
 static PetscErrorCode create_on_device(struct problem problem, bool dense, struct system *system)
@@ -79,9 +12,8 @@ static PetscErrorCode create_on_device(struct problem problem, bool dense, struc
 
     PetscFunctionBeginUser;
     PetscCall(create_system(problem, &plain));
-    PetscCall(MatConvert(plain.a, dense ? MATDENSE : MATSAME, MAT_INITIAL_MATRIX, &system->a));
+    PetscCall(copy_to_device(plain.a, dense, &system->a));
     PetscCall(destroy_system(&plain));
-    PetscCall(move_to_device(&system->a, dense ? MATDENSECUDA : MATAIJCUSPARSE));
     PetscCall(complete_system(system));
     PetscCall(VecSet(system->x, 1));
     PetscFunctionReturn(0);
@@ -137,6 +69,63 @@ static PetscErrorCode dense_lu(void)
     return solve_three_ways((struct problem){.side = 12, .wind = 1}, true, LU);
 }
 
+/* The matrix has more columns than go to the factor at once. */
+static PetscErrorCode sparse_lu(void)
+{
+    return solve_three_ways((struct problem){.wind = 1}, false, LU);
+}
+
+static PetscErrorCode dense_iterative(void)
+{
+    return solve_three_ways((struct problem){.side = 11, .wind = 1}, true, BOTH);
+}
+
+static PetscErrorCode converted_with_an_empty_rank(void)
+{
+    const struct problem problem = {.side = 7, .wind = 1, .empty_ranks = ranks > 1};
+
+    PetscFunctionBeginUser;
+    PetscCall(solve_three_ways(problem, false, LU));
+    PetscCall(solve_three_ways(problem, true, BOTH));
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode solve_in_halves(KSP ksp, const struct system *system)
+{
+    PetscBool done = PETSC_FALSE;
+
+    PetscFunctionBeginUser;
+    PetscCall(HoistKSPSolveBegin(ksp, system->b, system->x));
+    /* Work of the program's own, on PETSc's stream. */
+    PetscCall(VecScale(system->exact, -1));
+    while (!done)
+        PetscCall(HoistKSPSolveTest(ksp, &done));
+    PetscCall(HoistKSPSolveEnd(ksp, system->b, system->x));
+    PetscFunctionReturn(0);
+}
+
+/* The second solve has new values and a guess, which only the device has. */
+static PetscErrorCode begin_and_end(void)
+{
+    struct system system;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_on_device((struct problem){.wind = 1}, false, &system));
+    PetscCall(create_solver(system.a, BOTH, &ksp));
+    ON_DEVICE(solve_in_halves(ksp, &system));
+    PetscCall(expect_solved(ksp, &system, TOLERANCE));
+    PetscCall(expect_in_view(ksp, "in the background"));
+    PetscCall(MatScale(system.a, 3));
+    PetscCall(VecScale(system.x, 0.3));
+    PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
+    ON_DEVICE(solve_in_halves(ksp, &system));
+    PetscCall(expect_solved(ksp, &system, TOLERANCE));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
 static PetscErrorCode with_an_empty_rank(void)
 {
     const unsigned empty = ranks > 1;
@@ -144,19 +133,6 @@ static PetscErrorCode with_an_empty_rank(void)
     PetscFunctionBeginUser;
     PetscCall(solve_three_ways((struct problem){.empty_ranks = empty}, false, BOTH));
     PetscCall(solve_three_ways((struct problem){.side = 12, .empty_ranks = empty}, true, LU));
-    PetscFunctionReturn(0);
-}
-
-static PetscErrorCode every_rank_is_an_owner(void)
-{
-    char last[64];
-
-    PetscFunctionBeginUser;
-    snprintf(last, sizeof last, "ranks %d, owner %d on", ranks - 1, ranks - 1);
-    if (!host_types) {
-        PetscCall(expect_in_view(observer, last));
-        PetscCall(expect_in_view(observer, "cuda device"));
-    }
     PetscFunctionReturn(0);
 }
 
@@ -300,14 +276,14 @@ static PetscErrorCode preconditioner_alone(void)
     PetscFunctionReturn(0);
 }
 
-static PetscErrorCode dense_cholesky(void)
+static PetscErrorCode cholesky(bool dense)
 {
     struct system system;
     KSP ksp;
     PC pc;
 
     PetscFunctionBeginUser;
-    PetscCall(create_on_device((struct problem){.side = 12}, true, &system));
+    PetscCall(create_on_device((struct problem){.side = 12}, dense, &system));
     PetscCall(solve_with(CHOLESKY, &system, NULL));
     PetscCall(MatSetOption(system.a, MAT_HERMITIAN, PETSC_TRUE));
     PetscCall(create_solver(system.a, CHOLESKY, &ksp));
@@ -317,6 +293,16 @@ static PetscErrorCode dense_cholesky(void)
     PetscCall(KSPDestroy(&ksp));
     PetscCall(destroy_system(&system));
     PetscFunctionReturn(0);
+}
+
+static PetscErrorCode dense_cholesky(void)
+{
+    return cholesky(true);
+}
+
+static PetscErrorCode sparse_cholesky(void)
+{
+    return cholesky(false);
 }
 
 static PetscErrorCode keep_iterate(KSP ksp, PetscInt iteration, PetscReal norm, void *kept)
@@ -355,52 +341,19 @@ static PetscErrorCode routes_through_the_host(void)
     PetscCall(create_on_device((struct problem){.side = 8}, false, &system));
     PetscCall(read_counters(before));
     PetscCall(solve_with("-ksp_type hoist -pc_type jacobi", &system, NULL));
-    PetscCall(expect_traffic(before, true));
+    PetscCall(expect_traffic(before, true, "a solve with a callback"));
     PetscCall(VecBindToCPU(system.b, PETSC_TRUE));
     PetscCall(VecBindToCPU(system.x, PETSC_TRUE));
     PetscCall(MatBindToCPU(system.a, PETSC_TRUE));
     PetscCall(MatScale(system.a, 2));
     PetscCall(read_counters(before));
     PetscCall(solve_with(BOTH, &system, NULL));
-    PetscCall(expect_traffic(before, true));
+    PetscCall(expect_traffic(before, true, "a solve on bound objects"));
     PetscCall(destroy_system(&system));
     PetscFunctionReturn(0);
 }
 
-static PetscErrorCode print_error(MPI_Comm comm, int line, const char *function, const char *file,
-                                  PetscErrorCode error, PetscErrorType type, const char *message,
-                                  void *user)
-{
-    (void)comm, (void)file, (void)user;
-    printf("  [%d] %s, line %d: %s\n", rank, function, line,
-           type == PETSC_ERROR_INITIAL && message ? message : "");
-    fflush(stdout);
-    return error;
-}
-
-static bool has_gpu(void)
-{
-#if defined(PETSC_HAVE_CUDA)
-    return PetscDeviceInitialize(PETSC_DEVICE_CUDA) == 0;
-#else
-    return false;
-#endif
-}
-
-/* The observer takes its options before PETSc has a device, as a program's solver may. */
-static PetscErrorCode create_observer(void)
-{
-    PetscFunctionBeginUser;
-    PetscCall(use_options(BOTH));
-    PetscCall(KSPCreate(PETSC_COMM_WORLD, &observer));
-    PetscCall(KSPSetFromOptions(observer));
-#if defined(PETSC_HAVE_CUDA)
-    EXPECT(!PetscDeviceInitialized(PETSC_DEVICE_CUDA));
-#endif
-    PetscFunctionReturn(0);
-}
-
-static int run_cases(void)
+int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         {"every_rank_is_an_owner", every_rank_is_an_owner},
@@ -414,33 +367,20 @@ static int run_cases(void)
         {"dense_cholesky", dense_cholesky},
         {"routes_through_the_host", routes_through_the_host},
         {"with_an_empty_rank", with_an_empty_rank},
+        {"begin_and_end", begin_and_end},
+        {"sparse_lu", sparse_lu},
+        {"sparse_cholesky", sparse_cholesky},
+        {"dense_iterative", dense_iterative},
+        {"converted_with_an_empty_rank", converted_with_an_empty_rank},
+        {NULL, NULL},
     };
-    int failures = 0;
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        int failed = cases[i].run() != 0;
-        if (MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD) != 0)
-            failed = 1;
-        if (rank == 0)
-            printf("%s %s\n", failed ? "FAILED" : "passed", cases[i].name);
-        fflush(stdout);
-        failures += failed;
-    }
-    return failures;
-}
+    int status = 1;
 
-int main(int argc, char **argv)
-{
+    PETSC_MPI_THREAD_REQUIRED = MPI_THREAD_MULTIPLE;
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
     PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
     PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-    PetscCall(PetscLogDefaultBegin());
-    PetscCall(PetscOptionsHasName(NULL, NULL, "-host_types", &host_types));
-    PetscCall(create_observer());
-    PetscCall(PetscPushErrorHandler(print_error, NULL));
-    const int status = !host_types && !has_gpu() ? 77 : run_cases() > 0;
-    PetscCall(PetscPopErrorHandler());
-    PetscCall(KSPDestroy(&observer));
-    PetscCall(PetscOptionsClear(NULL));
+    PetscCall(run_cuda_cases(cases, &status));
     PetscCall(PetscFinalize());
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "../contexts.h"
 #include "../densify.h"
+#include "../device.h"
 
 static PetscLogEvent eigensolve_event;
 
@@ -177,12 +178,13 @@ PetscErrorCode pencil_get_vectors(struct pencil *pencil, const struct deflation 
         status = deflation_rotate_back(deflation, pencil->z);
     PetscCall(check_status(comm_of(target), status));
     PetscCall(MatDenseGetLDA(target, &slab.leading));
-    PetscCall(MatDenseGetArray(target, &slab.values));
+    PetscCall(memory_of_matrix(comm_of(target), target, &slab.memory));
+    PetscCall(dense_begin_write(target, slab.memory, &slab.values));
     PetscCall(wrap_slab(target, slab, &wrapped, &status));
     if (status == HOIST_OK)
         status = hoist_dense_copy(HOIST_NO_TRANSPOSE, pencil->z, wrapped);
     release(&wrapped, &status);
-    PetscCall(MatDenseRestoreArray(target, &slab.values));
+    PetscCall(dense_end_write(target, slab.memory, &slab.values));
     PetscCall(check_status(comm_of(target), status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
