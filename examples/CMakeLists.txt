@@ -5,6 +5,7 @@ if(TARGET hoist_default_petsc)
     set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
   endforeach()
   target_include_directories(example_overlap PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  add_subdirectory(two_phase)
 endif()
 
 foreach(name dense_solve laplace)
