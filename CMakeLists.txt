@@ -45,6 +45,7 @@ if(HOIST_CUDA)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(src/preload)
 add_subdirectory(src/cli)
 if(HOIST_SCALAPACK)
   add_subdirectory(src/scalapack)
