@@ -45,9 +45,8 @@ HOIST_API hoist_status hoist_qr_apply(hoist_side side, hoist_transpose op, const
 
 /* Minimizes |B - A X| for an m by n matrix of full rank or, if m < n, finds the solution of least
  * norm. B has max(m, n) rows: the right-hand sides in the first m, and afterwards X in the first n.
- * A is replaced by its QR or, if m < n, its LQ factors, in which the triangle is scaled if A's
- * entries are extreme. *info is 0, or the position from 1 of the first zero on that triangle's
- * diagonal, and then B is unchanged. */
+ * A is replaced by its QR or, if m < n, its LQ factors. *info is 0, or the position from 1 of the
+ * first zero on the triangular factor's diagonal, and then B is unchanged. */
 HOIST_API hoist_status hoist_least_squares(hoist_dense *a, hoist_dense *b, int64_t *info);
 
 /* The same for A^H X = B, with the right-hand sides in B's first n rows and X in its first m. A is

@@ -246,6 +246,21 @@ static void solve_by_qr(struct engine *e, const struct tiles *tall, bool wide, c
     }
 }
 
+/* Multiplies R by 2^exponent, once nothing more is solved with it. */
+static void restore_triangle(const struct operands *operands, const struct tiles *tall,
+                             int exponent)
+{
+    const int64_t n = tiles_columns(tall);
+    struct engine e;
+    const bool open = engine_open(&e, operands, tiles_part(*tall, 0, n, 0, n), 0);
+    for (int64_t left = 0; open && left < n; left += e.slab) {
+        const struct tiles slab = engine_load(&e, left, 0);
+        rescale_upper(&e, &slab, left, exponent);
+        engine_store(&e, left, 0);
+    }
+    engine_close(&e);
+}
+
 static int64_t least_squares(const struct operands *operands, bool adjoint)
 {
     const struct tiles *a = &operands->tiles[0], *b = &operands->tiles[1];
@@ -270,6 +285,8 @@ static int64_t least_squares(const struct operands *operands, bool adjoint)
         solve_by_qr(&e, &tall, tall.transposed != adjoint, tau, a_exponent, b_exponent);
     if (sound)
         engine_close(&e);
+    if (a_exponent != 0 && owners_agree(owners))
+        restore_triangle(operands, &tall, a_exponent);
     scope_close(&scope);
     return info;
 }

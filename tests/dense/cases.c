@@ -208,6 +208,33 @@ static void extreme_scales_give_the_scaled_result(hoist_context *context)
     }
 }
 
+/* R^H R is A^H A, although A is scaled for the factorization. */
+static void least_squares_leaves_unscaled_factors(hoist_context *context)
+{
+    const int64_t n = context->options.block + 3;
+    for (int i = 0; i < 4 * SCALAR_TYPES; i++) {
+        const hoist_type type = (hoist_type)(i / 4);
+        const double scale = ldexp(1, (i % 2 ? 1 : -1) * (scalar_is_single(type) ? 60 : 600));
+        const bool wide = i & 2;
+        const struct whole w = whole_random(wide ? n : n + 4, wide ? n + 4 : n, type);
+        describe("case %d", i);
+        struct held a = hold(context, type, whole_sum(scale, w, 0, w),
+                             i % 3 ? ALLOCATED : HOST_CYCLIC),
+                    x = hold(context, type, whole_random(n + 4, 1, type), HOST_CYCLIC);
+        int64_t info;
+        OK(hoist_least_squares(a.dense, x.dense, &info));
+        let_go(&x);
+        const hoist_transpose op = wide ? HOIST_CONJUGATE_TRANSPOSE : HOIST_NO_TRANSPOSE;
+        const struct whole tall = whole_op(w, op),
+                           stored = whole_triangle(whole_op(let_go(&a), op), HOIST_UPPER, false, 0),
+                           r = whole_sum(1 / scale, stored, 0, stored),
+                           gram = whole_product(whole_op(tall, HOIST_CONJUGATE_TRANSPOSE), tall);
+        AT_MOST(error_ratio(type, whole_product(whole_op(r, HOIST_CONJUGATE_TRANSPOSE), r), gram,
+                            (double)n, one_norm(gram)),
+                RATIO_LIMIT);
+    }
+}
+
 /* Scaling the largest entry to one would lose the smallest; not scaling would overflow the norms.
  */
 static void scaling_loses_nothing(hoist_context *context)
@@ -352,6 +379,7 @@ const struct test dense_case_tests[] = {TEST(matrices_may_exceed_the_device),
                                         TEST(degenerate_matrices_factor),
                                         TEST(nan_is_refused_untouched),
                                         TEST(extreme_scales_give_the_scaled_result),
+                                        TEST(least_squares_leaves_unscaled_factors),
                                         TEST(scaling_loses_nothing),
                                         TEST(blocks_may_exceed_the_matrix),
                                         TEST(many_right_hand_sides),

@@ -14,6 +14,7 @@ enum flaw {
     SHORT_WORK_ON_ONE_RANK,
     OTHER_ORDER_ON_ONE_RANK,
     NEGATIVE_ORDER_ON_ONE_RANK,
+    NO_BLOCK_ON_ONE_RANK,
     SHORT_COLUMNS_ON_ONE_RANK,
     FLAWS
 };
@@ -76,6 +77,9 @@ static bool spoil(struct invocation *c, const struct blacs_grid *grid, enum flaw
     case NEGATIVE_ORDER_ON_ONE_RANK:
         c->n = here ? integer(-1) : c->n;
         return routine < SYEV;
+    case NO_BLOCK_ON_ONE_RANK:
+        c->desca = here ? with_word(c->desca, NB, 0) : c->desca;
+        return routine <= POSV;
     default:
         c->desca = here ? with_word(c->desca, LLD, 0) : c->desca;
         return routine < SYEV;

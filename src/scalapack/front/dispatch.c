@@ -49,8 +49,9 @@ static void pass_on(const struct invocation *call)
 static struct grid grid_of(const struct invocation *call)
 {
     struct grid grid = {{-1, -1}, {-1, -1}};
-    /* A descriptor of 64-bit words has 0 for NB, and its BLACS would overrun these integers. */
-    if (front.grid_info && call->desca[NB] != 0)
+    /* A descriptor of 64-bit words has 0 for N and NB, and its BLACS would overrun these integers.
+     */
+    if (front.grid_info && (call->desca[COLUMNS] != 0 || call->desca[NB] != 0))
         front.grid_info(call->desca[CTXT], &grid.shape[0], &grid.shape[1], &grid.own[0],
                         &grid.own[1]);
     return grid;

@@ -47,15 +47,28 @@ static void report_no_trouble(const struct job *job, int64_t count)
     }
 }
 
+/* B is factored in a copy that goes back last, so a lack of memory finds the input whole. */
+static hoist_status solve(struct job *job, hoist_eigen_result *result)
+{
+    const struct operand *x = job->operands;
+    const hoist_eigen_request request = make_request(job);
+    hoist_dense *b = NULL;
+    hoist_status status = x[B].dense ? job_copy_in(job, &x[B], &b) : HOIST_OK;
+    if (status == HOIST_OK)
+        status = hoist_eigh(x[A].dense, b, &request, job->list, x[RESULT].dense, result);
+    if (status == HOIST_OK && b)
+        status = hoist_dense_copy(HOIST_NO_TRANSPOSE, b, x[B].dense);
+    hoist_dense_destroy(b);
+    return status;
+}
+
 hoist_status run_eigensolver(struct job *job)
 {
     const struct invocation *c = job->call;
     const struct operand *x = job->operands;
-    const hoist_eigen_request request = make_request(job);
     hoist_eigen_result result = {.size = sizeof result};
-    double *values = job->list;
-    const hoist_status status =
-        hoist_eigh(x[A].dense, x[B].dense, &request, values, x[RESULT].dense, &result);
+    const double *values = job->list;
+    const hoist_status status = solve(job, &result);
     if (status != HOIST_OK)
         return status;
     if (result.info != 0) {

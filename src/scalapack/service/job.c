@@ -86,6 +86,13 @@ void job_unwrap(struct job *job)
         hoist_dense_destroy(job->operands[i].dense);
 }
 
+hoist_status job_copy_in(const struct job *job, const struct operand *x, hoist_dense **copy)
+{
+    const hoist_dense_shape shape = {sizeof shape, .rows = x->length[0], .columns = x->length[1]};
+    const hoist_status status = hoist_dense_create(job->context, job->call->type, &shape, copy);
+    return status == HOIST_OK ? hoist_dense_copy(HOIST_NO_TRANSPOSE, x->dense, *copy) : status;
+}
+
 bool job_agrees(const struct job *job, bool holds)
 {
     int everywhere = holds;

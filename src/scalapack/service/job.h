@@ -53,6 +53,9 @@ void job_describe(struct job *job);
 hoist_status job_wrap(struct job *job);
 void job_unwrap(struct job *job);
 
+/* Copies an operand to the devices. Destroy the copy whatever the status. Collective. */
+hoist_status job_copy_in(const struct job *job, const struct operand *x, hoist_dense **copy);
+
 /* Whether it holds on all ranks. Collective. */
 bool job_agrees(const struct job *job, bool holds);
 

@@ -137,11 +137,8 @@ hoist_status run_substitution(struct job *job)
 static hoist_status solve_on_devices(struct job *job)
 {
     const struct operand *a = &job->operands[A];
-    const hoist_dense_shape shape = {sizeof shape, .rows = a->length[0], .columns = a->length[1]};
     hoist_dense *copy;
-    hoist_status status = hoist_dense_create(job->context, job->call->type, &shape, &copy);
-    if (status == HOIST_OK)
-        status = hoist_dense_copy(HOIST_NO_TRANSPOSE, a->dense, copy);
+    hoist_status status = job_copy_in(job, a, &copy);
     if (status == HOIST_OK)
         status = factor(job, copy);
     if (status == HOIST_OK && job->info == 0)
