@@ -70,6 +70,12 @@ HOIST_API const char *hoist_status_string(hoist_status status);
 /* The cause of the calling thread's latest failure, valid until its next one. Not collective. */
 HOIST_API const char *hoist_error_message(void);
 
+/* For bindings whose language lets them check more than C can, such as the length of an array. If
+ * the calling thread's next call finds a bad argument, `reason` becomes the message. So a rank that
+ * must refuse a collective call gives its reason here and makes the call with a bad argument, and
+ * all ranks learn the cause. NULL or "" takes the reason back. Not collective. */
+HOIST_API hoist_status hoist_explain_refusal(const char *reason);
+
 /* The object that reads an option. */
 typedef enum hoist_option_scope {
     HOIST_SCOPE_CONTEXT,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local struct fault latest;
+static _Thread_local struct fault latest, explanation;
 
 __attribute__((format(printf, 4, 0))) static void
 record(struct fault *fault, hoist_status status, bool placed, const char *format, va_list values)
@@ -14,6 +14,10 @@ record(struct fault *fault, hoist_status status, bool placed, const char *format
     fault->status = status;
     fault->placed = placed;
     vsnprintf(fault->message, sizeof fault->message, format, values);
+    if (status == HOIST_ERROR_ARGUMENT && faulted(&explanation)) {
+        *fault = explanation;
+        explanation.status = HOIST_OK;
+    }
 }
 
 void fault_set(struct fault *fault, hoist_status status, const char *format, ...)
@@ -44,6 +48,7 @@ void fault_place(struct fault *fault, int rank)
 hoist_status fault_report(struct fault *fault)
 {
     const hoist_status status = fault->status;
+    explanation.status = HOIST_OK;
     if (status != HOIST_OK) {
         latest = *fault;
         *fault = (struct fault){0};
@@ -92,6 +97,13 @@ void notify(const char *format, ...)
 const char *hoist_error_message(void)
 {
     return latest.message;
+}
+
+hoist_status hoist_explain_refusal(const char *reason)
+{
+    explanation.status = reason && *reason ? HOIST_ERROR_ARGUMENT : HOIST_OK;
+    snprintf(explanation.message, sizeof explanation.message, "%s", reason ? reason : "");
+    return HOIST_OK;
 }
 
 const char *hoist_status_string(hoist_status status)
