@@ -17,6 +17,7 @@ add_library(hoist_internal STATIC
   dense/redistribute.c dense/factor_task.c dense/tiles.c dense/tsqr.c
   eigen/band.c eigen/chase.c eigen/driver.c eigen/eigen_api.c eigen/hermitian.c eigen/pencil.c
   eigen/eigen_task.c eigen/plan.c eigen/tridiagonal.c eigen/tridiagonal_vectors.c
+  drivers/checks.c drivers/deliver.c drivers/drivers_api.c drivers/session.c drivers/solve.c
   sparse/import.c sparse/matrix.c sparse/multiply.c sparse/remote_rows.c sparse/survey.c
   sparse/transpose.c sparse/vectors.c
   sparse/precond/ilu.c sparse/precond/inverse.c sparse/precond/precond.c sparse/precond/smoother.c
@@ -63,6 +64,7 @@ target_link_libraries(hoist PUBLIC MPI::MPI_C
                       PRIVATE -Wl,--whole-archive hoist_internal -Wl,--no-whole-archive)
 target_include_directories(hoist PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_options(hoist PRIVATE LINKER:-z,defs
+# The drivers leave handlers with MPI and for exit, so the library must stay loaded.
+target_link_options(hoist PRIVATE LINKER:-z,defs,-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(hoist PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,103 @@
+/* The drivers' arguments, on one rank and between ranks. */
+#include "core/checks.h"
+#include "drivers/problem.h"
+
+#include <math.h>
+
+static const char *const names[] = {
+    [GETRF] = "hoist_getrf", [GETRS] = "hoist_getrs", [GESV] = "hoist_gesv",
+    [POTRF] = "hoist_potrf", [POTRS] = "hoist_potrs", [POSV] = "hoist_posv",
+    [GELS] = "hoist_gels",   [HEEV] = "hoist_heev",   [HEGV] = "hoist_hegv"};
+
+static void check_terms(const struct terms *t, struct fault *fault)
+{
+    check_choice(fault, "op", (int)t->op, HOIST_CONJUGATE_TRANSPOSE);
+    check_choice(fault, "triangle", (int)t->triangle, HOIST_UPPER);
+    check_choice(fault, "job", (int)t->job, HOIST_VALUES_AND_VECTORS);
+    check_choice(fault, "pencil", (int)t->pencil, HOIST_BAX);
+    check_extent(fault, "n", t->n, 0, INT32_MAX);
+    check_extent(fault, "m", t->m, 0, INT32_MAX);
+    check_extent(fault, "nrhs", t->b_columns, 0, INT32_MAX);
+    if (t->routine == GELS && t->op == HOIST_TRANSPOSE && scalar_is_complex(t->type))
+        fault_set(fault, HOIST_ERROR_ARGUMENT,
+                  "op is HOIST_TRANSPOSE; complex types need HOIST_CONJUGATE_TRANSPOSE");
+}
+
+static void check_leading(struct fault *fault, const char *name, struct operand operand,
+                          int64_t rows, int64_t columns)
+{
+    if (operand.data && rows > 0 && columns > 0)
+        check_extent(fault, name, operand.leading, rows, INT64_MAX / 32 / columns);
+}
+
+static void check_given(struct fault *fault, const char *name, const void *array, int64_t entries)
+{
+    if (!array && entries > 0)
+        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s is NULL", name);
+}
+
+static bool is_finite(hoist_type type, struct operand x, int64_t rows, int64_t columns)
+{
+    const int64_t parts = 1 + scalar_is_complex(type);
+    for (int64_t j = 0; j < columns; j++)
+        for (int64_t i = j * x.leading * parts; i < (j * x.leading + rows) * parts; i++)
+            if (!isfinite(scalar_is_single(type) ? ((float *)x.data)[i] : ((double *)x.data)[i]))
+                return false;
+    return true;
+}
+
+static void check_input(const struct problem *p, struct fault *fault)
+{
+    const struct terms *t = &p->terms;
+    check_given(fault, "a", p->a.data, t->m * t->n);
+    check_given(fault, "b", p->b.data, b_rows(t) * t->b_columns);
+    check_given(fault, "pivots", p->pivots, t->routine == GESV ? 0 : pivot_count(t));
+    check_given(fault, "values", p->values, value_count(t));
+    if (!faulted(fault) && t->n > 0 && t->b_columns > 0 && p->a.data && p->a.data == p->b.data)
+        fault_set(fault, HOIST_ERROR_ARGUMENT, "a and b are the same array");
+    /* The solve would notice too, but by then A may hold its factors. */
+    if (!faulted(fault) && (t->routine == GESV || t->routine == POSV) && p->b.data &&
+        !is_finite(t->type, p->b, t->n, t->b_columns))
+        fault_set_placed(fault, HOIST_ERROR_NOT_FINITE,
+                         "the right-hand side holds NaN or infinity");
+}
+
+static void compare_terms(const struct terms *own, const struct terms *root, bool has_arrays,
+                          struct fault *fault)
+{
+    if (own->routine != root->routine)
+        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s was called, but rank 0 called %s",
+                  names[own->routine], names[root->routine]);
+    if (!has_arrays)
+        return;
+    if (own->m != root->m || own->n != root->n || own->b_columns != root->b_columns)
+        fault_set(fault, HOIST_ERROR_ARGUMENT,
+                  "a is %lld by %lld and b has %lld columns, but rank 0 has %lld by %lld and %lld",
+                  (long long)own->m, (long long)own->n, (long long)own->b_columns,
+                  (long long)root->m, (long long)root->n, (long long)root->b_columns);
+    if (own->type != root->type || own->op != root->op || own->triangle != root->triangle ||
+        own->job != root->job || own->pencil != root->pencil)
+        fault_set(fault, HOIST_ERROR_ARGUMENT,
+                  "type, op, triangle, job or pencil differs from rank 0's");
+}
+
+bool settle_problem(const struct session *session, struct problem *problem, struct fault *fault)
+{
+    const struct terms own = problem->terms;
+    const bool has_arrays = session->rank == 0 || problem->a.data || problem->b.data ||
+                            problem->pivots || problem->values;
+    check_choice(fault, "type", (int)own.type, HOIST_C64);
+    check_given(fault, "info", problem->info, 1);
+    if (has_arrays) {
+        check_terms(&own, fault);
+        check_leading(fault, "lda", problem->a, own.m, own.n);
+        check_leading(fault, "ldb", problem->b, b_rows(&own), own.b_columns);
+    }
+    if (session->rank == 0 && !faulted(fault))
+        check_input(problem, fault);
+    if (!session_agree(session, fault))
+        return false;
+    MPI_Bcast(&problem->terms, sizeof problem->terms, MPI_BYTE, 0, session->comm);
+    compare_terms(&own, &problem->terms, has_arrays, fault);
+    return session_agree(session, fault);
+}

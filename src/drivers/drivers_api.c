@@ -1,0 +1,114 @@
+/* The public drivers: each states its problem, and all run it alike. */
+#include "drivers/problem.h"
+
+#include <stdlib.h>
+
+static bool prepare_outcome(const struct session *session, const struct problem *problem,
+                            struct outcome *outcome, struct fault *fault)
+{
+    const struct terms *t = &problem->terms;
+    outcome->pivots = calloc((size_t)pivot_count(t) + 1, sizeof *outcome->pivots);
+    outcome->values = calloc((size_t)value_count(t) + 1, sizeof *outcome->values);
+    if (!outcome->pivots || !outcome->values)
+        fault_set(fault, HOIST_ERROR_MEMORY, "no host memory for %lld pivots or eigenvalues",
+                  (long long)t->n);
+    if (!session_agree(session, fault) || !outcome->pivots)
+        return false;
+    if (t->routine != GETRS)
+        return true;
+    for (int64_t i = 0; session->rank == 0 && problem->pivots && i < t->n; i++)
+        outcome->pivots[i] = problem->pivots[i];
+    MPI_Bcast(outcome->pivots, (int)t->n, MPI_INT64_T, 0, session->comm);
+    return true;
+}
+
+static hoist_status run(struct problem problem)
+{
+    struct fault fault = {0};
+    struct outcome outcome = {0};
+    struct session *session = session_enter(&fault);
+    if (!session)
+        return fault_report(&fault);
+    if (settle_problem(session, &problem, &fault) &&
+        prepare_outcome(session, &problem, &outcome, &fault) &&
+        solve_problem(session, &problem, &outcome, &fault))
+        deliver_results(session, &problem, &outcome);
+    session_leave();
+    free(outcome.pivots);
+    free(outcome.values);
+    return fault_report(&fault);
+}
+
+/* A problem's arrays are not const, but the solves only read the factors and pivots. */
+static void *only_read(const void *array)
+{
+    const union {
+        const void *read;
+        void *held;
+    } both = {array};
+    return both.held;
+}
+
+hoist_status hoist_getrf(hoist_type type, int64_t m, int64_t n, void *a, int64_t lda,
+                         int32_t *pivots, int64_t *info)
+{
+    return run(
+        (struct problem){{GETRF, type, m, .n = n}, {a, lda}, .pivots = pivots, .info = info});
+}
+
+hoist_status hoist_getrs(hoist_type type, hoist_transpose op, int64_t n, int64_t nrhs,
+                         const void *a, int64_t lda, const int32_t *pivots, void *b, int64_t ldb)
+{
+    const struct terms terms = {GETRS, type, n, n, nrhs, .op = op};
+    return run((struct problem){
+        terms, {only_read(a), lda}, {b, ldb}, only_read(pivots), .info = &(int64_t){0}});
+}
+
+hoist_status hoist_gesv(hoist_type type, int64_t n, int64_t nrhs, void *a, int64_t lda,
+                        int32_t *pivots, void *b, int64_t ldb, int64_t *info)
+{
+    const struct terms terms = {GESV, type, n, n, .b_columns = nrhs};
+    return run((struct problem){terms, {a, lda}, {b, ldb}, pivots, .info = info});
+}
+
+hoist_status hoist_potrf(hoist_type type, hoist_triangle triangle, int64_t n, void *a, int64_t lda,
+                         int64_t *info)
+{
+    return run((struct problem){{POTRF, type, n, n, .triangle = triangle}, {a, lda}, .info = info});
+}
+
+hoist_status hoist_potrs(hoist_type type, hoist_triangle triangle, int64_t n, int64_t nrhs,
+                         const void *a, int64_t lda, void *b, int64_t ldb)
+{
+    const struct terms terms = {POTRS, type, n, n, nrhs, .triangle = triangle};
+    return run((struct problem){terms, {only_read(a), lda}, {b, ldb}, .info = &(int64_t){0}});
+}
+
+hoist_status hoist_posv(hoist_type type, hoist_triangle triangle, int64_t n, int64_t nrhs, void *a,
+                        int64_t lda, void *b, int64_t ldb, int64_t *info)
+{
+    const struct terms terms = {POSV, type, n, n, nrhs, .triangle = triangle};
+    return run((struct problem){terms, {a, lda}, {b, ldb}, .info = info});
+}
+
+hoist_status hoist_gels(hoist_type type, hoist_transpose op, int64_t m, int64_t n, int64_t nrhs,
+                        void *a, int64_t lda, void *b, int64_t ldb, int64_t *info)
+{
+    const struct terms terms = {GELS, type, m, n, nrhs, .op = op};
+    return run((struct problem){terms, {a, lda}, {b, ldb}, .info = info});
+}
+
+hoist_status hoist_heev(hoist_type type, hoist_eigen_job job, hoist_triangle triangle, int64_t n,
+                        void *a, int64_t lda, void *values)
+{
+    const struct terms terms = {HEEV, type, n, n, .triangle = triangle, .job = job};
+    return run((struct problem){terms, {a, lda}, .values = values, .info = &(int64_t){0}});
+}
+
+hoist_status hoist_hegv(hoist_type type, hoist_pencil pencil, hoist_eigen_job job,
+                        hoist_triangle triangle, int64_t n, void *a, int64_t lda, void *b,
+                        int64_t ldb, void *values, int64_t *info)
+{
+    const struct terms terms = {HEGV, type, n, n, n, HOIST_NO_TRANSPOSE, triangle, job, pencil};
+    return run((struct problem){terms, {a, lda}, {b, ldb}, .values = values, .info = info});
+}

@@ -1,0 +1,69 @@
+/* One call of a driver, in a form that serves them all. */
+#ifndef HOIST_DRIVERS_PROBLEM_H
+#define HOIST_DRIVERS_PROBLEM_H
+
+#include "core/scalar.h"
+#include "drivers/session.h"
+
+#include <hoist/drivers.h>
+
+enum routine { GETRF, GETRS, GESV, POTRF, POTRS, POSV, GELS, HEEV, HEGV };
+
+/* What all ranks take from rank 0. A is m by n, and B is max(m, n) by `b_columns`. */
+struct terms {
+    enum routine routine;
+    hoist_type type;
+    int64_t m, n, b_columns;
+    hoist_transpose op;
+    hoist_triangle triangle;
+    hoist_eigen_job job;
+    hoist_pencil pencil;
+};
+
+struct operand {
+    void *data;
+    int64_t leading;
+};
+
+struct problem {
+    struct terms terms;
+    struct operand a, b;
+    int32_t *pivots;
+    void *values;
+    int64_t *info;
+};
+
+/* The small results, as the dense routines give them to every rank. */
+struct outcome {
+    int64_t *pivots;
+    double *values;
+    int64_t info;
+};
+
+static inline int64_t b_rows(const struct terms *t)
+{
+    return larger(t->m, t->n);
+}
+
+static inline int64_t pivot_count(const struct terms *t)
+{
+    return t->routine <= GESV ? smaller(t->m, t->n) : 0;
+}
+
+static inline int64_t value_count(const struct terms *t)
+{
+    return t->routine >= HEEV ? t->n : 0;
+}
+
+/* Checks the arguments, and gives every rank the terms of rank 0. Collective, as are the others. */
+bool settle_problem(const struct session *session, struct problem *problem, struct fault *fault);
+
+/* Leaves the matrices that result in rank 0's arrays. */
+bool solve_problem(const struct session *session, const struct problem *problem,
+                   struct outcome *outcome, struct fault *fault);
+
+/* Puts all results in the arrays of every rank. */
+void deliver_results(struct session *session, const struct problem *problem,
+                     const struct outcome *outcome);
+
+#endif

@@ -1,0 +1,154 @@
+/* The session is an attribute of MPI_COMM_SELF, which MPI_Finalize deletes before all else. */
+#include "drivers/session.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* MPI starts once in a process, so these cannot belong to a handle. The lock guards the others. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int key = MPI_KEYVAL_INVALID;
+static pid_t starter;
+static bool exiting;
+
+bool succeeded(struct fault *fault, hoist_status status)
+{
+    if (status != HOIST_OK)
+        fault_set_placed(fault, status, "%s", hoist_error_message());
+    return status == HOIST_OK;
+}
+
+static bool agree_on(MPI_Comm comm, struct fault *fault)
+{
+    int rank, size;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &size);
+    if (size == 1)
+        return !faulted(fault);
+    fault_place(fault, rank);
+    int first = faulted(fault) ? rank : size;
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm);
+    if (first < size)
+        MPI_Bcast(fault, sizeof *fault, MPI_BYTE, first, comm);
+    return first == size;
+}
+
+bool session_agree(const struct session *session, struct fault *fault)
+{
+    return agree_on(session->comm, fault);
+}
+
+/* At exit the device's libraries may have shut down already, so the context is left to the system.
+ */
+static int close_session(MPI_Comm self, int own_key, void *attribute, void *extra)
+{
+    (void)self, (void)own_key, (void)extra;
+    struct session *session = attribute;
+    if (exiting)
+        return MPI_SUCCESS;
+    hoist_context_destroy(session->context);
+    MPI_Comm_free(&session->comm);
+    free(session);
+    return MPI_SUCCESS;
+}
+
+/* A rank that fails, or exits in the middle of a call, must not wait for the others. The launcher
+ * ends the job when it sees a rank go without MPI_Finalize. A forked child is no rank at all. */
+static void finish_mpi(int exit_status, void *unused)
+{
+    (void)unused;
+    if (getpid() != starter || pthread_mutex_trylock(&lock) != 0)
+        return;
+    int ended, size = 1;
+    MPI_Finalized(&ended);
+    if (!ended)
+        MPI_Comm_size(MPI_COMM_WORLD, &size);
+    exiting = true;
+    if (!ended && (exit_status == 0 || size == 1))
+        MPI_Finalize();
+    pthread_mutex_unlock(&lock);
+}
+
+static bool start_mpi(struct fault *fault)
+{
+    int started, ended, level;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (ended) {
+        fault_set(fault, HOIST_ERROR_UNSUPPORTED,
+                  "the drivers need MPI, which is already finalized; call them before "
+                  "MPI_Finalize");
+    } else if (!started) {
+        starter = getpid();
+        if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level) != MPI_SUCCESS)
+            fault_set(fault, HOIST_ERROR_UNSUPPORTED, "MPI could not be started");
+        else if (on_exit(finish_mpi, NULL) != 0)
+            fault_set(fault, HOIST_ERROR_MEMORY, "no host memory for an exit handler");
+    }
+    return !faulted(fault);
+}
+
+/* Threads reach the lock in another order on each rank, which would mix up their problems. */
+static bool admit_thread(struct fault *fault)
+{
+    int is_main, level, size = 1;
+    MPI_Is_thread_main(&is_main);
+    if (is_main)
+        return true;
+    MPI_Query_thread(&level);
+    if (level < MPI_THREAD_SERIALIZED)
+        fault_set(fault, HOIST_ERROR_UNSUPPORTED,
+                  "MPI allows no calls from this thread; start it with MPI_THREAD_SERIALIZED or "
+                  "more, or call the drivers from the thread that started it");
+    else
+        MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size > 1)
+        fault_set(fault, HOIST_ERROR_UNSUPPORTED,
+                  "with %d ranks, only the thread that started MPI may call the drivers", size);
+    return !faulted(fault);
+}
+
+static struct session *open_session(struct fault *fault)
+{
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
+    struct session *session = malloc(sizeof *session);
+    if (!session)
+        fault_set(fault, HOIST_ERROR_MEMORY, "no host memory for %zu more bytes", sizeof *session);
+    if (!agree_on(comm, fault) || !session ||
+        !succeeded(fault, hoist_context_create(comm, NULL, &session->context))) {
+        free(session);
+        MPI_Comm_free(&comm);
+        return NULL;
+    }
+    session->comm = comm;
+    MPI_Comm_rank(comm, &session->rank);
+    MPI_Comm_size(comm, &session->size);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, session);
+    return session;
+}
+
+static struct session *find_session(struct fault *fault)
+{
+    struct session *session;
+    int found;
+    if (key == MPI_KEYVAL_INVALID)
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close_session, &key, NULL);
+    MPI_Comm_get_attr(MPI_COMM_SELF, key, &session, &found);
+    return found ? session : open_session(fault);
+}
+
+struct session *session_enter(struct fault *fault)
+{
+    pthread_mutex_lock(&lock);
+    struct session *session = start_mpi(fault) && admit_thread(fault) ? find_session(fault) : NULL;
+    if (!session)
+        session_leave();
+    return session;
+}
+
+void session_leave(void)
+{
+    pthread_mutex_unlock(&lock);
+}
