@@ -30,3 +30,18 @@ endforeach()
 if(OpenMP_C_FOUND)
   target_link_libraries(example_thread_queues PRIVATE OpenMP::OpenMP_C)
 endif()
+
+add_executable(example_no_mpi no_mpi.c)
+target_link_libraries(example_no_mpi PRIVATE Hoist::hoist m)
+set_target_properties(example_no_mpi PROPERTIES OUTPUT_NAME no_mpi)
+
+if(HOIST_FORTRAN AND MPI_Fortran_HAVE_F08_MODULE)
+  add_executable(example_string_modes string_modes.f90)
+  target_link_libraries(example_string_modes PRIVATE hoist_fortran_rules)
+  # mpif.h and INTEGER*8 are older than any standard that a compiler can check.
+  add_executable(example_legacy_solves legacy_solves.f)
+  foreach(name string_modes legacy_solves)
+    target_link_libraries(example_${name} PRIVATE Hoist::hoist_fortran MPI::MPI_Fortran)
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  endforeach()
+endif()
