@@ -42,14 +42,15 @@ module hoist
         hoist_range, hoist_csr
     use hoist_core_base, only: hoist_option, hoist_version, hoist_status_string, &
         hoist_reason_string, hoist_error_message, hoist_explain_refusal, hoist_option_count, &
-        hoist_option_describe, hoist_options_check
+        hoist_option_describe, hoist_options_check, hoist_options_get
     use hoist_core_queue, only: hoist_queue, hoist_queue_state, hoist_queue_copy, &
         hoist_device_count, hoist_queue_create, hoist_queue_wrap, hoist_queue_destroy, &
         hoist_queue_get_state, hoist_queue_wait, hoist_queue_follow, hoist_queue_allocate, &
         hoist_queue_free
     use hoist_core_context, only: hoist_context, hoist_binding, hoist_transports, &
-        hoist_context_create, hoist_context_destroy, hoist_context_create_queue, &
-        hoist_context_get_binding, hoist_context_get_counters, hoist_context_measure_transports
+        hoist_context_create, hoist_context_destroy, hoist_context_trim, &
+        hoist_context_create_queue, hoist_context_get_binding, hoist_context_get_counters, &
+        hoist_context_measure_transports
     use hoist_core_callbacks, only: hoist_progress, hoist_chooser, hoist_monitor, &
         hoist_context_set_progress
     use hoist_core_batch, only: hoist_batch_lu, hoist_batch_lu_solve, hoist_batch_cholesky, &
@@ -58,7 +59,7 @@ module hoist
         hoist_dense_create, hoist_dense_view, hoist_dense_destroy, hoist_dense_copy, &
         hoist_dense_rank_update, hoist_dense_norm
     use hoist_core_factor, only: hoist_lu, hoist_lu_solve, hoist_cholesky, hoist_cholesky_solve, &
-        hoist_least_squares
+        hoist_least_squares, hoist_least_squares_adjoint
     use hoist_core_eigen, only: hoist_eigen_request, hoist_eigen_result, hoist_eigen_shape, &
         hoist_eigh, hoist_eigh_memory, hoist_eigh_check
     use hoist_core_matrix, only: hoist_matrix, hoist_preconditioner, hoist_preconditioner_info, &

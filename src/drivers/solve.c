@@ -5,7 +5,6 @@
 #include "drivers/problem.h"
 
 #include <hoist/eigen.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The panels and buffers of a factorization take about as much as this many columns. */
@@ -45,7 +44,9 @@ static hoist_status create(const struct work *w, int64_t rows, int64_t columns, 
 static hoist_status least_squares(struct work *w, hoist_dense *a)
 {
     double largest = 1;
-    hoist_status status = hoist_least_squares(a, w->b, &w->outcome->info);
+    hoist_status status = w->terms->op == HOIST_NO_TRANSPOSE
+                              ? hoist_least_squares(a, w->b, &w->outcome->info)
+                              : hoist_least_squares_adjoint(a, w->b, &w->outcome->info);
     if (status == HOIST_OK && w->outcome->info == 1)
         status = hoist_dense_norm(HOIST_NORM_MAX, a, &largest);
     w->a_is_zero = largest == 0;
@@ -70,58 +71,29 @@ static hoist_status factor_and_solve(struct work *w, hoist_dense *a)
                    : hoist_cholesky_solve(t->triangle, a, w->b);
 }
 
-/* `copy` has the shape of op(A). */
-static hoist_status solve_through(struct work *w, hoist_dense *copy)
-{
-    hoist_status status = hoist_dense_copy(w->terms->op, w->a, copy);
-    if (status == HOIST_OK)
-        status = factor_and_solve(w, copy);
-    w->written = status == HOIST_OK;
-    return w->written ? hoist_dense_copy(w->terms->op, copy, w->a) : status;
-}
-
 static hoist_status solve_on_devices(struct work *w)
 {
     const struct terms *t = w->terms;
-    const int64_t rows = t->op ? t->n : t->m, columns = t->op ? t->m : t->n;
     hoist_dense *copy;
-    hoist_status status = create(w, rows, columns, smaller(columns / 2, WORKSPACE_COLUMNS), &copy);
+    hoist_status status = create(w, t->m, t->n, smaller(t->n / 2, WORKSPACE_COLUMNS), &copy);
     if (status == HOIST_OK)
-        status = solve_through(w, copy);
+        status = hoist_dense_copy(HOIST_NO_TRANSPOSE, w->a, copy);
+    if (status == HOIST_OK)
+        status = factor_and_solve(w, copy);
+    w->written = status == HOIST_OK;
+    if (w->written)
+        status = hoist_dense_copy(HOIST_NO_TRANSPOSE, copy, w->a);
     hoist_dense_destroy(copy);
-    return status;
-}
-
-/* The least-squares routine takes no op, so the adjoint is formed in host memory. */
-static hoist_status stream_adjoint(struct work *w)
-{
-    const struct terms *t = w->terms;
-    const size_t entries = w->session->rank == 0 ? (size_t)(t->m * t->n) : 0;
-    void *array = calloc(entries + 1, (size_t)scalar_bytes(t->type));
-    struct fault fault = {0};
-    hoist_dense *copy = NULL;
-    if (!array)
-        fault_set(&fault, HOIST_ERROR_MEMORY, "no host memory for a transposed copy of a");
-    session_agree(w->session, &fault);
-    hoist_status status = fault_report(&fault);
-    if (status == HOIST_OK)
-        status = wrap(w, (struct operand){array, t->n}, t->n, t->m, &copy);
-    if (status == HOIST_OK)
-        status = solve_through(w, copy);
-    hoist_dense_destroy(copy);
-    free(array);
     return status;
 }
 
 static hoist_status solve_system(struct work *w)
 {
     const hoist_status status = solve_on_devices(w);
-    if (status != HOIST_ERROR_MEMORY || w->written)
-        return status;
-    return w->terms->op ? stream_adjoint(w) : factor_and_solve(w, w->a);
+    return status == HOIST_ERROR_MEMORY && !w->written ? factor_and_solve(w, w->a) : status;
 }
 
-/* hoist_eigh spends all of its A, so it gets a copy, and the caller's array takes the vectors. */
+/* The vectors go to the caller's A, and must not overlap hoist_eigh's A, which is thus a copy. */
 static hoist_status find_pairs(struct work *w, hoist_dense *b)
 {
     const struct terms *t = w->terms;
@@ -202,6 +174,8 @@ bool solve_problem(const struct session *session, const struct problem *problem,
         succeeded(fault, dispatch(&w));
     hoist_dense_destroy(w.a);
     hoist_dense_destroy(w.b);
+    /* The caller has no handle with which to give the memory back. */
+    hoist_context_trim(session->context);
     if (!faulted(fault) && t->routine == GELS && w.a_is_zero) {
         outcome->info = 0;
         if (session->rank == 0)

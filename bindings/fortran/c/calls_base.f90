@@ -33,7 +33,17 @@ module hoist_c_calls_base
             import
             character(kind=c_char), intent(in) :: options(*)
         end function
+        integer(c_int) function c_options_get(options, name, value) &
+                bind(c, name='hoist_options_get')
+            import
+            character(kind=c_char), intent(in) :: options(*), name(*)
+            integer(c_int64_t), intent(inout) :: value
+        end function
         integer(c_int) function c_context_destroy(context) bind(c, name='hoist_context_destroy')
+            import
+            type(c_ptr), value, intent(in), target :: context
+        end function
+        integer(c_int) function c_context_trim(context) bind(c, name='hoist_context_trim')
             import
             type(c_ptr), value, intent(in), target :: context
         end function

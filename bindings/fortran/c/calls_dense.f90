@@ -120,6 +120,12 @@ module hoist_c_calls_dense
             type(c_ptr), value, intent(in), target :: a, b
             integer(c_int64_t), intent(inout) :: info
         end function
+        integer(c_int) function c_least_squares_adjoint(a, b, info) &
+                bind(c, name='hoist_least_squares_adjoint')
+            import
+            type(c_ptr), value, intent(in), target :: a, b
+            integer(c_int64_t), intent(inout) :: info
+        end function
         integer(c_int) function c_eigh(a, b, request, values, z, result) &
                 bind(c, name='hoist_eigh')
             import

@@ -90,4 +90,13 @@ contains
         integer(c_int), intent(out), optional :: status
         call finish('hoist_options_check', c_options_check(to_c(options)), status)
     end subroutine
+
+    subroutine hoist_options_get(name, value, options, status)
+        character(*), intent(in) :: name
+        integer(i8), intent(out) :: value
+        character(*), intent(in), optional :: options
+        integer(c_int), intent(out), optional :: status
+        value = 0
+        call finish('hoist_options_get', c_options_get(to_c(options), to_c(name), value), status)
+    end subroutine
 end module

@@ -61,6 +61,12 @@ contains
         context = hoist_context()
     end subroutine
 
+    subroutine hoist_context_trim(context, status)
+        type(hoist_context), intent(in) :: context
+        integer(c_int), intent(out), optional :: status
+        call finish('hoist_context_trim', c_context_trim(context%handle), status)
+    end subroutine
+
     subroutine hoist_context_create_queue(context, queue, status)
         type(hoist_context), intent(in) :: context
         type(hoist_queue), intent(out) :: queue
