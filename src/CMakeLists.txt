@@ -60,7 +60,9 @@ endif()
 
 add_library(hoist SHARED core/version.c)
 add_library(Hoist::hoist ALIAS hoist)
-target_link_libraries(hoist PUBLIC MPI::MPI_C
+# A project in Fortran alone has no MPI::MPI_C.
+target_link_libraries(hoist PUBLIC $<BUILD_INTERFACE:MPI::MPI_C>
+                                   $<INSTALL_INTERFACE:$<TARGET_NAME_IF_EXISTS:MPI::MPI_C>>
                       PRIVATE -Wl,--whole-archive hoist_internal -Wl,--no-whole-archive)
 target_include_directories(hoist PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

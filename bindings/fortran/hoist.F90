@@ -28,13 +28,13 @@
 #include "core/legacy.f90"
 
 #define PICK(s, d, c, z) s
-#include "typed/modules.inc"
+#include "typed/modules.finc"
 #define PICK(s, d, c, z) d
-#include "typed/modules.inc"
+#include "typed/modules.finc"
 #define PICK(s, d, c, z) c
-#include "typed/modules.inc"
+#include "typed/modules.finc"
 #define PICK(s, d, c, z) z
-#include "typed/modules.inc"
+#include "typed/modules.finc"
 
 module hoist
     use hoist_c_constants

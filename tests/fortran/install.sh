@@ -1,29 +1,34 @@
 #!/usr/bin/env bash
 # Usage: install.sh CMAKE BUILD_FOLDER BIN_FOLDER LIB_FOLDER FC GENERATOR DATA_FOLDER MPICC
 # From a moved installation, a Fortran program without MPI builds through both kinds of package, and
-# the module's source is complete.
+# from the module's source.
 source "$(dirname "$0")/../install/common.sh"
-export FC=$5 CMAKE_GENERATOR=$6
+export FC=$5 CMAKE_GENERATOR=$6 PKG_CONFIG_PATH=$libraries/pkgconfig
 sources=$prefix/$7/hoist/fortran
+
+# with_flags PKG_CONFIG_OPTIONS PACKAGE COMMAND...: xargs undoes the escaping of the space.
+with_flags() {
+    local options
+    read -ra options <<<"$1"
+    exits 0 pkg-config "${options[@]}" "$2"
+    mv out flags
+    exits 0 xargs -a flags "${@:3}"
+}
 
 cp -R "$here/../fortran/project" project
 exits 0 "$cmake" -S project -B built -DCMAKE_PREFIX_PATH="$prefix"
 exits 0 "$cmake" --build built
 
-export PKG_CONFIG_PATH=$libraries/pkgconfig
-exits 0 pkg-config --cflags --libs hoist-fortran
-mv out flags
-# xargs undoes the escaping of the space.
-exits 0 xargs -a flags "$FC" -Wl,-rpath,"$libraries" -o program project/program.f90
+with_flags '--cflags --libs' hoist-fortran "$FC" -Wl,-rpath,"$libraries" -o packaged \
+    project/program.f90
 
-for program in built/program ./program; do
+with_flags --cflags hoist "$8" -fPIC -c "$sources/glue.c"
+exits 0 "$FC" -fPIC -c "$sources/hoist.F90"
+with_flags --libs hoist "$8" -shared -Wl,-rpath,"$libraries" -o libown.so hoist.o glue.o
+exits 0 "$FC" -o own project/program.f90 "$PWD/libown.so"
+
+for program in built/program ./packaged ./own; do
     uses_moved_library "$program"
     exits 0 "$program"
     prints '^success 1.000 3.000$'
 done
-
-exits 0 "$FC" -E "$sources/hoist.F90"
-prints '^module hoist$'
-exits 0 pkg-config --cflags hoist
-mv out flags
-exits 0 xargs -a flags "$8" -c "$sources/glue.c"

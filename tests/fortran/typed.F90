@@ -1,9 +1,9 @@
 ! The suites that run in each scalar type.
 #define PICK(s, d, c, z) s
-#include "typed.inc"
+#include "typed.finc"
 #define PICK(s, d, c, z) d
-#include "typed.inc"
+#include "typed.finc"
 #define PICK(s, d, c, z) c
-#include "typed.inc"
+#include "typed.finc"
 #define PICK(s, d, c, z) z
-#include "typed.inc"
+#include "typed.finc"

@@ -11,7 +11,7 @@
 module hoist_refs_f32
 #define SCALAR real(c_float)
 #define TAG HOIST_F32
-#include "refs.inc"
+#include "refs.finc"
 #undef SCALAR
 #undef TAG
 end module
@@ -19,7 +19,7 @@ end module
 module hoist_refs_f64
 #define SCALAR real(c_double)
 #define TAG HOIST_F64
-#include "refs.inc"
+#include "refs.finc"
 #undef SCALAR
 #undef TAG
 end module
@@ -27,7 +27,7 @@ end module
 module hoist_refs_c32
 #define SCALAR complex(c_float)
 #define TAG HOIST_C32
-#include "refs.inc"
+#include "refs.finc"
 #undef SCALAR
 #undef TAG
 end module
@@ -35,7 +35,7 @@ end module
 module hoist_refs_c64
 #define SCALAR complex(c_double)
 #define TAG HOIST_C64
-#include "refs.inc"
+#include "refs.finc"
 #undef SCALAR
 #undef TAG
 end module
@@ -43,13 +43,13 @@ end module
 #define TAG no_type
 module hoist_refs_i32
 #define SCALAR integer(c_int32_t)
-#include "refs.inc"
+#include "refs.finc"
 #undef SCALAR
 end module
 
 module hoist_refs_i64
 #define SCALAR integer(c_int64_t)
-#include "refs.inc"
+#include "refs.finc"
 #undef SCALAR
 end module
 #undef TAG
