@@ -4,11 +4,6 @@
 
 #include <math.h>
 
-static const char *const names[] = {
-    [GETRF] = "hoist_getrf", [GETRS] = "hoist_getrs", [GESV] = "hoist_gesv",
-    [POTRF] = "hoist_potrf", [POTRS] = "hoist_potrs", [POSV] = "hoist_posv",
-    [GELS] = "hoist_gels",   [HEEV] = "hoist_heev",   [HEGV] = "hoist_hegv"};
-
 static void check_terms(const struct terms *t, struct fault *fault)
 {
     check_choice(fault, "op", (int)t->op, HOIST_CONJUGATE_TRANSPOSE);
@@ -66,8 +61,8 @@ static void compare_terms(const struct terms *own, const struct terms *root, boo
                           struct fault *fault)
 {
     if (own->routine != root->routine)
-        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s was called, but rank 0 called %s",
-                  names[own->routine], names[root->routine]);
+        fault_set(fault, HOIST_ERROR_ARGUMENT, "hoist_%s was called, but rank 0 called hoist_%s",
+                  routine_name(own->routine), routine_name(root->routine));
     if (!has_arrays)
         return;
     if (own->m != root->m || own->n != root->n || own->b_columns != root->b_columns)

@@ -1,4 +1,5 @@
 /* The public drivers: each states its problem, and all run it alike. */
+#include "core/clock.h"
 #include "drivers/problem.h"
 
 #include <stdlib.h>
@@ -22,6 +23,18 @@ static bool prepare_outcome(const struct session *session, const struct problem 
     return true;
 }
 
+/* The eigensolver prints a line of its own. */
+static void log_solve(const struct session *session, const struct terms *t, int64_t info,
+                      double seconds)
+{
+    hoist_binding binding = {.size = sizeof binding};
+    if (session->log && session->rank == 0 && t->routine < HEEV &&
+        hoist_context_get_binding(session->context, &binding) == HOIST_OK)
+        notify("%s m=%lld n=%lld nrhs=%lld backend=%s owners=%d info=%lld time=%.4fs",
+               routine_name(t->routine), (long long)t->m, (long long)t->n, (long long)t->b_columns,
+               binding.backend, binding.teams, (long long)info, seconds);
+}
+
 static hoist_status run(struct problem problem)
 {
     struct fault fault = {0};
@@ -29,10 +42,13 @@ static hoist_status run(struct problem problem)
     struct session *session = session_enter(&fault);
     if (!session)
         return fault_report(&fault);
+    const double start = clock_seconds();
     if (settle_problem(session, &problem, &fault) &&
         prepare_outcome(session, &problem, &outcome, &fault) &&
-        solve_problem(session, &problem, &outcome, &fault))
+        solve_problem(session, &problem, &outcome, &fault)) {
         deliver_results(session, &problem, &outcome);
+        log_solve(session, &problem.terms, outcome.info, clock_seconds() - start);
+    }
     session_leave();
     free(outcome.pivots);
     free(outcome.values);

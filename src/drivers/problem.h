@@ -40,6 +40,14 @@ struct outcome {
     int64_t info;
 };
 
+static inline const char *routine_name(enum routine routine)
+{
+    static const char *const names[] = {
+        [GETRF] = "getrf", [GETRS] = "getrs", [GESV] = "gesv", [POTRF] = "potrf", [POTRS] = "potrs",
+        [POSV] = "posv",   [GELS] = "gels",   [HEEV] = "heev", [HEGV] = "hegv"};
+    return names[routine];
+}
+
 static inline int64_t b_rows(const struct terms *t)
 {
     return larger(t->m, t->n);

@@ -38,8 +38,7 @@ bool session_agree(const struct session *session, struct fault *fault)
     return agree_on(session->comm, fault);
 }
 
-/* At exit the device's libraries may have shut down already, so the context is left to the system.
- */
+/* At exit the device's libraries may be gone already, so the context is left to the system. */
 static int close_session(MPI_Comm self, int own_key, void *attribute, void *extra)
 {
     (void)self, (void)own_key, (void)extra;
@@ -122,6 +121,8 @@ static struct session *open_session(struct fault *fault)
         MPI_Comm_free(&comm);
         return NULL;
     }
+    int64_t log = 0;
+    session->log = hoist_options_get(NULL, "log", &log) == HOIST_OK && log;
     session->comm = comm;
     MPI_Comm_rank(comm, &session->rank);
     MPI_Comm_size(comm, &session->size);

@@ -12,6 +12,7 @@ struct session {
     hoist_context *context;
     MPI_Comm comm;
     int rank, size;
+    bool log;
     char parcel[PARCEL_BYTES]; /* results on their way to the other ranks */
 };
 

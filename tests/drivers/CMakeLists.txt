@@ -2,10 +2,12 @@ add_executable(test_drivers drivers.c)
 target_link_libraries(test_drivers PRIVATE test_support)
 
 set(launch ${PROJECT_SOURCE_DIR}/tests/launch)
-hoist_add_test(drivers.three_ranks ${launch} 3 $<TARGET_FILE:test_drivers> "team_size=2 block=64")
-hoist_add_test(drivers.own_mpi ${launch} 1 $<TARGET_FILE:test_drivers> block=0 own_mpi)
+set(program $<TARGET_FILE:test_drivers>)
+hoist_add_test(drivers.no_launcher ${program} check=1)
+hoist_add_test(drivers.own_mpi ${launch} 1 ${program} check=0 own_mpi)
+hoist_add_test(drivers.two_teams ${launch} 3 ${program} "team_size=2 block=64")
 # The limit suits Hoist's own buffers, which cuSOLVER's workspace would dwarf.
-hoist_add_test(drivers.small_device ${launch} 1 $<TARGET_FILE:test_drivers>
-               "backend=host memory_limit=1M block=16" small_device)
-hoist_add_test(drivers.example_alone example_no_mpi)
-hoist_add_test(drivers.example ${launch} 2 $<TARGET_FILE:example_no_mpi>)
+hoist_add_test(drivers.small_device ${launch} 1 ${program} "backend=host memory_limit=1M block=16"
+               small_device)
+hoist_add_test(drivers.programs ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh
+               $<TARGET_FILE:example_no_mpi> ${program})

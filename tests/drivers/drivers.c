@@ -1,6 +1,8 @@
-/* Usage: test_drivers OPTIONS [own_mpi|small_device]
+/* Usage: test_drivers OPTIONS [own_mpi|small_device|give_up]
  * What only C can do with the drivers: NULL arrays, leading dimensions, threads, and MPI's start
- * and end. tests/fortran judges their arithmetic in all four types. */
+ * and end. tests/fortran judges their arithmetic in all four types. With give_up the last
+ * rank exits with status 3, while the others go on to the next call. */
+#include "drivers/session.h"
 #include "support.h"
 
 #include <pthread.h>
@@ -30,6 +32,11 @@ static double definite(int64_t i, int64_t j)
 static double definite_lower(int64_t i, int64_t j)
 {
     return i >= j ? definite(i, j) : NAN;
+}
+
+static double weights(int64_t i, int64_t j)
+{
+    return i == j ? 1 + (double)i / 100 : 0;
 }
 
 static double transposed(int64_t i, int64_t j)
@@ -137,6 +144,50 @@ static void test_least_norm(void)
     check_solution(transposed, N - 9, b);
 }
 
+/* definite_lower z = w B z, with B diagonal. The order spans several blocks. */
+static void test_eigenproblem(void)
+{
+    describe("eigenproblem");
+    enum { ORDER = 150 };
+    const struct array a = make(ORDER, ORDER, definite_lower), b = make(ORDER, ORDER, weights);
+    double w[ORDER];
+    int64_t info = -1;
+    OK(hoist_hegv(HOIST_F64, HOIST_AX_BX, HOIST_VALUES_AND_VECTORS, HOIST_LOWER, ORDER, a.data,
+                  a.leading, b.data, b.leading, w, &info));
+    CHECK(info == 0);
+    check_padding(a);
+    check_padding(b);
+    for (int64_t k = 0; k < ORDER; k++)
+        CHECK(w[k] > (k ? w[k - 1] : 0));
+    for (int64_t k = 0; a.data && k < ORDER; k++) {
+        double length = 0;
+        for (int64_t i = 0; i < ORDER; i++) {
+            double residual = w[k] * weights(i, i) * *at(a, i, k);
+            for (int64_t j = 0; j < ORDER; j++)
+                residual -= definite(i, j) * *at(a, j, k);
+            AT_MOST(fabs(residual), 1e-11);
+            length += weights(i, i) * *at(a, i, k) * *at(a, i, k);
+        }
+        AT_MOST(fabs(length - 1), 1e-12);
+        AT_MOST(fabs(*at(b, k, k) - sqrt(weights(k, k))), 1e-14);
+    }
+}
+
+/* Every owner has held a share of the matrices, and none keeps memory between calls. */
+static void test_spread(void)
+{
+    describe("spread");
+    struct fault fault = {0};
+    const struct session *session = session_enter(&fault);
+    CHECK(session);
+    const hoist_binding binding = session->context->binding;
+    const hoist_counters counters = counters_of(session->context);
+    session_leave();
+    if (binding.owner == rank)
+        AT_MOST(sizeof(double) * N * N / 2 / (size_t)binding.teams, counters.device_bytes_peak);
+    CHECK(counters.device_bytes == 0);
+}
+
 static void test_outcomes(void)
 {
     describe("outcomes");
@@ -239,10 +290,15 @@ int main(int argc, char **argv)
     test_outcomes();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (strcmp(mode, "small_device") == 0)
-        test_eigenproblem_too_large();
+    if (strcmp(mode, "give_up") == 0 && rank == ranks - 1)
+        return 3;
     test_refusals();
     test_lu();
+    test_spread();
+    if (strcmp(mode, "small_device") == 0)
+        test_eigenproblem_too_large();
+    else
+        test_eigenproblem();
     test_cholesky();
     test_least_norm();
     test_threads();
