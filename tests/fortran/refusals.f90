@@ -29,6 +29,8 @@ contains
         real(wp), target :: b(2*n), x(2*n)
         real(c_float) :: single(n, 2)
         type(point), target :: points(n)
+        complex(wp), target :: z(n)
+        real(wp), pointer :: heights(:)
         type(hoist_matrix) :: matrix
         type(hoist_solver) :: solver
         type(hoist_result), target :: result
@@ -52,12 +54,20 @@ contains
         call refused(status, 'x is not contiguous')
         call hoist_solve_begin(solver, b(:n), points%y, result, task, status=status)
         call refused(status, 'x is not contiguous')
+        heights => points%y
+        call hoist_solve_begin(solver, b(:n), heights, result, task, status=status)
+        call refused(status, 'x is not contiguous')
+        call hoist_solve_begin(solver, b(:n), z%im, result, task, status=status)
+        call refused(status, 'x is not contiguous')
 
         ! Nothing lingers, and the sections that are copied at once may be strided.
         b(2::2) = 6
         points = point(-1, 0)
         call hoist_solve(solver, b(2::2), points%y, result)
         call check(all(abs(points%y - 3) + abs(points%x + 1) < 1e-7_wp), 'a strided solve')
+        z = -1
+        call hoist_solve(solver, heights, z%im, result)
+        call check(all(abs(z - (-1, 1.5_wp)) < 1e-7_wp), 'a solve into imaginary parts')
         call hoist_solve_begin(solver, b(2::2), x(:n), result, task)
         b = 0
         call hoist_task_end(task)
@@ -71,6 +81,7 @@ contains
     subroutine refuse_layouts()
         real(wp), target :: a(2*n, n), flat(n*n)
         type(point), target :: points(1, n)
+        real(wp) :: norm
         type(hoist_layout) :: layout
         type(hoist_dense) :: matrix, view
         integer :: status
@@ -86,9 +97,17 @@ contains
         layout%leading = 2*n - slip
         call hoist_dense_wrap(context, layout, a, matrix, status)
         call refused(status, 'given as 7, but that of local is 8')
+        ! One row of components is a padded matrix, unless the compiler misplaces its first entry.
+        points = point(-9, 1)
         call hoist_dense_wrap(context, hoist_layout(kind=HOIST_ROW_SLABS, rows=ranks, columns=n, &
                               slab=1), points%y, matrix, status)
-        call refused(status, 'local is not contiguous')
+        if (status == HOIST_OK) then
+            call hoist_dense_norm(HOIST_NORM_INFINITY, matrix, norm)
+            call check(abs(norm - n) < 1e-9_wp, 'one row of components')
+            call hoist_dense_destroy(matrix)
+        else
+            call refused(status, 'local is not contiguous')
+        end if
         call hoist_dense_wrap(context, [1, 0, n, n, 2, 2, 0, 0, n], flat, matrix, status)
         call refused(status, 'BLACS')
 
