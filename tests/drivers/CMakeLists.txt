@@ -10,4 +10,4 @@ hoist_add_test(drivers.two_teams ${launch} 3 ${program} "team_size=2 block=64")
 hoist_add_test(drivers.small_device ${launch} 1 ${program} "backend=host memory_limit=1M block=16"
                small_device)
 hoist_add_test(drivers.programs ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh
-               $<TARGET_FILE:example_no_mpi> ${program})
+               $<TARGET_FILE:example_no_mpi> ${program} ${CMAKE_C_COMPILER})

@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# Usage: programs.sh EXAMPLE_NO_MPI TEST_DRIVERS
-# A program that knows nothing of MPI runs with or without a launcher, and takes its options from
-# the environment. A rank that gives up ends the job.
+# Usage: programs.sh EXAMPLE_NO_MPI TEST_DRIVERS CC
+# A program that knows nothing of MPI compiles without its headers, runs with or without a launcher,
+# and takes its options from the environment. A rank that gives up ends the job.
 source "$(dirname "$0")/../cli/common.sh"
 inherited=${HOIST_OPTIONS:-}
+
+exits 0 "$3" -I"$here/../../include" -c "$here/../../examples/no_mpi.c"
 
 HOIST_OPTIONS="$inherited log=1" exits 0 "$1"
 prints '^the fit at 0.3 is 1.34985880'
