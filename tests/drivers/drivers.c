@@ -184,7 +184,7 @@ static void test_spread(void)
     const hoist_counters counters = counters_of(session->context);
     session_leave();
     if (binding.owner == rank)
-        AT_MOST(sizeof(double) * N * N / 2 / (size_t)binding.teams, counters.device_bytes_peak);
+        AT_MOST(0.5 * sizeof(double) * N * N / binding.teams, counters.device_bytes_peak);
     CHECK(counters.device_bytes == 0);
 }
 

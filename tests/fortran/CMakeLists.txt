@@ -34,7 +34,8 @@ else()
 endif()
 
 foreach(program ${programs})
-  target_link_libraries(${program} PRIVATE Hoist::hoist_fortran hoist_fortran_rules MPI::MPI_Fortran)
+  target_link_libraries(${program} PRIVATE Hoist::hoist_fortran hoist_fortran_rules
+                                           MPI::MPI_Fortran)
 endforeach()
 
 hoist_add_test(fortran.example_modes ${launch} 3 $<TARGET_FILE:example_string_modes>)

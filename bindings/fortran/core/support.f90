@@ -18,9 +18,8 @@ contains
     pure function to_c(text) result(chars)
         character(*), intent(in), optional :: text
         character(kind=c_char), allocatable :: chars(:)
-        integer :: i
         if (present(text)) then
-            chars = [(text(i:i), i = 1, len_trim(text)), c_null_char]
+            chars = transfer(trim(text)//c_null_char, [c_null_char])
         else
             chars = [c_null_char]
         end if
