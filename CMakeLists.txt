@@ -55,6 +55,7 @@ if(HOIST_FORTRAN)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(src/preload)
 add_subdirectory(src/cli)
 if(HOIST_SCALAPACK)
   add_subdirectory(src/scalapack)
