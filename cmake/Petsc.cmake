@@ -93,6 +93,9 @@ function(petsc_import package severity)
   petsc_query(library_dir ${package} --variable=libdir)
   petsc_query(includes ${package} --cflags-only-I)
   petsc_query(names ${package} --libs-only-l)
+  # With CUDA, the private headers include the toolkit's, which Cflags may leave out.
+  petsc_query(toolkit ${package} --variable=cudainclude)
+  list(APPEND includes ${toolkit})
   list(TRANSFORM includes REPLACE "^-I" "")
   list(FILTER names INCLUDE REGEX "^-lpetsc")
   list(TRANSFORM names REPLACE "^-l(.*)" "${library_dir}/lib\\1${CMAKE_SHARED_LIBRARY_SUFFIX}"

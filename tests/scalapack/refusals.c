@@ -103,7 +103,12 @@ void try_illegal_arguments(const struct setting *s, enum routine routine)
         /* After these flaws the stock eigensolvers compare flags that they have not set, and may
          * blame another argument each time. */
         const bool erratic = routine >= SYEV && flaw <= BAD_DESCRIPTOR_TYPE;
-        CHECK(info < 0 && (erratic ? stock < 0 : info == stock));
+        /* So does p?gels with TRANS, its first argument, on a rank whose matrix is illegal. */
+        const bool blames_trans =
+            routine == GELS &&
+            (flaw <= BAD_DESCRIPTOR_TYPE || flaw >= NEGATIVE_ORDER_ON_ONE_RANK) &&
+            (info == -1 || stock == -1);
+        CHECK(info < 0 && (erratic || blames_trans ? stock < 0 : info == stock));
         CHECK(is_untouched(p.on_a) && is_untouched(p.on_b) && (!p.on_c || is_untouched(p.on_c)));
     }
     CHECK(invoke(&p.call, true) == 0);
