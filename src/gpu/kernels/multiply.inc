@@ -36,14 +36,14 @@ BODY void add_term(struct group g, struct row_table table, int32_t column, scala
 
 /* An entry of A and its row of B. A negative length stands for a row of b_tail. */
 struct summand {
-    scalar factor;
     int64_t start;
     int length;
+    scalar factor;
 };
 
 BODY struct summand find_summand(const struct multiply_rows_args *a, int64_t k, bool exists)
 {
-    struct summand s = {entry_value(&a->a, exists ? k : -1), 0, 0};
+    struct summand s = {0, 0, entry_value(&a->a, exists ? k : -1)};
     const int32_t j = exists ? a->a.columns[k] : 0;
     if (!is_zero(s.factor)) {
         const int64_t *bounds = j < a->split ? a->b.starts + j : a->b_tail.starts + (j - a->split);
