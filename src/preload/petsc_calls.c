@@ -70,16 +70,16 @@ static int call_petsc(struct function *function, enum language language, void *c
 {
     if (!function->in_petsc)
         function->in_petsc = find_in_petsc(function->name);
-    const union {
-        void *address;
-        int (*c)(void *, void *, void *, void *);
-        void (*fortran)(void *, void *, void *, void *);
-    } real = {function->in_petsc};
-    if (!real.address)
+    void *const address = function->in_petsc;
+    if (!address)
         return LIBRARY_ERROR;
+    int (*in_c)(void *, void *, void *, void *);
+    void (*in_fortran)(void *, void *, void *, void *);
+    memcpy(&in_c, &address, sizeof in_c);
+    memcpy(&in_fortran, &address, sizeof in_fortran);
     if (language == C)
-        return real.c(words[0], words[1], words[2], words[3]);
-    real.fortran(words[0], words[1], words[2], words[3]);
+        return in_c(words[0], words[1], words[2], words[3]);
+    in_fortran(words[0], words[1], words[2], words[3]);
     return *(const int *)words[3];
 }
 

@@ -9,15 +9,14 @@
 
 int main(int argc, char **argv)
 {
-    const union {
-        void *object;
-        void (*function)(int served, const char *what);
-    } note = {dlsym(RTLD_DEFAULT, "hoist_run_note")};
-    if (!note.object)
+    void *const address = dlsym(RTLD_DEFAULT, "hoist_run_note");
+    void (*note)(int served, const char *what);
+    if (!address)
         return EXIT_FAILURE;
+    memcpy(&note, &address, sizeof note);
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "fork") != 0)
-            note.function(*argv[i] == '+', argv[i]);
+            note(*argv[i] == '+', argv[i]);
         else if (fork() == 0)
             return EXIT_SUCCESS;
         else if (wait(NULL) < 0)

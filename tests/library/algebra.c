@@ -140,7 +140,7 @@ static void stencils_are_packed_without_columns(hoist_context *context)
         if (a && !stray)
             AT_MOST(
                 gpu_read_integer(context->owners->queue, a->slices.column_starts + a->slice_count),
-                a->packed_entries / 3);
+                (double)a->packed_entries / 3);
         if (f.type == HOIST_F64) {
             struct sparse_matrix *twin = a ? sparse_narrow_twin(a) : NULL;
             check_product(&f, twin, scalar_epsilon(HOIST_F32));
