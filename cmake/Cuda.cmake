@@ -1,9 +1,15 @@
 # Turns on CUDA for the cuda back end. Without CMAKE_CUDA_ARCHITECTURES or CUDAARCHS the build
-# holds machine code for the A100 and H100, and PTX that the driver compiles for other cards.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE STRING "The GPUs to build for")
-endif()
+# holds machine code for the A100 and H100, and PTX that the driver compiles for other cards. CUDA 12
+# adds the P100 and V100, which CUDA 13 has dropped.
+set(named_architectures "${CMAKE_CUDA_ARCHITECTURES}$ENV{CUDAARCHS}")
 enable_language(CUDA)
+if(named_architectures STREQUAL "")
+  set(architectures 75-virtual 80-real 90-real)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    list(PREPEND architectures 60-real 70-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPUs to build for" FORCE)
+endif()
 find_package(CUDAToolkit 12 REQUIRED)
 
 set(CMAKE_CUDA_STANDARD 17)

@@ -12,9 +12,10 @@ add_library(hoist_internal STATIC
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/stream.c
   dist/neighbours.c halo/exchange.c halo/handle.c halo/messages.c halo/plan.c
   dense/blas_api.c dense/call.c
-  dense/cholesky.c dense/engine.c dense/exchange.c dense/factor_api.c dense/handle.c
+  dense/cholesky.c dense/engine.c dense/exchange.c dense/factor_api.c dense/halving.c
+  dense/handle.c
   dense/lu.c dense/norm.c dense/operands.c dense/panels.c dense/products.c dense/qr.c
-  dense/redistribute.c dense/factor_task.c dense/tiles.c dense/tsqr.c
+  dense/redistribute.c dense/factor_task.c dense/swaps.c dense/tiles.c dense/tsqr.c
   eigen/band.c eigen/chase.c eigen/driver.c eigen/eigen_api.c eigen/hermitian.c eigen/pencil.c
   eigen/eigen_task.c eigen/plan.c eigen/tridiagonal.c eigen/tridiagonal_vectors.c
   drivers/checks.c drivers/deliver.c drivers/drivers_api.c drivers/session.c drivers/solve.c
@@ -41,8 +42,9 @@ function(hoist_add_kernels backend)
     target_link_libraries(${table} PRIVATE hoist_settings)
     target_compile_definitions(${table} PRIVATE KERNEL_SUFFIX=${suffix} KERNEL_REAL=${real}
                                                 KERNEL_COMPLEX=${complex})
-    # Without this flag gcc calls a library routine for every complex product.
-    target_compile_options(${table} PRIVATE $<$<COMPILE_LANG_AND_ID:C,GNU>:-fcx-fortran-rules>)
+    # Without these gcc calls a library routine for every complex product, and remarks on gcc 4.4.
+    target_compile_options(${table} PRIVATE
+                           "$<$<COMPILE_LANG_AND_ID:C,GNU>:-fcx-fortran-rules;-Wno-psabi>")
     target_sources(hoist_internal PRIVATE $<TARGET_OBJECTS:${table}>)
   endforeach()
 endfunction()
@@ -52,7 +54,8 @@ hoist_add_kernels(host gpu/host/kernels.c)
 set_source_files_properties(gpu/host/kernels.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 if(HOIST_CUDA)
   hoist_add_kernels(cuda gpu/cuda/batch_kernels.cu gpu/cuda/kernels.cu)
-  target_sources(hoist_internal PRIVATE gpu/cuda/arrays.cu gpu/cuda/blas.c gpu/cuda/runtime.c)
+  target_sources(hoist_internal PRIVATE gpu/cuda/arrays.cu gpu/cuda/blas.c gpu/cuda/runtime.c
+                                        gpu/cuda/strips.cu gpu/cuda/triangles.cu)
   target_link_libraries(hoist_internal PUBLIC CUDA::cudart_static stdc++)
   set_source_files_properties(gpu/cuda/blas.c PROPERTIES
                               COMPILE_DEFINITIONS HOIST_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

@@ -73,6 +73,7 @@ static hoist_status open_queue(const struct device_list *list, int device, void 
     struct gpu_queue pattern = {.backend = list->backend,
                                 .device = device,
                                 .checking = list->options.check,
+                                .chip_limit = list->options.chip_limit,
                                 .borrows = stream != NULL,
                                 .borrowed = stream ? *stream : NULL,
                                 .fault = &queue->fault};

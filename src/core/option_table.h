@@ -17,6 +17,8 @@
       "Between owners: device pointers into a CUDA-aware MPI, or staging in pinned memory") \
     X(CONTEXT, memory_limit, bytes, "<bytes>", "0", 0, 9e18, \
       "The most device memory that an owner may hold, such as 512M or 8G; 0 sets no limit") \
+    X(CONTEXT, chip_limit, bytes, "<bytes>", "0", 0, 9e18, \
+      "The most shared memory for a block of threads, from 48K up; 0 takes what the card has") \
     X(CONTEXT, block, integer, "<integer>", "0", 0, 8192, \
       "The order of the blocks that dense routines work in; 0 lets each routine pick") \
     X(CONTEXT, eigensolver, choice, "auto|two-stage|vendor", "auto", 0, 0, \

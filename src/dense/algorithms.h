@@ -4,6 +4,7 @@
 #ifndef HOIST_DENSE_ALGORITHMS_H
 #define HOIST_DENSE_ALGORITHMS_H
 
+#include "dense/halving.h"
 #include "dense/panels.h"
 
 /* c += alpha a b. With `lower`, c's corner is on the diagonal, and only what is on or below it
@@ -23,6 +24,11 @@ void solve_triangular(struct engine *e, struct triangle triangle, const struct t
 /* b = a b, for one triangle of a square a. */
 void multiply_triangular(struct engine *e, bool lower, const struct tiles *a,
                          const struct tiles *b);
+
+/* Swaps row i of a resident matrix with row pivots[i] - 1, for i from `begin` up to `end` or, with
+ * `undo`, in reverse, as one permutation on the main queue. */
+void swap_rows(struct engine *e, const struct tiles *t, const int64_t *pivots, int64_t begin,
+               int64_t end, bool undo);
 
 /* The largest magnitude in a region of the target, which is NaN if any entry is. With `by_parts`,
  * real and imaginary parts count apart, so it cannot overflow. It leaves the first slab loaded. */

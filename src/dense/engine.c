@@ -1,5 +1,7 @@
 #include "dense/engine.h"
 
+#include "dense/halving.h"
+
 /* Device data is copied if its blocks are so small that updates would starve the card, or too wide
  * for panels. */
 enum { GOOD_BLOCK = 256, WIDEST_BLOCK = 8192 };
@@ -85,9 +87,8 @@ static int64_t factor_workspace(const struct engine *e, int64_t rows, int64_t wi
     int64_t most = 0;
     /* The vendor's need does not always grow with the size, so ask about smaller panels too. */
     for (int64_t h = height; h > 0 && !faulted(e->owners->fault); h /= 2)
-        most = larger(most, e->urgent->backend->blas->factor_bytes(
-                                e->urgent, e->type, kind,
-                                (struct block){NULL, h, smaller(width, h), .leading = h}));
+        most = larger(most, block_factor_bytes(
+                                e, kind, (struct block){NULL, h, smaller(width, h), .leading = h}));
     return owners_reduce(e->owners, most, MPI_MAX);
 }
 
@@ -108,7 +109,10 @@ static int64_t reserve(struct engine *e, struct scope *scope)
         e->work.data = take(&ledger, true, e->work.leading * columns, size);
     for (int i = 0; i < 2; i++) {
         e->buffers[i].column = take(&ledger, !direct, rows * nb, size);
-        e->buffers[i].row = take(&ledger, !direct && needs & NEED_ROW_PANELS, nb * columns, size);
+        e->buffers[i].row =
+            take(&ledger,
+                 !direct && needs & NEED_ROW_PANELS,
+                 nb * columns, size);
         e->buffers[i].square =
             take(&ledger, reflects || (several && needs & NEED_CHOLESKY), nb * nb, size);
         e->buffers[i].tau = take(&ledger, reflects, nb, size);
@@ -148,7 +152,9 @@ static int64_t choose_block(const struct engine *e)
     const int64_t wanted = e->operands->context->options.block;
     if (wanted > 0 || e->owners->size > 1)
         return wanted > 0 ? wanted : USUAL_BLOCK;
-    return e->needs & NEED_LU ? 2048 : (e->needs & NEED_REFLECTORS ? USUAL_BLOCK : 1024);
+    if (e->needs & (NEED_LU | NEED_CHOLESKY) && !(e->needs & NEED_LEAN))
+        return tiles_columns(&e->target) > 20000 ? 2048 : 1024;
+    return e->needs & NEED_REFLECTORS ? USUAL_BLOCK : 1024;
 }
 
 /* Below these orders the vendor's routine is the faster on one card, so the matrix is a single
@@ -156,7 +162,8 @@ static int64_t choose_block(const struct engine *e)
 static bool fits_as_one_panel(struct engine *e, struct holder *holders, int64_t available)
 {
     const int64_t rows = tiles_rows(&e->target), columns = tiles_columns(&e->target);
-    const int64_t break_even = e->needs & NEED_LU ? 20000 : (e->needs & NEED_CHOLESKY ? 40000 : 0);
+    const int64_t for_lu = scalar_is_complex(e->type) ? 20000 : 2048;
+    const int64_t break_even = e->needs & NEED_LU ? for_lu : (e->needs & NEED_CHOLESKY ? 40000 : 0);
     if (e->operands->context->options.block > 0 || e->owners->size > 1 ||
         columns > smaller(rows, break_even) || columns == 0)
         return false;

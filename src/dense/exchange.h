@@ -6,6 +6,9 @@
 
 #include "dense/engine.h"
 
+/* The owner at `process` along a side. */
+int rank_along(const struct engine *e, int side, int process);
+
 /* Moves a block between this owner and the one at `process` along a side. */
 void line_send(struct engine *e, struct gpu_queue *queue, int side, int process, struct block b,
                bool out);
@@ -19,10 +22,5 @@ void column_sum(struct engine *e, struct gpu_queue *queue, struct block b);
 /* Gives all owners host data from the one that holds an entry of a resident matrix. */
 void share_from(const struct engine *e, const struct tiles *t, int64_t row, int64_t column,
                 void *data, int64_t bytes);
-
-/* Swaps row i of a resident matrix with row pivots[i] - 1, for i from `begin` up to `end` or, with
- * `undo`, in reverse, as one permutation on the main queue. */
-void swap_rows(struct engine *e, const struct tiles *t, const int64_t *pivots, int64_t begin,
-               int64_t end, bool undo);
 
 #endif

@@ -13,32 +13,6 @@ void block_multiply(struct gpu_queue *queue, hoist_type type, struct number alph
         queue->backend->blas->multiply(queue, type, alpha, a, b, beta, c);
 }
 
-void block_solve(struct gpu_queue *queue, hoist_type type, bool from_right,
-                 struct triangle triangle, struct block a, struct block b)
-{
-    if (b.rows > 0 && b.columns > 0 && !faulted(queue->fault))
-        queue->backend->blas->solve(queue, type, from_right, triangle, a, b);
-}
-
-void block_factor(struct engine *e, enum factorization kind, struct block a, void *list)
-{
-    const struct gpu_blas *blas = e->urgent->backend->blas;
-    const int64_t bytes =
-        faulted(e->owners->fault) ? 0 : blas->factor_bytes(e->urgent, e->type, kind, a);
-    /* The plan asked about a sample of shapes, and the vendor promises nothing for the others. */
-    if (bytes > e->factor.workspace_bytes) {
-        gpu_synchronize(e->urgent);
-        scope_free(&e->scope, e->factor.workspace);
-        e->factor.workspace = scope_device(&e->scope, bytes, 1);
-        e->factor.workspace_bytes = bytes;
-        engine_order(e, e->main, e->urgent);
-    }
-    struct factor_space space = e->factor;
-    space.list = list;
-    if (!faulted(e->owners->fault))
-        blas->factor(e->urgent, e->type, kind, a, space);
-}
-
 void block_update(struct gpu_queue *queue, hoist_type type, struct block b, struct region_args args)
 {
     args.a = b.data;

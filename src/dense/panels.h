@@ -9,11 +9,6 @@
 /* As in struct gpu_blas, but blocks may be empty, and nothing happens after a fault. */
 void block_multiply(struct gpu_queue *queue, hoist_type type, struct number alpha, struct block a,
                     struct block b, struct number beta, struct block c);
-void block_solve(struct gpu_queue *queue, hoist_type type, bool from_right,
-                 struct triangle triangle, struct block a, struct block b);
-
-/* Factors a block on the urgent queue, leaving its pivots or tau in `list`. */
-void block_factor(struct engine *e, enum factorization kind, struct block a, void *list);
 
 /* Runs update_entries on a block, or on this owner's part of a resident matrix on the main
  * queue. There places[1].shift says how far right of the diagonal the matrix's corner lies. */

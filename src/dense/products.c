@@ -4,19 +4,6 @@
  * by Q grid an owner receives about k (m / P + n / Q) entries. */
 #include "dense/algorithms.h"
 
-/* c's rows from `top` up to `bottom` and columns from `left` up to `right` get their part of a b.
- */
-static void update_rectangle(struct engine *e, struct number alpha, struct block a, struct block b,
-                             const struct tiles *c, const int64_t rows[2], const int64_t columns[2],
-                             struct number beta, struct block into)
-{
-    const struct block x =
-        block_part(e->type, a, own_before(c, 0, rows[0]), own_before(c, 0, rows[1]), 0, a.columns);
-    const struct block y = block_part(e->type, b, 0, b.rows, own_before(c, 1, columns[0]),
-                                      own_before(c, 1, columns[1]));
-    block_multiply(e->main, e->type, alpha, x, y, beta, into);
-}
-
 static struct block local_part(const struct tiles *t, const int64_t rows[2],
                                const int64_t columns[2])
 {
@@ -24,28 +11,36 @@ static struct block local_part(const struct tiles *t, const int64_t rows[2],
     return tiles_local(&part);
 }
 
-/* Halving the triangle leaves a few large products, and a small one for each diagonal block. */
+/* The factors and the result of the update of c's rows and columns in two ranges. */
+static struct product part_of_update(const struct engine *e, struct block a, struct block b,
+                                     const struct tiles *c, const int64_t rows[2],
+                                     const int64_t columns[2])
+{
+    return (struct product){
+        block_part(e->type, a, own_before(c, 0, rows[0]), own_before(c, 0, rows[1]), 0, a.columns),
+        block_part(e->type, b, 0, b.rows, own_before(c, 1, columns[0]),
+                   own_before(c, 1, columns[1])),
+        local_part(c, rows, columns)};
+}
+
+static void update_rectangle(struct engine *e, struct number alpha, struct product p)
+{
+    block_multiply(e->main, e->type, alpha, p.a, p.b, NUMBER(1), p.c);
+}
+
+/* Halves the triangle until each part lies on one owner. */
 static void update_triangle(struct engine *e, struct number alpha, struct block a, struct block b,
                             const struct tiles *c, int64_t begin, int64_t end)
 {
     const int64_t blocks = ceil_div(end - begin, e->block), middle = begin + blocks / 2 * e->block;
-    if (blocks > 1) {
-        const int64_t rows[2] = {middle, end}, columns[2] = {begin, middle};
-        update_triangle(e, alpha, a, b, c, begin, middle);
-        update_rectangle(e, alpha, a, b, c, rows, columns, NUMBER(1), local_part(c, rows, columns));
-        update_triangle(e, alpha, a, b, c, middle, end);
+    const int64_t range[2] = {begin, end}, rows[2] = {middle, end}, columns[2] = {begin, middle};
+    if (blocks <= 1 || e->owners->size == 1) {
+        block_add_lower(e, alpha, part_of_update(e, a, b, c, range, range));
         return;
     }
-    const int64_t range[2] = {begin, end};
-    const struct block diagonal = local_part(c, range, range),
-                       sum = block_in(e->square, diagonal.rows, diagonal.columns);
-    update_rectangle(e, alpha, a, b, c, range, range, NUMBER(0), sum);
-    block_update(e->main, e->type, diagonal,
-                 (struct region_args){.added = sum.data,
-                                      .added_leading = sum.leading,
-                                      .factor = NUMBER(1),
-                                      .region = REGION_LOWER,
-                                      .real_diagonal = true});
+    update_triangle(e, alpha, a, b, c, begin, middle);
+    update_rectangle(e, alpha, part_of_update(e, a, b, c, rows, columns));
+    update_triangle(e, alpha, a, b, c, middle, end);
 }
 
 void update_lower(struct engine *e, struct number alpha, struct block a, struct block b,
@@ -53,7 +48,7 @@ void update_lower(struct engine *e, struct number alpha, struct block a, struct 
 {
     const int64_t rows[2] = {right, tiles_rows(c)}, columns[2] = {left, right};
     update_triangle(e, alpha, a, b, c, left, right);
-    update_rectangle(e, alpha, a, b, c, rows, columns, NUMBER(1), local_part(c, rows, columns));
+    update_rectangle(e, alpha, part_of_update(e, a, b, c, rows, columns));
 }
 
 void add_matrix_product(struct engine *e, struct number alpha, const struct tiles *a,

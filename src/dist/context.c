@@ -116,6 +116,7 @@ static void open_team(hoist_context *context, const struct placement *placement,
     struct gpu_queue pattern = {.backend = placement->backend,
                                 .device = placement->device.index,
                                 .checking = context->options.check,
+                                .chip_limit = context->options.chip_limit,
                                 .fault = &context->fault};
     struct gpu_selection selection = {0};
     if (is_owner) {
@@ -207,7 +208,7 @@ hoist_status context_create(MPI_Comm comm, const char *options,
                   result ? "no host memory for a context" : "context is NULL");
     const struct consensus consensus = {
         options_hash(&start.options, HOIST_SCOPE_CONTEXT),
-        "the options backend, team_size, transport, block, eigensolver, check, log or offload_min"};
+        "the context's options, of which only devices and memory_limit may differ"};
     if (!agree(start.comm, &start.fault, rank_for_messages(&start), consensus) || !context) {
         MPI_Comm_free(&start.comm);
         free(context);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* The order from which two stages beat cuSOLVER on one H100, for each type. */
-static const int64_t break_even[SCALAR_TYPES] = {6200, 5000, 6600, 3700};
+static const int64_t break_even[SCALAR_TYPES] = {5100, 4096, 6600, 3150};
 
 enum { LEAST_SLAB_BLOCKS = 4, MOST_GPUS = 1 << 14 };
 

@@ -28,6 +28,7 @@ struct gpu_queue {
     bool dozes;   /* waits for it leave the core free, and may end a little late */
     bool borrows; /* it runs on `borrowed`, a stream of the caller's */
     void *borrowed;
+    int64_t chip_limit; /* the option */
     struct fault *fault;
     void *state; /* the back end's own */
 };
@@ -99,6 +100,7 @@ struct gpu_dense_kernels;
 struct gpu_eigen_kernels;
 struct gpu_batch_kernels;
 struct gpu_blas;
+struct gpu_strips;
 
 struct gpu_backend {
     const char *name;
@@ -110,6 +112,7 @@ struct gpu_backend {
     const struct gpu_eigen_kernels *eigen[SCALAR_TYPES];
     const struct gpu_batch_kernels *batch[SCALAR_TYPES];
     const struct gpu_blas *blas;
+    const struct gpu_strips *strips;
 };
 
 extern const struct gpu_backend gpu_host_backend;

@@ -4,6 +4,8 @@
 
 #include "gpu/backend.h"
 
+#include <stdalign.h>
+
 /* A matrix in device memory, stored by columns. As an input, `op` may say that it stands for the
  * transpose of what is stored; `rows` and `columns` are then those of the transpose. */
 struct block {
@@ -53,9 +55,23 @@ struct gpu_blas {
                             struct block a);
 };
 
+/* A back end is quickest with real triangles up to this order, and strips of this width. */
+enum { SMALL_TRIANGLE = 128, STRIP_WIDTH = 32 };
+
+/* LU and QR of a real block with no more columns than rows, one strip at a time. */
+struct gpu_strips {
+    int64_t (*most_rows)(struct gpu_queue *queue, hoist_type type, enum factorization kind);
+    /* Factors up to STRIP_WIDTH columns from the diagonal entry `first` on, and writes their part
+     * of the list. LU swaps whole rows of the block, and keeps the first zero pivot in info. A
+     * block's strips come in order, with the same space. */
+    void (*factor)(struct gpu_queue *queue, hoist_type type, enum factorization kind,
+                   struct block a, int64_t first, struct factor_space space);
+    int64_t workspace_bytes;
+};
+
 /* A number in the layout of a scalar type. */
 union scalar_value {
-    _Alignas(16) float single[2];
+    alignas(16) float single[2];
     double wide[2];
 };
 

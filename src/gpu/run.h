@@ -62,7 +62,7 @@ struct gpu_sparse_kernels {
 };
 
 struct gpu_dense_kernels {
-    BLOCK_KERNELS(KERNEL_SLOT)
+    BLOCK_KERNELS(KERNEL_SLOT, KERNEL_SLOT)
 };
 
 /* A back end's own way to apply a group of sweeps, if `usable` is not NULL and says so. */

@@ -71,8 +71,7 @@ void try_cholesky(hoist_context *context, hoist_type type, int64_t size, enum st
     check_solution(type, a, let_go(&y), b);
 }
 
-/* Q c, one reflector at a time. */
-static struct whole times_q(struct whole factors, const value *tau, struct whole c)
+struct whole times_q(struct whole factors, const value *tau, struct whole c)
 {
     c = whole_part(c, c.m, c.n);
     for (int64_t k = smaller(factors.m, factors.n) - 1; k >= 0; k--) {

@@ -78,6 +78,8 @@ extern trial try_multiply, try_rank_update, try_triangular, try_norms, try_lu, t
     try_least_squares;
 /* Runs it for every type and storage, at sizes around the context's block. */
 void sweep(hoist_context *context, trial *run);
+/* Q c, one reflector at a time. */
+struct whole times_q(struct whole factors, const value *tau, struct whole c);
 /* These check the factors against a; the second returns Q. */
 void check_lu(hoist_type type, struct whole a, struct whole factors, const int64_t *pivots);
 struct whole check_qr(hoist_type type, struct whole a, struct whole factors, const void *tau);

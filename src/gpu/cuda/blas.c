@@ -174,6 +174,10 @@ static void multiply_strided(struct gpu_queue *queue, hoist_type type, struct nu
 static void solve(struct gpu_queue *queue, hoist_type type, bool from_right,
                   struct triangle triangle, struct block a, struct block b)
 {
+    if (a.rows <= SMALL_TRIANGLE && !scalar_is_complex(type)) {
+        cuda_substitute(queue, type, from_right, triangle, a, b);
+        return;
+    }
     const union scalar_value one = scalar_value(type, (struct number){1, 0});
     const bool stored_lower = triangle.lower == (a.op == HOIST_NO_TRANSPOSE);
     const struct cuda_libraries *own = libraries_of(queue, false);

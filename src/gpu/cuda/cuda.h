@@ -2,7 +2,7 @@
 #ifndef HOIST_GPU_CUDA_CUDA_H
 #define HOIST_GPU_CUDA_CUDA_H
 
-#include "gpu/backend.h"
+#include "gpu/blas.h"
 
 #include <cuda_runtime_api.h>
 
@@ -31,6 +31,16 @@ static inline struct cuda_queue *cuda_state(const struct gpu_queue *queue)
     return (struct cuda_queue *)queue->state;
 }
 
+/* Every card allows a block the least. Kernels that take all they can keep some for fixed
+ * variables. */
+enum { LEAST_SHARED_BYTES = 48 << 10, FIXED_SHARED_BYTES = 1024 };
+
+static inline int64_t cuda_shared_bytes(const struct gpu_queue *queue)
+{
+    const int64_t on_card = cuda_state(queue)->shared_bytes, limit = queue->chip_limit;
+    return limit > 0 ? smaller(on_card, larger(limit, LEAST_SHARED_BYTES)) : on_card;
+}
+
 /* Turns an error into the queue's fault, and returns whether there was none. */
 bool cuda_check(struct gpu_queue *queue, cudaError_t error, const char *operation);
 
@@ -44,6 +54,11 @@ extern const struct gpu_eigen_kernels cuda_eigen_f32, cuda_eigen_f64, cuda_eigen
 extern const struct gpu_batch_kernels cuda_batch_f32, cuda_batch_f64, cuda_batch_c32,
     cuda_batch_c64;
 extern const struct gpu_blas cuda_blas;
+extern const struct gpu_strips cuda_strips;
+
+/* The solve of struct gpu_blas, for a real triangle up to SMALL_TRIANGLE. */
+void cuda_substitute(struct gpu_queue *queue, hoist_type type, bool from_right,
+                     struct triangle triangle, struct block a, struct block b);
 
 void cuda_close_libraries(struct gpu_queue *queue);
 

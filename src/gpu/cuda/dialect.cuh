@@ -1,15 +1,9 @@
 // What kernel bodies need of CUDA: the scalar type, loads, atomics and groups of lanes.
 #pragma once
 
-#define BODY [[maybe_unused]] __device__ __forceinline__
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
-#define TWICE _Pragma("unroll 2")
-#define FOUR_TIMES _Pragma("unroll 4")
+#include "gpu/cuda/basics.cuh"
 
 typedef KERNEL_REAL real;
-constexpr unsigned WHOLE_WARP = 0xffffffffU;
-constexpr int WARP = 32;
 
 #if KERNEL_COMPLEX
 // Kernels see only the pool's memory, so they may assume more alignment than C's complex has.
@@ -217,21 +211,6 @@ BODY int32_t group_claim(group, int32_t *word, int32_t empty, int32_t value)
 {
     const int32_t found = *static_cast<volatile int32_t *>(word);
     return found == empty ? atomicCAS(word, empty, value) : found;
-}
-
-BODY double inverse_root(double x)
-{
-    return rsqrt(x);
-}
-
-// 1 / x to within an ulp, if both are normal numbers. Unlike a division it has no branch, so
-// several can be in flight.
-BODY double quick_inverse(double x)
-{
-    double guess;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
-    const double error = fma(-x, guess, 1.0);
-    return fma(guess, fma(error, error, error), guess);
 }
 
 BODY void *device_address(void *address)

@@ -121,7 +121,7 @@ BODY void dense_eliminate_body(const dense_args *a, int64_t item)
 
 DEFINE_EACH(dense_eliminate)
 
-BLOCK_KERNELS(DEFINE_EACH)
+BLOCK_KERNELS(DEFINE_EACH, DEFINE_CREW)
 
 EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
 
@@ -134,5 +134,5 @@ EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
 
 #define SUM_ENTRY(name, most) ENTRY(name)
 const gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
-const gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY)};
+const gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY, ENTRY)};
 const gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY) FUSED_SWEEPS};

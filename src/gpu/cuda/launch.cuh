@@ -28,7 +28,10 @@ void launch(gpu_queue *queue, const char *name, void (*kernel)(Parameters...), i
     if (blocks > INT32_MAX)
         fault_set(queue->fault, HOIST_ERROR_UNSUPPORTED, "%s has too many items for one launch",
                   name);
-    if (blocks == 0 || blocks > INT32_MAX)
+    if (static_cast<int64_t>(shared_bytes) > cuda_shared_bytes(queue))
+        fault_set(queue->fault, HOIST_ERROR_UNSUPPORTED, "%s needs %zu bytes of shared memory",
+                  name, shared_bytes);
+    if (blocks == 0 || faulted(queue->fault))
         return;
     kernel<<<blocks, threads, shared_bytes, cuda_state(queue)->stream>>>(arguments...);
     cuda_check(queue, cudaGetLastError(), name);
@@ -44,12 +47,18 @@ BODY int64_t thread_count()
     return gridDim.x * static_cast<int64_t>(blockDim.x);
 }
 
+// Few items go in small blocks, which reach more multiprocessors.
+inline int spread_threads(const gpu_queue *queue, int64_t items)
+{
+    return items < BLOCK / 2 * cuda_state(queue)->multiprocessors ? WARP : BLOCK;
+}
+
 // A kernel must ask for more than 48 KB. Every call asks for the same, so threads cannot disagree.
 template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *name, Kernel kernel)
 {
     cuda_check(queue,
                cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(queue->backend->runtime->chip_bytes(queue))),
+                                    cuda_state(queue)->shared_bytes - FIXED_SHARED_BYTES),
                name);
 }
 
@@ -64,7 +73,8 @@ template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *n
     void launch_##name(gpu_queue *queue, const void *given)                                        \
     {                                                                                              \
         const auto &a = *static_cast<const name##_args *>(given);                                  \
-        launch(queue, #name, name, ceil_div(a.n, BLOCK), BLOCK, 0, a);                             \
+        const int threads = spread_threads(queue, a.n);                                            \
+        launch(queue, #name, name, ceil_div(a.n, threads), threads, 0, a);                         \
     }
 
 #define TABLE_OF(family, suffix) cuda_##family##_##suffix

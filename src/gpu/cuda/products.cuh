@@ -56,9 +56,7 @@ void launch_product(gpu_queue *queue, const void *given)
     launch(queue, "product", kernel, blocks, BLOCK, 0, a, cuda_state(queue)->sum_space);
 }
 
-// What every card allows a block without being asked.
-constexpr int64_t SHARED_BYTES = 48 << 10;
-static_assert(SLOTS_ON_CHIP * (sizeof(scalar) + sizeof(int32_t)) <= SHARED_BYTES);
+static_assert(SLOTS_ON_CHIP * (sizeof(scalar) + sizeof(int32_t)) <= LEAST_SHARED_BYTES);
 
 template <int Lanes, bool Values, bool OnChip>
 __global__ void __launch_bounds__(BLOCK) multiply_rows(const multiply_rows_args a)
@@ -86,10 +84,10 @@ template <bool Values> void launch_multiply(gpu_queue *queue, const multiply_row
     }
     const int64_t table_bytes = (a.slots + 1) * (sizeof(int32_t) + Values * sizeof(scalar));
     int lanes = a.lanes;
-    while (WARP / lanes * table_bytes > SHARED_BYTES)
+    while (WARP / lanes * table_bytes > LEAST_SHARED_BYTES)
         lanes *= 2;
     int threads = BLOCK / 2;
-    while (threads / lanes * table_bytes > SHARED_BYTES)
+    while (threads / lanes * table_bytes > LEAST_SHARED_BYTES)
         threads /= 2;
     const auto kernel = lanes == 2    ? multiply_rows<2, Values, true>
                         : lanes == 4  ? multiply_rows<4, Values, true>

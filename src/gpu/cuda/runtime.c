@@ -168,10 +168,9 @@ static void *stream(const struct gpu_queue *queue)
     return cuda_state(queue)->stream;
 }
 
-/* A kernel's fixed variables take the rest. */
 static int64_t chip_bytes(const struct gpu_queue *queue)
 {
-    return cuda_state(queue)->shared_bytes - 1024;
+    return cuda_shared_bytes(queue) - FIXED_SHARED_BYTES;
 }
 
 /* Plain cudaMalloc, because MPI libraries cannot share memory from cudaMallocAsync by IPC. */
@@ -323,4 +322,5 @@ const struct gpu_backend gpu_cuda_backend = {
     .dense = {&cuda_dense_f32, &cuda_dense_f64, &cuda_dense_c32, &cuda_dense_c64},
     .eigen = {&cuda_eigen_f32, &cuda_eigen_f64, &cuda_eigen_c32, &cuda_eigen_c64},
     .batch = {&cuda_batch_f32, &cuda_batch_f64, &cuda_batch_c32, &cuda_batch_c64},
-    .blas = &cuda_blas};
+    .blas = &cuda_blas,
+    .strips = &cuda_strips};

@@ -196,12 +196,18 @@ __global__ void __launch_bounds__(BLOCK, 1) apply_sweeps(const fused_sweeps_args
     finish_copies();
 }
 
+constexpr int64_t sweep_bytes(int warps)
+{
+    return 2 * sizeof(sweep_stage) + warps * sizeof(coming_rows);
+}
+
 // Cards that are newer still have little FP64 on their tensor cores.
 bool fuses_sweeps(gpu_queue *queue)
 {
     cudaFuncAttributes built;
     return cuda_check(queue, cudaFuncGetAttributes(&built, apply_sweeps), "apply_sweeps") &&
-           built.ptxVersion == 90 && built.binaryVersion == 90;
+           built.ptxVersion == 90 && built.binaryVersion == 90 &&
+           sweep_bytes(BLOCK / WARP) <= queue->backend->runtime->chip_bytes(queue);
 }
 
 void launch_pack_sweeps(gpu_queue *queue, const void *given)
@@ -218,7 +224,7 @@ void launch_apply_sweeps(gpu_queue *queue, const void *given)
     const int per_block = warps <= 4 * cuda_state(queue)->multiprocessors ? 4 : BLOCK / WARP;
     allow_whole_chip(queue, "apply_sweeps", apply_sweeps);
     launch(queue, "apply_sweeps", apply_sweeps, ceil_div(warps, per_block), per_block * WARP,
-           2 * sizeof(sweep_stage) + per_block * sizeof(coming_rows), a);
+           sweep_bytes(per_block), a);
 }
 
 constexpr gpu_fused_sweeps FUSED_SWEEPS = {fuses_sweeps, launch_pack_sweeps, launch_apply_sweeps};

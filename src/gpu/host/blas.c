@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum routine { GEMM, TRSM, GETRF, POTRF, GEQRF, SYEVD, ROUTINES };
+enum routine { GEMM, TRSM, GETRF, LASWP, POTRF, GEQRF, SYEVD, ROUTINES };
 enum { QR_BLOCK = 64 };
 
 /* Fortran passes the lengths of its strings last. */
@@ -21,6 +21,8 @@ typedef void trsm_routine(const char *, const char *, const char *, const char *
                           const int *, const void *, const void *, const int *, void *, const int *,
                           size_t, size_t, size_t, size_t);
 typedef void getrf_routine(const int *, const int *, void *, const int *, int *, int *);
+typedef void laswp_routine(const int *, void *, const int *, const int *, const int *, const int *,
+                           const int *);
 typedef void potrf_routine(const char *, const int *, void *, const int *, int *, size_t);
 typedef void geqrf_routine(const int *, const int *, void *, const int *, void *, void *,
                            const int *, int *);
@@ -35,6 +37,7 @@ union routine_address {
     gemm_routine *gemm;
     trsm_routine *trsm;
     getrf_routine *getrf;
+    laswp_routine *laswp;
     potrf_routine *potrf;
     geqrf_routine *geqrf;
     syevd_routine *syevd;
@@ -47,7 +50,10 @@ static pthread_once_t loaded = PTHREAD_ONCE_INIT;
 
 static void load(void)
 {
-    static const char *const names[ROUTINES] = {"gemm", "trsm", "getrf", "potrf", "geqrf", "syevd"};
+    /* OpenBLAS's own getrf turns a subnormal pivot's column into infinities; LAPACK's getrf2 does
+     * not. */
+    static const char *const names[ROUTINES] = {"gemm",  "trsm",  "getrf2", "laswp",
+                                                "potrf", "geqrf", "syevd"};
     void *library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
     bool found = library != NULL;
     for (int i = 0; found && i < SCALAR_TYPES * ROUTINES; i++) {
@@ -91,6 +97,7 @@ struct blas_call {
     char side, triangle, diagonal;
     enum factorization kind;
     struct factor_space space;
+    int first; /* of a strip */
 };
 
 static void run_multiply(const void *arguments)
@@ -206,6 +213,12 @@ static void run_factor(const void *arguments)
         ((int64_t *)space.list)[i] = ((const int *)space.workspace)[i];
 }
 
+static bool resolve_space(struct gpu_queue *queue, struct factor_space *space)
+{
+    return host_resolve(queue, "a factorization", space,
+                        offsetof(struct factor_space, workspace_bytes) / sizeof(void *));
+}
+
 static void factor(struct gpu_queue *queue, hoist_type type, enum factorization kind,
                    struct block a, struct factor_space space)
 {
@@ -215,10 +228,52 @@ static void factor(struct gpu_queue *queue, hoist_type type, enum factorization 
         fault_set(queue->fault, HOIST_ERROR_UNSUPPORTED,
                   "order %lld is too large for the host's LAPACK; use eigensolver=two-stage",
                   (long long)a.rows);
-    if (narrow(queue, a, &x.a) &&
-        host_resolve(queue, "a factorization", &x.space,
-                     offsetof(struct factor_space, workspace_bytes) / sizeof(void *)))
+    if (narrow(queue, a, &x.a) && resolve_space(queue, &x.space))
         host_submit(queue, run_factor, &x, sizeof x);
 }
 
 const struct gpu_blas host_blas = {multiply, multiply_strided, solve, factor, factor_bytes};
+
+static void run_strip(const void *arguments)
+{
+    const struct blas_call *call = arguments;
+    const struct narrow a = call->a;
+    const int64_t size = scalar_bytes(call->type), pitch = a.leading * size;
+    const int first = call->first, width = (int)smaller(STRIP_WIDTH, a.columns - first);
+    const bool lu = call->kind == FACTOR_LU;
+    int32_t info;
+    struct blas_call strip = *call;
+    strip.a = (struct narrow){advance(a.data, first * (size + pitch)), a.rows - first, width,
+                              .leading = a.leading};
+    strip.space.list = advance(call->space.list, first * (lu ? (int64_t)sizeof(int64_t) : size));
+    strip.space.info = &info;
+    run_factor(&strip);
+    if (!lu)
+        return;
+    const int one = 1, starts[] = {0, first + width}, counts[] = {first, a.columns - starts[1]};
+    for (int side = 0; side < 2; side++)
+        if (counts[side] > 0)
+            routines[call->type][LASWP].laswp(
+                &counts[side], advance(a.data, first * size + starts[side] * pitch), &a.leading,
+                &one, &width, call->space.workspace, &one);
+    for (int i = 0; i < width; i++)
+        ((int64_t *)strip.space.list)[i] += first;
+    if (first == 0 || *call->space.info == 0)
+        *call->space.info = info > 0 ? first + info : 0;
+}
+
+static void factor_strip(struct gpu_queue *queue, hoist_type type, enum factorization kind,
+                         struct block a, int64_t first, struct factor_space space)
+{
+    struct blas_call x = {.type = type, .kind = kind, .space = space, .first = (int)first};
+    if (narrow(queue, a, &x.a) && resolve_space(queue, &x.space))
+        host_submit(queue, run_strip, &x, sizeof x);
+}
+
+static int64_t most_rows(struct gpu_queue *queue, hoist_type type, enum factorization kind)
+{
+    (void)queue, (void)type, (void)kind;
+    return INT32_MAX;
+}
+
+const struct gpu_strips host_strips = {most_rows, factor_strip, STRIP_WIDTH * sizeof(double)};

@@ -59,5 +59,6 @@ extern const struct gpu_eigen_kernels host_eigen_f32, host_eigen_f64, host_eigen
 extern const struct gpu_batch_kernels host_batch_f32, host_batch_f64, host_batch_c32,
     host_batch_c64;
 extern const struct gpu_blas host_blas;
+extern const struct gpu_strips host_strips;
 
 #endif

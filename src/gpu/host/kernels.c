@@ -120,7 +120,7 @@ static void run_multiply_rows(const struct multiply_rows_args *a)
 
 SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINE_GROUP)
 
-BLOCK_KERNELS(DEFINE_EACH)
+BLOCK_KERNELS(DEFINE_EACH, DEFINE_CREW)
 
 EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
 
@@ -132,6 +132,6 @@ BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
 #define ENTRY(name) launch_##name,
 #define SUM_ENTRY(name, most) ENTRY(name)
 const struct gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
-const struct gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY)};
+const struct gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY, ENTRY)};
 const struct gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY).fused = {0}};
 const struct gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY)};

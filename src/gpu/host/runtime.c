@@ -245,4 +245,5 @@ const struct gpu_backend gpu_host_backend = {
     .dense = {&host_dense_f32, &host_dense_f64, &host_dense_c32, &host_dense_c64},
     .eigen = {&host_eigen_f32, &host_eigen_f64, &host_eigen_c32, &host_eigen_c64},
     .batch = {&host_batch_f32, &host_batch_f64, &host_batch_c32, &host_batch_c64},
-    .blas = &host_blas};
+    .blas = &host_blas,
+    .strips = &host_strips};

@@ -4,9 +4,11 @@
 
 #include "gpu/kernels/csr.h"
 
-#define BLOCK_KERNELS(EACH)                                                                        \
+#define BLOCK_KERNELS(EACH, CREW)                                                                  \
     EACH(copy_entries)                                                                             \
+    CREW(permute_rows)                                                                             \
     EACH(update_entries)                                                                           \
+    EACH(add_triangles)                                                                            \
     EACH(largest_entry)                                                                            \
     EACH(line_sums)                                                                                \
     EACH(mark_zero_diagonal)                                                                       \
@@ -23,6 +25,17 @@ struct copy_entries_args {
     const int64_t *to_lists[2], *from_lists[2];
     int64_t n, rows, to_strides[2], from_strides[2];
     bool conjugate;
+};
+
+/* Gives each of the `count` rows from `top` on the entry of row top + from[k]. If that lies below
+ * them, it gets that of row top + back[k] in turn, so it is fetched from memory once. Items are
+ * columns, and `count` entries take at most PERMUTED_BYTES. */
+enum { PERMUTED_BYTES = 32 << 10 };
+
+struct permute_rows_args {
+    void *top;
+    const int64_t *from, *back;
+    int64_t n, count, leading;
 };
 
 /* Where one process's local indices lie along an axis of a block-cyclic matrix: local index l is
@@ -55,6 +68,14 @@ struct region_args {
 };
 #define update_entries_args region_args
 #define largest_entry_args region_args
+
+/* Adds the lower triangles of squares that follow each other in `added` to those along a's
+ * diagonal, and leaves that diagonal real. */
+struct add_triangles_args {
+    void *a;
+    const void *added;
+    int64_t n, order, leading;
+};
 
 /* Adds up the magnitudes along lines, times 2^exponent and squared if asked. Each line is dealt to
  * `parts` items, and item t of line l writes sums[t + parts * l]. */

@@ -15,6 +15,59 @@ BODY void copy_entries_body(const struct copy_entries_args *a, int64_t item)
         a->conjugate ? conjugate(x) : x;
 }
 
+struct permute_rows_memory {
+    scalar held[PERMUTED_BYTES / sizeof(scalar)];
+};
+
+struct permutation {
+    const struct permute_rows_args *args;
+    scalar *column, *held;
+};
+
+/* A thread has this many loads in flight. */
+enum { MOVED_AT_ONCE = 8 };
+
+BODY int permuting_threads(const struct permute_rows_args *a)
+{
+    return ((int)a->count + MOVED_AT_ONCE - 1) / MOVED_AT_ONCE;
+}
+
+BODY void hold_top_rows(const struct permutation *p, int number)
+{
+    const int count = (int)p->args->count, step = permuting_threads(p->args);
+    scalar x[MOVED_AT_ONCE];
+    EVERY (k, 0, MOVED_AT_ONCE)
+        x[k] = number + k * step < count ? p->column[number + k * step] : from_real(0);
+    EVERY (k, 0, MOVED_AT_ONCE)
+        if (number + k * step < count)
+            p->held[number + k * step] = x[k];
+}
+
+BODY void trade_rows(const struct permutation *p, int number)
+{
+    const int count = (int)p->args->count, step = permuting_threads(p->args);
+    int64_t from[MOVED_AT_ONCE];
+    scalar x[MOVED_AT_ONCE];
+    EVERY (k, 0, MOVED_AT_ONCE)
+        from[k] = number + k * step < count ? p->args->from[number + k * step] : 0;
+    EVERY (k, 0, MOVED_AT_ONCE)
+        x[k] = from[k] < count ? p->held[from[k]] : p->column[from[k]];
+    EVERY (k, 0, MOVED_AT_ONCE) {
+        if (from[k] >= count)
+            p->column[from[k]] = p->held[p->args->back[number + k * step]];
+        if (number + k * step < count)
+            p->column[number + k * step] = x[k];
+    }
+}
+
+BODY void permute_rows_body(const struct permute_rows_args *a, int64_t item,
+                            struct permute_rows_memory *memory)
+{
+    const struct permutation p = {a, (scalar *)a->top + item * a->leading, memory->held};
+    ROUND(hold_top_rows, &p, permuting_threads(a));
+    ROUND(trade_rows, &p, permuting_threads(a));
+}
+
 BODY int64_t placed(struct placing p, int64_t local)
 {
     if (p.period == 0)
@@ -55,6 +108,16 @@ BODY void update_entries_body(const struct region_args *a, int64_t item)
     if (diagonal)
         x = make_scalar(real_part(x) + (real)a->constant, a->real_diagonal ? 0 : imaginary_part(x));
     *entry = x;
+}
+
+BODY void add_triangles_body(const struct add_triangles_args *a, int64_t item)
+{
+    const int64_t j = item / a->order, i = j - j % a->order + item % a->order;
+    if (i < j)
+        return;
+    scalar *entry = (scalar *)a->a + i + j * a->leading;
+    const scalar x = *entry + ((const scalar *)a->added)[item];
+    *entry = i == j ? make_scalar(real_part(x), 0) : x;
 }
 
 BODY void largest_entry_body(const struct region_args *a, int64_t item)

@@ -34,33 +34,65 @@ BODY scalar add_parts(const struct chase *c, int line)
     return sum;
 }
 
-BODY void load_left(const struct chase *c, int item)
+/* The line across that is an item's k-th. */
+BODY int shared_line(int item, int k)
 {
-    const int i = item % CHASE_WIDTH, part = item / CHASE_WIDTH;
-    if (part == 0 && i < c->columns)
-        c->m->last[i] = c->starts ? from_real(0) : c->handed[i];
-    if (i >= c->rows)
-        return;
-    UNROLL
-    for (int k = 0; k < CHASE_SHARE; k++) {
-        const int j = part + k * CHASE_PARTS;
-        if (j < c->columns)
-            c->m->square[j][i] = c->left[i + j * c->leading];
+    return item / CHASE_WIDTH + k * CHASE_PARTS;
+}
+
+/* An item's entries of a square, in the columns before `end`. All the loads come before any use,
+ * so that they are in flight together. */
+BODY void load_share(const struct chase *c, const scalar *square, int item, int end,
+                     scalar x[CHASE_SHARE])
+{
+    EVERY (k, 0, CHASE_SHARE) {
+        const int j = shared_line(item, k);
+        x[k] = j < end ? square[item % CHASE_WIDTH + j * c->leading] : from_real(0);
     }
 }
 
-BODY void multiply_square(const struct chase *c, int item, const scalar *vector, int columns)
+/* Columns that the square lacks are zeros on chip, and so are the vectors past their ends. */
+BODY void load_left(const struct chase *c, int item)
 {
-    const int i = item % CHASE_WIDTH, part = item / CHASE_WIDTH;
-    scalar sum = from_real(0);
-    for (int j = part; i < c->rows && j < columns; j += CHASE_PARTS)
-        sum = sum + c->m->square[j][i] * vector[j];
-    c->m->partial[part][i] = sum;
+    const int i = item % CHASE_WIDTH;
+    const scalar last = item < c->columns && !c->starts ? c->handed[i] : from_real(0);
+    if (i < c->rows) {
+        scalar x[CHASE_SHARE];
+        load_share(c, c->left, item, c->columns, x);
+        EVERY (k, 0, CHASE_SHARE)
+            c->m->square[shared_line(item, k)][i] = x[k];
+    }
+    if (item < CHASE_WIDTH) {
+        c->m->last[i] = last;
+        c->m->v[i] = c->m->y[i] = from_real(0);
+    }
+}
+
+BODY void multiply_square(const struct chase *c, int item, const scalar *vector)
+{
+    const int i = item % CHASE_WIDTH;
+    scalar sums[2] = {from_real(0), from_real(0)};
+    if (i >= c->rows)
+        return;
+    EVERY (k, 0, CHASE_SHARE) {
+        const int j = shared_line(item, k);
+        sums[k % 2] = sums[k % 2] + c->m->square[j][i] * vector[j];
+    }
+    c->m->partial[item / CHASE_WIDTH][i] = sums[0] + sums[1];
+}
+
+/* The real part of x^H y from entry `first` on, in several sums that do not wait for each other. */
+BODY double real_product(const scalar *x, const scalar *y, int first)
+{
+    struct number sums[4] = {{0, 0}, {0, 0}, {0, 0}, {0, 0}};
+    EVERY (k, first, CHASE_WIDTH)
+        add_product(&sums[k % 4], x[k], y[k]);
+    return (sums[0].re + sums[1].re) + (sums[2].re + sums[3].re);
 }
 
 BODY void multiply_by_last(const struct chase *c, int item)
 {
-    multiply_square(c, item, c->m->last, c->columns);
+    multiply_square(c, item, c->m->last);
 }
 
 /* The bulge is square - x last^H, and y is its first column. */
@@ -79,14 +111,14 @@ BODY scalar times_wide(double factor, scalar x)
 BODY void find_reflector(const struct chase *c, int i)
 {
     const scalar *y = c->m->y;
-    struct number head = {0, 0}, tail = {0, 0};
+    const double tail = real_product(y, y, 1);
+    struct number head = {0, 0};
     add_product(&head, y[0], y[0]);
-    for (int k = 1; k < c->rows; k++)
-        add_product(&tail, y[k], y[k]);
     scalar v = from_real(0), top = y[0];
-    if (tail.re > 1e-280) {
+    if (tail > 1e-280) {
         const double size = head.re > 1e-300 ? sqrt(head.re) : 0,
-                     norm = sqrt(size * size + tail.re), scale = 1 / sqrt(norm * (norm + size));
+                     norm = sqrt((head.re > 1e-300 ? head.re : 0) + tail),
+                     scale = 1 / sqrt(norm * (norm + size));
         const scalar phase = size > 0 ? times_wide(1 / size, y[0]) : from_real(1);
         v = i == 0 ? times_wide(scale * (norm + size), phase) : times_wide(scale, y[i]);
         top = times_wide(-norm, phase);
@@ -105,11 +137,16 @@ BODY scalar bulge_entry(const struct chase *c, int i, int j)
 
 BODY void project_bulge(const struct chase *c, int item)
 {
-    const int j = item % CHASE_WIDTH, part = item / CHASE_WIDTH;
-    scalar sum = from_real(0);
-    for (int i = part; j < c->columns && i < c->rows; i += CHASE_PARTS)
-        sum = sum + conjugate(c->m->v[i]) * bulge_entry(c, i, j);
-    c->m->partial[part][j] = sum;
+    const int j = item % CHASE_WIDTH;
+    scalar sums[2] = {from_real(0), from_real(0)};
+    if (j >= c->columns)
+        return;
+    EVERY (k, 0, CHASE_SHARE) {
+        const int i = shared_line(item, k);
+        const scalar term = conjugate(c->m->v[i]) * bulge_entry(c, i, j);
+        sums[k % 2] = sums[k % 2] + (i < c->rows ? term : from_real(0));
+    }
+    c->m->partial[item / CHASE_WIDTH][j] = sums[0] + sums[1];
 }
 
 BODY void sum_into_y(const struct chase *c, int line)
@@ -117,51 +154,69 @@ BODY void sum_into_y(const struct chase *c, int line)
     c->m->y[line] = add_parts(c, line);
 }
 
+BODY void store_share(const struct chase *c, scalar *square, int item, int end,
+                      const scalar x[CHASE_SHARE])
+{
+    EVERY (k, 0, CHASE_SHARE)
+        if (shared_line(item, k) < end)
+            square[item % CHASE_WIDTH + shared_line(item, k) * c->leading] = x[k];
+}
+
 BODY void store_left(const struct chase *c, int item)
 {
     const int i = item % CHASE_WIDTH;
-    for (int j = item / CHASE_WIDTH; i < c->rows && j < c->columns; j += CHASE_PARTS)
-        c->left[i + j * c->leading] = j > 0 ? bulge_entry(c, i, j) - c->m->v[i] * c->m->y[j]
-                                            : (i == 0 ? c->m->top : from_real(0));
-}
-
-BODY void load_diagonal(const struct chase *c, int item)
-{
-    const int i = item % CHASE_WIDTH, part = item / CHASE_WIDTH;
+    scalar x[CHASE_SHARE];
     if (i >= c->rows)
         return;
-    UNROLL
-    for (int k = 0; k < CHASE_SHARE; k++) {
-        const int j = part + k * CHASE_PARTS;
-        if (j > i)
-            continue;
-        const scalar x = c->diagonal[i + j * c->leading];
-        c->m->square[i][j] = conjugate(x);
-        c->m->square[j][i] = i == j ? make_scalar(real_part(x), 0) : x;
+    EVERY (k, 0, CHASE_SHARE) {
+        const int j = shared_line(item, k);
+        x[k] = bulge_entry(c, i, j) - c->m->v[i] * c->m->y[j];
+    }
+    if (item < CHASE_WIDTH)
+        x[0] = i == 0 ? c->m->top : from_real(0);
+    store_share(c, c->left, item, c->columns, x);
+}
+
+/* Past the last row the square keeps finite entries of the left one, which meet zeros of v. */
+BODY void load_diagonal(const struct chase *c, int item)
+{
+    const int i = item % CHASE_WIDTH;
+    scalar x[CHASE_SHARE];
+    if (i >= c->rows)
+        return;
+    load_share(c, c->diagonal, item, i + 1, x);
+    EVERY (k, 0, CHASE_SHARE) {
+        const int j = shared_line(item, k);
+        if (j < i)
+            c->m->square[i][j] = conjugate(x[k]);
+        if (j <= i)
+            c->m->square[j][i] = i == j ? make_scalar(real_part(x[k]), 0) : x[k];
     }
 }
 
 BODY void multiply_by_v(const struct chase *c, int item)
 {
-    multiply_square(c, item, c->m->v, c->rows);
+    multiply_square(c, item, c->m->v);
 }
 
 /* With y = D v and x = y - v (v^H y) / 2, H D H is D - v x^H - x v^H. */
 BODY void balance_update(const struct chase *c, int i)
 {
-    struct number dot = {0, 0};
-    for (int k = 0; k < c->rows; k++)
-        add_product(&dot, c->m->v[k], c->m->y[k]);
-    c->m->x[i] = c->m->y[i] - times_wide(dot.re / 2, c->m->v[i]);
+    c->m->x[i] = c->m->y[i] - times_wide(real_product(c->m->v, c->m->y, 0) / 2, c->m->v[i]);
 }
 
 BODY void store_diagonal(const struct chase *c, int item)
 {
     const int i = item % CHASE_WIDTH;
     const scalar *v = c->m->v, *x = c->m->x;
-    for (int j = item / CHASE_WIDTH; i < c->rows && j <= i; j += CHASE_PARTS)
-        c->diagonal[i + j * c->leading] =
-            c->m->square[j][i] - (v[i] * conjugate(x[j]) + x[i] * conjugate(v[j]));
+    scalar entries[CHASE_SHARE];
+    if (i >= c->rows)
+        return;
+    EVERY (k, 0, CHASE_SHARE) {
+        const int j = shared_line(item, k);
+        entries[k] = c->m->square[j][i] - (v[i] * conjugate(x[j]) + x[i] * conjugate(v[j]));
+    }
+    store_share(c, c->diagonal, item, i + 1, entries);
 }
 
 /* Where this owner keeps the reflectors of a sweep, or NULL. */

@@ -40,12 +40,14 @@ struct reduction {
     struct merging *result;
     struct quartet *quartet;
     scalar *tau, *v, *next, *w, *p; /* the last four by rows of A, from row j on */
+    scalar *column;                 /* a copy of column j, since A may be far from the chip */
     int j;
 };
 
 BODY void clear_update(const struct reduction *r, int i)
 {
     r->v[i] = r->p[i] = from_real(0);
+    r->column[i] = ENTRY_OF(r->a, i, 0);
 }
 
 BODY void reduce_column(const struct reduction *r, int item, struct group g)
@@ -62,17 +64,20 @@ BODY void reduce_column(const struct reduction *r, int item, struct group g)
     ROLLED
     for (int i = j + g.lane; i < n; i += g.size) {
         const scalar v = r->v[i], w = r->p[i] - factor * v;
-        ENTRY_OF(r->a, i, j) = minus_product(minus_product(ENTRY_OF(r->a, i, j), v, w_j), w, v_j);
+        r->column[i] = minus_product(minus_product(r->column[i], v, w_j), w, v_j);
         r->w[i] = w;
     }
     group_sync(g);
-    if (j + 1 == n)
-        return;
-    make_reflectors(g, corner(r->a, j + 1, j), 1, r->quartet);
-    ROLLED
-    for (int i = j + 1 + g.lane; i < n; i += g.size)
-        r->next[i] = i == j + 1 ? from_real(1) : ENTRY_OF(r->a, i, j);
-    if (g.lane == 0)
+    const struct view below = {r->column + j + 1, 1, n, n - j - 1, 1};
+    if (j + 1 < n)
+        make_reflectors(g, below, 1, 0, r->quartet);
+    TWICE
+    for (int i = j + g.lane; i < n; i += g.size) {
+        const scalar x = r->column[i];
+        ENTRY_OF(r->a, i, j) = x;
+        r->next[i] = i == j + 1 ? from_real(1) : x;
+    }
+    if (g.lane == 0 && j + 1 < n)
         r->tau[j] = r->quartet->tau[0];
 }
 
@@ -97,6 +102,8 @@ BODY void update_strip(const struct reduction *r, int strip, struct group g)
             if (k < a.count)
                 IN_COLUMN(a, i, k) = row[k];
         }
+        if (strip == 0)
+            r->column[i] = row[0];
     }
     group_sums(g, sums, STRIP);
     const scalar tau = r->tau[r->j];
@@ -186,9 +193,16 @@ BODY void solve_standard(const struct eigh *e)
     const int64_t n = e->a.rows;
     struct merging m = lay_out_merging(e->c->scratch, e->a);
     scalar *tau = (scalar *)m.slab;
-    struct reduction r = {e->a,        &m,          (struct quartet *)m.level.entries,
-                          tau,         tau + n,     tau + 2 * n,
-                          tau + 3 * n, tau + 4 * n, 0};
+    struct reduction r = {e->a,
+                          &m,
+                          (struct quartet *)m.level.entries,
+                          tau,
+                          tau + n,
+                          tau + 2 * n,
+                          tau + 3 * n,
+                          tau + 4 * n,
+                          tau + 5 * n,
+                          0};
     const struct spectrum s = {e, &m};
     tridiagonalize(&r);
     if (e->c->args->vectors)

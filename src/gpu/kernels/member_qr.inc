@@ -38,7 +38,7 @@ BODY void advance_panel(const struct householder *h, int item, struct group g)
     if (item > 0 || next == rest)
         return;
     struct quartet *q = quartet_at(h, next);
-    make_reflectors(g, panel_at(h, next), QUARTET, q);
+    make_quartet(g, panel_at(h, next), q);
     for (int k = g.lane; h->c->args->routine == BATCH_QR && k < rest - next; k += g.size)
         LISTED(scalar, h->c->args, h->c->k, next + k) = q->tau[k];
 }
@@ -106,6 +106,34 @@ BODY void apply_adjoint_to_strip(const struct householder *h, int strip, struct 
                       corner(h->x, left, strip * STRIP));
 }
 
+enum { HELD_ORDER = 128, HELD_UNKNOWNS = HELD_ORDER / WARP };
+
+/* Back substitution for one column, which the group keeps in its registers. */
+BODY void substitute_held(const struct householder *h, int column, struct group g)
+{
+    scalar x[HELD_UNKNOWNS];
+    EVERY (r, 0, HELD_UNKNOWNS)
+        x[r] =
+            g.lane + r * WARP < h->steps ? ENTRY_OF(h->x, g.lane + r * WARP, column) : from_real(0);
+    group_sync(g);
+    EVERY (back, 0, HELD_UNKNOWNS) {
+        const int part = HELD_UNKNOWNS - 1 - back;
+        TWICE
+        for (int j = lesser(h->steps, (part + 1) * WARP) - 1; j >= part * WARP; j--) {
+            const scalar solved =
+                quotient(group_read_scalar(g, x[part], j % WARP), ENTRY_OF(h->a, j, j));
+            EVERY (r, 0, part + 1) {
+                const int i = g.lane + r * WARP;
+                const scalar less = minus_product(x[r], ENTRY_OF(h->a, lesser(i, j), j), solved);
+                x[r] = r < part || i < j ? less : (i == j ? solved : x[r]);
+            }
+        }
+    }
+    EVERY (r, 0, HELD_UNKNOWNS)
+        if (g.lane + r * WARP < h->steps)
+            ENTRY_OF(h->x, g.lane + r * WARP, column) = x[r];
+}
+
 /* With a = Q R, x = R^-1 Q^H x or, if `wide`, Q R^-H x. Q^H may be `applied` already. */
 BODY void solve_by_reflectors(const struct householder *h, bool wide, bool applied)
 {
@@ -117,7 +145,10 @@ BODY void solve_by_reflectors(const struct householder *h, bool wide, bool appli
         LANE_ROUND(clear_column, &rest, rest.columns);
     else if (!applied)
         GROUP_ROUND(apply_adjoint_to_strip, h, strips);
-    apply_triangle(wide ? turned_triangle(r, true) : r);
+    if (!wide && h->steps <= HELD_ORDER && h->x.columns <= STRIP)
+        GROUP_ROUND(substitute_held, h, h->x.columns);
+    else
+        apply_triangle(wide ? turned_triangle(r, true) : r);
     if (wide)
         GROUP_ROUND(apply_q_to_strip, h, strips);
 }

@@ -123,12 +123,20 @@ BODY int normalize_column(struct group g, const struct columns *a, scalar *x, in
     return exponent;
 }
 
+/* Whether a column's products have stayed clear of overflow and underflow. */
+BODY bool is_in_range(real tail, scalar alpha, scalar all_products)
+{
+    const bool single = sizeof(real) == sizeof(float);
+    return tail > (real)(single ? 1e-12 : 1e-60) &&
+           tail + squared(alpha) < (real)(single ? 1e28 : 1e280) &&
+           isfinite(real_part(all_products) + imaginary_part(all_products));
+}
+
 /* The products of x with `width` columns, below row j. One of the columns is x itself, which is
  * scaled if they could have left the range. Returns the exponent that it was divided by. */
 BODY int multiply_tails(struct group g, const struct columns *a, int width, scalar *x, int j,
                         scalar sums[QUARTET], real *tail)
 {
-    const bool single = sizeof(real) == sizeof(float);
     for (int exponent = 0, scaled = 0;; scaled = 1) {
         EVERY (k, 0, width)
             sums[k] = from_real(0);
@@ -152,9 +160,7 @@ BODY int multiply_tails(struct group g, const struct columns *a, int width, scal
             *tail = k == j ? real_part(sums[k]) : *tail;
             all = all + sums[k];
         }
-        if (scaled || (*tail > (real)(single ? 1e-12 : 1e-60) &&
-                       *tail + squared(x[j * a->down]) < (real)(single ? 1e28 : 1e280) &&
-                       isfinite(real_part(all) + imaginary_part(all))))
+        if (scaled || is_in_range(*tail, x[j * a->down], all))
             return exponent;
         exponent = normalize_column(g, a, x, j);
     }
@@ -203,12 +209,12 @@ BODY void reflect_panel_rows(const struct columns *a, int width, scalar *x, int 
     }
 }
 
-/* The QR of a panel's first columns. `width` is 1 or QUARTET. */
-BODY void make_reflectors(struct group g, struct view panel, int width, struct quartet *q)
+/* The QR of a panel's first columns, from column `done` on. `width` is 1 or QUARTET. */
+BODY void make_reflectors(struct group g, struct view panel, int width, int done, struct quartet *q)
 {
     const struct columns a = first_columns(panel, width);
     ROLLED
-    for (int j = 0; j < a.count; j++) {
+    for (int j = done; j < a.count; j++) {
         scalar *x = &ENTRY_OF(panel, 0, j), w[QUARTET];
         real tail = 0;
         const int exponent = multiply_tails(g, &a, width, x, j, w, &tail);
@@ -230,4 +236,64 @@ BODY void make_reflectors(struct group g, struct view panel, int width, struct q
             x[j * a.down] = times_power_of_two(h.beta, exponent);
         group_sync(g);
     }
+}
+
+/* A group can hold four columns of this many rows in its registers, and each lane its share. */
+enum { HELD_ROWS = sizeof(scalar) > 8 ? 96 : 224, HELD_SHARE = HELD_ROWS / WARP };
+
+/* One step of the same in registers. It does nothing and returns false if the column needs scaling.
+ */
+BODY bool reflect_held(struct group g, scalar x[HELD_SHARE][QUARTET], int j, struct quartet *q)
+{
+    scalar w[QUARTET], top[QUARTET];
+    EVERY (k, 0, QUARTET) {
+        w[k] = from_real(0);
+        top[k] = group_read_scalar(g, x[j / WARP][k], j % WARP);
+    }
+    EVERY (r, 0, HELD_SHARE)
+        EVERY (k, 0, QUARTET)
+            if (r * WARP > j || g.lane + r * WARP > j)
+                w[k] = plus_product(w[k], conjugate(x[r][j]), x[r][k]);
+    group_sums(g, w, QUARTET);
+    if (!is_in_range(real_part(w[j]), top[j], (w[0] + w[1]) + (w[2] + w[3])))
+        return false;
+    const struct reflection h = reflection_for(top[j], real_part(w[j]));
+    EVERY (k, 0, QUARTET) {
+        w[k] = plus_product(top[k], conjugate(h.scale), w[k]);
+        if (g.lane == 0 && k < j)
+            q->overlap[j][k] = w[k];
+        w[k] = conjugate(h.tau) * w[k];
+    }
+    if (g.lane == 0)
+        q->tau[j] = h.tau;
+    EVERY (r, 0, HELD_SHARE) {
+        const int depth = r * WARP > j ? 1 : g.lane + r * WARP - j;
+        const scalar v = depth > 0 ? h.scale * x[r][j] : from_real(depth == 0);
+        x[r][j] = depth > 0 ? v : (depth == 0 ? h.beta : x[r][j]);
+        EVERY (k, j + 1, QUARTET)
+            x[r][k] = minus_product(x[r][k], v, w[k]);
+    }
+    return true;
+}
+
+/* make_reflectors for a quartet, in registers for as long as that works. */
+BODY void make_quartet(struct group g, struct view panel, struct quartet *q)
+{
+    int done = 0;
+    if (panel.rows <= HELD_ROWS && panel.columns == QUARTET) {
+        const struct columns a = first_columns(panel, QUARTET);
+        scalar x[HELD_SHARE][QUARTET];
+        EVERY (r, 0, HELD_SHARE)
+            EVERY (k, 0, QUARTET)
+                x[r][k] =
+                    g.lane + r * WARP < a.rows ? IN_COLUMN(a, g.lane + r * WARP, k) : from_real(0);
+        EVERY (j, 0, QUARTET)
+            done += done == j && reflect_held(g, x, j, q);
+        EVERY (r, 0, HELD_SHARE)
+            EVERY (k, 0, QUARTET)
+                if (g.lane + r * WARP < a.rows)
+                    IN_COLUMN(a, g.lane + r * WARP, k) = x[r][k];
+        group_sync(g);
+    }
+    make_reflectors(g, panel, QUARTET, done, q);
 }

@@ -1,0 +1,207 @@
+// Householder QR of a strip. A warp holds a square of it, each lane one column, so the products of
+// a column with all the others need no shuffles. Every block has a copy of the top square.
+#pragma once
+
+// Squares are turned this many rows at a time on their way to and from the registers.
+constexpr int TURNED_ROWS = 8;
+
+template <typename T> struct qr_memory {
+    union alignas(16) {
+        T turning[WARP][TURNED_ROWS + 1];
+        struct {
+            T current[WARP], own[WARP], heard[WARP];
+        } lists;
+    } warps[MOST_WARPS];
+    T top[WARP][WARP + 1]; // by rows
+    T loss[WARP];          // the multiple of the current column that each column loses
+    T scale;               // turns the current column into its reflector
+    int exponent;
+    bool in_range;
+};
+
+template <typename T>
+BODY void move_square(const strip_args<T> &s, T (&turning)[WARP][TURNED_ROWS + 1],
+                      T (&column)[WARP], int top, bool load)
+{
+    constexpr int ACROSS = WARP / TURNED_ROWS;
+    const int lane = threadIdx.x % WARP, i = lane % TURNED_ROWS, k = lane / TURNED_ROWS;
+    const auto entry = [&](int n) -> T * {
+        const int row = top + n / TURNED_ROWS * TURNED_ROWS + i, j = n % TURNED_ROWS * ACROSS + k;
+        return row < s.rows && j < s.width ? s.a + row + (s.first + j) * s.leading : nullptr;
+    };
+    UNROLL
+    for (int n = 0; load && n < WARP; n++)
+        column[n] = entry(n) ? *entry(n) : 0;
+    UNROLL
+    for (int part = 0; part < WARP; part += TURNED_ROWS) {
+        __syncwarp();
+        UNROLL
+        for (int n = 0; n < TURNED_ROWS; n++)
+            (load ? turning[n * ACROSS + k][i] : turning[lane][n]) = column[part + n];
+        __syncwarp();
+        UNROLL
+        for (int n = 0; n < TURNED_ROWS; n++)
+            column[part + n] = load ? turning[lane][n] : turning[n * ACROSS + k][i];
+    }
+    __syncwarp();
+    UNROLL
+    for (int n = 0; !load && n < WARP; n++)
+        if (entry(n))
+            *entry(n) = column[n];
+}
+
+// Gives each lane of the first warp the sum, or the largest, of that lane's values in all warps of
+// all blocks. Every block adds in the same order.
+template <int Warps, typename T, typename Join>
+BODY T join_all(const strip_args<T> &s, qr_memory<T> &m, unsigned turn, T value, Join join)
+{
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    const auto join_warps = [&](bool heard) {
+        T parts[Warps];
+        UNROLL
+        for (int w = 0; w < Warps; w++)
+            parts[w] = (heard ? m.warps[w].lists.heard : m.warps[w].lists.own)[lane];
+        UNROLL
+        for (int w = Warps - 1; w > 0; w--)
+            parts[(w - 1) / 4] = join(parts[(w - 1) / 4], parts[w]);
+        return parts[0];
+    };
+    m.warps[warp].lists.own[lane] = value;
+    __syncthreads();
+    if (gridDim.x == 1)
+        return warp == 0 ? join_warps(false) : 0;
+    if (warp == 0)
+        post(&s.mail->rows[turn % 2][blockIdx.x][lane], turn, join_warps(false));
+    value = 0;
+    collect<64 / Warps>(
+        turn, warp, Warps, [&](int block) { return &s.mail->rows[turn % 2][block][lane]; },
+        [&](int block, letter l) {
+            value = join(value, block < gridDim.x ? static_cast<T>(number_in(l)) : 0);
+        });
+    m.warps[warp].lists.heard[lane] = value;
+    __syncthreads();
+    return warp == 0 ? join_warps(true) : 0;
+}
+
+// The first warp turns the products of column j's tail with each column into the reflector, unless
+// the column is so large or small that it must first be divided by a power of two.
+template <typename T>
+BODY void make_reflector(const strip_args<T> &s, qr_memory<T> &m, int j, T product, bool scaled)
+{
+    constexpr double RANGE = sizeof(T) == sizeof(float) ? 1e12 : 1e60;
+    const int lane = threadIdx.x;
+    const double tail = __shfl_sync(WHOLE_WARP, product, j), alpha = m.top[j][j];
+    const double squares = tail + alpha * alpha;
+    m.in_range = scaled || (squares > 1 / RANGE && squares < RANGE);
+    if (!scaled && !(squares > 1 / RANGE && squares < RANGE))
+        return;
+    const double beta = tail == 0 ? alpha : -copysign(sqrt(squares), alpha);
+    const T tau = tail == 0 ? 0 : static_cast<T>((beta - alpha) * quick_inverse(beta));
+    const T scale = tail == 0 ? 0 : static_cast<T>(quick_inverse(alpha - beta));
+    const T loss = lane > j ? tau * (m.top[j][lane] + scale * product) : 0;
+    __syncwarp();
+    m.loss[lane] = scale * loss;
+    m.top[j][lane] -= loss;
+    if (lane != j)
+        return;
+    m.scale = scale;
+    m.top[j][j] = static_cast<T>(scaled ? ldexp(beta, m.exponent) : beta);
+    if (blockIdx.x == 0)
+        static_cast<T *>(s.list)[s.first + j] = tau;
+}
+
+// Brings the largest entry of column j, from the diagonal down, near 1.
+template <int Warps, typename T>
+BODY void normalize(const strip_args<T> &s, qr_memory<T> &m, T (&column)[WARP], int j,
+                    unsigned turn)
+{
+    const int lane = threadIdx.x % WARP;
+    T largest = 0;
+    UNROLL
+    for (int i = 0; i < WARP; i++)
+        largest = fmax(largest, fmax(fabs(column[i]), i >= j ? fabs(m.top[i][j]) : 0));
+    largest = join_all<Warps>(s, m, turn, largest, [](T x, T y) { return fmax(x, y); });
+    if (threadIdx.x == j)
+        m.exponent = largest > 0 && isfinite(largest) ? ilogb(largest) : 0;
+    __syncthreads();
+    // In two factors, since one could overflow.
+    const int half = m.exponent / 2;
+    const T first = ldexp(T(1), -half), second = ldexp(T(1), half - m.exponent);
+    UNROLL
+    for (int i = 0; i < WARP; i++)
+        column[i] = lane == j ? column[i] * first * second : column[i];
+    if (threadIdx.x >= j && threadIdx.x < WARP)
+        m.top[lane][j] = m.top[lane][j] * first * second;
+    __syncthreads();
+}
+
+template <typename T, int Warps>
+__global__ void __launch_bounds__(Warps *WARP, 1) qr_strip(const strip_args<T> s)
+{
+    constexpr int TOP_ROWS = WARP / Warps;
+    __shared__ qr_memory<T> m;
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    const int own_top = s.first + WARP + blockIdx.x * blockDim.x + warp * WARP;
+    T *const corner = s.a + s.first + s.first * s.leading;
+    T *const current = m.warps[warp].lists.current;
+    T column[WARP], own_scale = 1;
+    for (int k = warp; k < WARP; k += Warps)
+        m.top[lane][k] = s.first + lane < s.rows && k < s.width ? corner[lane + k * s.leading] : 0;
+    move_square(s, m.warps[warp].turning, column, own_top, true);
+    __syncthreads();
+
+    unsigned turn = 3 * s.first; // a column takes one turn, or three
+    bool scaled = false;
+    ROLLED
+    for (int j = 0; j < s.width;) {
+        T parts[4] = {};
+        UNROLL
+        for (int i = 0; i < WARP; i++)
+            if (lane == j)
+                current[i] = column[i];
+        __syncwarp();
+        UNROLL
+        for (int i = 0; i < WARP; i++)
+            parts[i % 4] += current[i] * column[i];
+        // A warp also has every Warps-th row of the top. Only the first block counts them.
+        T in_current[TOP_ROWS], in_own[TOP_ROWS];
+        UNROLL
+        for (int k = 0; k < TOP_ROWS; k++) {
+            in_current[k] = m.top[warp + k * Warps][j];
+            in_own[k] = m.top[warp + k * Warps][lane];
+            parts[k] += blockIdx.x == 0 && warp + k * Warps > j ? in_current[k] * in_own[k] : 0;
+        }
+        const T product =
+            join_all<Warps>(s, m, ++turn, (parts[0] + parts[1]) + (parts[2] + parts[3]),
+                            [](T x, T y) { return x + y; });
+        if (warp == 0)
+            make_reflector(s, m, j, product, scaled);
+        __syncthreads();
+        scaled = !m.in_range;
+        if (scaled) {
+            normalize<Warps>(s, m, column, j, ++turn);
+            continue;
+        }
+
+        const T loss = m.loss[lane];
+        own_scale = lane == j ? m.scale : own_scale;
+        UNROLL
+        for (int i = 0; i < WARP; i++)
+            column[i] -= current[i] * loss;
+        UNROLL
+        for (int k = 0; k < TOP_ROWS; k++)
+            if (warp + k * Warps > j)
+                m.top[warp + k * Warps][lane] =
+                    lane == j ? in_own[k] * own_scale : in_own[k] - in_current[k] * loss;
+        __syncwarp();
+        j++;
+    }
+
+    UNROLL
+    for (int i = 0; i < WARP; i++)
+        column[i] *= own_scale;
+    __syncthreads();
+    move_square(s, m.warps[warp].turning, column, own_top, false);
+    for (int k = warp; blockIdx.x == 0 && k < s.width && s.first + lane < s.rows; k += Warps)
+        corner[lane + k * s.leading] = m.top[lane][k];
+}

@@ -1,0 +1,91 @@
+// LU and QR of a tall strip of real columns, each in one kernel. The strip stays in the registers
+// of as many blocks as it takes, and those trade a few numbers for each column through the cache.
+#include "gpu/blas.h"
+#include "gpu/cuda/cuda.h"
+
+namespace
+{
+
+#include "gpu/cuda/basics.cuh"
+
+// Small blocks are quicker within, but more of them take longer to hear from.
+constexpr int FEWEST_WARPS = 8, MOST_WARPS = 16, MOST_THREADS = MOST_WARPS * WARP,
+              MOST_BLOCKS = 256, MOST_SMALL_BLOCKS = 64;
+static_assert(STRIP_WIDTH == WARP, "a lane stands for a column");
+
+template <typename T> struct strip_args {
+    T *a;
+    void *list;
+    int32_t *info;
+    struct mail *mail;
+    int64_t leading;
+    int rows, columns, first, width;
+};
+
+#include "gpu/cuda/mail.cuh"
+
+#include "gpu/cuda/strip_lu.cuh"
+#include "gpu/cuda/strip_qr.cuh"
+
+template <typename T> const void *kernel_of(factorization kind, int warps)
+{
+    return reinterpret_cast<const void *>(kind == FACTOR_LU     ? lu_strip<T>
+                                          : warps == MOST_WARPS ? qr_strip<T, MOST_WARPS>
+                                                                : qr_strip<T, FEWEST_WARPS>);
+}
+
+int64_t most_rows(gpu_queue *queue, hoist_type type, factorization kind)
+{
+    int resident = 0;
+    const void *kernel = type == HOIST_F32 ? kernel_of<float>(kind, MOST_WARPS)
+                                           : kernel_of<double>(kind, MOST_WARPS);
+    cuda_check(queue,
+               cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, MOST_THREADS, 0),
+               "an occupancy query");
+    return MOST_THREADS * smaller(MOST_BLOCKS, resident * cuda_state(queue)->multiprocessors);
+}
+
+template <typename T>
+void launch_strip(gpu_queue *queue, factorization kind, block a, int64_t first, factor_space space)
+{
+    strip_args<T> args = {static_cast<T *>(a.data),
+                          space.list,
+                          space.info,
+                          static_cast<mail *>(space.workspace),
+                          a.leading,
+                          static_cast<int>(a.rows),
+                          static_cast<int>(a.columns),
+                          static_cast<int>(first),
+                          static_cast<int>(smaller(STRIP_WIDTH, a.columns - first))};
+    // The size must not change between a block's strips, or a box long unused could be read.
+
+    const int warps = a.rows <= smaller(MOST_SMALL_BLOCKS, cuda_state(queue)->multiprocessors) *
+                                    FEWEST_WARPS * WARP
+                          ? FEWEST_WARPS
+                          : MOST_WARPS;
+    const int threads = warps * WARP;
+    const int64_t rows = a.rows - first - (kind == FACTOR_QR ? STRIP_WIDTH : 0);
+    void *arguments[] = {&args};
+    cudaStream_t stream = cuda_state(queue)->stream;
+    if (first == 0)
+        cuda_check(queue, cudaMemsetAsync(args.mail, 0, sizeof(mail), stream), "cudaMemsetAsync");
+    // The blocks wait for each other, so all must run at once.
+    cuda_check(queue,
+               cudaLaunchCooperativeKernel(kernel_of<T>(kind, warps),
+                                           ceil_div(larger(rows, 1), threads), threads, arguments,
+                                           0, stream),
+               "a strip's factorization");
+}
+
+void factor_strip(gpu_queue *queue, hoist_type type, factorization kind, block a, int64_t first,
+                  factor_space space)
+{
+    if (type == HOIST_F32)
+        launch_strip<float>(queue, kind, a, first, space);
+    else
+        launch_strip<double>(queue, kind, a, first, space);
+}
+
+} // namespace
+
+const gpu_strips cuda_strips = {most_rows, factor_strip, sizeof(mail)};

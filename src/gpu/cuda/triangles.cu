@@ -1,0 +1,142 @@
+// Substitution with a small real triangle, for many right-hand sides. Signed strides make every
+// case a lower triangle on the left.
+#include "gpu/blas.h"
+#include "gpu/cuda/cuda.h"
+
+#include <utility>
+
+namespace
+{
+
+#include "gpu/cuda/basics.cuh"
+
+constexpr int WARPS = 8;
+
+template <typename T> struct view {
+    T *corner;
+    int64_t down, across;
+
+    __device__ T &operator()(int64_t i, int64_t j) const
+    {
+        return corner[i * down + j * across];
+    }
+};
+
+// A thread's share of WARP columns of the triangle, fetched along whichever way it is stored.
+template <typename T, int Order> struct band_share {
+    T below[Order / WARPS], diagonal;
+
+    template <typename Visit> BODY static void for_each(view<T> a, int left, Visit visit)
+    {
+        const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+        const bool by_columns = a.down == 1 || a.down == -1;
+        UNROLL
+        for (int n = 0; n < (Order - left) / WARPS; n++) {
+            const int other = warp + n * WARPS % WARP;
+            visit(n, left + n * WARPS / WARP * WARP + (by_columns ? lane : other),
+                  by_columns ? other : lane);
+        }
+    }
+
+    BODY void fetch(view<T> a, int order, int left, bool unit)
+    {
+        const int own = left + threadIdx.x;
+        for_each(a, left, [&](int n, int i, int k) {
+            below[n] = i < order && i > left + k ? a(i, left + k) : 0;
+        });
+        diagonal = !unit && threadIdx.x < WARP && own < order ? a(own, own) : 1;
+    }
+};
+
+// A warp takes some columns of b, and each lane every WARPth row of them.
+template <typename T, int Order, int Columns, bool Unit>
+__global__ void __launch_bounds__(WARPS *WARP, 2)
+    substitute(view<T> a, view<T> b, int order, int64_t columns)
+{
+    constexpr int PARTS = Order / WARP;
+    __shared__ T below[WARP][Order + 1]; // by columns
+    __shared__ divisor<T> divisors[WARP];
+    const auto divided = [&](T x, int k) {
+        return Unit ? x : x * divisors[k].power * divisors[k].inverse;
+    };
+    const int lane = threadIdx.x % WARP;
+    const int64_t first = (static_cast<int64_t>(blockIdx.x) * WARPS + threadIdx.x / WARP) * Columns;
+    band_share<T, Order> next;
+    T x[PARTS][Columns];
+    next.fetch(a, order, 0, Unit);
+    UNROLL
+    for (int n = 0; n < PARTS * Columns; n++) {
+        const int i = n / Columns * WARP + lane, c = n % Columns;
+        x[n / Columns][c] = i < order && first + c < columns ? b(i, first + c) : 0;
+    }
+    UNROLL
+    for (int part = 0; part < PARTS; part++) {
+        const int left = part * WARP;
+        if (left >= order)
+            break;
+        __syncthreads();
+        next.for_each(a, left, [&](int n, int i, int k) { below[k][i] = next.below[n]; });
+        if (!Unit && threadIdx.x < WARP)
+            divisors[lane] = divisor_of(next.diagonal);
+        __syncthreads();
+        next.fetch(a, order, left + WARP, Unit);
+        FOUR_TIMES
+        for (int k = 0; k < WARP; k++) {
+            UNROLL
+            for (int c = 0; c < Columns; c++) {
+                const T solved = divided(__shfl_sync(WHOLE_WARP, x[part][c], k), k);
+                UNROLL
+                for (int later = part; later < PARTS; later++)
+                    if (later > part || lane > k)
+                        x[later][c] -= below[k][later * WARP + lane] * solved;
+            }
+        }
+        UNROLL
+        for (int c = 0; c < Columns; c++)
+            if (left + lane < order && first + c < columns)
+                b(left + lane, first + c) = divided(x[part][c], lane);
+    }
+}
+
+// With few columns the time is one warp's, so each gets one, and no more rows than there are.
+template <typename T, bool Unit>
+void launch_shaped(gpu_queue *queue, view<T> a, view<T> b, int order, int64_t columns)
+{
+    const int each = columns > 4 * WARPS * cuda_state(queue)->multiprocessors ? 4 : 1;
+    const auto kernel = each > 1            ? substitute<T, SMALL_TRIANGLE, 4, Unit>
+                        : order <= WARP     ? substitute<T, WARP, 1, Unit>
+                        : order <= 2 * WARP ? substitute<T, 2 * WARP, 1, Unit>
+                                            : substitute<T, SMALL_TRIANGLE, 1, Unit>;
+    kernel<<<ceil_div(columns, WARPS * each), WARPS * WARP, 0, cuda_state(queue)->stream>>>(
+        a, b, order, columns);
+    cuda_check(queue, cudaGetLastError(), "a triangular solve");
+}
+
+template <typename T>
+void launch_substitute(gpu_queue *queue, bool from_right, triangle t, block a, block b)
+{
+    view<T> l = {static_cast<T *>(a.data), 1, a.leading},
+            x = {static_cast<T *>(b.data), 1, b.leading};
+    const int64_t last = a.rows - 1, columns = from_right ? b.rows : b.columns;
+    if ((a.op != HOIST_NO_TRANSPOSE) != from_right)
+        std::swap(l.down, l.across);
+    if (from_right)
+        std::swap(x.down, x.across);
+    if (t.lower == from_right) {
+        l = {l.corner + last * (l.down + l.across), -l.down, -l.across};
+        x = {x.corner + last * x.down, -x.down, x.across};
+    }
+    (t.unit ? launch_shaped<T, true> : launch_shaped<T, false>)(queue, l, x,
+                                                                static_cast<int>(a.rows), columns);
+}
+
+} // namespace
+
+void cuda_substitute(gpu_queue *queue, hoist_type type, bool from_right, triangle t, block a,
+                     block b)
+{
+    if (type == HOIST_F32)
+        launch_substitute<float>(queue, from_right, t, a, b);
+    else
+        launch_substitute<double>(queue, from_right, t, a, b);
+}
