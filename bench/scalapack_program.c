@@ -72,13 +72,14 @@ static void *allocate(int64_t count, size_t size)
     return memory;
 }
 
-/* Reads a positive integer that ends at the character `end`. */
-static int read_count(const char *text, char end)
+/* Reads an integer that ends at the character `end`. */
+static int read_count(const char *text, char end, int least)
 {
     char *rest;
     const long count = strtol(text, &rest, 10);
-    require(*rest == end && count >= 1 && count <= INT_MAX / 16,
-            "the order, block, grid (such as 4x4) and repeats must be positive integers");
+    require(*rest == end && rest != text && count >= least && count <= INT_MAX / 16,
+            "the order, block and grid (such as 4x4) must be positive integers, and the repeats 0 "
+            "or more");
     return (int)count;
 }
 
@@ -90,11 +91,11 @@ static struct run read_arguments(int argc, char **argv)
         r.routine++;
     require(argc == 6 && r.routine < ROUTINES,
             "usage: bench_scalapack pdgesv|pdposv|pdsyevd ORDER BLOCK ROWSxCOLUMNS REPEATS");
-    r.n = read_count(argv[2], '\0');
-    r.block = read_count(argv[3], '\0');
-    r.shape[0] = read_count(argv[4], 'x');
-    r.shape[1] = read_count(argv[4] + strcspn(argv[4], "x") + 1, '\0');
-    r.repeats = read_count(argv[5], '\0');
+    r.n = read_count(argv[2], '\0', 1);
+    r.block = read_count(argv[3], '\0', 1);
+    r.shape[0] = read_count(argv[4], 'x', 1);
+    r.shape[1] = read_count(argv[4] + strcspn(argv[4], "x") + 1, '\0', 1);
+    r.repeats = read_count(argv[5], '\0', 0);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     require((int64_t)r.shape[0] * r.shape[1] == ranks, "the grid must have all the ranks");
     return r;
@@ -235,8 +236,8 @@ static void time_calls(const struct run *r)
     if (speaks)
         printf("%s n=%d block=%d grid=%dx%d: first call %.4f s, %d later calls %.4f to %.4f s, "
                "accuracy ratio %.3g\n",
-               names[r->routine], r->n, r->block, r->shape[0], r->shape[1], first, r->repeats, best,
-               slowest, worst);
+               names[r->routine], r->n, r->block, r->shape[0], r->shape[1], first, r->repeats,
+               fmin(best, slowest), slowest, worst);
 }
 
 int main(int argc, char **argv)

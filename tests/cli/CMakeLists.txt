@@ -21,3 +21,8 @@ foreach(script devices solve refusals public_matrices hard_matrices direct_matri
   hoist_add_test(cli.${script} ${here}/${script}.sh)
 endforeach()
 hoist_mark_slow(cli.direct_matrices)
+
+if(TARGET bench_slepc AND TARGET bench_scalapack)
+  hoist_add_test(cli.benchmark ${here}/benchmark.sh ${PROJECT_BINARY_DIR})
+  hoist_mark_slow(cli.benchmark)
+endif()
