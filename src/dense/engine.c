@@ -109,10 +109,7 @@ static int64_t reserve(struct engine *e, struct scope *scope)
         e->work.data = take(&ledger, true, e->work.leading * columns, size);
     for (int i = 0; i < 2; i++) {
         e->buffers[i].column = take(&ledger, !direct, rows * nb, size);
-        e->buffers[i].row =
-            take(&ledger,
-                 !direct && needs & NEED_ROW_PANELS,
-                 nb * columns, size);
+        e->buffers[i].row = take(&ledger, !direct && needs & NEED_ROW_PANELS, nb * columns, size);
         e->buffers[i].square =
             take(&ledger, reflects || (several && needs & NEED_CHOLESKY), nb * nb, size);
         e->buffers[i].tau = take(&ledger, reflects, nb, size);

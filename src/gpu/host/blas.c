@@ -245,7 +245,7 @@ static void run_strip(const void *arguments)
     struct blas_call strip = *call;
     strip.a = (struct narrow){advance(a.data, first * (size + pitch)), a.rows - first, width,
                               .leading = a.leading};
-    strip.space.list = advance(call->space.list, first * (lu ? (int64_t)sizeof(int64_t) : size));
+    strip.space.list = (char *)call->space.list + first * (lu ? (int64_t)sizeof(int64_t) : size);
     strip.space.info = &info;
     run_factor(&strip);
     if (!lu)
