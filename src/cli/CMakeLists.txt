@@ -1,6 +1,7 @@
 # The file readers and writers do not use libhoist, and the tests link them on their own.
-add_library(hoist_files STATIC dense_rows.c matrix_input.c matrix_market.c output_file.c
-            sparse_rows.c text_reader.c)
+add_library(hoist_files STATIC files/dense_output.c files/dense_rows.c files/market_input.c
+            files/matrix_input.c files/matrix_market.c files/npy.c files/npy_input.c
+            files/output_file.c files/sparse_rows.c files/text_reader.c)
 target_include_directories(hoist_files PUBLIC .)
 target_link_libraries(hoist_files PUBLIC MPI::MPI_C m)
 

@@ -2,7 +2,7 @@
 #ifndef HOIST_CLI_ARGUMENTS_H
 #define HOIST_CLI_ARGUMENTS_H
 
-#include "failure.h"
+#include "files/failure.h"
 
 /* The strings are argv's. What was not given is NULL. */
 struct arguments {

@@ -2,7 +2,7 @@
 #ifndef HOIST_CLI_COMMAND_H
 #define HOIST_CLI_COMMAND_H
 
-#include "failure.h"
+#include "files/failure.h"
 
 #include <hoist/base.h>
 

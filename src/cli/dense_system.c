@@ -17,7 +17,7 @@ static bool check_room(const struct system_files *files, int copies_of_a, struct
 bool dense_system_leave_devices(struct dense_system *system, const struct problem *problem,
                                 struct failure *failure)
 {
-    const struct market_header *const a = &problem->files.a.header;
+    const struct matrix_header *const a = &problem->files.a.header;
     slabs_free(&system->factors);
     return check_room(&problem->files, 2, failure) &&
            slabs_create(&system->factors, problem_family(problem), a->rows, a->columns, failure);
@@ -25,7 +25,7 @@ bool dense_system_leave_devices(struct dense_system *system, const struct proble
 
 hoist_status dense_system_enter_devices(struct dense_system *system, const struct problem *problem)
 {
-    const struct market_header *const a = &problem->files.a.header;
+    const struct matrix_header *const a = &problem->files.a.header;
     const hoist_dense_shape shape = {.size = sizeof shape, .rows = a->rows, .columns = a->columns};
     return hoist_dense_create(problem->context, family_type(problem_family(problem)), &shape,
                               &system->factors.matrix);

@@ -1,6 +1,7 @@
 /* `hoist eig`: from the command line to the eigenvalues and the file of vectors. */
 #include "eigen_range.h"
-#include "output_file.h"
+#include "files/dense_output.h"
+#include "files/output_file.h"
 #include "pencil.h"
 #include "progress_bar.h"
 #include "report.h"
@@ -18,7 +19,7 @@ struct job {
     double read_seconds, solve_seconds, write_seconds;
 };
 
-/* Whether the results can be written, and with no harm to the inputs or to each other. */
+/* Whether standard output is open, and the results would harm neither the inputs nor each other. */
 static bool check_outputs(const struct arguments *arguments, struct failure *failure)
 {
     const char *const vectors = arguments->vectors;
@@ -33,7 +34,7 @@ static bool check_outputs(const struct arguments *arguments, struct failure *fai
     }
     if (output_file_is_standard(vectors) && !output_file_is(vectors, "/dev/null"))
         return FAIL(failure, "--vectors %s is standard output, where the eigenvalues go", vectors);
-    return output_file_check(vectors, failure);
+    return true;
 }
 
 static bool parse(struct job *job, int argc, char **argv, struct failure *failure)
@@ -52,7 +53,8 @@ static bool prepare(struct job *job, struct failure *failure)
 {
     const struct arguments *const arguments = &job->arguments;
     const char *const b_path = arguments->file_count == 2 ? arguments->files[1] : NULL;
-    return pencil_open(&job->pencil, job->comm, arguments->files[0], b_path, failure) &&
+    return (!arguments->vectors || dense_output_check(job->comm, arguments->vectors, failure)) &&
+           pencil_open(&job->pencil, job->comm, arguments->files[0], b_path, failure) &&
            eigen_range_check(&job->request, arguments, job->pencil.order, failure) &&
            succeeded(hoist_context_create(job->comm, arguments->options, &job->context), NULL,
                      failure);
@@ -95,7 +97,7 @@ static bool write_vectors(const struct job *job, struct failure *failure)
                                      .columns = job->result.count,
                                      .parts = pencil->parts,
                                      .values = pencil->z.rows.values};
-    return dense_rows_write(&found, job->comm, job->arguments.vectors, failure);
+    return dense_output_write(&found, false, job->comm, job->arguments.vectors, failure);
 }
 
 /* Not collective. */
@@ -164,13 +166,14 @@ static enum exit_status eig(int argc, char **argv, struct failure *failure)
 const struct command eig_command = {
     .name = "eig",
     .arguments = "A.mtx [B.mtx] [--index I:J | --interval LO:HI] [--vectors Z.mtx]",
-    .summary = "Solve A x = lambda B x, given as Matrix Market files",
+    .summary = "Solve A x = lambda B x, given as Matrix Market or .npy files",
     .details = "It runs alone or under mpirun. A and B are real symmetric or complex Hermitian,\n"
                "and B, by default the identity, is positive definite. The eigenvalues go to\n"
                "standard output, ascending, one a line, and a report goes to standard error.\n\n"
                "  --index I:J                Only the Ith to the Jth lowest, counting from 1\n"
                "  --interval LO:HI           Only those with LO <= lambda <= HI, as in -inf:0.5\n"
-               "  --vectors Z.mtx            Write their eigenvectors there, one in each column\n"
+               "  --vectors Z.mtx            Write their eigenvectors there, one in each column;\n"
+               "                             as .npy if the name ends so\n"
                "  --options \"NAME=VALUE...\"  Any of those that `hoist options` lists\n\n"
                "The exit status is 0 if solved, 1 if B is not positive definite or an eigenvalue\n"
                "overflows, and 2 after an error.\n",

@@ -50,13 +50,13 @@ static void share_roots(const struct comparison *comparison)
 static bool refuse(const struct comparison *comparison, int64_t row, int64_t column,
                    double difference, struct failure *failure)
 {
-    static const char *const kinds[] = {[MARKET_GENERAL] = "",
-                                        [MARKET_SYMMETRIC] = "this one is complex symmetric: ",
-                                        [MARKET_SKEW] = "this one is skew-symmetric: ",
-                                        [MARKET_HERMITIAN] = ""};
-    const struct market_header *const header = &comparison->input->header;
+    static const char *const kinds[] = {[MATRIX_GENERAL] = "",
+                                        [MATRIX_SYMMETRIC] = "this one is complex symmetric: ",
+                                        [MATRIX_SKEW] = "this one is skew-symmetric: ",
+                                        [MATRIX_HERMITIAN] = ""};
+    const struct matrix_header *const header = &comparison->input->header;
     const char *const fault = row == column ? "is not real"
-                              : header->field == MARKET_COMPLEX
+                              : header->field == MATRIX_COMPLEX
                                   ? "does not match the conjugate of its mirror image"
                                   : "does not match its mirror image";
     return FAIL(failure,
@@ -108,8 +108,8 @@ bool check_hermitian(struct slab_family family, const struct slabs *a,
                      const struct hermitian_need *need, struct failure *failure)
 {
     const struct matrix_input *const input = family.input;
-    if (input->header.symmetry == MARKET_HERMITIAN ||
-        (input->header.symmetry == MARKET_SYMMETRIC && input->header.field != MARKET_COMPLEX))
+    if (input->header.symmetry == MATRIX_HERMITIAN ||
+        (input->header.symmetry == MATRIX_SYMMETRIC && input->header.field != MATRIX_COMPLEX))
         return true;
     double *const roots = calloc((size_t)a->rows.columns + 1, sizeof *roots);
     bool ok = matrix_input_allocated(input, roots != NULL, failure);

@@ -1,16 +1,16 @@
 #include "linear_system.h"
 
 #include "command.h"
-#include "sparse_rows.h"
+#include "files/sparse_rows.h"
 
 /* Besides the scratch, about the fewest vectors that the library needs for a solve. */
 enum { WORK_VECTORS = 3, SOLVER_VECTORS = 8 };
 
 static bool check_room(const struct system_files *files, struct failure *failure)
 {
-    const struct market_header *const a = &files->a.header;
+    const struct matrix_header *const a = &files->a.header;
     const double reals = (double)a->rows * sizeof(double);
-    const double vectors = (WORK_VECTORS + SOLVER_VECTORS) * reals * market_parts(a);
+    const double vectors = (WORK_VECTORS + SOLVER_VECTORS) * reals * matrix_parts(a);
     return system_files_check_room(files, sparse_rows_bytes(a) + vectors, reals * files->parts,
                                    failure);
 }
@@ -51,11 +51,11 @@ bool linear_system_read(struct linear_system *system, struct system_files *files
                         hoist_context *context, struct failure *failure)
 {
     *system = (struct linear_system){
-        .comm = files->a.comm, .path = files->a.path, .a_parts = market_parts(&files->a.header)};
+        .comm = files->a.comm, .path = files->a.path, .a_parts = matrix_parts(&files->a.header)};
     if (!check_room(files, failure) || !read_a(system, &files->a, context, failure))
         return false;
     const struct matrix_input *const input = files->b.path ? &files->b : &files->a;
-    const struct row_split split = row_split_make(input->header.rows, input->rank, input->ranks);
+    const struct row_split split = matrix_input_rows(input);
     const bool allocated = dense_rows_create(&system->work, split, WORK_VECTORS, system->a_parts) &&
                            dense_rows_create(&system->b, split, files->columns, files->parts);
     if (!matrix_input_allocated(input, allocated, failure))

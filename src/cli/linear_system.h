@@ -2,7 +2,7 @@
 #ifndef HOIST_CLI_LINEAR_SYSTEM_H
 #define HOIST_CLI_LINEAR_SYSTEM_H
 
-#include "dense_rows.h"
+#include "files/dense_rows.h"
 #include "system_files.h"
 
 #include <hoist/matrix.h>

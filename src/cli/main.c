@@ -1,7 +1,7 @@
 /* The `hoist` command: picks the subcommand, starts MPI if it needs that, and prints its failure.
  */
 #include "command.h"
-#include "output_file.h"
+#include "files/output_file.h"
 
 #include <fcntl.h>
 #include <signal.h>

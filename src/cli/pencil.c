@@ -12,25 +12,23 @@ static const struct hermitian_need need_of_b = {.who = "eig", .advice = "", .def
 static bool open_square(struct matrix_input *file, MPI_Comm comm, const char *path,
                         struct failure *failure)
 {
-    const struct market_header *const header = &file->header;
+    const struct matrix_header *const header = &file->header;
     return matrix_input_open(file, comm, path, failure) &&
            (header->rows == header->columns ||
-            FAIL(failure,
-                 "%s:%" PRId64 ": the matrix is %" PRId64 " x %" PRId64
-                 ", but eig needs a square one",
-                 path, header->size_line, header->rows, header->columns));
+            FAIL(failure, "%s: the matrix is %" PRId64 " x %" PRId64 ", but eig needs a square one",
+                 file->place, header->rows, header->columns));
 }
 
 static bool open_b(struct pencil *pencil, const char *path, struct failure *failure)
 {
-    const struct market_header *const b = &pencil->b_file.header;
+    const struct matrix_header *const b = &pencil->b_file.header;
     if (!open_square(&pencil->b_file, pencil->a_file.comm, path, failure))
         return false;
-    if (b->field == MARKET_COMPLEX)
+    if (b->field == MATRIX_COMPLEX)
         pencil->parts = 2;
     return b->rows == pencil->order ||
-           FAIL(failure, "%s:%" PRId64 ": B is of order %" PRId64 ", but A is of order %" PRId64,
-                path, b->size_line, b->rows, pencil->order);
+           FAIL(failure, "%s: B is of order %" PRId64 ", but A is of order %" PRId64,
+                pencil->b_file.place, b->rows, pencil->order);
 }
 
 bool pencil_open(struct pencil *pencil, MPI_Comm comm, const char *a_path, const char *b_path,
@@ -40,7 +38,7 @@ bool pencil_open(struct pencil *pencil, MPI_Comm comm, const char *a_path, const
     if (!open_square(&pencil->a_file, comm, a_path, failure))
         return false;
     pencil->order = pencil->a_file.header.rows;
-    pencil->parts = market_parts(&pencil->a_file.header);
+    pencil->parts = matrix_parts(&pencil->a_file.header);
     return !b_path || open_b(pencil, b_path, failure);
 }
 

@@ -1,5 +1,6 @@
 #include "problem.h"
 
+#include "files/dense_output.h"
 #include "report.h"
 
 const char *const method_names[METHOD_COUNT] = {"auto", "iterative", "lu", "cholesky", "qr"};
@@ -7,8 +8,10 @@ const char *const method_names[METHOD_COUNT] = {"auto", "iterative", "lu", "chol
 enum exit_status write_solution(const struct problem *problem, const struct dense_rows *x,
                                 struct failure *failure)
 {
+    const struct matrix_input *const b = &problem->files.b;
+    const bool as_vector = !b->path || b->npy.dimensions == 1;
     const bool written =
-        dense_rows_write(x, problem->files.a.comm, problem->arguments.output, failure);
+        dense_output_write(x, as_vector, problem->files.a.comm, problem->arguments.output, failure);
     return written ? STATUS_OK : STATUS_ERROR;
 }
 

@@ -2,7 +2,7 @@
 #ifndef HOIST_CLI_RUN_LIBRARIES_H
 #define HOIST_CLI_RUN_LIBRARIES_H
 
-#include "failure.h"
+#include "files/failure.h"
 
 #include <limits.h>
 

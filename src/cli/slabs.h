@@ -4,7 +4,7 @@
 #define HOIST_CLI_SLABS_H
 
 #include "command.h"
-#include "dense_rows.h"
+#include "files/dense_rows.h"
 
 #include <hoist/dense.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* `hoist solve`: from the command line to the method that does the work. */
 #include "direct.h"
+#include "files/dense_output.h"
 #include "iterative.h"
-#include "output_file.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ static bool parse_method(const char *name, enum method *method, struct failure *
     return FAIL(failure, "--method is auto, iterative, lu, cholesky or qr, not '%s'", name);
 }
 
-static bool parse(struct problem *problem, int rank, int argc, char **argv, struct failure *failure)
+static bool parse(struct problem *problem, int argc, char **argv, struct failure *failure)
 {
     struct arguments *const arguments = &problem->arguments;
     if (!arguments_parse(arguments, "Omo", argc, argv, failure))
@@ -22,31 +22,30 @@ static bool parse(struct problem *problem, int rank, int argc, char **argv, stru
     if (arguments->file_count < 1 || arguments->file_count > 2)
         return FAIL(failure, "solve takes one or two files, not %d; see hoist solve --help",
                     arguments->file_count);
-    return parse_method(arguments->method, &problem->method, failure) &&
-           (rank != 0 || output_file_check(arguments->output, failure));
+    return parse_method(arguments->method, &problem->method, failure);
 }
 
 static bool settle_method(struct problem *problem, struct failure *failure)
 {
-    const struct market_header *const a = &problem->files.a.header;
+    const struct matrix_header *const a = &problem->files.a.header;
     const bool square = a->rows == a->columns;
     if (problem->method == METHOD_AUTO && !square)
         problem->method = METHOD_QR;
     else if (problem->method == METHOD_AUTO)
-        problem->method = a->format == MARKET_ARRAY ? METHOD_LU : METHOD_ITERATIVE;
+        problem->method = a->format == MATRIX_ARRAY ? METHOD_LU : METHOD_ITERATIVE;
     return square || problem->method == METHOD_QR ||
            FAIL(failure,
-                "%s:%" PRId64 ": the matrix is %" PRId64 " x %" PRId64
+                "%s: the matrix is %" PRId64 " x %" PRId64
                 ", but --method %s needs a square one; use --method qr",
-                problem->files.a.path, a->size_line, a->rows, a->columns,
-                method_names[problem->method]);
+                problem->files.a.place, a->rows, a->columns, method_names[problem->method]);
 }
 
 static bool prepare(struct problem *problem, MPI_Comm comm, struct failure *failure)
 {
     const struct arguments *const arguments = &problem->arguments;
     const char *const b_path = arguments->file_count == 2 ? arguments->files[1] : NULL;
-    return system_files_open(&problem->files, comm, arguments->files[0], b_path, failure) &&
+    return dense_output_check(comm, arguments->output, failure) &&
+           system_files_open(&problem->files, comm, arguments->files[0], b_path, failure) &&
            settle_method(problem, failure) &&
            succeeded(hoist_context_create(comm, arguments->options, &problem->context), NULL,
                      failure);
@@ -56,9 +55,7 @@ static enum exit_status solve(int argc, char **argv, struct failure *failure)
 {
     struct problem problem = {0};
     enum exit_status status = STATUS_ERROR;
-    int rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (agree(MPI_COMM_WORLD, parse(&problem, rank, argc, argv, failure), failure) &&
+    if (agree(MPI_COMM_WORLD, parse(&problem, argc, argv, failure), failure) &&
         prepare(&problem, MPI_COMM_WORLD, failure))
         status = problem.method == METHOD_ITERATIVE ? solve_iteratively(&problem, failure)
                                                     : solve_directly(&problem, failure);
@@ -70,9 +67,10 @@ static enum exit_status solve(int argc, char **argv, struct failure *failure)
 const struct command solve_command = {
     .name = "solve",
     .arguments = "A.mtx [B.mtx] [--method METHOD] [-o X.mtx] [--options \"NAME=VALUE...\"]",
-    .summary = "Solve A X = B, given as Matrix Market files",
+    .summary = "Solve A X = B, given as Matrix Market or .npy files",
     .details = "It runs alone or under mpirun. Without B.mtx, B is A times a vector of ones.\n"
-               "X is a Matrix Market array, and a report goes to standard error.\n\n"
+               "X is a Matrix Market array, or .npy if its name ends so. A report goes to\n"
+               "standard error.\n\n"
                "  --method auto              qr if A is not square, lu if it is an array file,\n"
                "                             else iterative; the default\n"
                "  --method iterative         A Krylov method, on A as a sparse matrix\n"

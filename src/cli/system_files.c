@@ -2,17 +2,17 @@
 
 static bool open_b(struct system_files *files, const char *path, struct failure *failure)
 {
-    const struct market_header *const b = &files->b.header;
+    const struct matrix_header *const b = &files->b.header;
     const int64_t rows = files->a.header.rows;
     if (!matrix_input_open(&files->b, files->a.comm, path, failure))
         return false;
     if (b->rows != rows)
         return FAIL(failure,
-                    "%s:%" PRId64 ": the right-hand side is %" PRId64 " x %" PRId64
-                    ", but needs %" PRId64 " rows, as the matrix has",
-                    path, b->size_line, b->rows, b->columns, rows);
+                    "%s: the right-hand side is %" PRId64 " x %" PRId64 ", but needs %" PRId64
+                    " rows, as the matrix has",
+                    files->b.place, b->rows, b->columns, rows);
     files->columns = b->columns;
-    if (b->field == MARKET_COMPLEX)
+    if (b->field == MATRIX_COMPLEX)
         files->parts = 2;
     return true;
 }
@@ -23,7 +23,7 @@ bool system_files_open(struct system_files *files, MPI_Comm comm, const char *a_
     *files = (struct system_files){.columns = 1};
     if (!matrix_input_open(&files->a, comm, a_path, failure))
         return false;
-    files->parts = market_parts(&files->a.header);
+    files->parts = matrix_parts(&files->a.header);
     return !b_path || open_b(files, b_path, failure);
 }
 

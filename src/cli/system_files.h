@@ -2,7 +2,7 @@
 #ifndef HOIST_CLI_SYSTEM_FILES_H
 #define HOIST_CLI_SYSTEM_FILES_H
 
-#include "matrix_input.h"
+#include "files/matrix_input.h"
 
 struct system_files {
     struct matrix_input a;

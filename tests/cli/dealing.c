@@ -1,13 +1,15 @@
 /* Files of several batches, dealt out to the ranks and gathered again. */
-#include "dense_rows.h"
 #include "expect.h"
-#include "sparse_rows.h"
+#include "files/dense_output.h"
+#include "files/sparse_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 enum { ORDER = 50002 };
-static const char path[] = "dealing.mtx";
+static const char path[] = "dealing.mtx", binary_path[] = "dealing.npy";
 
 /* Has rank 0 write the matrix with i at (i, i) and -i at (i, i - 1) and (i - 1, i), from its last
  * row up. `ending` is the line for (1, 1). */
@@ -70,7 +72,7 @@ static void check_sparse(int rank, int ranks)
 }
 
 /* Complex values that need all 17 digits come back bit for bit. */
-static void check_round_trip(int rank, int ranks, int64_t order)
+static void check_round_trip(int rank, int ranks, int64_t order, const char *name)
 {
     const struct row_split split = row_split_make(order, rank, ranks);
     const int64_t columns = 2, doubles = split.count * columns * 2;
@@ -81,16 +83,37 @@ static void check_round_trip(int rank, int ranks, int64_t order)
     for (int64_t i = 0; i < doubles; i++)
         written.values[i] = (rank + 1) / (3.0 + (double)i);
     struct failure failure = {""};
-    EXPECT(dense_rows_write(&written, MPI_COMM_WORLD, path, &failure), failure.message);
+    EXPECT(dense_output_write(&written, false, MPI_COMM_WORLD, name, &failure), failure.message);
 
     struct matrix_input input;
-    EXPECT(matrix_input_open(&input, MPI_COMM_WORLD, path, &failure) &&
+    EXPECT(matrix_input_open(&input, MPI_COMM_WORLD, name, &failure) &&
                dense_rows_read(&read, &input, &failure),
            failure.message);
     EXPECT(memcmp(read.values, written.values, (size_t)doubles * sizeof(double)) == 0, "bits");
     matrix_input_close(&input);
     dense_rows_free(&written);
     dense_rows_free(&read);
+}
+
+/* The last rank alone runs into a limit, and the earlier file stays as it was. */
+static void check_failed_write(int rank, int ranks)
+{
+    struct dense_rows rows;
+    struct rlimit usual;
+    struct stat before, after;
+    struct failure failure = {""};
+    if (!dense_rows_create(&rows, row_split_make(ORDER, rank, ranks), 1, 1) ||
+        getrlimit(RLIMIT_FSIZE, &usual) != 0 || stat(binary_path, &before) != 0)
+        abort();
+    if (rank == ranks - 1)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){ORDER, usual.rlim_max});
+    const bool written = dense_output_write(&rows, true, MPI_COMM_WORLD, binary_path, &failure);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    EXPECT(!written && strstr(failure.message, "dealing.npy: File too large"), failure.message);
+    EXPECT(stat(binary_path, &after) == 0 && after.st_ino == before.st_ino &&
+               after.st_size == before.st_size,
+           "the earlier file");
+    dense_rows_free(&rows);
 }
 
 int main(void)
@@ -100,10 +123,13 @@ int main(void)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     check_sparse(rank, ranks);
-    check_round_trip(rank, ranks, ORDER);
-    check_round_trip(rank, ranks, 1);
-    if (rank == 0)
+    for (int i = 0; i < 4; i++)
+        check_round_trip(rank, ranks, i % 2 ? 1 : ORDER, i < 2 ? path : binary_path);
+    check_failed_write(rank, ranks);
+    if (rank == 0) {
         remove(path);
+        remove(binary_path);
+    }
     MPI_Finalize();
     return unmet > 0;
 }

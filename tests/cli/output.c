@@ -1,6 +1,6 @@
 /* Output appears whole or not at all. */
 #include "expect.h"
-#include "output_file.h"
+#include "files/output_file.h"
 
 #include <glob.h>
 #include <stdlib.h>

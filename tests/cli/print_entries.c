@@ -1,6 +1,6 @@
 /* Usage: print_entries FILE
  * Prints the sizes that the reader finds, then each entry as: row column real imaginary. */
-#include "matrix_market.h"
+#include "files/matrix_market.h"
 
 static bool print_entries(FILE *file, const char *name, struct failure *failure)
 {

@@ -1,6 +1,6 @@
 /* The Matrix Market reader, on files as people save them and on malformed ones. */
 #include "expect.h"
-#include "matrix_market.h"
+#include "files/matrix_market.h"
 
 #include <stdlib.h>
 #include <string.h>

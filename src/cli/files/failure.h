@@ -1,6 +1,6 @@
 /* Why the command cannot go on. A function that takes a failure fills it when it returns false. */
-#ifndef HOIST_CLI_FAILURE_H
-#define HOIST_CLI_FAILURE_H
+#ifndef HOIST_CLI_FILES_FAILURE_H
+#define HOIST_CLI_FILES_FAILURE_H
 
 #include <limits.h>
 #include <mpi.h>

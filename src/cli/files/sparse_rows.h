@@ -1,9 +1,8 @@
 /* One rank's rows of a sparse matrix, read from a file. */
-#ifndef HOIST_CLI_SPARSE_ROWS_H
-#define HOIST_CLI_SPARSE_ROWS_H
+#ifndef HOIST_CLI_FILES_SPARSE_ROWS_H
+#define HOIST_CLI_FILES_SPARSE_ROWS_H
 
 #include "matrix_input.h"
-#include "row_split.h"
 
 /* Compressed rows. Positions and columns count from 1, so that the library's messages count as the
  * file does. */
@@ -17,7 +16,7 @@ struct sparse_rows {
 };
 
 /* The most memory that reading takes, in bytes over all ranks. */
-double sparse_rows_bytes(const struct market_header *header);
+double sparse_rows_bytes(const struct matrix_header *header);
 
 /* Collective. The rows are to be freed also if this fails. */
 bool sparse_rows_read(struct sparse_rows *rows, struct matrix_input *input,

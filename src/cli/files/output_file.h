@@ -1,7 +1,7 @@
 /* A file that appears whole or not at all: it is written under another name, then renamed. Standard
  * output, pipes and devices are written directly. Not collective. */
-#ifndef HOIST_CLI_OUTPUT_FILE_H
-#define HOIST_CLI_OUTPUT_FILE_H
+#ifndef HOIST_CLI_FILES_OUTPUT_FILE_H
+#define HOIST_CLI_FILES_OUTPUT_FILE_H
 
 #include "failure.h"
 
@@ -18,6 +18,12 @@ bool output_file_is(const char *path, const char *other);
 /* This includes /dev/stdout, and the name of a file that the shell has sent standard output to. */
 bool output_file_is_standard(const char *path);
 
+/* Whether the path is written directly. */
+bool output_file_is_stream(const char *path);
+
+/* Past a limit on file sizes, lets a write fail, so that the unfinished file can be removed. */
+void output_file_survive_limits(void);
+
 /* Finds out, before any long work and leaving no trace, whether output_file_open will succeed. */
 bool output_file_check(const char *path, struct failure *failure);
 
@@ -26,5 +32,8 @@ bool output_file_open(struct output_file *output, const char *path, struct failu
 
 /* Puts the file in place if every write succeeded, and otherwise leaves what was there before. */
 bool output_file_close(struct output_file *output, struct failure *failure);
+
+/* Removes a file that is not a stream, and leaves what was there before. */
+void output_file_discard(struct output_file *output);
 
 #endif

@@ -12,18 +12,18 @@ struct keyword {
 
 static const struct keyword objects[] = {{"matrix", 0}, {NULL, 0}};
 static const struct keyword formats[] = {
-    {"coordinate", MARKET_COORDINATE}, {"array", MARKET_ARRAY}, {NULL, 0}};
-static const struct keyword fields[] = {{"real", MARKET_REAL},
-                                        {"double", MARKET_REAL},
-                                        {"integer", MARKET_REAL},
-                                        {"unsigned-integer", MARKET_REAL},
-                                        {"complex", MARKET_COMPLEX},
-                                        {"pattern", MARKET_PATTERN},
+    {"coordinate", MATRIX_COORDINATE}, {"array", MATRIX_ARRAY}, {NULL, 0}};
+static const struct keyword fields[] = {{"real", MATRIX_REAL},
+                                        {"double", MATRIX_REAL},
+                                        {"integer", MATRIX_REAL},
+                                        {"unsigned-integer", MATRIX_REAL},
+                                        {"complex", MATRIX_COMPLEX},
+                                        {"pattern", MATRIX_PATTERN},
                                         {NULL, 0}};
-static const struct keyword symmetries[] = {{"general", MARKET_GENERAL},
-                                            {"symmetric", MARKET_SYMMETRIC},
-                                            {"skew-symmetric", MARKET_SKEW},
-                                            {"hermitian", MARKET_HERMITIAN},
+static const struct keyword symmetries[] = {{"general", MATRIX_GENERAL},
+                                            {"symmetric", MATRIX_SYMMETRIC},
+                                            {"skew-symmetric", MATRIX_SKEW},
+                                            {"hermitian", MATRIX_HERMITIAN},
                                             {NULL, 0}};
 
 #define BANNER_EXAMPLE "'%%%%MatrixMarket matrix coordinate real general'"
@@ -62,7 +62,7 @@ static bool find_banner(struct text_reader *text, struct failure *failure)
     return false;
 }
 
-static bool read_banner(struct text_reader *text, struct market_header *header,
+static bool read_banner(struct text_reader *text, struct matrix_header *header,
                         struct failure *failure)
 {
     if (!find_banner(text, failure))
@@ -79,38 +79,38 @@ static bool read_banner(struct text_reader *text, struct market_header *header,
         !look_up(text, 4, symmetries, "general, symmetric, skew-symmetric or hermitian", &symmetry,
                  failure))
         return false;
-    if (field == MARKET_PATTERN && (format == MARKET_ARRAY || symmetry == MARKET_SKEW))
+    if (field == MATRIX_PATTERN && (format == MATRIX_ARRAY || symmetry == MATRIX_SKEW))
         return FAIL_AT(text, failure, "a pattern has no values, so it cannot be %s",
-                       format == MARKET_ARRAY ? "an array" : "skew-symmetric");
-    header->format = (enum market_format)format;
-    header->field = (enum market_field)field;
-    header->symmetry = (enum market_symmetry)symmetry;
+                       format == MATRIX_ARRAY ? "an array" : "skew-symmetric");
+    header->format = (enum matrix_format)format;
+    header->field = (enum matrix_field)field;
+    header->symmetry = (enum matrix_symmetry)symmetry;
     return true;
 }
 
 /* The row of the first value that an array stores in a column. */
-static int64_t top_row(const struct market_header *header, int64_t column)
+static int64_t top_row(const struct matrix_header *header, int64_t column)
 {
-    return header->symmetry == MARKET_GENERAL ? 0 : column + (header->symmetry == MARKET_SKEW);
+    return header->symmetry == MATRIX_GENERAL ? 0 : column + (header->symmetry == MATRIX_SKEW);
 }
 
-static bool count_array_values(const struct text_reader *text, struct market_header *header,
+static bool count_array_values(const struct text_reader *text, struct matrix_header *header,
                                struct failure *failure)
 {
     if (__builtin_mul_overflow(header->rows, header->columns, &header->stored))
         return FAIL_AT(text, failure, "an array of %" PRId64 " x %" PRId64 " is too large",
                        header->rows, header->columns);
-    if (header->symmetry != MARKET_GENERAL) {
+    if (header->symmetry != MATRIX_GENERAL) {
         const int64_t below = (header->stored - header->rows) / 2;
-        header->stored = header->symmetry == MARKET_SKEW ? below : below + header->rows;
+        header->stored = header->symmetry == MATRIX_SKEW ? below : below + header->rows;
     }
     return true;
 }
 
-static bool read_sizes(struct text_reader *text, struct market_header *header,
+static bool read_sizes(struct text_reader *text, struct matrix_header *header,
                        struct failure *failure)
 {
-    const bool array = header->format == MARKET_ARRAY;
+    const bool array = header->format == MATRIX_ARRAY;
     if (!text_reader_next(text, '%', failure))
         return false;
     if (text->count == 0)
@@ -123,7 +123,7 @@ static bool read_sizes(struct text_reader *text, struct market_header *header,
     if (!text_reader_natural(text, 0, "number of rows", &header->rows, failure) ||
         !text_reader_natural(text, 1, "number of columns", &header->columns, failure))
         return false;
-    if (header->symmetry != MARKET_GENERAL && header->rows != header->columns)
+    if (header->symmetry != MATRIX_GENERAL && header->rows != header->columns)
         return FAIL_AT(text, failure,
                        "a matrix of %" PRId64 " x %" PRId64
                        " is not square, so its banner must say 'general'",
@@ -158,8 +158,8 @@ static bool read_index(const struct text_reader *text, int word, const char *wha
 /* Finds where the present line's entry belongs. An array runs down its columns. */
 static bool read_place(struct market_reader *reader, struct entry *entry, struct failure *failure)
 {
-    const struct market_header *const header = &reader->header;
-    if (header->format == MARKET_COORDINATE)
+    const struct matrix_header *const header = &reader->header;
+    if (header->format == MATRIX_COORDINATE)
         return read_index(&reader->text, 0, "row", header->rows, &entry->row, failure) &&
                read_index(&reader->text, 1, "column", header->columns, &entry->column, failure);
     entry->row = reader->row;
@@ -172,12 +172,12 @@ static bool read_place(struct market_reader *reader, struct entry *entry, struct
 static bool read_entry(struct market_reader *reader, struct entry *entry, struct failure *failure)
 {
     static const char *const value_names[] = {
-        [MARKET_REAL] = "value", [MARKET_COMPLEX] = "real imaginary", [MARKET_PATTERN] = ""};
+        [MATRIX_REAL] = "value", [MATRIX_COMPLEX] = "real imaginary", [MATRIX_PATTERN] = ""};
     static const int value_words[] = {
-        [MARKET_REAL] = 1, [MARKET_COMPLEX] = 2, [MARKET_PATTERN] = 0};
+        [MATRIX_REAL] = 1, [MATRIX_COMPLEX] = 2, [MATRIX_PATTERN] = 0};
     const struct text_reader *const text = &reader->text;
-    const enum market_field field = reader->header.field;
-    const int indices = reader->header.format == MARKET_COORDINATE ? 2 : 0;
+    const enum matrix_field field = reader->header.field;
+    const int indices = reader->header.format == MATRIX_COORDINATE ? 2 : 0;
     const int values = value_words[field];
     if (text->count != indices + values)
         return FAIL_AT(text, failure, "expected one entry, '%s%s%s', but found %" PRId64 " word%s",
@@ -194,10 +194,10 @@ static bool check_diagonal(const struct market_reader *reader, const struct entr
                            struct failure *failure)
 {
     const double real = entry->value[0], imaginary = entry->value[1];
-    if (reader->header.symmetry == MARKET_SKEW && (real != 0 || imaginary != 0))
+    if (reader->header.symmetry == MATRIX_SKEW && (real != 0 || imaginary != 0))
         return FAIL_AT(&reader->text, failure, "a skew-symmetric matrix has a zero diagonal");
     /* A computed diagonal often keeps an imaginary part of the size of rounding errors. */
-    if (reader->header.symmetry == MARKET_HERMITIAN && fabs(imaginary) > 1e-12 * fabs(real))
+    if (reader->header.symmetry == MATRIX_HERMITIAN && fabs(imaginary) > 1e-12 * fabs(real))
         return FAIL_AT(&reader->text, failure, "a Hermitian matrix has a real diagonal");
     return true;
 }
@@ -218,19 +218,19 @@ static bool check_triangle(struct market_reader *reader, const struct entry *ent
                    above ? "below" : "above");
 }
 
-static struct entry mirror(const struct entry *entry, enum market_symmetry symmetry)
+static struct entry mirror(const struct entry *entry, enum matrix_symmetry symmetry)
 {
     const double real = entry->value[0], imaginary = entry->value[1];
     return (struct entry){.row = entry->column,
                           .column = entry->row,
-                          .value = {symmetry == MARKET_SKEW ? -real : real,
-                                    symmetry == MARKET_SYMMETRIC ? imaginary : -imaginary}};
+                          .value = {symmetry == MATRIX_SKEW ? -real : real,
+                                    symmetry == MATRIX_SYMMETRIC ? imaginary : -imaginary}};
 }
 
 bool market_next(struct market_reader *reader, struct entry entries[2], int *count,
                  struct failure *failure)
 {
-    const struct market_header *const header = &reader->header;
+    const struct matrix_header *const header = &reader->header;
     struct text_reader *const text = &reader->text;
     *count = 0;
     if (!text_reader_next(text, '%', failure))
@@ -249,7 +249,7 @@ bool market_next(struct market_reader *reader, struct entry entries[2], int *cou
         return false;
     reader->taken++;
     *count = 1;
-    if (header->symmetry == MARKET_GENERAL)
+    if (header->symmetry == MATRIX_GENERAL)
         return true;
     if (entries[0].row == entries[0].column)
         return check_diagonal(reader, &entries[0], failure);

@@ -1,6 +1,6 @@
 /* Reads a text file line by line as words, in constant memory, and words as numbers. */
-#ifndef HOIST_CLI_TEXT_READER_H
-#define HOIST_CLI_TEXT_READER_H
+#ifndef HOIST_CLI_FILES_TEXT_READER_H
+#define HOIST_CLI_FILES_TEXT_READER_H
 
 #include "failure.h"
 

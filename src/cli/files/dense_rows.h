@@ -1,10 +1,8 @@
-/* One rank's rows of a dense matrix, such as the right-hand sides, and their way to and from files.
- */
-#ifndef HOIST_CLI_DENSE_ROWS_H
-#define HOIST_CLI_DENSE_ROWS_H
+/* One rank's rows of a dense matrix, such as the right-hand sides. */
+#ifndef HOIST_CLI_FILES_DENSE_ROWS_H
+#define HOIST_CLI_FILES_DENSE_ROWS_H
 
 #include "matrix_input.h"
-#include "row_split.h"
 
 struct dense_rows {
     struct row_split split;
@@ -23,11 +21,6 @@ bool dense_rows_create(struct dense_rows *rows, struct row_split split, int64_t 
 
 /* Adds a file's entries to a matrix of the file's shape. Collective. */
 bool dense_rows_read(struct dense_rows *rows, struct matrix_input *input, struct failure *failure);
-
-/* Has rank 0 write a Matrix Market array whose values read back exactly. `path` is as for
- * output_file_open. Collective. */
-bool dense_rows_write(const struct dense_rows *rows, MPI_Comm comm, const char *path,
-                      struct failure *failure);
 
 void dense_rows_free(struct dense_rows *rows);
 

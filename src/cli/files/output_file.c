@@ -43,6 +43,16 @@ static bool is_pipe_or_device(const char *path)
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+bool output_file_is_stream(const char *path)
+{
+    return output_file_is_standard(path) || is_pipe_or_device(path);
+}
+
+void output_file_survive_limits(void)
+{
+    signal(SIGXFSZ, SIG_IGN);
+}
+
 /* Sets the target and the mode that the file is to have. Returns 0 or an errno value. */
 static int find_target(struct output_file *output, mode_t *mode)
 {
@@ -95,8 +105,7 @@ bool output_file_open(struct output_file *output, const char *path, struct failu
         output->file = fopen(path, "w");
         return output->file || cannot_write(path, errno, failure);
     }
-    /* Past a limit on file sizes, let the write fail so that the unfinished file is removed. */
-    signal(SIGXFSZ, SIG_IGN);
+    output_file_survive_limits();
     mode_t mode = 0;
     int error = find_target(output, &mode);
     if (!error)
@@ -115,9 +124,15 @@ bool output_file_check(const char *path, struct failure *failure)
     struct output_file trial;
     if (!output_file_open(&trial, path, failure))
         return false;
-    fclose(trial.file);
-    unlink(trial.temporary);
+    output_file_discard(&trial);
     return true;
+}
+
+void output_file_discard(struct output_file *output)
+{
+    fclose(output->file);
+    unlink(output->temporary);
+    output->file = NULL;
 }
 
 bool output_file_close(struct output_file *output, struct failure *failure)

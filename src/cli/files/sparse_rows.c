@@ -5,16 +5,9 @@
 
 /* A rank's entries as they arrive. */
 struct pile {
-    struct row_split split;
     struct entry *entries;
     size_t count, capacity;
 };
-
-static int pile_owner(const void *self, const struct entry *entry)
-{
-    const struct pile *const pile = self;
-    return row_split_owner(&pile->split, entry->row);
-}
 
 static bool pile_take(void *self, const struct entry *entries, int count)
 {
@@ -53,20 +46,20 @@ static void compress(const struct pile *pile, const struct sparse_rows *rows)
     }
 }
 
-double sparse_rows_bytes(const struct market_header *header)
+double sparse_rows_bytes(const struct matrix_header *header)
 {
-    const double entries = (double)header->stored * (header->symmetry == MARKET_GENERAL ? 1 : 2);
+    const double entries = (double)header->stored * (header->symmetry == MATRIX_GENERAL ? 1 : 2);
     const size_t each =
-        sizeof(struct entry) + sizeof(int64_t) + (size_t)market_parts(header) * sizeof(double);
+        sizeof(struct entry) + sizeof(int64_t) + (size_t)matrix_parts(header) * sizeof(double);
     return entries * (double)each + (double)header->rows * sizeof(int64_t);
 }
 
 bool sparse_rows_read(struct sparse_rows *rows, struct matrix_input *input, struct failure *failure)
 {
-    const struct row_split split = row_split_make(input->header.rows, input->rank, input->ranks);
-    *rows = (struct sparse_rows){.split = split, .parts = market_parts(&input->header)};
-    struct pile pile = {.split = split};
-    const struct entry_sink sink = {.self = &pile, .owner = pile_owner, .take = pile_take};
+    const struct row_split split = matrix_input_rows(input);
+    *rows = (struct sparse_rows){.split = split, .parts = matrix_parts(&input->header)};
+    struct pile pile = {0};
+    const struct entry_sink sink = {.self = &pile, .take = pile_take};
     bool ok = matrix_input_deal(input, &sink, failure);
     if (ok) {
         rows->entries = (int64_t)pile.count;

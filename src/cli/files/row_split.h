@@ -1,6 +1,6 @@
 /* Rows divided into equal runs in rank order, the first ranks taking one more if need be. */
-#ifndef HOIST_CLI_ROW_SPLIT_H
-#define HOIST_CLI_ROW_SPLIT_H
+#ifndef HOIST_CLI_FILES_ROW_SPLIT_H
+#define HOIST_CLI_FILES_ROW_SPLIT_H
 
 #include <stdint.h>
 

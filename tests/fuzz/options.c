@@ -1,0 +1,30 @@
+/* Any text gives options within the table's bounds, or HOIST_ERROR_OPTION with a message. */
+#include "core/options.h"
+#include "core/option_table.h"
+#include "target.h"
+
+#include <math.h>
+
+#define WITHIN(value, least, most) PROMISE((double)(value) >= (least) && (double)(value) <= (most));
+#define CHECK_integer WITHIN
+#define CHECK_bytes WITHIN
+#define CHECK_real WITHIN
+#define CHECK_choice(value, least, most) PROMISE((value) >= 0);
+#define CHECK_text(value, least, most) PROMISE(memchr(value, 0, sizeof(value)));
+#define CHECK(scope, name, kind, values, usual, least, most, help)                                 \
+    CHECK_##kind(options.name, least, most)
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *const text = copy_of(data, size);
+    struct options options;
+    struct fault fault = {0};
+    options_read(&options, text, &fault);
+    free(text);
+    if (faulted(&fault)) {
+        PROMISE(fault.status == HOIST_ERROR_OPTION && strstr(fault.message, "option"));
+        return 0;
+    }
+    OPTION_TABLE(CHECK)
+    return 0;
+}
