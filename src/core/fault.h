@@ -25,6 +25,18 @@ static inline bool faulted(const struct fault *fault)
     return fault->status != HOIST_OK;
 }
 
+/* Among the faults of several ranks, the lowest grade is reported. A rank that has lost its memory
+ * or device goes on sending, so what the others then find wrong with the numbers is only an effect.
+ */
+enum fault_grade { GRADE_CAUSE, GRADE_OTHER, GRADE_NONE };
+
+static inline enum fault_grade fault_grade(const struct fault *fault)
+{
+    if (fault->status == HOIST_ERROR_MEMORY || fault->status == HOIST_ERROR_DEVICE)
+        return GRADE_CAUSE;
+    return faulted(fault) ? GRADE_OTHER : GRADE_NONE;
+}
+
 /* Records a failure of this rank, unless there is one already. */
 PRINTF_LIKE(3) void fault_set(struct fault *fault, hoist_status status, const char *format, ...);
 

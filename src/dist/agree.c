@@ -16,10 +16,10 @@ bool agree(MPI_Comm comm, struct fault *fault, int rank, struct consensus consen
     if (size == 1)
         return !faulted(fault);
     const int64_t hash = (int64_t)(consensus.hash >> 1);
-    int64_t lowest[3] = {faulted(fault) ? own : size, hash, -hash};
+    int64_t lowest[3] = {(int64_t)fault_grade(fault) * size + own, hash, -hash};
     MPI_Allreduce(MPI_IN_PLACE, lowest, 3, MPI_INT64_T, MPI_MIN, comm);
-    if (lowest[0] < size)
-        MPI_Bcast(fault, sizeof *fault, MPI_BYTE, (int)lowest[0], comm);
+    if (lowest[0] / size != GRADE_NONE)
+        MPI_Bcast(fault, sizeof *fault, MPI_BYTE, (int)(lowest[0] % size), comm);
     else if (lowest[1] != -lowest[2])
         fault_disagreement(fault, consensus);
     return !faulted(fault);

@@ -12,9 +12,9 @@ struct consensus {
     const char *what;
 };
 
-/* Gives every rank the fault of the lowest rank that has one, and returns whether there was none.
- * A rank of 0 or more goes in front of this rank's own message. Ranks whose hashes differ get a
- * fault too. Collective. */
+/* Gives every rank the fault of the lowest grade, from the lowest rank that has one, and returns
+ * whether there was none. A rank of 0 or more goes in front of this rank's own message. Ranks whose
+ * hashes differ get a fault too. Collective. */
 bool agree(MPI_Comm comm, struct fault *fault, int rank, struct consensus consensus);
 
 void fault_disagreement(struct fault *fault, struct consensus consensus);

@@ -325,7 +325,7 @@ bool context_confer(hoist_context *context, struct consensus consensus)
                 continue;
             team_hear(team, guest, &opinion, sizeof opinion);
             same &= opinion.hash == consensus.hash;
-            if (!faulted(fault))
+            if (fault_grade(&opinion.fault) < fault_grade(fault))
                 *fault = opinion.fault;
         }
         if (!same)

@@ -47,7 +47,7 @@ static void take_vectors(struct solve_job *job, const void *b, bool guessed, str
                                              : malloc((size_t)bytes);
     job->x = advance(job->b, bytes - job->bytes);
     if (!job->b)
-        fault_set(fault, HOIST_ERROR_MEMORY, "no room for %lld bytes of copies of b and x",
+        fault_set(fault, HOIST_ERROR_MEMORY, "no memory for %lld bytes of copies of b and x",
                   (long long)bytes);
     else
         copy_vector(job, job->b, b);

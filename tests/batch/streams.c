@@ -1,4 +1,4 @@
-/* Usage: test_batch_streams wrap|graph
+/* Usage: test_batch_streams wrap|graph|error
  * Queues made of the caller's CUDA streams, and calls captured in graphs. Skipped without a GPU. */
 #include "problem.h"
 
@@ -125,6 +125,19 @@ static void graphs(cudaStream_t stream)
     OK(hoist_queue_destroy(queue));
 }
 
+/* CUDA refuses to wait for a stream that is being captured, and that harms nothing else. */
+static void cuda_errors_become_statuses(cudaStream_t stream)
+{
+    hoist_queue *queue = wrap(stream);
+    cudaGraph_t graph;
+    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    FAILS(hoist_queue_wait(queue), HOIST_ERROR_DEVICE, "(cudaErrorStreamCapture");
+    CHECK(cudaStreamEndCapture(stream, &graph) == cudaErrorStreamCaptureInvalidated);
+    cudaGetLastError();
+    solve_all_routines(queue);
+    OK(hoist_queue_destroy(queue));
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
@@ -138,6 +151,8 @@ int main(int argc, char **argv)
     seed(1);
     if (strcmp(argv[1], "graph") == 0)
         graphs(stream);
+    else if (strcmp(argv[1], "error") == 0)
+        cuda_errors_become_statuses(stream);
     else
         wrapped_streams(stream, devices);
     CUDA(cudaStreamDestroy(stream));

@@ -47,6 +47,7 @@ done
 ! grep -E '^hoist: p.*path=scalapack' err | grep -vE '\((workspace query|empty matrix)\)$' ||
     fail "these calls were passed on"
 with=$passed
+grep -m 20 FAILED out || true
 echo "$name: Hoist served $(grep -cE ' path=(host|cuda) ' err) calls; $with of $finished cases passed"
 
 # ScaLAPACK alone cannot do better than all.
