@@ -1,4 +1,4 @@
-# Installs the headers, libhoist, and its CMake and pkg-config packages.
+# Installs the headers, libhoist, its CMake and pkg-config packages, and the manual.
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Hoist)
@@ -13,3 +13,9 @@ file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/hoist.pc.in hoist.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/hoist.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(manual ${CMAKE_INSTALL_DATAROOTDIR}/doc/hoist)
+install(FILES docs/hoist.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES README.md DESTINATION ${manual})
+install(DIRECTORY docs examples DESTINATION ${manual} PATTERN hoist.1 EXCLUDE
+        PATTERN CMakeLists.txt EXCLUDE)

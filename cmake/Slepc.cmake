@@ -1,7 +1,7 @@
 # Finds the SLEPc installations that were built on the PETSc variants of Petsc.cmake.
 #
 # Each one gives the imported target Slepc::<variant>, whose property HOIST_PREFIX is its folder.
-# The global property HOIST_SLEPC_VARIANTS lists them, in the order of PETSc's.
+# The global property HOIST_SLEPC_VARIANTS lists those on HOIST_PETSC_VARIANTS, in that order.
 
 set(SLEPC_DIR "$ENV{SLEPC_DIR}" CACHE PATH "The SLEPc to build a plug-in for; empty searches")
 set(HOIST_SLEPC_DIRS "" CACHE STRING
@@ -60,8 +60,11 @@ function(slepc_import problem folder variants)
   find_path(configured slepcconf.h PATHS ${folder}/include NO_DEFAULT_PATH NO_CACHE)
   find_path(headers slepceps.h PATHS ${folder}/include ${folder}/../include NO_DEFAULT_PATH NO_CACHE)
   file(GLOB libraries ${folder}/lib*/libslepc*${CMAKE_SHARED_LIBRARY_SUFFIX})
+  if(NOT libraries)
+    file(GLOB libraries ${folder}/lib*/libslepc*${CMAKE_STATIC_LIBRARY_SUFFIX})
+  endif()
   if(NOT configured OR NOT headers OR NOT libraries)
-    set(${problem} "it lacks SLEPc's headers or shared libraries" PARENT_SCOPE)
+    set(${problem} "it lacks SLEPc's headers or libraries" PARENT_SCOPE)
     return()
   endif()
   slepc_variant(variant ${configured}/slepcconf.h "${variants}")
@@ -84,13 +87,15 @@ endfunction()
 
 function(slepc_find_variants)
   get_property(variants GLOBAL PROPERTY HOIST_PETSC_VARIANTS)
+  get_property(relinked GLOBAL PROPERTY HOIST_RELINK_VARIANT)
+  set(candidates ${variants} ${relinked})
   slepc_named_folders(named)
   set(folders ${named})
   if(NOT named)
-    slepc_system_folders(folders "${variants}")
+    slepc_system_folders(folders "${candidates}")
   endif()
   foreach(folder IN LISTS folders)
-    slepc_import(problem ${folder} "${variants}")
+    slepc_import(problem ${folder} "${candidates}")
     if(problem AND named)
       message(WARNING "No plug-in for SLEPc in ${folder}: ${problem}")
     endif()
@@ -103,7 +108,7 @@ function(slepc_find_variants)
     endif()
   endforeach()
   set_property(GLOBAL PROPERTY HOIST_SLEPC_VARIANTS ${found})
-  if(NOT found)
+  if(NOT found AND NOT TARGET Slepc::${relinked})
     message(STATUS "No usable SLEPc was found: building without -eps_type hoist. "
                    "Set SLEPC_DIR to name one.")
   endif()

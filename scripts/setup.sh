@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by demo and test, from the repository's root: installs what is missing, and builds.
+# Sourced by demo, fuzz and test, from the repository's root: installs what is missing, and builds.
 
 build=${HOIST_BUILD_DIR:-$PWD/build}
 missing=()

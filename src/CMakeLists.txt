@@ -51,7 +51,9 @@ endfunction()
 
 hoist_add_kernels(host gpu/host/kernels.c)
 # -O3 more than doubles the time that this file takes to compile.
-set_source_files_properties(gpu/host/kernels.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+if(NOT HOIST_SANITIZE)
+  set_source_files_properties(gpu/host/kernels.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+endif()
 if(HOIST_CUDA)
   hoist_add_kernels(cuda gpu/cuda/batch_kernels.cu gpu/cuda/kernels.cu)
   target_sources(hoist_internal PRIVATE gpu/cuda/arrays.cu gpu/cuda/blas.c gpu/cuda/runtime.c
@@ -72,4 +74,5 @@ target_include_directories(hoist PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
 # The drivers leave handlers with MPI and for exit, so the library must stay loaded.
 target_link_options(hoist PRIVATE LINKER:-z,defs,-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(hoist PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(hoist PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      INSTALL_RPATH_USE_LINK_PATH ON)

@@ -6,6 +6,16 @@ function(hoist_add_test name)
       LAUNCH=${PROJECT_SOURCE_DIR}/tests/launch
       HOIST=${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}/hoist
       HOIST_TEST_DATA=${HOIST_TEST_DATA})
+  # MPI leaks, so tests count Hoist's own blocks instead. Some ask for more memory than exists.
+  if(HOIST_SANITIZE)
+    string(JOIN ":" settings detect_leaks=0 allocator_may_return_null=1 verify_asan_link_order=0
+           protect_shadow_gap=0 quarantine_size_mb=16 malloc_context_size=6)
+    list(APPEND environment ASAN_OPTIONS=${settings} UBSAN_OPTIONS=print_stacktrace=1)
+  endif()
+  # These run programs that this build has not compiled.
+  if(HOIST_SANITIZE AND name MATCHES "^scalapack\\.x|install|python")
+    list(APPEND environment LD_PRELOAD=${HOIST_SANITIZER_RUNTIME})
+  endif()
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
                                           ENVIRONMENT "${environment}")
   # Ranks that wait in MPI keep their cores busy, so a job of several gains nothing from company.
@@ -23,6 +33,7 @@ endfunction()
 set(HOIST_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public test matrices; the tests that read them are skipped if the folder is missing")
 
+add_subdirectory(api)
 add_subdirectory(library)
 add_subdirectory(dense)
 add_subdirectory(eigen)
@@ -34,12 +45,16 @@ add_subdirectory(batch)
 add_subdirectory(halo)
 add_subdirectory(drivers)
 add_subdirectory(install)
+add_subdirectory(docs)
 if(HOIST_FORTRAN)
   add_subdirectory(fortran)
 endif()
 if(HOIST_PETSC)
   add_subdirectory(petsc)
   add_subdirectory(slepc)
+endif()
+if(TARGET hoist_petsc_static)
+  add_subdirectory(relink)
 endif()
 if(HOIST_SCALAPACK)
   add_subdirectory(scalapack)

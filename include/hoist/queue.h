@@ -14,8 +14,8 @@
 
 typedef struct hoist_queue hoist_queue;
 
-/* Of the options, these calls read backend, memory_limit and check. A device's number is its CUDA
- * index. On failure *queue is NULL. */
+/* Of the options, these calls read backend, memory_limit, chip_limit and check. A device's number
+ * is its CUDA index. On failure *queue is NULL. */
 HOIST_API hoist_status hoist_device_count(const char *options, int *count);
 HOIST_API hoist_status hoist_queue_create(const char *options, int device, hoist_queue **queue);
 

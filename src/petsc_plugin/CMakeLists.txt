@@ -1,20 +1,30 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Petsc.cmake)
 petsc_find_variants()
+get_property(petsc_variants GLOBAL PROPERTY HOIST_PETSC_VARIANTS)
+get_property(relinked GLOBAL PROPERTY HOIST_RELINK_VARIANT)
 
 # hoist_add_loader(NAME ENTRY) builds the library that users name, which links only libc. It is
 # built even without PETSc, so that `hoist run` can tell a PETSc program what is missing.
 function(hoist_add_loader name entry)
-  set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/loader)
-  add_library(${name} MODULE ${entry} ${folder}/loader.c ${folder}/variant.c)
+  add_library(${name} MODULE ${entry} loader/loader.c loader/variant.c)
   target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
   target_link_options(${name} PRIVATE LINKER:-z,defs)
   install(TARGETS ${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()
 
-# hoist_add_plugin(NAME SOURCE...) builds a library that the loaders open.
+# hoist_add_objects(NAME PACKAGE SOURCE...) compiles the sources against one PETSc or SLEPc.
+function(hoist_add_objects name package)
+  if(NOT TARGET ${name}-objects)
+    add_library(${name}-objects OBJECT ${ARGN})
+    target_include_directories(${name}-objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(${name}-objects PUBLIC ${package})
+  endif()
+endfunction()
+
+# hoist_add_plugin(NAME LIBRARY...) makes those objects a library that the loaders open.
 function(hoist_add_plugin name)
-  add_library(${name} SHARED ${ARGN})
-  target_link_libraries(${name} PRIVATE Hoist::hoist)
+  add_library(${name} SHARED)
+  target_link_libraries(${name} PRIVATE ${name}-objects Hoist::hoist ${ARGN})
   target_link_options(${name} PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
   set_target_properties(${name} PROPERTIES
                         PREFIX ""
@@ -26,27 +36,61 @@ function(hoist_add_plugin name)
   install(TARGETS ${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/hoist)
 endfunction()
 
+# hoist_add_archive(FAMILY SOURCE...) makes them, and the sources, libhoist_FAMILY_static.a. All is
+# joined in one object first, so that its hidden names cannot collide with the program's.
+function(hoist_add_archive family)
+  set(name hoist_${family}_static)
+  set(joined ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  add_library(${name}-objects OBJECT ${ARGN})
+  target_link_libraries(${name}-objects PRIVATE ${family}-${relinked}-objects)
+  target_compile_definitions(${name}-objects PRIVATE HOIST_VARIANT="${relinked}")
+  set(objects $<TARGET_OBJECTS:${name}-objects> $<TARGET_OBJECTS:${family}-${relinked}-objects>)
+  add_custom_command(OUTPUT ${joined} DEPENDS ${objects} COMMAND_EXPAND_LISTS
+                     COMMAND ${CMAKE_LINKER} -r -o ${joined} ${objects}
+                     COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${joined})
+  add_library(${name} STATIC ${joined})
+  add_dependencies(${name} ${name}-objects)
+  target_link_libraries(${name} INTERFACE Hoist::hoist ${CMAKE_DL_LIBS})
+  add_library(Hoist::${family}_static ALIAS ${name})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C EXPORT_NAME ${family}_static
+                        ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  install(TARGETS ${name} EXPORT HoistTargets)
+endfunction()
+
 hoist_add_loader(hoist_petsc loader/petsc_entry.c)
-
-get_property(variants GLOBAL PROPERTY HOIST_PETSC_VARIANTS)
-foreach(variant IN LISTS variants)
-  hoist_add_plugin(petsc-${variant} contexts.c coordinates.c densify.c device.c factor.c
-                   factor_solve.c factor_store.c hermitian.c hoisted.c idle_pc.c ksp.c
-                   ksp_callbacks.c ksp_solve.c ksp_task.c mirror.c pc.c plugin.c rows.c run_link.c
-                   settings.c stand_in.c take.c view.c)
-  target_link_libraries(petsc-${variant} PRIVATE Petsc::${variant} ${CMAKE_DL_LIBS})
+foreach(variant IN LISTS petsc_variants relinked)
+  hoist_add_objects(petsc-${variant} Petsc::${variant} contexts.c coordinates.c densify.c device.c
+                    factor.c factor_solve.c factor_store.c hermitian.c hoisted.c idle_pc.c ksp.c
+                    ksp_callbacks.c ksp_solve.c ksp_task.c mirror.c pc.c plugin.c rows.c run_link.c
+                    settings.c stand_in.c take.c view.c)
 endforeach()
-
-if(HOIST_SLEPC)
-  include(${PROJECT_SOURCE_DIR}/cmake/Slepc.cmake)
-  slepc_find_variants()
-  hoist_add_loader(hoist_slepc loader/slepc_entry.c)
-  add_dependencies(hoist_slepc hoist_petsc)
+foreach(variant IN LISTS petsc_variants)
+  hoist_add_plugin(petsc-${variant} ${CMAKE_DL_LIBS})
+endforeach()
+if(relinked)
+  hoist_add_archive(petsc relink/petsc.c loader/variant.c)
 endif()
 
-get_property(variants GLOBAL PROPERTY HOIST_SLEPC_VARIANTS)
-foreach(variant IN LISTS variants)
-  hoist_add_plugin(slepc-${variant} eps/choice.c eps/deflation.c eps/eps.c eps/pairs.c eps/pencil.c
-                   eps/solve.c eps/transform.c)
-  target_link_libraries(slepc-${variant} PRIVATE petsc-${variant} Slepc::${variant})
+if(NOT HOIST_SLEPC)
+  return()
+endif()
+include(${PROJECT_SOURCE_DIR}/cmake/Slepc.cmake)
+slepc_find_variants()
+get_property(slepc_variants GLOBAL PROPERTY HOIST_SLEPC_VARIANTS)
+if(NOT TARGET Slepc::${relinked})
+  set(relinked "")
+endif()
+
+hoist_add_loader(hoist_slepc loader/slepc_entry.c)
+add_dependencies(hoist_slepc hoist_petsc)
+foreach(variant IN LISTS slepc_variants relinked)
+  hoist_add_objects(slepc-${variant} Slepc::${variant} eps/choice.c eps/deflation.c eps/eps.c
+                    eps/pairs.c eps/pencil.c eps/solve.c eps/transform.c)
 endforeach()
+foreach(variant IN LISTS slepc_variants)
+  hoist_add_plugin(slepc-${variant} petsc-${variant})
+endforeach()
+if(relinked)
+  hoist_add_archive(slepc relink/slepc.c)
+  target_link_libraries(hoist_slepc_static INTERFACE hoist_petsc_static)
+endif()

@@ -14,13 +14,21 @@
 /* Exports a declaration to the SLEPc plug-in, under a name that no program's symbol displaces. */
 #define SHARED(name) __asm__("hoist_plugin_" #name) __attribute__((visibility("default")))
 
+/* Defines a subroutine with the one argument ierr. */
+#define FORTRAN_ENTRY(symbol, function)                                                            \
+    __attribute__((visibility("default"))) void symbol(PetscErrorCode *error);                     \
+    void symbol(PetscErrorCode *error)                                                             \
+    {                                                                                              \
+        *error = function();                                                                       \
+    }
+
 /* The rows of -log_view. */
 extern struct events {
     PetscLogEvent context, matrix, values, pc_setup, pc_apply, solve, dense_fill, factor,
         factor_solve;
 } events SHARED(events);
 
-/* Called by the loader from each PetscInitialize. */
+/* Called by the loader from each PetscInitialize, or by HoistRegister. */
 __attribute__((visibility("default"))) PetscErrorCode hoist_plugin_register(void);
 
 PetscErrorCode create_ksp(KSP ksp);

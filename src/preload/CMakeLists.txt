@@ -2,4 +2,5 @@
 add_library(hoist_preload MODULE petsc_calls.c tally.c)
 target_link_libraries(hoist_preload PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(hoist_preload PRIVATE LINKER:-z,defs)
+hoist_keep_to_libc(hoist_preload)
 install(TARGETS hoist_preload LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -6,6 +6,8 @@ target_include_directories(scalapack_signatures PUBLIC . ${PROJECT_SOURCE_DIR}/i
 add_library(hoist_scalapack SHARED front/dispatch.c front/entries.c front/lookup.c)
 target_link_libraries(hoist_scalapack PRIVATE scalapack_signatures ${CMAKE_DL_LIBS})
 target_link_options(hoist_scalapack PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
+hoist_keep_to_libc(scalapack_signatures)
+hoist_keep_to_libc(hoist_scalapack)
 
 add_library(scalapack_service MODULE service/arguments.c service/contexts.c service/eigen.c
             service/job.c service/linear.c service/local.c service/serve.c service/workspace.c)
@@ -22,6 +24,7 @@ set_target_properties(scalapack_service PROPERTIES
 add_dependencies(hoist_scalapack scalapack_service)
 
 add_library(Hoist::scalapack ALIAS hoist_scalapack)
-set_target_properties(hoist_scalapack PROPERTIES EXPORT_NAME scalapack)
+set_target_properties(hoist_scalapack PROPERTIES EXPORT_NAME scalapack
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 install(TARGETS hoist_scalapack EXPORT HoistTargets)
 install(TARGETS scalapack_service LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/hoist)

@@ -10,7 +10,7 @@ target_link_libraries(test_batch_threads PRIVATE test_support Threads::Threads)
 add_batch_test(threads test_batch_threads check=1)
 add_batch_test(threads_unchecked test_batch_threads check=0)
 
-# An instrumented copy of what the threads run. The linker takes the rest from the plain library.
+# An instrumented copy of what the threads run. This sanitizer goes with no other.
 include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
 check_c_source_compiles("int main(void) { return 0; }" HOIST_HAVE_THREAD_SANITIZER)
@@ -20,12 +20,14 @@ if(HOIST_HAVE_THREAD_SANITIZER)
   list(FILTER sanitized INCLUDE REGEX "^(core|batch|gpu|gpu/host)/[a-z_]+\\.c$")
   list(APPEND sanitized gpu/host/kernels.c)
   list(TRANSFORM sanitized PREPEND ${PROJECT_SOURCE_DIR}/src/)
-  add_executable(test_batch_races threads.c ${sanitized})
-  target_compile_definitions(test_batch_races PRIVATE
-                             $<TARGET_PROPERTY:host_kernels_f64,COMPILE_DEFINITIONS>)
-  target_compile_options(test_batch_races PRIVATE -fsanitize=thread -O1 -g1)
-  target_link_options(test_batch_races PRIVATE -fsanitize=thread)
-  target_link_libraries(test_batch_races PRIVATE test_support Threads::Threads)
+  add_executable(test_batch_races threads.c other_types.c ../library/checks.c ${sanitized})
+  target_include_directories(test_batch_races PRIVATE ../library ${PROJECT_SOURCE_DIR}/src
+                             ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(test_batch_races PRIVATE KERNEL_SUFFIX=f64 KERNEL_REAL=double
+                             KERNEL_COMPLEX=0)
+  target_compile_options(test_batch_races PRIVATE -fno-sanitize=all -fsanitize=thread -O1 -g1)
+  target_link_options(test_batch_races PRIVATE -fno-sanitize=all -fsanitize=thread)
+  target_link_libraries(test_batch_races PRIVATE MPI::MPI_C Threads::Threads m ${CMAKE_DL_LIBS})
   # The checking mode's lock orders the threads, and would hide some races.
   add_batch_test(races test_batch_races "backend=host check=1")
   add_batch_test(races_unchecked test_batch_races "backend=host check=0")
@@ -64,7 +66,12 @@ endforeach()
 add_batch_test(unchecked test_batch check=0 queues arithmetic hundreds_of_members
                members_of_differing_sizes warm_calls_neither_wait_nor_allocate
                workspace_grows_and_is_kept host_batch_larger_than_the_limit a_thousand_rounds)
-add_batch_test(extents test_batch check=0 extents)
+add_batch_test(extents test_batch check=0 no_members_or_one members_around_65536 millions_of_members
+               few_large_products_among_many)
+# AddressSanitizer would take minutes to mark these gigabytes, which are hardly touched.
+add_batch_test(distances test_batch check=0 huge_distances)
+set_tests_properties(batch.distances PROPERTIES
+                     ENVIRONMENT_MODIFICATION ASAN_OPTIONS=path_list_append:poison_heap=0)
 
 add_executable(test_batch_teams teams.c)
 target_link_libraries(test_batch_teams PRIVATE batch_support)

@@ -138,7 +138,9 @@ struct whole lapack_q(struct whole factors, struct whole tau)
 
 struct whole lapack_least_squares(struct whole a, struct whole b, double *condition)
 {
-    const struct whole factors = copy_of(a), x = whole_part(b, larger(a.m, a.n), b.n);
+    /* OpenBLAS 0.3.21's zgemv reads one step past a row, so there is a spare column. */
+    const struct whole factors = whole_part(a, a.m, a.n + 1),
+                       x = whole_part(b, larger(a.m, a.n), b.n);
     const int order = (int)smaller(a.m, a.n);
     double reciprocal = 1;
     if (order > 0 && b.n > 0) {

@@ -23,6 +23,11 @@ static bool struck(enum mishap mishap)
                                     : spy.allocations_left == 0;
 }
 
+static bool same_bits(const void *answer, const void *other)
+{
+    return memcmp(answer, other, sizeof(struct answer)) == 0;
+}
+
 static void check_shared(const hoist_context *context, hoist_status status, enum mishap mishap)
 {
     char first[sizeof context->fault.message];
@@ -64,7 +69,7 @@ static void sweep(hoist_context *context, const struct job *job, enum mishap mis
         check_shared(context, status, mishap);
         CHECK(counters_of(context).device_bytes_used == 0);
         failures += status != HOIST_OK;
-        CHECK(status != HOIST_OK || memcmp(&got, &wanted, sizeof got) == 0);
+        CHECK(status != HOIST_OK || same_bits(&got, &wanted));
         CHECK(reached || status == HOIST_OK);
     }
     CHECK(failures > 0);
@@ -139,7 +144,7 @@ static void other_contexts_give_the_same_bits(hoist_context *job)
     while (count-- > 0) {
         describe("%s", jobs[count].name);
         OK(jobs[count].run(context, &again));
-        CHECK(memcmp(&again, &first[count], sizeof again) == 0);
+        CHECK(same_bits(&again, &first[count]));
     }
     OK(hoist_context_destroy(context));
 }

@@ -24,3 +24,17 @@ endif()
 if(TARGET hoist_scalapack AND TARGET bench_scalapack)
   hoist_add_test(install.scalapack ${here}/scalapack.sh ${tree} $<TARGET_FILE:bench_scalapack>)
 endif()
+
+if(HOIST_FORTRAN)
+  hoist_add_test(install.fetch ${here}/fetch.sh ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR}
+                 ${MPI_C_COMPILER} ${CMAKE_GENERATOR})
+  set_tests_properties(install.fetch PROPERTIES PROCESSORS 2 TIMEOUT 900)
+  hoist_mark_slow(install.fetch)
+endif()
+
+if(HOIST_FORTRAN AND TARGET example_pressure)
+  hoist_add_test(install.cpack ${here}/cpack.sh ${CMAKE_COMMAND} ${CMAKE_CPACK_COMMAND}
+                 ${PROJECT_BINARY_DIR} ${MPI_C_COMPILER} ${CMAKE_GENERATOR}
+                 $<TARGET_FILE:example_pressure>)
+  hoist_mark_slow(install.cpack)
+endif()

@@ -68,5 +68,8 @@ if(default MATCHES real-double)
     add_petsc_test(two_phase two_phase.sh $<TARGET_FILE:example_two_phase>
                    $<TARGET_FILE:example_two_phase_overlap>)
   endif()
+  get_target_property(prefix Petsc::${default} HOIST_PREFIX)
+  find_program(HOIST_PYTHON python3 HINTS ${prefix}/bin /usr/bin DOC "The Python that has petsc4py")
+  add_petsc_test(python python.sh ${HOIST_PYTHON} ${prefix})
   include(Tutorials.cmake)
 endif()

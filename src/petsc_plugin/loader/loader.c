@@ -43,16 +43,27 @@ struct load {
 __attribute__((format(printf, 2, 3))) static void refuse(const struct load *load,
                                                          const char *format, ...)
 {
-    const int *rank = load->petsc ? dlsym(load->petsc, "PetscGlobalRank") : NULL;
-    if (rank && *rank > 0)
-        return;
     char reason[3 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
+    /* Not earlier: this frees what dlerror has returned. */
+    const int *rank = load->petsc ? dlsym(load->petsc, "PetscGlobalRank") : NULL;
+    if (rank && *rank > 0)
+        return;
     fprintf(stderr, "hoist: the %s type \"hoist\" is not available: %s\n", load->family->provides,
             reason);
+}
+
+/* dlsym for functions. NULL if neither the library nor its dependencies define the name. */
+static any_function find_function(void *library, const char *name)
+{
+    const union {
+        void *object;
+        any_function function;
+    } symbol = {dlsym(library, name)};
+    return symbol.function;
 }
 
 /* The file that holds an address. */
@@ -87,7 +98,14 @@ static register_function open_plugin(const struct load *load)
 {
     const struct family *family = load->family;
     char variant[64], path[PATH_MAX];
-    if (!name_variant(load->petsc, variant, sizeof variant)) {
+    const struct petsc_probe probe = {
+        .version = find_function(load->petsc, "PetscGetVersionNumber"),
+        .create = find_function(load->petsc, "PetscOptionsCreate"),
+        .destroy = find_function(load->petsc, "PetscOptionsDestroy"),
+        .set = find_function(load->petsc, "PetscOptionsSetValue"),
+        .get_integer = find_function(load->petsc, "PetscOptionsGetInt"),
+        .get_scalar = find_function(load->petsc, "PetscOptionsGetScalar")};
+    if (!name_variant(&probe, variant, sizeof variant)) {
         refuse(load, "%s is not a PETSc that Hoist knows. Use 3.18 or later.", load->petsc_file);
         return NULL;
     }
@@ -150,7 +168,9 @@ int load_plugins(enum eps_rule rule, const void *caller)
     struct load load = {.family = &petsc_family, .petsc_file = file_of(caller)};
     load.petsc = dlopen(load.petsc_file, RTLD_LAZY | RTLD_NOLOAD);
     if (!load.petsc) {
-        refuse(&load, "PETSc is linked statically into %s. Link it as a shared library.",
+        refuse(&load,
+               "PETSc is linked statically into %s. Relink it with libhoist_petsc_static, and call "
+               "HoistRegister.",
                load.petsc_file);
         return 0;
     }

@@ -3,7 +3,6 @@
  */
 #include "variant.h"
 
-#include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,22 +21,12 @@ typedef int (*set_function)(void *options, const char *name, const char *value);
 typedef int (*get_function)(void *options, const char *prefix, const char *name, void *value,
                             void *found);
 
-any_function find_function(void *library, const char *name)
+static bool read_one(const struct petsc_probe *petsc, any_function getter, union number *one)
 {
-    const union {
-        void *object;
-        any_function function;
-    } symbol = {dlsym(library, name)};
-    return symbol.function;
-}
-
-static bool read_one(void *petsc, const char *getter, union number *one)
-{
-    const lifetime_function create = (lifetime_function)find_function(petsc, "PetscOptionsCreate");
-    const lifetime_function destroy =
-        (lifetime_function)find_function(petsc, "PetscOptionsDestroy");
-    const set_function set = (set_function)find_function(petsc, "PetscOptionsSetValue");
-    const get_function get = (get_function)find_function(petsc, getter);
+    const lifetime_function create = (lifetime_function)petsc->create,
+                            destroy = (lifetime_function)petsc->destroy;
+    const set_function set = (set_function)petsc->set;
+    const get_function get = (get_function)getter;
     void *options = NULL;
     if (!create || !destroy || !set || !get || create(&options) != 0)
         return false;
@@ -66,18 +55,17 @@ static const char *scalar_name(const union number *one)
     return "other-precision";
 }
 
-bool name_variant(void *petsc, char *name, size_t size)
+bool name_variant(const struct petsc_probe *petsc, char *name, size_t size)
 {
-    const version_function version =
-        (version_function)find_function(petsc, "PetscGetVersionNumber");
+    const version_function version = (version_function)petsc->version;
     union number index, scalar;
     union {
         int32_t narrow;
         int64_t wide;
     } major = {0}, minor = {0};
     if (!version || version(&major, &minor, NULL, NULL) != 0 ||
-        !read_one(petsc, "PetscOptionsGetInt", &index) ||
-        !read_one(petsc, "PetscOptionsGetScalar", &scalar))
+        !read_one(petsc, petsc->get_integer, &index) ||
+        !read_one(petsc, petsc->get_scalar, &scalar))
         return false;
 
     const bool wide = holds(&index, &(int64_t){1}, sizeof(int64_t));

@@ -7,10 +7,13 @@
 
 typedef void (*any_function)(void);
 
-/* dlsym for functions. NULL if neither the library nor its dependencies define the name. */
-any_function find_function(void *library, const char *name);
+/* PETSc's PetscGetVersionNumber, and its PetscOptions functions Create, Destroy, SetValue, GetInt
+ * and GetScalar. Any may be NULL. */
+struct petsc_probe {
+    any_function version, create, destroy, set, get_integer, get_scalar;
+};
 
-/* Writes a name such as 3.18-real-double-int32. False if the library does not answer as PETSc. */
-bool name_variant(void *petsc, char *name, size_t size);
+/* Writes a name such as 3.18-real-double-int32. False if the functions do not answer as PETSc's. */
+bool name_variant(const struct petsc_probe *petsc, char *name, size_t size);
 
 #endif

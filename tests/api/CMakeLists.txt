@@ -1,0 +1,5 @@
+if(HOIST_FORTRAN)
+  set(fortran ${CMAKE_Fortran_COMPILER} $<TARGET_PROPERTY:hoist_fortran,Fortran_MODULE_DIRECTORY>)
+endif()
+hoist_add_test(api.surface ${CMAKE_CURRENT_SOURCE_DIR}/surface.sh $<TARGET_FILE_DIR:hoist> ${fortran})
+hoist_add_test(api.layers ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)
