@@ -24,7 +24,7 @@ function(hoist_add_test name)
   endif()
 endfunction()
 
-# Marks long jobs that repeat what others cover at another size, or in another build or team. They
+# Marks long jobs that package Hoist, or that repeat what others cover at another size, or in another build or team. They
 # are left out of `scripts/test` unless it is given --all.
 function(hoist_mark_slow)
   set_tests_properties(${ARGN} PROPERTIES LABELS slow)

@@ -67,4 +67,5 @@ if(TARGET example_two_phase AND TARGET example_loaded_string AND TARGET bench_sl
   hoist_add_test(docs.commands_after_install ${CMAKE_CURRENT_SOURCE_DIR}/commands.sh ${CMAKE_COMMAND}
                  ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_BINDIR} ${CMAKE_INSTALL_LIBDIR} ${files}
                  ${HOIST_SCALAPACK_LIBRARY})
+  hoist_mark_slow(docs.commands_after_install)
 endif()
