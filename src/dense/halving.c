@@ -107,12 +107,18 @@ void block_add_lower(struct engine *e, struct number alpha, struct product p)
     }
 }
 
-bool factors_in_strips(const struct engine *e, enum factorization kind, int64_t rows,
-                       int64_t columns)
+/* Whether a block is factored in strips, and not by the vendor's routine. The strips' workspace
+ * does not shrink with the block, as that of the vendor's LU does, so a tiny memory limit rules
+ * them out. */
+static bool factors_in_strips(const struct engine *e, enum factorization kind, int64_t rows,
+                              int64_t columns)
 {
-    return (kind == FACTOR_LU || kind == FACTOR_QR) && !scalar_is_complex(e->type) &&
+    const struct gpu_strips *strips = e->urgent->backend->strips;
+    const int64_t limit = e->owners->gpu.memory.limit;
+    const bool cramped = limit > 0 && limit < 2 * strips->workspace_bytes;
+    return (kind == FACTOR_QR || (kind == FACTOR_LU && !cramped)) && !scalar_is_complex(e->type) &&
            rows >= columns && !faulted(e->owners->fault) &&
-           rows <= e->urgent->backend->strips->most_rows(e->urgent, e->type, kind);
+           rows <= strips->most_rows(e->urgent, e->type, kind);
 }
 
 /* QR keeps the first half's reflectors, the inverse of their T, and their product with the second

@@ -18,10 +18,6 @@ struct product {
  * real. It takes the engine's square. */
 void block_add_lower(struct engine *e, struct number alpha, struct product p);
 
-/* Whether a block is factored in strips, and not by the vendor's routine. */
-bool factors_in_strips(const struct engine *e, enum factorization kind, int64_t rows,
-                       int64_t columns);
-
 /* The workspace for a block of this shape, whose data is not used. */
 int64_t block_factor_bytes(const struct engine *e, enum factorization kind, struct block a);
 
