@@ -14,7 +14,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "mpi-default-bin, mpi-default-dev")
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 
 # The patterns are matched against whole paths, and the checkout's own may hold any character.
 string(REGEX REPLACE "[][.*+?^$()|\\]" "\\\\\\0" checkout "${PROJECT_SOURCE_DIR}")

@@ -30,6 +30,11 @@ function(hoist_mark_slow)
   set_tests_properties(${ARGN} PROPERTIES LABELS slow)
 endfunction()
 
+# Marks jobs that count on all their ranks sharing one owner, or one node's memory, for two_hosts.
+function(hoist_mark_one_host)
+  set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT HOIST_TEST_ONE_HOST=1)
+endfunction()
+
 set(HOIST_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public test matrices; the tests that read them are skipped if the folder is missing")
 

@@ -22,6 +22,7 @@ foreach(script devices solve refusals public_matrices hard_matrices direct_matri
   hoist_add_test(cli.${script} ${here}/${script}.sh)
 endforeach()
 hoist_mark_slow(cli.direct_matrices)
+hoist_mark_one_host(cli.eig cli.eig_refusals)
 
 if(TARGET bench_slepc AND TARGET bench_scalapack)
   hoist_add_test(cli.benchmark ${here}/benchmark.sh ${PROJECT_BINARY_DIR})

@@ -37,6 +37,7 @@ foreach(kind lu cholesky qr)
   hoist_add_test(dense.benchmark_${kind} ${PROJECT_SOURCE_DIR}/tests/launch 2
                  $<TARGET_FILE:bench_dense> double 300 0 ${kind} vendor:team_size=2 device:block=64
                  host ${baseline})
+  hoist_mark_one_host(dense.benchmark_${kind})
 endforeach()
 
 hoist_add_test(dense.example ${PROJECT_SOURCE_DIR}/tests/launch 3 $<TARGET_FILE:example_dense_solve>)

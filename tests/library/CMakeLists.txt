@@ -36,6 +36,7 @@ hoist_mark_slow(library.uneven_teams_solving)
 # Out of checking mode the pool cuts up its chunks, and the host back end's transport is direct.
 add_library_job(four_owners 4 "team_size=1 check=0")
 hoist_add_test(library.small_shm ${CMAKE_CURRENT_SOURCE_DIR}/small_shm.sh $<TARGET_FILE:test_library>)
+hoist_mark_one_host(library.small_shm)
 
 add_executable(test_scaling scaling.c)
 target_link_libraries(test_scaling PRIVATE test_support bench_counting)

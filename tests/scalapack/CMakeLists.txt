@@ -65,3 +65,5 @@ foreach(name IN LISTS testers)
     hoist_mark_slow(scalapack.${name})
   endif()
 endforeach()
+
+hoist_mark_one_host(scalapack.benchmark)
