@@ -6,7 +6,7 @@
 #include "gpu/blas.h"
 #include "gpu/run.h"
 
-enum { MOST_CREWS = 1 << 20, WARP_CREW = 32, ENOUGH_ITEMS = 1 << 22 };
+enum { MOST_CREWS = 1 << 20, ENOUGH_ITEMS = 1 << 22 };
 
 /* The on-chip bytes that each further crew takes beside its member. */
 enum { CREW_OVERHEAD = 1536 };

@@ -30,14 +30,20 @@ static int64_t factor_panel(struct engine *e, const struct tiles *a, int64_t wid
     return 0;
 }
 
+static int64_t panel_width(const struct engine *e, int64_t remaining)
+{
+    return remaining <= e->last_panel ? remaining : smaller(e->block, remaining);
+}
+
 /* `a` starts on the diagonal, at column `left` of the whole matrix. A scaled slab is not finished
  * until it is scaled back. */
 static int64_t factor_trapezoid(struct engine *e, const struct tiles *a, int64_t left, bool scaled)
 {
     const int64_t m = tiles_rows(a), n = tiles_columns(a);
     engine_order(e, e->main, e->urgent);
-    for (int64_t k = 0; k < n; k += e->block) {
-        const int64_t end = smaller(k + e->block, n), next = smaller(e->block, n - end);
+    for (int64_t k = 0, end; k < n; k = end) {
+        end = k + panel_width(e, n - k);
+        const int64_t next = panel_width(e, n - end);
         const struct tiles remaining = tiles_part(*a, k, m, k, n),
                            rest = tiles_part(*a, end, m, end, n);
         const struct panel_buffers *buffers = engine_turn(e);

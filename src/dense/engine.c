@@ -10,10 +10,14 @@ enum { GOOD_BLOCK = 256, WIDEST_BLOCK = 8192 };
  * even a few of them evenly. */
 enum { NARROW_BLOCK = 32 };
 
+/* Cholesky's updates of a smaller order are too short to hide their panels. */
+enum { CHOLESKY_TAIL = 12288 };
+
 void choose_grid(int owners, int64_t rows, int64_t columns, int grid[2])
 {
+    const bool one_row = owners <= 4 && rows <= 2 * columns;
     grid[0] = 1;
-    for (int p = 2; p <= owners; p++) {
+    for (int p = 2; p <= owners && !one_row; p++) {
         const double best = (double)rows / grid[0] + (double)columns * grid[0] / owners;
         if (owners % p == 0 && (double)rows / p + (double)columns * p / owners < 0.999 * best)
             grid[0] = p;
@@ -128,7 +132,14 @@ static int64_t reserve(struct engine *e, struct scope *scope)
     e->word = take(&ledger, true, 1, word);
     e->factor.info = take(&ledger, true, 1, word);
     e->factor.list = take(&ledger, true, nb, larger(size, word));
-    e->factor.workspace_bytes = factor_workspace(e, needs & NEED_LU ? all_rows : stack, panel);
+    const bool tapers =
+        direct && e->in_place && needs & NEED_CHOLESKY && e->type == HOIST_F64 && nb >= 1024;
+    e->last_panel = tapers ? smaller(CHOLESKY_TAIL, all_rows) : 0;
+    e->factor.workspace_bytes =
+        factor_workspace(e, needs & NEED_LU ? all_rows : stack, larger(panel, e->last_panel));
+    if (needs & NEED_QR && grid_rows == GATHERED_GRID_ROWS)
+        e->factor.workspace_bytes = larger(
+            e->factor.workspace_bytes, factor_workspace(e, all_rows, smaller(panel, NARROW_PANEL)));
     e->factor.workspace = take(&ledger, true, e->factor.workspace_bytes, 1);
     if (!scope)
         return ledger.bytes;
@@ -160,7 +171,9 @@ static bool fits_as_one_panel(struct engine *e, struct holder *holders, int64_t 
 {
     const int64_t rows = tiles_rows(&e->target), columns = tiles_columns(&e->target);
     const int64_t for_lu = scalar_is_complex(e->type) ? 20000 : 2048;
-    const int64_t break_even = e->needs & NEED_LU ? for_lu : (e->needs & NEED_CHOLESKY ? 40000 : 0);
+    const int64_t for_cholesky = e->type == HOIST_F64 ? 20000 : 40000;
+    const int64_t break_even =
+        e->needs & NEED_LU ? for_lu : (e->needs & NEED_CHOLESKY ? for_cholesky : 0);
     if (e->operands->context->options.block > 0 || e->owners->size > 1 ||
         columns > smaller(rows, break_even) || columns == 0)
         return false;

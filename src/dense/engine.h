@@ -31,6 +31,10 @@ enum engine_need {
 
 enum { LINE_PARTS = 32, USUAL_BLOCK = 512, NARROW_PANEL = 64 };
 
+/* On a grid of this many rows, a narrow panel of QR is factored whole by one owner. Tall-skinny QR
+ * would give each owner more work than that. */
+enum { GATHERED_GRID_ROWS = 2 };
+
 struct panel_buffers {
     void *column, *row; /* this owner's rows of a column panel, and columns of a row panel */
     void *square, *tau; /* for a block of reflectors */
@@ -47,6 +51,7 @@ struct engine {
     struct tiles target, work;
     bool in_place;
     int64_t block, slab; /* the widths of a panel and of a slab */
+    int64_t last_panel;  /* Cholesky takes what is left as one panel, from this width down */
     int64_t longest;     /* no panel can be wider */
     int64_t chunk;       /* the redistributor's capacity */
     int64_t loaded;      /* the first column of the slab that `work` holds whole, or -1 */
@@ -78,7 +83,9 @@ void engine_close(struct engine *e);
 int64_t engine_plan(struct engine *e, const struct operands *operands, struct tiles target,
                     unsigned needs, int64_t blocks);
 
-/* The grid with the least perimeter per owner for a matrix of this shape. */
+/* The grid with the least perimeter per owner for a matrix of this shape. But a few owners form one
+ * row unless it is tall: they send little more, and each panel and row swap then stays on one
+ * device. */
 void choose_grid(int owners, int64_t rows, int64_t columns, int grid[2]);
 
 static inline int64_t slab_end(const struct engine *e, int64_t left)

@@ -36,16 +36,7 @@ static void factor_panel(struct lu *lu, const struct tiles *panel, int64_t first
     struct engine *e = lu->e;
     const int64_t rows = tiles_rows(panel), width = tiles_columns(panel);
     const bool root = owns(panel, 0, 0) && owns(panel, 1, 0), spread = panel->axes[0].count > 1;
-    struct tiles whole = *panel;
-    if (spread) {
-        whole.axes[0] = (struct axis){.length = rows,
-                                      .block = WHOLE_AXIS,
-                                      .count = panel->axes[0].count,
-                                      .source = axis_holder(&panel->axes[0], 0)};
-        whole.data = e->gathered;
-        whole.leading = rows;
-        redistribute(&e->redistributor, &whole, panel);
-    }
+    const struct tiles whole = spread ? gather_panel(e, panel) : *panel;
     int32_t info = 0;
     int64_t *pivots = lu->pivots + first;
     if (root) {

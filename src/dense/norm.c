@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { SEARCH_THREADS = 1 << 19 };
-
 /* `shift` is how far right of the diagonal the matrix's corner lies. */
 static void search(struct engine *e, const struct tiles *t, enum region region, int64_t shift,
                    bool by_parts)
@@ -15,11 +13,10 @@ static void search(struct engine *e, const struct tiles *t, enum region region, 
     const struct block local = tiles_local(t);
     struct placing columns = tiles_placing(t, 1);
     columns.shift += shift;
-    GPU_RUN_DENSE(
-        e->main, e->type, largest_entry, .a = local.data, .largest = e->word,
-        .n = smaller(local.rows * local.columns, e->main->backend->is_host ? 1 : SEARCH_THREADS),
-        .rows = local.rows, .columns = local.columns, .leading = local.leading,
-        .places = {tiles_placing(t, 0), columns}, .region = region, .by_parts = by_parts);
+    GPU_RUN_DENSE(e->main, e->type, largest_entry, .a = local.data, .largest = e->word,
+                  .n = smaller(local.rows * local.columns, e->main->backend->parallel_items),
+                  .rows = local.rows, .columns = local.columns, .leading = local.leading,
+                  .places = {tiles_placing(t, 0), columns}, .region = region, .by_parts = by_parts);
 }
 
 double largest_in_target(struct engine *e, enum region region, bool by_parts)

@@ -77,6 +77,19 @@ struct block fetch_panel(struct engine *e, const struct tiles *panel, const stru
     return result;
 }
 
+struct tiles gather_panel(struct engine *e, const struct tiles *panel)
+{
+    struct tiles whole = *panel;
+    whole.axes[0] = (struct axis){.length = tiles_rows(panel),
+                                  .block = WHOLE_AXIS,
+                                  .count = panel->axes[0].count,
+                                  .source = axis_holder(&panel->axes[0], 0)};
+    whole.data = e->gathered;
+    whole.leading = tiles_rows(panel);
+    redistribute(&e->redistributor, &whole, panel);
+    return whole;
+}
+
 struct block spread_rows(struct engine *e, const struct tiles *panel, void *buffer)
 {
     const struct block local = tiles_local(panel),

@@ -26,4 +26,8 @@ struct block fetch_panel(struct engine *e, const struct tiles *panel, const stru
 /* The same for a row panel of the work matrix that lies in one block, on the main queue. */
 struct block spread_rows(struct engine *e, const struct tiles *panel, void *buffer);
 
+/* Copies a column panel of the work matrix to the owner of its top block, on the urgent queue.
+ * Collective on all the owners. */
+struct tiles gather_panel(struct engine *e, const struct tiles *panel);
+
 #endif

@@ -73,11 +73,18 @@ void factor_qr_panel(struct engine *e, const struct tiles *panel, int64_t first,
 {
     const struct block local = tiles_local(panel);
     const int64_t width = tiles_columns(panel), bytes = width * scalar_bytes(e->type);
-    if (owns(panel, 1, 0) && panel->axes[0].count > 1)
+    const bool root = owns(panel, 0, 0) && owns(panel, 1, 0);
+    if (panel->axes[0].count == GATHERED_GRID_ROWS && width <= NARROW_PANEL) {
+        const struct tiles whole = gather_panel(e, panel);
+        if (root)
+            block_factor(e, FACTOR_QR, tiles_local(&whole), e->factor.list);
+        redistribute(&e->redistributor, panel, &whole);
+    } else if (owns(panel, 1, 0) && panel->axes[0].count > 1) {
         tall_skinny_qr(e, panel);
-    else if (owns(panel, 1, 0))
+    } else if (root) {
         block_factor(e, FACTOR_QR, local, e->factor.list);
-    if (owns(panel, 0, 0) && owns(panel, 1, 0)) {
+    }
+    if (root) {
         GPU_RUN_DENSE(e->urgent, e->type, mark_zero_diagonal, .a = local.data, .mark = e->word,
                       .n = width, .leading = local.leading, .first = first);
         gpu_download(e->urgent, tau, e->factor.list, bytes);

@@ -3,7 +3,7 @@
 #include "dist/neighbours.h"
 #include "gpu/run.h"
 
-/* Returns the distinct numbers that others hold, ascending, in host memory, and counts them. */
+/* Lists the distinct numbers that others hold, ascending, and returns a copy in host memory. */
 static int64_t *find_ghosts(struct halo *halo, struct scope *scratch, const int64_t *global,
                             int64_t count)
 {
@@ -19,11 +19,15 @@ static int64_t *find_ghosts(struct halo *halo, struct scope *scratch, const int6
                     .count = ELEMENT(counters, 1), .n = count, .first = halo->first,
                     .owned = halo->owned);
     listed = gpu_sort(scratch, listed, foreign, 0, halo->partition->starts[owners->size]);
-    int64_t *ids = scope_host(scratch, foreign, sizeof *ids);
-    gpu_download(owners->queue, ids, listed, foreign * (int64_t)sizeof *ids);
-    for (int64_t i = 0; ids && i < foreign; i++)
-        if (i == 0 || ids[i] != ids[halo->ghosts - 1])
-            ids[halo->ghosts++] = ids[i];
+    int64_t *places = scope_device(scratch, foreign + 1, sizeof *places);
+    GPU_RUN_UNTYPED(owners->queue, list_distinct, listed, places, .n = foreign);
+    halo->ghosts = gpu_scan(&owners->gpu, places, foreign);
+    halo->ghost_ids = scope_device(&halo->scope, halo->ghosts, sizeof *halo->ghost_ids);
+    GPU_RUN_UNTYPED(owners->queue, list_distinct, listed, places, halo->ghost_ids, .n = foreign);
+    int64_t *ids = scope_host(scratch, halo->ghosts, sizeof *ids);
+    gpu_download(owners->queue, ids, halo->ghost_ids, halo->ghosts * (int64_t)sizeof *ids);
+    if (faulted(owners->fault))
+        halo->ghosts = 0;
     return ids;
 }
 
@@ -70,7 +74,6 @@ struct halo *halo_create(struct owners *owners, hoist_type type, struct partitio
         fault_set(owners->fault, HOIST_ERROR_UNSUPPORTED,
                   "an owner would read %lld columns, past the limit of %lld; use more owners",
                   (long long)halo->owned + halo->ghosts, (long long)LOCAL_LIMIT);
-    halo->ghost_ids = scope_upload(&halo->scope, ids, halo->ghosts, sizeof *ids);
     GPU_RUN_UNTYPED(owners->queue, localize, .global = global, .ghost_ids = halo->ghost_ids,
                     .local = local, .n = count, .first = halo->first, .owned = halo->owned,
                     .ghosts = halo->ghosts);

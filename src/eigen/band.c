@@ -167,9 +167,10 @@ static void reduce_panel(struct reduction *r, int64_t left, int64_t right, int64
     r->deferred[0].columns = r->deferred[1].columns += 2 * width;
 }
 
-/* Each owner writes its entries among zeros, so a bitwise or gives all of them the same band. */
-static void gather_band(struct engine *e, int64_t width, void *band, uint64_t *words)
+/* Each owner writes its entries among zeros, so their sum gives all of them the same band. */
+static void gather_band(const struct reduction *r, int64_t width, void *band)
 {
+    struct engine *e = r->e;
     const int64_t n = tiles_rows(&e->work), pitch = 2 * width * scalar_bytes(e->type);
     gpu_fill(e->main, band, 0, n * pitch);
     for (int64_t left = 0; left < n; left += e->block) {
@@ -181,12 +182,12 @@ static void gather_band(struct engine *e, int64_t width, void *band, uint64_t *w
                       .rows = local.rows, .leading = local.leading, .width = width,
                       .places = {tiles_placing(&part, 0), tiles_placing(&part, 1)});
     }
-    if (e->owners->size == 1)
-        return;
-    gpu_download(e->main, words, band, n * pitch);
-    MPI_Allreduce(MPI_IN_PLACE, words, (int)(n * pitch / 8), MPI_UINT64_T, MPI_BOR,
-                  e->owners->comm);
-    gpu_upload(e->main, band, words, n * pitch);
+    const int64_t piece = axis_most(&e->work.axes[0], n);
+    for (int64_t at = 0; at < 2 * n; at += piece)
+        for (int side = 0; side < 2; side++)
+            line_sum(e, e->main, side,
+                     block_in(advance(band, at * pitch / 2), width, smaller(piece, 2 * n - at)),
+                     r->product);
 }
 
 static void reduce_panels(struct reduction *r, int64_t width, void *tau)
@@ -210,12 +211,10 @@ void reduce_to_band(struct engine *e, int64_t width, void *tau, void *band)
 {
     struct scope scope = scope_open(&e->owners->gpu);
     struct reduction r = reserve(&(struct ledger){.scope = &scope}, e, width);
-    uint64_t *words = scope_host(&scope, e->owners->size > 1 ? 2 * width * tiles_rows(&e->work) : 0,
-                                 scalar_bytes(e->type));
     r.e = e;
     if (owners_agree(e->owners)) {
         reduce_panels(&r, width, tau);
-        gather_band(e, width, band, words);
+        gather_band(&r, width, band);
     }
     scope_close(&scope);
 }

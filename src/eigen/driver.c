@@ -1,4 +1,4 @@
-/* The stages in order. A is reduced on a square grid. The vectors are formed and transformed back
+/* The stages in order. A is reduced on a block-cyclic grid. The vectors are formed and transformed back
  * in whole columns, each owner its own, and only then go to Z's layout. */
 #include "eigen/driver.h"
 

@@ -104,7 +104,8 @@ struct gpu_strips;
 
 struct gpu_backend {
     const char *name;
-    bool is_host; /* its memory is the host's, unless it is checking */
+    bool is_host;           /* its memory is the host's, unless it is checking */
+    int64_t parallel_items; /* this many items of a kernel keep a device busy */
     const struct gpu_runtime *runtime;
     const struct gpu_arrays *arrays;
     const struct gpu_sparse_kernels *sparse[SCALAR_TYPES];

@@ -62,9 +62,13 @@ static void join_owners(const struct sparse_matrix *a, struct sparse_matrix *t)
     sparse_reserve(t);
     int64_t *cursors = scope_device(&scratch, rows, sizeof *cursors);
     gpu_copy(owners->queue, cursors, t->csr.starts, bytes, GPU_WITHIN);
-    for_each_source(
-        a, kernels->append_rows,
-        (struct append_args){.from = local, .to = t->csr, .cursors = cursors, .n = rows}, received);
+    for_each_source(a, kernels->append_rows,
+                    (struct append_args){.from = local,
+                                         .to = t->csr,
+                                         .cursors = cursors,
+                                         .n = rows,
+                                         .lanes = sparse_lanes(t, 2)},
+                    received);
     scope_close(&scratch);
 }
 

@@ -1,6 +1,8 @@
 // The kernels for batches on a GPU.
 #include "gpu/cuda/launch.cuh"
 
+#include <string_view>
+
 namespace
 {
 
@@ -12,18 +14,29 @@ void launch_crews(gpu_queue *queue, const char *name, void (*kernel)(batch_args)
     launch(queue, name, kernel, a.launch.crews, a.launch.threads, a.launch.chip_bytes, a);
 }
 
+// Such a routine gains too little from a third form to be worth compiling it.
+constexpr bool uses_little_scratch(std::string_view name)
+{
+    return name != "member_eigh";
+}
+
 #define DEFINE_BATCH(name)                                                                         \
-    template <bool Staged>                                                                         \
+    template <bool Staged, bool MaySpill>                                                          \
     __global__ void __launch_bounds__(LARGEST_CREW, 1) name(const batch_args a)                    \
     {                                                                                              \
         __shared__ crew_memory memory;                                                             \
         extern __shared__ double2 chip[];                                                          \
-        name##_body(&a, blockIdx.x, &memory, reinterpret_cast<char *>(chip), Staged);              \
+        name##_body(&a, blockIdx.x, &memory, reinterpret_cast<char *>(chip), Staged, MaySpill);    \
     }                                                                                              \
     void launch_##name(gpu_queue *queue, const void *given)                                        \
     {                                                                                              \
         const auto &a = *static_cast<const batch_args *>(given);                                   \
-        launch_crews(queue, #name, a.launch.staged ? name<true> : name<false>, a);                 \
+        constexpr bool LIGHT = uses_little_scratch(#name);                                         \
+        launch_crews(queue, #name,                                                                 \
+                     a.launch.staged            ? name<true, false>                                \
+                     : a.launch.workspace_bytes ? name<false, true>                                \
+                                                : name<false, LIGHT>,                              \
+                     a);                                                                           \
     }
 
 BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)

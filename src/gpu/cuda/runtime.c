@@ -316,6 +316,7 @@ static const struct gpu_runtime runtime = {.discover = discover,
 
 const struct gpu_backend gpu_cuda_backend = {
     .name = "cuda",
+    .parallel_items = 1 << 19,
     .runtime = &runtime,
     .arrays = &cuda_arrays,
     .sparse = {&cuda_kernels_f32, &cuda_kernels_f64, &cuda_kernels_c32, &cuda_kernels_c64},

@@ -10,7 +10,7 @@ namespace
 
 #include "gpu/cuda/basics.cuh"
 
-constexpr int WARPS = 8;
+constexpr int WARPS = 8, SIDE_THREADS = 128;
 
 template <typename T> struct view {
     T *corner;
@@ -98,6 +98,77 @@ __global__ void __launch_bounds__(WARPS *WARP, 2)
     }
 }
 
+// The same where neighbouring columns of b are neighbours in memory, as in a solve from the right.
+// A thread takes a whole column, WARP rows at a time, so nothing passes between lanes.
+template <typename T, bool Unit>
+__global__ void __launch_bounds__(SIDE_THREADS)
+    substitute_across(view<T> a, view<T> b, int order, int64_t columns)
+{
+    constexpr int AHEAD = 2 * WARP * WARP / SIDE_THREADS;  // loads in flight
+    __shared__ __align__(16) T band[SMALL_TRIANGLE][WARP]; // WARP rows of the triangle, by columns
+    __shared__ divisor<T> divisors[WARP];
+    const int lane = threadIdx.x % WARP, last = order - 1;
+    const int64_t wanted = static_cast<int64_t>(blockIdx.x) * SIDE_THREADS + threadIdx.x;
+    T *const column = &b(0, wanted);
+    // Rows past the end repeat the last, so that no load needs a branch of its own.
+    const auto entry = [&](int i) { return wanted < columns ? column[min(i, last) * b.down] : 0; };
+    for (int top = 0; top < order; top += WARP) {
+        const int row = min(top + lane, last);
+        T x[WARP], next[AHEAD];
+        UNROLL
+        for (int i = 0; i < WARP; i++)
+            x[i] = entry(top + i);
+        const T diagonal = Unit ? 1 : a(row, row);
+        __syncthreads();
+        for (int left = 0; left <= top; left += 2 * WARP) {
+            UNROLL
+            for (int n = 0; n < AHEAD; n++) {
+                const int k = left + n * SIDE_THREADS / WARP + threadIdx.x / WARP;
+                next[n] = k < row ? a(row, k) : 0;
+            }
+            UNROLL
+            for (int n = 0; n < AHEAD; n++)
+                band[left + n * SIDE_THREADS / WARP + threadIdx.x / WARP][lane] = next[n];
+        }
+        UNROLL
+        for (int k = 0; k < AHEAD; k++)
+            next[k] = entry(k);
+        if (!Unit && threadIdx.x < WARP)
+            divisors[lane] = divisor_of(diagonal);
+        __syncthreads();
+        ROLLED
+        for (int left = 0; left < top; left += AHEAD) {
+            UNROLL
+            for (int k = 0; k < AHEAD; k++) {
+                UNROLL
+                for (int i = 0; i < WARP; i++)
+                    x[i] -= band[left + k][i] * next[k];
+                next[k] = entry(left + AHEAD + k);
+            }
+        }
+        UNROLL
+        for (int k = 0; k < WARP; k++) {
+            x[k] = Unit ? x[k] : x[k] * divisors[k].power * divisors[k].inverse;
+            UNROLL
+            for (int i = k + 1; i < WARP; i++)
+                x[i] -= band[top + k][i] * x[k];
+        }
+        UNROLL
+        for (int i = 0; i < WARP; i++)
+            if (top + i < order && wanted < columns)
+                column[(top + i) * b.down] = x[i];
+    }
+}
+
+template <typename T, bool Unit>
+void launch_across(gpu_queue *queue, view<T> a, view<T> b, int order, int64_t columns)
+{
+    substitute_across<T, Unit>
+        <<<ceil_div(columns, SIDE_THREADS), SIDE_THREADS, 0, cuda_state(queue)->stream>>>(
+            a, b, order, columns);
+    cuda_check(queue, cudaGetLastError(), "a triangular solve");
+}
+
 // With few columns the time is one warp's, so each gets one, and no more rows than there are.
 template <typename T, bool Unit>
 void launch_shaped(gpu_queue *queue, view<T> a, view<T> b, int order, int64_t columns)
@@ -126,8 +197,9 @@ void launch_substitute(gpu_queue *queue, bool from_right, triangle t, block a, b
         l = {l.corner + last * (l.down + l.across), -l.down, -l.across};
         x = {x.corner + last * x.down, -x.down, x.across};
     }
-    (t.unit ? launch_shaped<T, true> : launch_shaped<T, false>)(queue, l, x,
-                                                                static_cast<int>(a.rows), columns);
+    const auto launch = from_right ? (t.unit ? launch_across<T, true> : launch_across<T, false>)
+                                   : (t.unit ? launch_shaped<T, true> : launch_shaped<T, false>);
+    launch(queue, l, x, static_cast<int>(a.rows), columns);
 }
 
 } // namespace

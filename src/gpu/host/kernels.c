@@ -114,7 +114,7 @@ static void run_multiply_rows(const struct multiply_rows_args *a)
         memset(&memory, 0xff, sizeof memory);                                                      \
         memset(chip, 0xff, (size_t)a->launch.chip_bytes);                                          \
         for (int64_t first = 0; first < a->launch.crews; first++)                                  \
-            name##_body(a, first, &memory, chip, a->launch.staged);                                \
+            name##_body(a, first, &memory, chip, a->launch.staged, true);                          \
     }                                                                                              \
     DEFINE_LAUNCH(name, batch_args)
 

@@ -239,6 +239,7 @@ static const struct gpu_runtime runtime = {.discover = discover,
 const struct gpu_backend gpu_host_backend = {
     .name = "host",
     .is_host = true,
+    .parallel_items = 1,
     .runtime = &runtime,
     .arrays = &host_arrays,
     .sparse = {&host_kernels_f32, &host_kernels_f64, &host_kernels_c32, &host_kernels_c64},

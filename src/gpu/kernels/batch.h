@@ -29,7 +29,14 @@
 
 /* Above TINY_ORDER a complex member no longer fits a thread's registers. A line of a matrix is
  * shared among LANES threads. An item of multiply_members makes TILE by TILE entries. */
-enum { TINY_ORDER = 6, LANES = 16, LARGEST_CREW = 512, TILE = 4, BATCH_OPERANDS = 3 };
+enum {
+    TINY_ORDER = 6,
+    LANES = 16,
+    WARP_CREW = 32,
+    LARGEST_CREW = 512,
+    TILE = 4,
+    BATCH_OPERANDS = 3
+};
 
 /* c = alpha a + beta b, entry by entry. Strides are in entries, down and across. */
 struct add_entries_args {
@@ -142,7 +149,11 @@ EITHER_SIDE int64_t chip_entries(int64_t rows, int64_t columns)
 }
 
 /* Reflectors are applied QUARTET at a time, with their values of tau and their overlaps. */
-enum { QUARTET = 4, QUARTET_ENTRIES = QUARTET + QUARTET * QUARTET, SLAB_PIECE = 8 };
+enum { QUARTET = 4, QUARTET_ENTRIES = QUARTET + QUARTET * QUARTET };
+
+/* A slab of eigenvectors has up to MOST_PIECES pieces in each column. Gaps of a few bytes keep
+ * neighbouring pieces out of one bank. */
+enum { SLAB_PIECE = 8, MOST_PIECES = 4, SLAB_GAP = 16 };
 
 /* Arrays of this many lines keep those after them aligned. */
 EITHER_SIDE int64_t scratch_lines(int64_t lines)
@@ -157,8 +168,9 @@ enum { LAST_TALL_SLAB = 256 };
  */
 EITHER_SIDE int64_t slab_rows(int64_t order)
 {
-    return (int64_t)SLAB_PIECE *
-           (order <= 32 || order > LAST_TALL_SLAB ? 1 : (order <= 96 || order > 128 ? 2 : 4));
+    return (int64_t)SLAB_PIECE * (order <= 32 || order > LAST_TALL_SLAB
+                                      ? 1
+                                      : (order <= 96 || order > 128 ? 2 : MOST_PIECES));
 }
 
 /* What a routine needs beside its matrices. */
@@ -171,7 +183,8 @@ EITHER_SIDE int64_t scratch_bytes(enum batch_routine routine, int64_t entry_byte
         return scratch_lines(order) / QUARTET * QUARTET_ENTRIES * entry_bytes;
     if (routine != BATCH_EIGH)
         return 0;
-    const int64_t slab = slab_rows(order) * entry_bytes, candidate = sizeof(struct candidate);
+    const int64_t slab = slab_rows(order) / SLAB_PIECE * (SLAB_PIECE * entry_bytes + SLAB_GAP),
+                  candidate = sizeof(struct candidate);
     const int64_t level = sizeof(struct merge_entry) + 2 * sizeof(struct rim) + sizeof(double) +
                           sizeof(struct merge_node) + sizeof(int32_t);
     return scratch_lines(order) * (level + (slab > candidate ? slab : candidate));

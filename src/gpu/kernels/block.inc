@@ -120,25 +120,37 @@ BODY void add_triangles_body(const struct add_triangles_args *a, int64_t item)
     *entry = i == j ? make_scalar(real_part(x), 0) : x;
 }
 
+/* The bits of an entry's size, which are in the order of the sizes, with NaN last. */
+BODY int64_t size_bits(scalar x, bool by_parts)
+{
+    const double re = fabs((double)real_part(x)), im = fabs((double)imaginary_part(x));
+    /* hypot and fmax may both drop a NaN. */
+    const double size = !KERNEL_COMPLEX  ? re
+                        : isnan(re + im) ? (double)NAN
+                                         : (by_parts ? fmax(re, im) : magnitude(x));
+    int64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    return bits & INT64_MAX;
+}
+
 BODY void largest_entry_body(const struct region_args *a, int64_t item)
 {
+    enum { AT_ONCE = 4 };
     const int64_t rows_on = a->n % a->rows, columns_on = a->n / a->rows;
     int64_t largest = 0;
     for (int64_t i = item % a->rows, j = item / a->rows; j < a->columns;) {
-        if (in_region(a, i, j)) {
-            const scalar x = ((const scalar *)a->a)[i + j * a->leading];
-            const double re = fabs((double)real_part(x)), im = fabs((double)imaginary_part(x));
-            /* hypot and fmax may both drop a NaN. */
-            const double size =
-                isnan(re + im) ? (double)NAN : (a->by_parts ? fmax(re, im) : magnitude(x));
-            int64_t bits;
-            memcpy(&bits, &size, sizeof bits);
-            bits &= INT64_MAX;
+        scalar x[AT_ONCE];
+        EVERY (k, 0, AT_ONCE) {
+            x[k] = j < a->columns && in_region(a, i, j) ? ((const scalar *)a->a)[i + j * a->leading]
+                                                        : from_real(0);
+            i += rows_on;
+            j += columns_on + (i >= a->rows);
+            i -= i >= a->rows ? a->rows : 0;
+        }
+        EVERY (k, 0, AT_ONCE) {
+            const int64_t bits = size_bits(x[k], a->by_parts);
             largest = bits > largest ? bits : largest;
         }
-        i += rows_on;
-        j += columns_on + (i >= a->rows);
-        i -= i >= a->rows ? a->rows : 0;
     }
     raise_to(a->largest, largest);
 }

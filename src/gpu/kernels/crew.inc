@@ -297,7 +297,7 @@ BODY bool admit(struct crew *c, const struct member *m, char *chip, char *worksp
     const bool tiny = a->routine == BATCH_EIGH && !m->bad && m->views[0].rows <= TINY_ORDER;
     if (tiny || bytes <= a->launch.above || bytes > a->launch.up_to)
         return false;
-    c->scratch = !c->staged && workspace && a->launch.workspace_bytes ? workspace : chip;
+    c->scratch = workspace ? workspace : chip;
     c->stage = (scalar *)(chip + (c->staged && !m->bad
                                       ? scratch_bytes(a->routine, sizeof(scalar), m->extents[0])
                                       : 0));
@@ -316,13 +316,15 @@ BODY int list_length(const struct batch_args *a)
 }
 
 /* The body of a BATCH kernel: crew number `first` takes every so many members. A GPU compiles it
- * for each value of `staged`, since addresses that are known to be on chip cost much less. */
+ * for several values of `staged` and of `may_spill`, which allows scratch in the workspace, since
+ * addresses that are known to be on chip cost much less. */
 #define DEFINE_MEMBER_BODY(name)                                                                   \
     BODY void name##_body(const struct batch_args *a, int64_t first, struct crew_memory *memory,   \
-                          char *chip, bool staged)                                                 \
+                          char *chip, bool staged, bool may_spill)                                 \
     {                                                                                              \
-        char *workspace =                                                                          \
-            a->workspace ? (char *)a->workspace + first * a->launch.workspace_bytes : NULL;        \
+        char *workspace = may_spill && a->launch.workspace_bytes                                   \
+                              ? (char *)a->workspace + first * a->launch.workspace_bytes           \
+                              : NULL;                                                              \
         ROUND(clear_mark, memory, 1);                                                              \
         for (int64_t k = first; k < a->count; k += a->launch.crews) {                              \
             const struct member m = find_member(a, k);                                             \

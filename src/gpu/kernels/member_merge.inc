@@ -7,6 +7,11 @@ struct slab_piece {
     alignas(16) scalar at[SLAB_PIECE];
 };
 
+struct slab_place {
+    struct slab_piece piece;
+    char gap[SLAB_GAP];
+};
+
 struct merging {
     struct view q; /* has no rows, for values alone */
     struct secular_args level;
@@ -16,8 +21,8 @@ struct merging {
     int32_t *places; /* where each position's column goes */
     /* These two share their room. */
     struct candidate *candidates;
-    struct slab_piece *slab;
-    int top;
+    struct slab_place *slab;
+    int top, pieces;
 };
 
 /* The diagonal goes in the values of level.merged. */
@@ -36,7 +41,8 @@ BODY struct merging lay_out_merging(char *scratch, struct view q)
                               below,
                               places,
                               (struct candidate *)(places + lines),
-                              (struct slab_piece *)(places + lines),
+                              (struct slab_place *)(places + lines),
+                              0,
                               0};
     return m;
 }
@@ -116,14 +122,20 @@ BODY void rotate_row(const struct merging *m, int i)
     }
 }
 
-BODY void gather_piece(const struct merging *m, int item)
+/* One row of each of a column's pieces, so that neighbouring items read neighbouring entries. */
+BODY void gather_slab_row(const struct merging *m, int item)
 {
-    const int piece = item / m->q.columns, top = m->top + piece * SLAB_PIECE;
-    const int source = m->level.entries[item - piece * m->q.columns].source;
-    struct slab_piece rows;
-    EVERY (r, 0, SLAB_PIECE)
-        rows.at[r] = ENTRY_OF(m->q, lesser(top + r, m->q.rows - 1), source);
-    m->slab[item] = rows;
+    const int position = item / SLAB_PIECE, r = item % SLAB_PIECE;
+    const int source = m->level.entries[position].source;
+    scalar x[MOST_PIECES];
+    EVERY (piece, 0, MOST_PIECES)
+        x[piece] =
+            piece < m->pieces
+                ? ENTRY_OF(m->q, lesser(m->top + piece * SLAB_PIECE + r, m->q.rows - 1), source)
+                : from_real(0);
+    EVERY (piece, 0, MOST_PIECES)
+        if (piece < m->pieces)
+            m->slab[piece * m->q.columns + position].piece.at[r] = x[piece];
 }
 
 BODY void multiply_piece(const struct merging *m, int item)
@@ -131,15 +143,15 @@ BODY void multiply_piece(const struct merging *m, int item)
     const int piece = item / m->q.columns, top = m->top + piece * SLAB_PIECE,
               position = item - piece * m->q.columns;
     const struct node_place place = place_in_node(m->nodes, m->level.n, m->level.level, position);
-    const struct slab_piece *from = m->slab + (item - place.index);
-    struct slab_piece sums = from[place.index];
+    const struct slab_place *from = m->slab + (item - place.index);
+    struct slab_piece sums = from[place.index].piece;
     if (place.index < place.kept) {
         EVERY (r, 0, SLAB_PIECE)
             sums.at[r] = from_real(0);
         TWICE
         for (int i = 0; i < (int)place.kept; i++) {
             const real u = (real)secular_entry(m->level.entries + place.start, i, place.index);
-            const struct slab_piece rows = from[i];
+            const struct slab_piece rows = from[i].piece;
             EVERY (r, 0, SLAB_PIECE)
                 sums.at[r] = sums.at[r] + u * rows.at[r];
         }
@@ -155,9 +167,9 @@ BODY void multiply_level(struct merging *m)
     const int height = (int)slab_rows(m->q.columns);
     ROUND(rotate_row, m, m->q.rows);
     for (m->top = 0; m->top < m->q.rows; m->top += height) {
-        const int pieces = (lesser(height, m->q.rows - m->top) + SLAB_PIECE - 1) / SLAB_PIECE;
-        ROUND(gather_piece, m, pieces * m->q.columns);
-        ROUND(multiply_piece, m, pieces * m->q.columns);
+        m->pieces = (lesser(height, m->q.rows - m->top) + SLAB_PIECE - 1) / SLAB_PIECE;
+        ROUND(gather_slab_row, m, SLAB_PIECE * m->q.columns);
+        ROUND(multiply_piece, m, m->pieces * m->q.columns);
     }
 }
 

@@ -6,7 +6,7 @@ struct householder {
     struct view a, x; /* x takes the reflectors too, and may have no columns */
     struct quartet *quartets;
     int ring; /* quartet number p is at p & ring */
-    int steps, left;
+    int steps, left, items, groups;
 };
 
 BODY struct quartet *quartet_at(const struct householder *h, int left)
@@ -22,9 +22,20 @@ BODY struct view panel_at(const struct householder *h, int left)
     return panel;
 }
 
+/* A panel takes as long as this many strips, so its group sits out the next turns. */
+enum { PANEL_TURNS = 3 };
+
 /* Item 0 has the next panel. Then come the strips of the columns after it, and those of x. */
-BODY void advance_panel(const struct householder *h, int item, struct group g)
+BODY void advance_panel(const struct householder *h, int number, struct group g)
 {
+    int item = number;
+    EVERY (turn, 1, PANEL_TURNS) {
+        if (number == turn * h->groups)
+            return;
+        item -= number > turn * h->groups;
+    }
+    if (item >= h->items)
+        return;
     const int next = lesser(h->left + QUARTET, h->steps), rest = lesser(next + QUARTET, h->steps);
     const int strips = strips_of(h->a.columns - rest);
     struct view part = item <= strips ? h->a : h->x;
@@ -65,10 +76,11 @@ BODY void rank_finish(const struct householder *h, int j, int lane, scalar ratio
 BODY int64_t factor_by_reflectors(struct householder *h)
 {
     h->steps = lesser(h->a.rows, h->a.columns);
+    h->groups = h->c->args->launch.threads / WARP_CREW;
     for (h->left = -QUARTET; h->left < h->steps; h->left += QUARTET) {
         const int rest = h->a.columns - lesser(h->left + 2 * QUARTET, h->steps);
-        GROUP_ROUND(advance_panel, h,
-                    1 + (h->left < 0 ? 0 : strips_of(rest) + strips_of(h->x.columns)));
+        h->items = 1 + (h->left < 0 ? 0 : strips_of(rest) + strips_of(h->x.columns));
+        GROUP_ROUND(advance_panel, h, h->items + PANEL_TURNS - 1);
     }
     SUM_ROUND(rank_part, rank_finish, h, h->steps);
     return take_marked_line(h->c);
@@ -76,7 +88,8 @@ BODY int64_t factor_by_reflectors(struct householder *h)
 
 MEMBER_ROUTINE(member_qr)
 {
-    struct householder h = {c, m->views[0], m->views[0], (struct quartet *)c->scratch, 1, 0, 0};
+    struct householder h = {c, m->views[0], m->views[0], (struct quartet *)c->scratch, 1, 0, 0, 0,
+                            0};
     int exponent;
     h.x.columns = 0;
     if (!stage_tamed(c, m->views[0], REGION_ALL, &h.a, &exponent))
@@ -161,7 +174,7 @@ MEMBER_ROUTINE(member_least_squares)
     const struct view tall = wide ? transposed(m->views[0]) : m->views[0], b = m->views[1];
     const struct view x = take_room(c, b);
     struct view given = b, top = x;
-    struct householder h = {c, tall, x, (struct quartet *)c->scratch, -1, 0, 0};
+    struct householder h = {c, tall, x, (struct quartet *)c->scratch, -1, 0, 0, 0, 0};
     given.rows = top.rows = m->views[0].rows;
     copy_region(top, given, REGION_ALL);
     const double largest = survey(c, top, REGION_ALL);

@@ -171,19 +171,30 @@ struct reflection {
     scalar tau, scale, beta;
 };
 
+/* A panel waits for these, and in single precision they are much shorter. */
+BODY real real_root(real x)
+{
+    return sizeof(real) == sizeof(float) ? (real)sqrtf((float)x) : (real)sqrt((double)x);
+}
+
+BODY real real_inverse(real x)
+{
+    return sizeof(real) == sizeof(float) ? 1 / x : (real)quick_inverse(x);
+}
+
 BODY struct reflection reflection_for(scalar alpha, real tail)
 {
     struct reflection h = {from_real(0), from_real(0), alpha};
-    const double re = real_part(alpha), im = imaginary_part(alpha);
+    const real re = real_part(alpha), im = imaginary_part(alpha);
     if (tail == 0 && im == 0)
         return h;
-    const double beta = -copysign(sqrt(tail + re * re + im * im), re), gap = re - beta;
-    const double over_beta = quick_inverse(beta),
-                 over_gap = quick_inverse(KERNEL_COMPLEX ? gap * gap + im * im : gap);
+    const real norm = real_root(tail + re * re + im * im), beta = signbit(re) ? norm : -norm,
+               gap = re - beta;
+    const real over_beta = real_inverse(beta),
+               over_gap = real_inverse(KERNEL_COMPLEX ? gap * gap + im * im : gap);
     h.beta = from_real(beta);
-    h.tau = make_scalar((real)(-gap * over_beta), (real)(-im * over_beta));
-    h.scale =
-        make_scalar((real)(KERNEL_COMPLEX ? gap * over_gap : over_gap), (real)(-im * over_gap));
+    h.tau = make_scalar(-gap * over_beta, -im * over_beta);
+    h.scale = make_scalar(KERNEL_COMPLEX ? gap * over_gap : over_gap, -im * over_gap);
     return h;
 }
 

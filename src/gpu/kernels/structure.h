@@ -12,13 +12,14 @@
     ROWS(copy_values)                                                                              \
     EACH(sequence)                                                                                 \
     EACH(list_foreign)                                                                             \
+    EACH(list_distinct)                                                                            \
     EACH(localize)                                                                                 \
     EACH(renumber)                                                                                 \
     EACH(sort_rows)                                                                                \
     EACH(select_lengths)                                                                           \
     EACH(select_rows)                                                                              \
     EACH(add_lengths)                                                                              \
-    EACH(append_rows)                                                                              \
+    ROWS(append_rows)                                                                              \
     ROWS(transpose_keys)                                                                           \
     EACH(key_starts)                                                                               \
     EACH(transpose_entries)                                                                        \
@@ -81,6 +82,14 @@ struct list_foreign_args {
     int64_t n, first, owned;
 };
 
+/* Items are sorted numbers. `places` gets 1 for the first of equal ones, and otherwise 0. After a
+ * scan of that, a launch with `distinct` lists them there. */
+struct list_distinct_args {
+    const int64_t *sorted;
+    int64_t *places, *distinct;
+    int64_t n;
+};
+
 /* Items are global numbers, which become local ones. */
 struct localize_args {
     const int64_t *global, *ghost_ids;
@@ -119,6 +128,7 @@ struct append_args {
     const int32_t *targets;
     int64_t *cursors;
     int64_t n;
+    int lanes;
 };
 #define add_lengths_args append_args
 #define append_rows_args append_args

@@ -137,6 +137,15 @@ BODY void list_foreign_body(const struct list_foreign_args *a, int64_t i)
         a->foreign[place] = id;
 }
 
+BODY void list_distinct_body(const struct list_distinct_args *a, int64_t i)
+{
+    const bool first = i == 0 || a->sorted[i] != a->sorted[i - 1];
+    if (!a->distinct)
+        a->places[i] = first;
+    else if (first)
+        a->distinct[a->places[i]] = a->sorted[i];
+}
+
 BODY void localize_body(const struct localize_args *a, int64_t i)
 {
     const int64_t id = a->global[i], own = id - a->first;
@@ -211,15 +220,17 @@ BODY void add_lengths_body(const struct append_args *a, int64_t i)
     a->cursors[a->targets ? a->targets[i] : i] += a->from.starts[i + 1] - a->from.starts[i];
 }
 
-BODY void append_rows_body(const struct append_args *a, int64_t i)
+BODY void append_rows_body(const struct append_args *a, int64_t i, struct group g)
 {
     int64_t *cursor = &a->cursors[a->targets ? a->targets[i] : i];
-    int64_t to = *cursor;
-    for (int64_t k = a->from.starts[i]; k < a->from.starts[i + 1]; k++, to++) {
-        a->to.columns[to] = a->from.columns[k];
-        ((scalar *)a->to.values)[to] = entry_value(&a->from, k);
+    const int64_t begin = a->from.starts[i], end = a->from.starts[i + 1], shift = *cursor - begin;
+    SHARE (k, g, begin, end) {
+        a->to.columns[k + shift] = a->from.columns[k];
+        ((scalar *)a->to.values)[k + shift] = entry_value(&a->from, k);
     }
-    *cursor = to;
+    group_sync(g);
+    if (g.lane == 0)
+        *cursor = end + shift;
 }
 
 BODY void transpose_keys_body(const struct transpose_args *a, int64_t i, struct group g)
