@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(Hoist VERSION 0.1.0 LANGUAGES C
+file(STRINGS include/hoist/base.h hoist_release REGEX "^#define HOIST_VERSION_")
+list(TRANSFORM hoist_release REPLACE ".* " "")
+list(JOIN hoist_release . hoist_release)
+project(Hoist VERSION ${hoist_release} LANGUAGES C
         DESCRIPTION "Linear solves and eigenproblems on the GPUs of an MPI program")
 
 include(GNUInstallDirs)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-const char *const problem_names[PROBLEM_KINDS] = {"poisson", "bubbles", "aniso", "convect"};
+static const char *const problem_names[PROBLEM_KINDS] = {"poisson", "bubbles", "aniso", "convect"};
 
 bool problem_named(const char *name, struct problem *problem)
 {

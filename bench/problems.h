@@ -8,8 +8,6 @@
 enum problem_kind { POISSON, BUBBLES, ANISO, CONVECT, PROBLEM_KINDS };
 enum { STENCIL = 7 };
 
-extern const char *const problem_names[PROBLEM_KINDS];
-
 struct problem {
     enum problem_kind kind;
     int64_t n;

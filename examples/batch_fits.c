@@ -69,7 +69,7 @@ int main(int argc, char **argv)
     b.member_columns = NULL;
 
     hoist_queue *queue;
-    check(hoist_queue_create(NULL, 0, &queue));
+    check(hoist_queue_create(0, NULL, &queue));
     check(hoist_batch_least_squares(queue, &a, &b, info));
     check(hoist_queue_destroy(queue));
 

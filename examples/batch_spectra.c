@@ -45,7 +45,7 @@ int main(int argc, char **argv)
 {
     const int64_t count = argc > 1 ? strtoll(argv[1], NULL, 10) : 2000;
     hoist_queue *queue;
-    check(hoist_queue_create(NULL, 0, &queue));
+    check(hoist_queue_create(0, NULL, &queue));
     void *const matrices = allocate(queue, HOIST_DEVICE, count * ENTRIES, sizeof(double complex));
     double *const values = allocate(queue, HOIST_DEVICE, count * N, sizeof *values);
     int64_t *const info = allocate(queue, HOIST_DEVICE, count, sizeof *info);

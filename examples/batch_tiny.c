@@ -65,7 +65,7 @@ static int solve(hoist_queue *const queue, const int n, const bool generalized)
 int main(void)
 {
     hoist_queue *queue;
-    check(hoist_queue_create(NULL, 0, &queue));
+    check(hoist_queue_create(0, NULL, &queue));
     int wrong = 0;
     for (int n = 3; n <= LARGEST; n += 2) {
         wrong += solve(queue, n, false);

@@ -54,7 +54,7 @@ static void smooth_row(const struct strip *const u, struct strip *const next, co
 
 static void smooth(hoist_halo *const halo, struct strip *const u, struct strip *const next)
 {
-    check(hoist_halo_begin_forward(halo, HOIST_HOST, u->at[0], u->at[ABOVE]));
+    check(hoist_halo_forward_begin(halo, HOIST_HOST, u->at[0], u->at[ABOVE]));
     for (int i = 1; i < ROWS - 1; i++)
         smooth_row(u, next, i);
     check(hoist_halo_end(halo));

@@ -37,7 +37,7 @@ static int iterate(const double level)
     const double zero = 0, one = 1, minus_one = -1, damping = 0.5;
     const hoist_transpose plain = HOIST_NO_TRANSPOSE;
     hoist_queue *queue;
-    check(hoist_queue_create(NULL, 0, &queue));
+    check(hoist_queue_create(0, NULL, &queue));
     const double *const a = filled(queue, N, 1.0 / N);
     const double *const b = filled(queue, 1, level);
     double *const x = filled(queue, 1, 0);

@@ -4,23 +4,23 @@ target_include_directories(hoist_settings INTERFACE ${PROJECT_SOURCE_DIR}/includ
 target_compile_definitions(hoist_settings INTERFACE $<$<BOOL:${HOIST_CUDA}>:HOIST_HAVE_CUDA>)
 
 add_library(hoist_internal STATIC
-  core/fault.c core/options.c
-  gpu/gpu.c gpu/pool.c gpu/queue.c gpu/host/arrays.c gpu/host/backlog.c gpu/host/blas.c
-  gpu/host/copies.c gpu/host/runtime.c
-  dist/agree.c dist/binding.c dist/context.c dist/cores.c dist/discovery.c dist/halo.c dist/layout.c
-  dist/owners.c dist/partition.c dist/probe.c dist/ring.c dist/service.c dist/team.c dist/transport.c dist/worker.c
+  core/agree.c core/fault.c core/options.c
+  gpu/arrays.c gpu/gpu.c gpu/pool.c gpu/queue.c gpu/scope.c
+  gpu/host/arrays.c gpu/host/backlog.c gpu/host/blas.c gpu/host/copies.c gpu/host/runtime.c
+  dist/binding.c dist/call.c dist/context.c dist/cores.c dist/discovery.c dist/halo.c
+  dist/launcher.c dist/layout.c dist/locality.c dist/neighbours.c dist/owners.c dist/partition.c
+  dist/probe.c dist/ring.c dist/service.c dist/team.c dist/transport.c dist/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/stream.c
-  dist/neighbours.c halo/exchange.c halo/handle.c halo/messages.c halo/plan.c
-  dense/blas_api.c dense/call.c
-  dense/cholesky.c dense/engine.c dense/exchange.c dense/factor_api.c dense/halving.c
-  dense/handle.c
+  halo/exchange.c halo/handle.c halo/messages.c halo/plan.c
+  dense/blas_api.c dense/call.c dense/cholesky.c dense/engine.c dense/exchange.c dense/factor.c
+  dense/factor_api.c dense/factor_task.c dense/halving.c dense/handle.c dense/least_squares.c
   dense/lu.c dense/norm.c dense/operands.c dense/panels.c dense/products.c dense/qr.c
-  dense/redistribute.c dense/factor_task.c dense/swaps.c dense/tiles.c dense/tsqr.c
-  eigen/band.c eigen/chase.c eigen/driver.c eigen/eigen_api.c eigen/hermitian.c eigen/pencil.c
-  eigen/eigen_task.c eigen/plan.c eigen/tridiagonal.c eigen/tridiagonal_vectors.c
+  dense/redistribute.c dense/scaling.c dense/swaps.c dense/tiles.c dense/tsqr.c
+  eigen/band.c eigen/chase.c eigen/driver.c eigen/eigen_api.c eigen/eigen_task.c eigen/hermitian.c
+  eigen/pencil.c eigen/plan.c eigen/tridiagonal.c eigen/tridiagonal_vectors.c eigen/vendor.c
   drivers/checks.c drivers/deliver.c drivers/drivers_api.c drivers/session.c drivers/solve.c
   sparse/import.c sparse/matrix.c sparse/multiply.c sparse/remote_rows.c sparse/survey.c
-  sparse/transpose.c sparse/vectors.c
+  sparse/subspace.c sparse/transpose.c sparse/vectors.c
   sparse/precond/ilu.c sparse/precond/inverse.c sparse/precond/precond.c sparse/precond/smoother.c
   sparse/amg/aggregate.c sparse/amg/amg.c sparse/amg/coarsen.c
   sparse/krylov/bicgstab.c sparse/krylov/cg.c sparse/krylov/driver.c sparse/krylov/gmres.c

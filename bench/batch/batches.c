@@ -170,7 +170,7 @@ struct batches batches_create(const char *const options, const struct row row,
 {
     struct batches b = {.row = row, .kind = kind};
     b.operands = row.task == EIGENPAIRS || row.task == QR_FACTORS ? 1 : 2;
-    succeed(hoist_queue_create(options, 0, &b.queue));
+    succeed(hoist_queue_create(0, options, &b.queue));
     for (int operand = 0; operand < b.operands; operand++)
         create_operand(&b, operand);
     b.list = device_array(b.queue, row.count * row.n * scalar_bytes(row.type));

@@ -145,7 +145,7 @@ int main(int argc, char **argv)
 {
     struct settings settings = read_settings(argc, argv);
     hoist_queue *queue;
-    succeed(hoist_queue_create(settings.options, 0, &queue));
+    succeed(hoist_queue_create(0, settings.options, &queue));
     const hoist_queue_state state = state_of(queue);
     succeed(hoist_queue_destroy(queue));
     settings.on_gpu = strcmp(state.backend, "cuda") == 0;

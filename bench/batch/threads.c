@@ -137,7 +137,7 @@ static struct score time_threads(const char *const name, const struct settings *
         struct worker *const w = &workers[t];
         *w = (struct worker){.load = load, .number = t, .queue = load->queue};
         if (!common)
-            succeed(hoist_queue_create(settings->options, 0, &w->queue));
+            succeed(hoist_queue_create(0, settings->options, &w->queue));
         w->arithmetic = common ? *common : on_queue(w->queue);
         w->lock = common ? &lock : NULL;
     }
@@ -175,7 +175,7 @@ static void create_arrays(struct workload *const load)
 bool run_thread_row(const struct settings *const settings, const struct row row)
 {
     struct workload load = {.n = (int)row.n, .count = row.count, .length = row.n * row.n};
-    succeed(hoist_queue_create(settings->options, 0, &load.queue));
+    succeed(hoist_queue_create(0, settings->options, &load.queue));
     demand(pthread_barrier_init(&load.start, NULL, THREADS) == 0, "cannot make a barrier");
     create_arrays(&load);
     const struct score hoist = time_threads("hoist, a queue each", settings, &load, NULL);

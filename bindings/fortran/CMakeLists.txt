@@ -12,9 +12,10 @@ target_include_directories(hoist_fortran PUBLIC $<BUILD_INTERFACE:${modules}>
 set(options -frecursive -fcheck=no-bounds $<$<NOT:$<CONFIG:Debug>>:-O1>)
 target_compile_options(hoist_fortran PRIVATE "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${options}>")
 target_link_options(hoist_fortran PRIVATE LINKER:-z,defs)
+# Programs compile the layouts of the module's types in, and a minor release may add to those.
 set_target_properties(hoist_fortran PROPERTIES VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR} Fortran_MODULE_DIRECTORY ${modules}
-                      INSTALL_RPATH $ORIGIN)
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                      Fortran_MODULE_DIRECTORY ${modules} INSTALL_RPATH $ORIGIN)
 
 install(TARGETS hoist_fortran EXPORT HoistTargets)
 install(DIRECTORY ${modules}/ DESTINATION ${installed_modules})

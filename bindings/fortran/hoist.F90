@@ -59,7 +59,7 @@ module hoist
         hoist_dense_create, hoist_dense_view, hoist_dense_destroy, hoist_dense_copy, &
         hoist_dense_rank_update, hoist_dense_norm
     use hoist_core_factor, only: hoist_lu, hoist_lu_solve, hoist_cholesky, hoist_cholesky_solve, &
-        hoist_least_squares, hoist_least_squares_adjoint
+        hoist_least_squares
     use hoist_core_eigen, only: hoist_eigen_request, hoist_eigen_result, hoist_eigen_shape, &
         hoist_eigh, hoist_eigh_memory, hoist_eigh_check
     use hoist_core_matrix, only: hoist_matrix, hoist_preconditioner, hoist_preconditioner_info, &
@@ -74,8 +74,8 @@ module hoist
     use hoist_core_task, only: hoist_task, hoist_solve_begin, hoist_lu_begin, &
         hoist_cholesky_begin, hoist_least_squares_begin, hoist_eigh_begin, hoist_task_test, &
         hoist_task_end
-    use hoist_core_halo, only: hoist_halo, hoist_halo_create, hoist_halo_begin_forward, &
-        hoist_halo_begin_reverse, hoist_halo_end, hoist_halo_destroy
+    use hoist_core_halo, only: hoist_halo, hoist_halo_create, hoist_halo_forward_begin, &
+        hoist_halo_reverse_begin, hoist_halo_end, hoist_halo_destroy
     use hoist_dense_f32
     use hoist_dense_f64
     use hoist_dense_c32

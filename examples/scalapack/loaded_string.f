@@ -10,6 +10,7 @@
 *        mpirun -n 4 ./loaded_string
 *        HOIST_OPTIONS=log=1 mpirun -n 4 hoist run ./loaded_string
 *
+      IMPLICIT NONE
       INTEGER N, NB, LWORK
       PARAMETER ( N = 1100, NB = 64, LWORK = 100*N )
       DOUBLE PRECISION A( N, N ), B( N ), W( N ), WORK( LWORK ), Z( 1 )
@@ -64,6 +65,7 @@
       END
 *
       SUBROUTINE FLEX( N, A, DESCA )
+      IMPLICIT NONE
       INTEGER N, DESCA( 9 ), I, J
       DOUBLE PRECISION A( * )
       DO 20 J = 1, N

@@ -5,15 +5,23 @@
  *   status and message on all of them. The exception is a NULL handle, which leaves the call no way
  *   to reach the other ranks.
  * - A struct that starts with `size` can grow in later releases. Zero it and set `size` to its
- *   sizeof, for example `hoist_result result = {.size = sizeof result};`.
+ *   sizeof, for example `hoist_result result = {.size = sizeof result};`. A library that is older
+ *   than the struct refuses it.
  * - Apart from hoist_dense_wrap, the calls on a queue, and a begin until its end, none keeps a
- *   pointer to the caller's arrays or strings.
+ *   pointer to the caller's arrays or strings. A callback's `user` must last while it can be
+ * called.
+ * - In calls on a context, a rank's device arrays may be on any GPU that it can see.
  * - One thread at a time may use a context and the objects made from it. */
 #ifndef HOIST_BASE_H
 #define HOIST_BASE_H
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* The release of these headers. */
+#define HOIST_VERSION_MAJOR 0
+#define HOIST_VERSION_MINOR 1
+#define HOIST_VERSION_PATCH 0
 
 #ifdef __cplusplus
 #define HOIST_API extern "C" __attribute__((visibility("default")))
@@ -103,7 +111,8 @@ HOIST_API hoist_status hoist_option_describe(int index, hoist_option *option);
  * value gives HOIST_ERROR_OPTION, with the nearest name or the allowed values in the message.
  *
  * Every call that takes options reads the defaults, then the environment variable HOIST_OPTIONS,
- * then its own string, which may be NULL. */
+ * then its own string, which may be NULL. It checks the options of other scopes, and ignores them.
+ */
 HOIST_API hoist_status hoist_options_check(const char *options);
 
 /* Reads the value that a call with the string `options` would see for the option `name`, which

@@ -43,14 +43,12 @@ HOIST_API hoist_status hoist_qr(hoist_dense *a, void *tau);
 HOIST_API hoist_status hoist_qr_apply(hoist_side side, hoist_transpose op, const hoist_dense *a,
                                       const void *tau, hoist_dense *c);
 
-/* Minimizes |B - A X| for an m by n matrix of full rank or, if m < n, finds the solution of least
- * norm. B has max(m, n) rows: the right-hand sides in the first m, and afterwards X in the first n.
- * A is replaced by its QR or, if m < n, its LQ factors. *info is 0, or the position from 1 of the
- * first zero on the triangular factor's diagonal, and then B is unchanged. */
-HOIST_API hoist_status hoist_least_squares(hoist_dense *a, hoist_dense *b, int64_t *info);
-
-/* The same for A^H X = B, with the right-hand sides in B's first n rows and X in its first m. A is
- * replaced by the same factors. */
-HOIST_API hoist_status hoist_least_squares_adjoint(hoist_dense *a, hoist_dense *b, int64_t *info);
+/* Minimizes |B - op(A) X| where op(A) is m by n and of full rank or, if m < n, finds the solution
+ * of least norm. B has max(m, n) rows: the right-hand sides in the first m, and afterwards X in the
+ * first n. A is replaced by its QR or, if it is wide, its LQ factors. *info is 0, or the position
+ * from 1 of the first zero on the triangular factor's diagonal, and then B is unchanged. For
+ * complex types op cannot be HOIST_TRANSPOSE. */
+HOIST_API hoist_status hoist_least_squares(hoist_transpose op, hoist_dense *a, hoist_dense *b,
+                                           int64_t *info);
 
 #endif

@@ -51,13 +51,13 @@ HOIST_API hoist_status hoist_halo_create(hoist_context *context, const hoist_hal
 
 /* Sets each ghost to its owner's value. Until the end, `owned` may only be read, and `ghosts` must
  * be left alone. */
-HOIST_API hoist_status hoist_halo_begin_forward(hoist_halo *halo, hoist_memory memory,
+HOIST_API hoist_status hoist_halo_forward_begin(hoist_halo *halo, hoist_memory memory,
                                                 const void *owned, void *ghosts);
 
 /* Adds each ghost to its owner's value. A rank's repeats are summed in the order of naming, and the
  * owner adds those sums in rank order, so every run gives the same bits. Until the end, `ghosts`
  * may only be read. `owned` may be changed, since the end does the adding. */
-HOIST_API hoist_status hoist_halo_begin_reverse(hoist_halo *halo, hoist_memory memory,
+HOIST_API hoist_status hoist_halo_reverse_begin(hoist_halo *halo, hoist_memory memory,
                                                 const void *ghosts, void *owned);
 
 /* Waits for the neighbours, and delivers: to a host array before it returns, and to a device array

@@ -43,7 +43,7 @@ HOIST_API hoist_status hoist_matrix_set_values(hoist_matrix *matrix, const hoist
 /* Computes y from x, both this rank's part of a vector in host memory, and returns 0 on success. It
  * is called on every rank at once, on the thread that called Hoist, so it may communicate and may
  * call Hoist on other objects. */
-typedef int (*hoist_apply_function)(void *user, hoist_transpose transpose, const void *x, void *y);
+typedef int (*hoist_apply_function)(void *user, hoist_transpose op, const void *x, void *y);
 
 /* Makes an operator that is applied by calling back. Collective. */
 HOIST_API hoist_status hoist_matrix_create_callback(hoist_context *context, hoist_type type,
@@ -69,7 +69,7 @@ HOIST_API hoist_status hoist_matrix_set_space(hoist_matrix *matrix, hoist_space 
                                               const void *const *vectors);
 
 /* y = A x, or the same with the transpose. x and y live in `memory`. Collective. */
-HOIST_API hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose transpose,
+HOIST_API hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose op,
                                              hoist_memory memory, const void *x, void *y);
 
 /* Gives up the handle; solvers that use the matrix keep it alive. Collective. NULL is allowed. */

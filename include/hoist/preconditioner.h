@@ -25,7 +25,7 @@ HOIST_API hoist_status hoist_preconditioner_create_callback(hoist_matrix *matrix
 /* Applies the approximate inverse, or its exact transpose, to x. The first transposed application
  * builds that transpose. x and y live in `memory`. Collective. */
 HOIST_API hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner,
-                                                  hoist_transpose transpose, hoist_memory memory,
+                                                  hoist_transpose op, hoist_memory memory,
                                                   const void *x, void *y);
 
 #define HOIST_MAX_LEVELS 24

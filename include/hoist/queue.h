@@ -17,11 +17,11 @@ typedef struct hoist_queue hoist_queue;
 /* Of the options, these calls read backend, memory_limit, chip_limit and check. A device's number
  * is its CUDA index. On failure *queue is NULL. */
 HOIST_API hoist_status hoist_device_count(const char *options, int *count);
-HOIST_API hoist_status hoist_queue_create(const char *options, int device, hoist_queue **queue);
+HOIST_API hoist_status hoist_queue_create(int device, const char *options, hoist_queue **queue);
 
 /* Makes a queue of the caller's cudaStream_t, which belongs to `device` and must outlive the queue.
  * NULL is the default stream. The host back end gives HOIST_ERROR_UNSUPPORTED. */
-HOIST_API hoist_status hoist_queue_wrap(const char *options, int device, void *stream,
+HOIST_API hoist_status hoist_queue_wrap(int device, void *stream, const char *options,
                                         hoist_queue **queue);
 
 /* Waits for the queue, and frees whatever is still allocated through it, once no halo uses

@@ -63,9 +63,8 @@ HOIST_API hoist_status hoist_solver_get_iterate(hoist_solver *solver, hoist_memo
 /* Solves A x = b, or the same with the transpose. b and x live in `memory` and may be one array; x
  * is read only with `guess=given`. Collective. A solve that ran returns HOIST_OK whether or not it
  * converged: see result->reason. If the call fails, x is unchanged. */
-HOIST_API hoist_status hoist_solve(hoist_solver *solver, hoist_transpose transpose,
-                                   hoist_memory memory, const void *b, void *x,
-                                   hoist_result *result);
+HOIST_API hoist_status hoist_solve(hoist_solver *solver, hoist_transpose op, hoist_memory memory,
+                                   const void *b, void *x, hoist_result *result);
 
 /* Collective. NULL is allowed. */
 HOIST_API hoist_status hoist_solver_destroy(hoist_solver *solver);

@@ -1,12 +1,14 @@
 /* Solves that run in the background, while every rank goes on with its own work.
  *
- * A function named *_begin takes the arguments of its blocking twin, and gives a task. It is
- * collective, waits for no earlier task, and on failure starts nothing and sets *task to NULL. What
- * goes wrong in the solve itself, most bad arguments included, is hoist_task_end's status.
+ * Each *_begin here takes the arguments of its blocking twin, and gives a task; those of LU and
+ * Cholesky also take right-hand sides. It is collective, waits for no earlier task, and on failure
+ * starts nothing and sets *task to NULL. What goes wrong in the solve itself, most bad arguments
+ * included, is hoist_task_end's status.
  *
- * A context runs its tasks in the order in which they began, on a thread of its own. Any other call
- * on the context or its objects first waits for those tasks, unless its header says otherwise. Use
- * a second context for work that must not wait.
+ * A context runs its tasks in the order in which they began, on a thread of its own. Other calls on
+ * the context or its objects first wait for those tasks, except hoist_context_get_binding,
+ * hoist_context_create_queue, hoist_context_destroy and the calls of halo.h. Use a second context
+ * for other work that must not wait.
  *
  * With one owner the thread makes no MPI call. Several owners need MPI_THREAD_MULTIPLE. Without it,
  * or if the solve has callbacks, the begin does the whole solve, and says so once. The progress
@@ -19,9 +21,10 @@
 
 typedef struct hoist_task hoist_task;
 
-/* As hoist_solve. b, and x if it is the guess, are copied at once. x and *result are written only
- * by hoist_task_end, and must last until then. A solver may have several tasks. */
-HOIST_API hoist_status hoist_solve_begin(hoist_solver *solver, hoist_transpose transpose,
+/* As hoist_solve. b, and x if it is the guess, are copied at once, outside memory_limit. x and
+ * *result are written only by hoist_task_end, and must last until then. A solver may have several
+ * tasks. */
+HOIST_API hoist_status hoist_solve_begin(hoist_solver *solver, hoist_transpose op,
                                          hoist_memory memory, const void *b, void *x,
                                          hoist_result *result, hoist_task **task);
 
@@ -35,8 +38,8 @@ HOIST_API hoist_status hoist_lu_begin(hoist_dense *a, int64_t *pivots, hoist_den
 HOIST_API hoist_status hoist_cholesky_begin(hoist_triangle triangle, hoist_dense *a, hoist_dense *b,
                                             int64_t *info, hoist_task **task);
 
-HOIST_API hoist_status hoist_least_squares_begin(hoist_dense *a, hoist_dense *b, int64_t *info,
-                                                 hoist_task **task);
+HOIST_API hoist_status hoist_least_squares_begin(hoist_transpose op, hoist_dense *a, hoist_dense *b,
+                                                 int64_t *info, hoist_task **task);
 
 /* *request is copied at once. */
 HOIST_API hoist_status hoist_eigh_begin(hoist_dense *a, hoist_dense *b,

@@ -107,14 +107,10 @@ static void add_list(struct batch_call *c, const char *name, const void *list, i
 {
     struct batch_args *a = &c->job.args;
     const bool interleaved = a->shapes[0].kind == HOIST_INTERLEAVED;
-    const union {
-        const void *given;
-        void *list;
-    } address = {list};
     c->job.list_length = smaller(a->shapes[0].rows, a->shapes[0].columns);
     c->job.list_entry_bytes = entry_bytes;
     c->job.list_written = written;
-    a->list = c->job.list_length > 0 ? address.list : NULL;
+    a->list = c->job.list_length > 0 ? only_read(list) : NULL;
     a->list_step = interleaved ? a->shapes[0].stride : 1;
     a->list_stride = interleaved ? 1 : c->job.list_length;
     check_array(c->call, name, list, a->count > 0 && c->job.list_length > 0, c->memory,

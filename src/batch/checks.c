@@ -1,8 +1,6 @@
 /* Checks of the arguments of calls on a queue. */
 #include "batch/queue.h"
 
-#include <string.h>
-
 void check_array(struct queue_call call, const char *name, const void *array, bool used,
                  hoist_memory memory, int64_t entry_bytes)
 {
@@ -30,17 +28,4 @@ void check_array(struct queue_call call, const char *name, const void *array, bo
     else if (!queue->backend->is_host && (uintptr_t)array % (uintptr_t)entry_bytes != 0)
         fault_set(call.fault, HOIST_ERROR_ARGUMENT, "%s is not aligned to %lld bytes", name,
                   (long long)entry_bytes);
-}
-
-struct number read_factor(struct fault *fault, const char *name, hoist_type type,
-                          const void *factor)
-{
-    float single[2] = {0, 0};
-    double wide[2] = {0, 0};
-    if (!factor)
-        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s is NULL", name);
-    else if (!faulted(fault))
-        memcpy(scalar_is_single(type) ? (void *)single : wide, factor, (size_t)scalar_bytes(type));
-    return scalar_is_single(type) ? (struct number){single[0], single[1]}
-                                  : (struct number){wide[0], wide[1]};
 }

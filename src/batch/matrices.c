@@ -9,13 +9,8 @@
 static struct queue_call enter(hoist_queue *queue, hoist_type type)
 {
     const struct queue_call call = queue_enter(queue);
-    check_choice(call.fault, "type", (int)type, SCALAR_TYPES - 1);
+    check_type(call.fault, "type", type);
     return call;
-}
-
-static bool is_nothing(struct number x)
-{
-    return x.re == 0 && x.im == 0;
 }
 
 /* Checks a matrix that is `rows` by `columns` after its op. */
@@ -35,12 +30,7 @@ static struct block check_matrix(struct queue_call call, const char *name, hoist
 static struct block input(const void *data, int64_t rows, int64_t columns, int64_t leading,
                           hoist_transpose op)
 {
-    /* A block has no const form; this one is only read. */
-    const union {
-        const void *given;
-        void *data;
-    } address = {data};
-    return (struct block){address.data, rows, columns, leading, op};
+    return (struct block){only_read(data), rows, columns, leading, op};
 }
 
 hoist_status hoist_queue_copy(hoist_queue *queue, hoist_type type, int64_t rows, int64_t columns,
@@ -74,7 +64,7 @@ static void add(struct gpu_queue *queue, hoist_type type, struct number alpha, s
 {
     GPU_RUN_BATCH(
         queue, type, add_entries, c.data,
-        {is_nothing(alpha) ? NULL : a.data, is_nothing(beta) ? NULL : b.data},
+        {number_is_zero(alpha) ? NULL : a.data, number_is_zero(beta) ? NULL : b.data},
         .n = c.rows * c.columns, .rows = c.rows, .c_strides = {1, c.leading},
         .strides = {{a.op ? a.leading : 1, a.op ? 1 : a.leading},
                     {b.op ? b.leading : 1, b.op ? 1 : b.leading}},
@@ -102,7 +92,7 @@ hoist_status hoist_queue_multiply(hoist_queue *queue, hoist_type type, hoist_tra
     const struct queue_call call = enter(queue, type);
     const struct number of_product = read_factor(call.fault, "alpha", type, alpha),
                         of_c = read_factor(call.fault, "beta", type, beta);
-    const bool filled = m > 0 && n > 0, multiplies = filled && k > 0 && !is_nothing(of_product);
+    const bool filled = m > 0 && n > 0, multiplies = filled && k > 0 && !number_is_zero(of_product);
     check_sum(call.fault, op_a, op_b, m, n);
     check_extent(call.fault, "k", k, 0, LONGEST_SPAN);
     const struct block x =
@@ -134,7 +124,7 @@ hoist_status hoist_queue_add(hoist_queue *queue, hoist_type type, hoist_transpos
     const struct block terms[] = {input(a, m, n, a_leading, op_a), input(b, m, n, b_leading, op_b)};
     check_sum(call.fault, op_a, op_b, m, n);
     for (int t = 0; t < 2; t++) {
-        const bool used = m > 0 && n > 0 && !is_nothing(factors[t]);
+        const bool used = m > 0 && n > 0 && !number_is_zero(factors[t]);
         check_matrix(call, t ? "b" : "a", type, terms[t], HOIST_DEVICE, used);
         if (used && terms[t].data == c && (terms[t].op || terms[t].leading != c_leading))
             fault_set(
@@ -156,7 +146,7 @@ hoist_status hoist_queue_axpy(hoist_queue *queue, hoist_type type, int64_t n, co
         return report_null(__func__, "queue");
     const struct queue_call call = enter(queue, type);
     const struct number factor = read_factor(call.fault, "alpha", type, alpha);
-    const bool adds = n > 0 && !is_nothing(factor);
+    const bool adds = n > 0 && !number_is_zero(factor);
     check_extent(call.fault, "n", n, 0, LONGEST_SPAN);
     check_extent(call.fault, "x_step", x_step, 1, LONGEST_SPAN / larger(n, 1));
     check_extent(call.fault, "y_step", y_step, 1, LONGEST_SPAN / larger(n, 1));

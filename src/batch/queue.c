@@ -105,12 +105,12 @@ static hoist_status create(const char *function, const char *options, int device
     return open_queue(&list, device, stream, &fault, queue);
 }
 
-hoist_status hoist_queue_create(const char *options, int device, hoist_queue **queue)
+hoist_status hoist_queue_create(int device, const char *options, hoist_queue **queue)
 {
     return create(__func__, options, device, NULL, queue);
 }
 
-hoist_status hoist_queue_wrap(const char *options, int device, void *stream, hoist_queue **queue)
+hoist_status hoist_queue_wrap(int device, void *stream, const char *options, hoist_queue **queue)
 {
     return create(__func__, options, device, &stream, queue);
 }
@@ -160,6 +160,8 @@ hoist_status queue_release(hoist_queue *queue)
     if (--queue->references > 0)
         return fault_report(&queue->fault);
     const struct queue_call call = queue_enter(queue);
+    scope_close(&queue->allocations);
+    scope_close(&queue->own);
     gpu_stop(&queue->gpu);
     const hoist_status status = queue_leave(call);
     free(queue);
@@ -172,10 +174,6 @@ hoist_status hoist_queue_destroy(hoist_queue *queue)
         return HOIST_OK;
     const struct queue_call call = queue_enter(queue);
     queue_wait(queue);
-    scope_close(&queue->allocations);
-    scope_close(&queue->own);
-    pool_trim(&queue->gpu.memory);
-    pool_trim(&queue->gpu.pinned);
     gpu_restore(call.selection);
     return queue_release(queue);
 }
@@ -240,6 +238,9 @@ hoist_status hoist_queue_allocate(hoist_queue *queue, hoist_memory memory, int64
     const struct queue_call call = queue_enter(queue);
     check_choice(call.fault, "memory", (int)memory, HOIST_DEVICE);
     check_extent(call.fault, "bytes", bytes, 0, INT64_MAX);
+    /* A small array would hold down a large chunk, all of which counts against the limit. */
+    if (memory == HOIST_DEVICE && queue->gpu.memory.limit > 0)
+        pool_trim(&queue->gpu.memory);
     *array = (memory == HOIST_HOST ? scope_pinned : scope_device)(&queue->allocations, bytes, 1);
     /* Another queue may use it at once, and must not meet the filling with NaN. */
     if (*array && call.main->checking)

@@ -41,10 +41,6 @@ hoist_status queue_release(hoist_queue *queue);
 void check_array(struct queue_call call, const char *name, const void *array, bool used,
                  hoist_memory memory, int64_t entry_bytes);
 
-/* The caller's alpha or beta. */
-struct number read_factor(struct fault *fault, const char *name, hoist_type type,
-                          const void *factor);
-
 /* No offset in entries may pass this, so that none in bytes overflows. */
 #define LONGEST_SPAN ((int64_t)1 << 56)
 

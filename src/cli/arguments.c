@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "files/output_file.h"
+
 #include "command.h"
 
 #include <getopt.h>
@@ -69,4 +71,15 @@ bool arguments_parse(struct arguments *arguments, const char *flags, int argc, c
     arguments->files = argv + optind;
     arguments->file_count = argc - optind;
     return succeeded(hoist_options_check(arguments->options), NULL, failure);
+}
+
+bool arguments_spare_inputs(const struct arguments *arguments, const char *flag, const char *output,
+                            struct failure *failure)
+{
+    for (int i = 0; output && i < arguments->file_count; i++) {
+        if (output_file_is(output, arguments->files[i]))
+            return FAIL(failure, "%s %s would overwrite the input %s", flag, output,
+                        arguments->files[i]);
+    }
+    return true;
 }

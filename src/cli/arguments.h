@@ -22,4 +22,8 @@ struct arguments {
 bool arguments_parse(struct arguments *arguments, const char *flags, int argc, char **argv,
                      struct failure *failure);
 
+/* Fails if `output`, the value of `flag` or NULL, is one of the files under any name. */
+bool arguments_spare_inputs(const struct arguments *arguments, const char *flag, const char *output,
+                            struct failure *failure);
+
 #endif

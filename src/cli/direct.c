@@ -26,7 +26,7 @@ static hoist_status factor_and_solve(enum method method, const struct dense_syst
     if (status != HOIST_OK)
         return status;
     if (method == METHOD_QR)
-        return hoist_least_squares(a, b, info);
+        return hoist_least_squares(HOIST_NO_TRANSPOSE, a, b, info);
     status = method == METHOD_LU ? hoist_lu(a, system->pivots, info)
                                  : hoist_cholesky(HOIST_LOWER, a, info);
     if (status != HOIST_OK || *info != 0)

@@ -27,11 +27,8 @@ static bool check_outputs(const struct arguments *arguments, struct failure *fai
         return false;
     if (!vectors)
         return true;
-    for (int i = 0; i < arguments->file_count; i++) {
-        if (output_file_is(vectors, arguments->files[i]))
-            return FAIL(failure, "--vectors %s would overwrite the input %s", vectors,
-                        arguments->files[i]);
-    }
+    if (!arguments_spare_inputs(arguments, "--vectors", vectors, failure))
+        return false;
     if (output_file_is_standard(vectors) && !output_file_is(vectors, "/dev/null"))
         return FAIL(failure, "--vectors %s is standard output, where the eigenvalues go", vectors);
     return true;

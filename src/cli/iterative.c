@@ -16,9 +16,15 @@ struct outcome {
     double solve_seconds; /* in all */
 };
 
+/* With norm=none nothing has looked at the residual. */
+static bool is_solved(const hoist_result *result)
+{
+    return result->reason > 0 && result->reason != HOIST_CONVERGED_ITERATIONS;
+}
+
 static bool outcome_solved(const struct outcome *outcome)
 {
-    return outcome->columns == 0 || outcome->worst.reason > 0;
+    return outcome->columns == 0 || is_solved(&outcome->worst);
 }
 
 /* Sums of squares, in a type whose range holds the square of any double. */
@@ -58,19 +64,20 @@ static bool solve_next_column(const struct linear_system *system, hoist_solver *
     double *const column = dense_rows_column(&system->b, outcome->columns);
     long double sums[SUMS] = {0};
     hoist_result worst = {0};
-    for (int part = 0; part < system->b.parts && worst.reason >= 0; part += system->a_parts) {
+    for (int part = 0; part < system->b.parts && (part == 0 || is_solved(&worst));
+         part += system->a_parts) {
         hoist_result result = {.size = sizeof result};
         if (!solve_part(system, solver, column + part, &result, sums, failure))
             return false;
         outcome->setup_seconds += result.setup_seconds;
         outcome->solve_seconds += result.solve_seconds;
-        if (part == 0 || result.reason <= 0 || result.residual_norm > worst.residual_norm)
+        if (part == 0 || !is_solved(&result) || result.residual_norm > worst.residual_norm)
             worst = result;
     }
     MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_LONG_DOUBLE, MPI_SUM, system->comm);
     const double relative =
         sums[RESIDUAL_SQUARES] == 0 ? 0 : (double)sqrtl(sums[RESIDUAL_SQUARES] / sums[RHS_SQUARES]);
-    if (outcome->columns == 0 || worst.reason <= 0 || !(relative <= outcome->relative_residual)) {
+    if (outcome->columns == 0 || !is_solved(&worst) || !(relative <= outcome->relative_residual)) {
         outcome->worst = worst;
         outcome->relative_residual = relative;
     }

@@ -22,7 +22,8 @@ static bool parse(struct problem *problem, int argc, char **argv, struct failure
     if (arguments->file_count < 1 || arguments->file_count > 2)
         return FAIL(failure, "solve takes one or two files, not %d; see hoist solve --help",
                     arguments->file_count);
-    return parse_method(arguments->method, &problem->method, failure);
+    return parse_method(arguments->method, &problem->method, failure) &&
+           arguments_spare_inputs(arguments, "-o", arguments->output, failure);
 }
 
 static bool settle_method(struct problem *problem, struct failure *failure)

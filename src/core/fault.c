@@ -66,14 +66,13 @@ hoist_status report_null(const char *function, const char *argument)
 bool check_struct(struct fault *fault, const char *name, const void *given, size_t size)
 {
     const size_t *given_size = given;
-    if (given && *given_size >= size)
-        return true;
-    if (given)
-        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s->size is %zu; set it to sizeof *%s", name,
-                  *given_size, name);
-    else
+    if (!given)
         fault_set(fault, HOIST_ERROR_ARGUMENT, "%s is NULL", name);
-    return false;
+    else if (*given_size != size)
+        fault_set(fault, HOIST_ERROR_ARGUMENT, "%s->size is %zu; set it to sizeof *%s%s", name,
+                  *given_size, name,
+                  *given_size > size ? ", and use a library no older than the headers" : "");
+    return given && *given_size == size;
 }
 
 hoist_status report_struct(const char *name, void *given, const void *filled, size_t size)

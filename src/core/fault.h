@@ -53,7 +53,7 @@ hoist_status fault_report(struct fault *fault);
 /* Reports at once that an argument is NULL. */
 hoist_status report_null(const char *function, const char *argument);
 
-/* Whether `given` points to a growable struct of at least `size` bytes; sets the fault if not. */
+/* Whether `given` points to a growable struct of `size` bytes; sets the fault if not. */
 bool check_struct(struct fault *fault, const char *name, const void *given, size_t size);
 
 /* Checks the caller's growable struct and copies `filled` into it, apart from its size. */

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* FNV-1a, continued from `hash`. */
 static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
@@ -21,6 +22,13 @@ static inline uint64_t hash_words(const int64_t *words, size_t count)
     for (size_t i = 0; i < count; i++)
         hash = (hash ^ hash >> 32 ^ (uint64_t)words[i]) * 0x9e3779b97f4a7c15U;
     return hash;
+}
+
+static inline int64_t bits_of(double x)
+{
+    int64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
 }
 
 /* The hash of a list of integers. */

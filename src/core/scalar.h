@@ -20,6 +20,11 @@ struct number {
     double re, im;
 };
 
+EITHER_SIDE bool number_is_zero(struct number x)
+{
+    return x.re == 0 && x.im == 0;
+}
+
 static inline bool scalar_is_complex(hoist_type type)
 {
     return type == HOIST_C32 || type == HOIST_C64;
@@ -55,6 +60,16 @@ static inline void *advance(void *base, int64_t bytes)
 static inline const void *advance_const(const void *base, int64_t bytes)
 {
     return base ? (const char *)base + bytes : NULL;
+}
+
+/* For a description that serves reading and writing alike, when it is used to read. */
+static inline void *only_read(const void *array)
+{
+    const union {
+        const void *given;
+        void *held;
+    } both = {array};
+    return both.held;
 }
 
 /* &array[index] for an array that may be NULL or on a device. */

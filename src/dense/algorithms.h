@@ -80,7 +80,4 @@ void factor_qr_panel(struct engine *e, const struct tiles *panel, int64_t first,
  * queue. The owner of its top gets tau in the engine's list. */
 void tall_skinny_qr(struct engine *e, const struct tiles *panel);
 
-/* Tells the callers that the columns up to `done` are factored. */
-void report_columns(const struct engine *e, int64_t done);
-
 #endif

@@ -6,27 +6,14 @@
 /* Has the ranks compare a number's bits. */
 static void compare_number(struct dense_call *d, struct number x)
 {
-    const union {
-        struct number number;
-        int64_t bits[2];
-    } both = {x};
-    d->hash = HASH_OF((int64_t)d->hash, both.bits[0], both.bits[1]);
+    d->hash = HASH_OF((int64_t)d->hash, bits_of(x.re), bits_of(x.im));
 }
 
 static struct number read_scalar(struct dense_call *d, const char *name, const void *value)
 {
-    const hoist_type type = d->operands.tiles[0].type;
-    double parts[2] = {0, 0};
-    dense_check_pointer(d, name, value);
-    for (int i = 0; value && i <= scalar_is_complex(type); i++)
-        parts[i] = scalar_is_single(type) ? ((const float *)value)[i] : ((const double *)value)[i];
-    compare_number(d, (struct number){parts[0], parts[1]});
-    return (struct number){parts[0], parts[1]};
-}
-
-static bool is_zero(struct number x)
-{
-    return x.re == 0 && x.im == 0;
+    const struct number x = read_factor(d->fault, name, d->operands.tiles[0].type, value);
+    compare_number(d, x);
+    return x;
 }
 
 static void copy_on_owners(const struct operands *operands, const struct tiles *to,
@@ -84,12 +71,7 @@ static hoist_status move_range(const char *function, const hoist_dense *matrix, 
 hoist_status hoist_dense_set(hoist_dense *matrix, hoist_range range, int root, hoist_memory memory,
                              const void *array, int64_t leading)
 {
-    /* A wrapped array is not const, but this one is only read. */
-    const union {
-        const void *read;
-        void *wrapped;
-    } source = {array};
-    return move_range(__func__, matrix, range, root, memory, source.wrapped, leading, true);
+    return move_range(__func__, matrix, range, root, memory, only_read(array), leading, true);
 }
 
 hoist_status hoist_dense_get(const hoist_dense *matrix, hoist_range range, int root,
@@ -102,14 +84,15 @@ hoist_status hoist_dense_get(const hoist_dense *matrix, hoist_range range, int r
 static void multiply_slabs(const struct operands *operands, struct number alpha, struct tiles a,
                            struct tiles b, struct number beta, struct tiles c, bool lower)
 {
-    const int64_t m = tiles_rows(&c), depth = is_zero(alpha) ? 0 : tiles_columns(&a);
+    const int64_t m = tiles_rows(&c), depth = number_is_zero(alpha) ? 0 : tiles_columns(&a);
     struct engine e;
     const bool open =
         engine_open(&e, operands, c, NEED_ROW_PANELS | (lower ? NEED_SQUARE | NEED_ALIGNED : 0));
     for (int64_t left = 0; open && left < tiles_columns(&c); left += e.slab) {
         const int64_t top = lower ? left : 0, right = slab_end(&e, left);
-        const struct tiles slab = tiles_part(
-            engine_load(&e, left, !lower && is_zero(beta) ? m : top), top, m, 0, right - left);
+        const struct tiles slab =
+            tiles_part(engine_load(&e, left, !lower && number_is_zero(beta) ? m : top), top, m, 0,
+                       right - left);
         const struct tiles x = tiles_part(a, top, m, 0, depth),
                            y = tiles_part(b, 0, depth, left, right);
         tiles_update(&e, &slab,
@@ -170,7 +153,7 @@ static void solve_slabs(const struct operands *operands, struct triangle triangl
     for (int64_t left = 0; open && left < tiles_columns(&b); left += e.slab) {
         const struct tiles slab = engine_load(&e, left, 0);
         tiles_update(&e, &slab, (struct region_args){.factor = alpha});
-        if (!is_zero(alpha))
+        if (!number_is_zero(alpha))
             solve_triangular(&e, triangle, &a, &slab);
         engine_store(&e, left, 0);
     }
@@ -211,7 +194,7 @@ hoist_status hoist_dense_norm(hoist_norm norm, const hoist_dense *a, double *val
         return HOIST_ERROR_ARGUMENT;
     double result = 0;
     dense_check_choice(&d, "norm", (int)norm, HOIST_NORM_FROBENIUS);
-    dense_check_pointer(&d, "value", value);
+    check_pointer(d.fault, "value", value);
     if (dense_start(&d)) {
         struct engine e;
         if (engine_open(&e, &d.operands, d.operands.tiles[0], NEED_LINE_SUMS))

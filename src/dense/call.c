@@ -1,7 +1,6 @@
 /* The beginning and the end of a dense call. */
 #include "dense/handle.h"
 
-#include "core/checks.h"
 #include "core/hash.h"
 
 bool dense_enter(struct dense_call *d, const char *function, const char *names,
@@ -41,12 +40,6 @@ void dense_check_choice(struct dense_call *d, const char *name, int value, int l
 {
     check_choice(d->fault, name, value, last);
     d->hash = HASH_OF((int64_t)d->hash, value);
-}
-
-void dense_check_pointer(struct dense_call *d, const char *name, const void *pointer)
-{
-    if (!pointer)
-        fault_set(d->fault, HOIST_ERROR_ARGUMENT, "%s is NULL", name);
 }
 
 void dense_check_length(struct dense_call *d, const char *what, int64_t length, int64_t wanted)

@@ -157,9 +157,9 @@ static int64_t reserve(struct engine *e, struct scope *scope)
  * of higher rank. The figures were measured on an H100. */
 static int64_t choose_block(const struct engine *e)
 {
-    const int64_t wanted = e->operands->context->options.block;
-    if (wanted > 0 || e->owners->size > 1)
-        return wanted > 0 ? wanted : USUAL_BLOCK;
+    const hoist_context *context = e->operands->context;
+    if (context->options.block > 0 || e->owners->size > 1)
+        return default_block(context);
     if (e->needs & (NEED_LU | NEED_CHOLESKY) && !(e->needs & NEED_LEAN))
         return tiles_columns(&e->target) > 20000 ? 2048 : 1024;
     return e->needs & NEED_REFLECTORS ? USUAL_BLOCK : 1024;
@@ -406,4 +406,15 @@ struct panel_buffers *engine_turn(struct engine *e)
     e->turn = !e->turn;
     gpu_event_follow(e->urgent, e->used[e->turn]);
     return &e->buffers[e->turn];
+}
+
+void report_columns(const struct engine *e, int64_t done)
+{
+    const double share = (double)done / (double)larger(1, smaller(tiles_rows(&e->target),
+                                                                  tiles_columns(&e->target)));
+    /* With one slab the early columns carry most of the work; with several, the later ones. */
+    const double left = 1 - share;
+    operands_report(e->operands, e->slab < tiles_columns(&e->target)
+                                     ? share * share * (3 - share) / 2
+                                     : 1 - left * left * left);
 }

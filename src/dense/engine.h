@@ -88,6 +88,11 @@ int64_t engine_plan(struct engine *e, const struct operands *operands, struct ti
  * device. */
 void choose_grid(int owners, int64_t rows, int64_t columns, int grid[2]);
 
+static inline int64_t default_block(const hoist_context *context)
+{
+    return context->options.block > 0 ? context->options.block : USUAL_BLOCK;
+}
+
 static inline int64_t slab_end(const struct engine *e, int64_t left)
 {
     return smaller(left + e->slab, tiles_columns(&e->target));
@@ -102,6 +107,9 @@ void engine_store(struct engine *e, int64_t left, int64_t top);
  * the main one. They go back to the target now, beside the main queue's work, and the next slab's
  * columns come in from `next_top` on. The next load must be of that slab, with that top. */
 void engine_retire(struct engine *e, int64_t left, int64_t top, int64_t next_top, int64_t done);
+
+/* Tells the callers that the columns up to `done` are factored. */
+void report_columns(const struct engine *e, int64_t done);
 
 /* Holds back `later` until what is on `earlier` now has ended. */
 void engine_order(struct engine *e, struct gpu_queue *earlier, struct gpu_queue *later);

@@ -6,6 +6,7 @@ struct factor_job {
     hoist_dense *a, *b;
     int64_t *info, *pivots;
     hoist_triangle triangle;
+    hoist_transpose op;
 };
 
 static hoist_status run_lu(void *self)
@@ -29,7 +30,7 @@ static hoist_status run_cholesky(void *self)
 static hoist_status run_least_squares(void *self)
 {
     const struct factor_job *job = self;
-    return hoist_least_squares(job->a, job->b, job->info);
+    return hoist_least_squares(job->op, job->a, job->b, job->info);
 }
 
 static hoist_status begin(const struct task_kind *kind, struct factor_job job, hoist_task **task)
@@ -58,10 +59,10 @@ hoist_status hoist_cholesky_begin(hoist_triangle triangle, hoist_dense *a, hoist
     return begin(&kind, (struct factor_job){a, b, info, .triangle = triangle}, task);
 }
 
-hoist_status hoist_least_squares_begin(hoist_dense *a, hoist_dense *b, int64_t *info,
-                                       hoist_task **task)
+hoist_status hoist_least_squares_begin(hoist_transpose op, hoist_dense *a, hoist_dense *b,
+                                       int64_t *info, hoist_task **task)
 {
     static const struct task_kind kind = {__func__, sizeof(struct factor_job), run_least_squares,
                                           NULL};
-    return begin(&kind, (struct factor_job){a, b, .info = info}, task);
+    return begin(&kind, (struct factor_job){a, b, info, .op = op}, task);
 }

@@ -22,9 +22,7 @@ static hoist_dense *begin_handle(hoist_context *context, hoist_type type, hoist_
 {
     if (!result)
         fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "the place for the new matrix is NULL");
-    if ((unsigned)type >= SCALAR_TYPES)
-        fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "type is %d, which is no hoist_type",
-                  (int)type);
+    check_type(&context->fault, "type", type);
     hoist_dense *matrix = context_new_object(context, sizeof *matrix);
     if (matrix)
         *matrix = (hoist_dense){.references = 1,
@@ -48,9 +46,8 @@ static void allocate_on_owners(hoist_dense *matrix, const hoist_dense_shape *sha
 {
     const hoist_context *context = matrix->context;
     const int teams = context->binding.teams, team = context->binding.team;
-    const int64_t lengths[2] = {shape->rows, shape->columns},
-                  usual = context->options.block ? context->options.block : USUAL_BLOCK;
-    const int64_t block = shape->block ? shape->block : usual;
+    const int64_t lengths[2] = {shape->rows, shape->columns};
+    const int64_t block = shape->block ? shape->block : default_block(context);
     int grid[2] = {shape->grid_rows, shape->grid_columns};
     struct tiles *t = &matrix->tiles;
     struct holder *holders = scope_host(&matrix->scope, teams, sizeof *holders);

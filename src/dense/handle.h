@@ -2,6 +2,7 @@
 #ifndef HOIST_DENSE_HANDLE_H
 #define HOIST_DENSE_HANDLE_H
 
+#include "core/checks.h"
 #include "dense/algorithms.h"
 
 struct hoist_dense {
@@ -37,7 +38,6 @@ bool dense_enter(struct dense_call *d, const char *function, const char *names,
 
 /* These set the fault. The first also has the ranks compare the value. */
 void dense_check_choice(struct dense_call *d, const char *name, int value, int last);
-void dense_check_pointer(struct dense_call *d, const char *name, const void *pointer);
 void dense_check_length(struct dense_call *d, const char *what, int64_t length, int64_t wanted);
 /* A Hermitian or unitary matrix has no plain transpose that is of any use. */
 void dense_check_adjoint(struct dense_call *d, hoist_transpose op);

@@ -152,14 +152,3 @@ void multiply_triangular(struct engine *e, bool lower, const struct tiles *a, co
         multiply_block(e, lower, a, b, begin, end);
     }
 }
-
-void report_columns(const struct engine *e, int64_t done)
-{
-    const double share = (double)done / (double)larger(1, smaller(tiles_rows(&e->target),
-                                                                  tiles_columns(&e->target)));
-    /* With one slab the early columns carry most of the work; with several, the later ones. */
-    const double left = 1 - share;
-    operands_report(e->operands, e->slab < tiles_columns(&e->target)
-                                     ? share * share * (3 - share) / 2
-                                     : 1 - left * left * left);
-}

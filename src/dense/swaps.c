@@ -1,4 +1,5 @@
-/* Row swaps, composed on the host and applied as one permutation. */
+/* Row swaps, composed on the host and applied as one permutation. The rows that move are packed,
+ * exchanged once within each grid column, and unpacked. */
 #include "dense/algorithms.h"
 
 #include "gpu/run.h"

@@ -12,15 +12,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-static int rank_for_messages(const hoist_context *context)
-{
-    return context->size > 1 ? context->rank : -1;
-}
-
 /* Before teams exist, ranks agree through MPI. */
 static bool agree_by_mpi(hoist_context *context)
 {
-    return agree(context->comm, &context->fault, rank_for_messages(context), (struct consensus){0});
+    return agree_on(context->comm, &context->fault, (struct consensus){0});
 }
 
 /* Sizes the node's rings to its free shared memory. With too little for any, the result is 0. */
@@ -62,6 +57,12 @@ static int64_t form_team(hoist_context *context, MPI_Comm node, struct placement
         if (!anywhere)
             return slot_bytes;
         MPI_Comm_free(team);
+        if (options.team_size == 1) {
+            fault_set_placed(&context->fault, HOIST_ERROR_MEMORY,
+                             "a rank that sees no device must hand its data to another, and "
+                             "/dev/shm has no room for that");
+            return 0;
+        }
     }
 }
 
@@ -122,7 +123,7 @@ static void open_team(hoist_context *context, const struct placement *placement,
     if (is_owner) {
         selection = gpu_select(&pattern);
         context->owners = &context->as_owner;
-        owners_open(context->owners, owners, rank_for_messages(context), &pattern,
+        owners_open(context->owners, owners, context->size > 1 ? context->rank : -1, &pattern,
                     context->options.memory_limit);
         context->owners->gpu.memory.neighbours = count_neighbours(owners, placement);
     }
@@ -155,7 +156,7 @@ static void bind_ranks(hoist_context *context,
     open_team(context, &placement, is_owner, team, slot_bytes);
 }
 
-static struct gpu_selection select_device(hoist_context *context)
+struct gpu_selection context_select(hoist_context *context)
 {
     return context->owners ? gpu_select(context->owners->queue) : (struct gpu_selection){0};
 }
@@ -165,7 +166,7 @@ static void release(hoist_context *context)
     if (--context->references > 0)
         return;
     worker_stop(context);
-    const struct gpu_selection selection = select_device(context);
+    const struct gpu_selection selection = context_select(context);
     team_close(&context->team);
     owners_close(&context->as_owner);
     gpu_restore(selection);
@@ -209,7 +210,7 @@ hoist_status context_create(MPI_Comm comm, const char *options,
     const struct consensus consensus = {
         options_hash(&start.options, HOIST_SCOPE_CONTEXT),
         "the context's options, of which only devices and memory_limit may differ"};
-    if (!agree(start.comm, &start.fault, rank_for_messages(&start), consensus) || !context) {
+    if (!agree_on(start.comm, &start.fault, consensus) || !context) {
         MPI_Comm_free(&start.comm);
         free(context);
         return fault_report(&start.fault);
@@ -245,10 +246,21 @@ hoist_status hoist_context_trim(hoist_context *context)
     if (!context)
         return report_null(__func__, "context");
     context_settle(context);
-    const struct gpu_selection selection = select_device(context);
+    const struct gpu_selection selection = context_select(context);
     if (context->owners)
         pool_trim(&context->owners->gpu.memory);
     gpu_restore(selection);
+    return fault_report(&context->fault);
+}
+
+hoist_status hoist_context_set_progress(hoist_context *context, hoist_progress_function progress,
+                                        void *user)
+{
+    if (!context)
+        return report_null(__func__, "context");
+    context_settle(context);
+    context->progress = progress;
+    context->progress_user = user;
     return HOIST_OK;
 }
 
@@ -275,77 +287,6 @@ hoist_status hoist_context_get_counters(const hoist_context *context, hoist_coun
                                 .device_bytes_peak = pool->peak,
                                 .device_bytes_used = pool->used};
     return report_struct("counters", counters, &now, sizeof now);
-}
-
-struct call call_enter(hoist_context *context, const char *name)
-{
-    context_settle(context);
-    if (!worker_is_caller(context))
-        context->open_calls++;
-    const struct call call = {context, select_device(context)};
-    if (call.selection.runtime)
-        call.selection.runtime->range_push(name);
-    return call;
-}
-
-void call_resume(hoist_context *context)
-{
-    select_device(context);
-}
-
-hoist_status call_leave(struct call call)
-{
-    if (call.context->owners)
-        gpu_synchronize(call.context->owners->queue);
-    context_agree(call.context);
-    if (call.selection.runtime)
-        call.selection.runtime->range_pop();
-    gpu_restore(call.selection);
-    if (!worker_is_caller(call.context))
-        call.context->open_calls--;
-    return fault_report(&call.context->fault);
-}
-
-bool context_confer(hoist_context *context, struct consensus consensus)
-{
-    struct team *team = &context->team;
-    struct fault *fault = &context->fault;
-    if (context->size > 1)
-        fault_place(fault, context->rank);
-    struct opinion {
-        uint64_t hash;
-        struct fault fault;
-    } opinion = {consensus.hash, *fault};
-    if (!context->owners) {
-        team_tell(team, &opinion, sizeof opinion);
-    } else {
-        bool same = true;
-        for (int guest = 0; guest < team->size; guest++) {
-            if (guest == team->owner)
-                continue;
-            team_hear(team, guest, &opinion, sizeof opinion);
-            same &= opinion.hash == consensus.hash;
-            if (fault_grade(&opinion.fault) < fault_grade(fault))
-                *fault = opinion.fault;
-        }
-        if (!same)
-            fault_disagreement(fault, consensus);
-        owners_meet(context->owners);
-        if (context->owners->size > 1)
-            agree(context->owners->comm, fault, -1, consensus);
-    }
-    team_announce(team, fault, sizeof *fault);
-    return !faulted(fault);
-}
-
-void context_share(hoist_context *context, void *message, size_t bytes)
-{
-    const int64_t piece = 1 << 30;
-    const bool sends = context->owners && context->owners->size > 1;
-    for (int64_t at = 0; sends && at < (int64_t)bytes; at += piece)
-        MPI_Bcast(advance(message, at), (int)smaller(piece, (int64_t)bytes - at), MPI_BYTE, 0,
-                  context->owners->comm);
-    team_announce(&context->team, message, bytes);
 }
 
 void *context_new_object(hoist_context *context, size_t size)

@@ -2,8 +2,8 @@
 #ifndef HOIST_DIST_CONTEXT_H
 #define HOIST_DIST_CONTEXT_H
 
+#include "core/agree.h"
 #include "core/options.h"
-#include "dist/agree.h"
 #include "dist/owners.h"
 #include "dist/team.h"
 
@@ -35,6 +35,9 @@ struct hoist_context {
 hoist_status context_create(MPI_Comm comm, const char *options,
                             const struct gpu_backend *(*substitute)(const struct gpu_backend *),
                             hoist_context **result);
+
+/* Selects the owner's device; on a guest, nothing. */
+struct gpu_selection context_select(hoist_context *context);
 
 /* A call of the API. Between enter and leave the owner's device is selected. */
 struct call {

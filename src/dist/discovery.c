@@ -3,14 +3,12 @@
  * asks hwloc for locality if there is a choice of device, and deals the seats. */
 #include "dist/discovery.h"
 
+#include "core/agree.h"
 #include "core/hash.h"
-#include "dist/agree.h"
+#include "dist/launcher.h"
+#include "dist/locality.h"
 #include "gpu/gpu.h"
 
-#include <hwloc.h>
-#include <hwloc/glibc-sched.h>
-#include <hwloc/linux.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +17,7 @@
 
 struct report {
     int prober; /* the rank on the node whose device list holds for this one */
-    int launcher_rank, launcher_size;
+    struct launch launch;
     cpu_set_t cpus;
     int device_count;
     struct gpu_device devices[NODE_DEVICE_LIMIT];
@@ -33,37 +31,6 @@ struct search {
     struct scope scope;
     struct report own;
 };
-
-long tasks_on_node(const char *list, long node)
-{
-    for (char *end; list; list = strchr(end, ',') ? strchr(end, ',') + 1 : NULL) {
-        const long tasks = strtol(list, &end, 10);
-        node -= strncmp(end, "(x", 2) == 0 ? larger(strtol(end + 2, NULL, 10), 1) : 1;
-        if (node < 0)
-            return tasks;
-    }
-    return 0;
-}
-
-static void read_launcher(struct report *report)
-{
-    static const char *const variables[][3] = {
-        {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-        {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
-        {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
-        {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
-        {"SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE", "SLURM_NODEID"}};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *rank = getenv(variables[i][0]), *size = getenv(variables[i][1]);
-        if (rank && size) {
-            report->launcher_rank = (int)smaller(larger(strtol(rank, NULL, 10), 0), INT16_MAX);
-            const char *node = variables[i][2] ? getenv(variables[i][2]) : NULL;
-            report->launcher_size = (int)smaller(
-                tasks_on_node(size, node ? larger(strtol(node, NULL, 10), 0) : 0), INT16_MAX);
-            return;
-        }
-    }
-}
 
 /* A hash of everything that decides which devices this process may use. Slurm hides devices through
  * the task's control group. */
@@ -86,7 +53,7 @@ static uint64_t visibility(const struct options *options)
 
 static bool settle(struct search *search)
 {
-    return agree(search->comm, search->scope.fault, search->rank, (struct consensus){0});
+    return agree_on(search->comm, search->scope.fault, (struct consensus){0});
 }
 
 static bool find_prober(struct search *search)
@@ -124,8 +91,8 @@ static bool probe(struct search *search, const struct gpu_backend *backend, stru
 
 static void announce_host(const struct search *search, const char *why)
 {
-    const bool speaks = search->rank < 0 ? search->own.launcher_rank == 0 : search->rank == 0;
-    if (gpu_first_fallback() && speaks)
+    const bool speaks = search->rank < 0 ? search->own.launch.rank == 0 : search->rank == 0;
+    if (speaks && gpu_first_fallback())
         notify("%s; running on the host", why);
 }
 
@@ -185,44 +152,6 @@ static bool keep_named_devices(struct search *search)
     return settle(search);
 }
 
-/* The NUMA nodes of some CPUs; everywhere, if that is not known. */
-static uint64_t place_of(hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
-{
-    uint64_t place = 0;
-    hwloc_obj_t numa = NULL;
-    while ((numa = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, numa)))
-        if (hwloc_bitmap_intersects(numa->cpuset, cpus))
-            place |= (uint64_t)1 << numa->logical_index % 64;
-    return place ? place : UINT64_MAX;
-}
-
-/* Without an answer from hwloc every place stays empty, and locality plays no part. */
-static void find_places(const struct report *reports, struct node_rank *ranks, int rank_count,
-                        const struct gpu_device *const *devices, uint64_t *places, int device_count)
-{
-    hwloc_topology_t topology;
-    if (hwloc_topology_init(&topology) != 0)
-        return;
-    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
-    hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
-    if (cpus && hwloc_topology_load(topology) == 0) {
-        for (int i = 0; i < rank_count; i++) {
-            hwloc_cpuset_from_glibc_sched_affinity(topology, cpus, &reports[i].cpus,
-                                                   sizeof reports[i].cpus);
-            ranks[i].place = place_of(topology, cpus);
-        }
-        for (int d = 0; d < device_count; d++) {
-            char path[96];
-            snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpus", devices[d]->pci);
-            if (hwloc_linux_read_path_as_cpumask(path, cpus) != 0)
-                hwloc_bitmap_zero(cpus);
-            places[d] = place_of(topology, cpus);
-        }
-    }
-    hwloc_bitmap_free(cpus);
-    hwloc_topology_destroy(topology);
-}
-
 /* Adds a report's devices to the node's, and returns which of the node's they are. */
 static uint64_t merge_devices(const struct report *report, const struct gpu_device **devices,
                               int *count)
@@ -246,6 +175,7 @@ static void deal_seats(struct search *search, const struct gpu_backend *backend,
 {
     const int size = search->node_size;
     struct node_rank *ranks = scope_host(&search->scope, size, sizeof *ranks);
+    const cpu_set_t **cpus = scope_host(&search->scope, size, sizeof(cpu_set_t *));
     struct seat *seats = scope_host(&search->scope, size, sizeof *seats);
     if (!seats)
         return;
@@ -255,14 +185,15 @@ static void deal_seats(struct search *search, const struct gpu_backend *backend,
                         ranks,
                         0,
                         places,
-                        reports[0].launcher_size,
+                        reports[0].launch.size,
                         strcmp(search->options->devices, "all") != 0};
     for (int i = 0; i < size; i++) {
         ranks[i].visible = merge_devices(&reports[reports[i].prober], devices, &node.device_count);
-        ranks[i].launcher_rank = reports[i].launcher_rank;
+        ranks[i].launcher_rank = reports[i].launch.rank;
+        cpus[i] = &reports[i].cpus;
     }
     if (node.device_count > 1 && !backend->is_host)
-        find_places(reports, ranks, size, devices, places, node.device_count);
+        find_places(cpus, ranks, size, devices, places, node.device_count);
 
     const int team_size = (int)larger(search->options->team_size, backend->is_host);
     if (!bind_node(&node, team_size, seats)) {
@@ -307,7 +238,7 @@ bool discover_placement(MPI_Comm comm, MPI_Comm node, const struct options *opti
     search.rank = size > 1 ? search.rank : -1;
     MPI_Comm_rank(node, &search.node_rank);
     MPI_Comm_size(node, &search.node_size);
-    read_launcher(&search.own);
+    search.own.launch = read_launcher();
     sched_getaffinity(0, sizeof search.own.cpus, &search.own.cpus);
 
     const struct gpu_backend *backend = find_prober(&search) ? choose_backend(&search) : NULL;

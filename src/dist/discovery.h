@@ -22,7 +22,4 @@ bool discover_placement(MPI_Comm comm, MPI_Comm node, const struct options *opti
 /* Whether one word of the option `devices` names a device: its index, or the start of its UUID. */
 bool device_has_name(const struct gpu_device *device, const char *word, size_t length);
 
-/* One node's entry in a list of task counts such as Slurm's "16(x2),4", or 0. */
-long tasks_on_node(const char *list, long node);
-
 #endif

@@ -1,5 +1,6 @@
 #include "dist/layout.h"
 
+#include "core/checks.h"
 #include "core/hash.h"
 #include "dist/halo.h"
 
@@ -67,9 +68,7 @@ bool layout_create(struct layout *layout, hoist_context *context, struct scope *
                    hoist_type type, int64_t rows)
 {
     *layout = (struct layout){.context = context, .type = type, .rows = rows};
-    if ((unsigned)type >= SCALAR_TYPES)
-        fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "type is %d, which is no hoist_type",
-                  (int)type);
+    check_type(&context->fault, "type", type);
     if (rows < 0)
         fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "rows is %lld", (long long)rows);
     if (rows > LOCAL_LIMIT)
@@ -129,11 +128,6 @@ void layout_gather(const struct layout *layout, void *vector, const void *array,
 void layout_scatter(const struct layout *layout, const void *vector, void *array,
                     hoist_memory memory)
 {
-    /* Parts serve both directions, so they are not const; a scatter only reads them. */
-    const union {
-        const void *read;
-        void *part;
-    } source = {vector};
-    team_scatter(aim_team(layout, source.part), array, layout->rows * scalar_bytes(layout->type),
-                 memory);
+    team_scatter(aim_team(layout, only_read(vector)), array,
+                 layout->rows * scalar_bytes(layout->type), memory);
 }

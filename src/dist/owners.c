@@ -1,6 +1,6 @@
 #include "dist/owners.h"
 
-#include "dist/agree.h"
+#include "core/agree.h"
 
 #include <string.h>
 #include <time.h>
@@ -14,9 +14,10 @@ void owners_open(struct owners *owners, MPI_Comm comm, int context_rank,
                               .fault = pattern->fault};
     MPI_Comm_rank(comm, &owners->rank);
     MPI_Comm_size(comm, &owners->size);
+    owners->alone = owners->size == 1;
     gpu_start(&owners->gpu, pattern, memory_limit);
     owners->scope = scope_open(&owners->gpu);
-    if (owners->size == 1)
+    if (owners->alone)
         return;
     owners->sum_buffer = scope_pinned(&owners->scope, OWNERS_MOST_SUMS, sizeof(struct number));
     owners->summed = gpu_event_create(owners->queue);
@@ -57,7 +58,7 @@ int owners_await(const struct owners *owners, int count, MPI_Request *requests)
 void owners_meet(const struct owners *owners)
 {
     MPI_Request all_here;
-    if (owners->size == 1 || !owners->queue->dozes)
+    if (owners->alone || !owners->queue->dozes)
         return;
     MPI_Ibarrier(owners->comm, &all_here);
     owners_await(owners, 1, &all_here);
@@ -65,7 +66,7 @@ void owners_meet(const struct owners *owners)
 
 bool owners_agree(struct owners *owners)
 {
-    if (owners->size == 1)
+    if (owners->alone)
         return !faulted(owners->fault);
     owners_meet(owners);
     return agree(owners->comm, owners->fault, owners->context_rank, (struct consensus){0});
@@ -75,7 +76,7 @@ bool owners_agree(struct owners *owners)
  * differ in which collectives take device buffers. */
 void owners_sum_begin(struct owners *owners, const struct number *numbers, int count)
 {
-    if (owners->size == 1)
+    if (owners->alone)
         return;
     gpu_copy(owners->queue, owners->sum_buffer, numbers, count * (int64_t)sizeof *numbers,
              GPU_DOWNLOAD);
@@ -84,7 +85,7 @@ void owners_sum_begin(struct owners *owners, const struct number *numbers, int c
 
 void owners_sum_end(struct owners *owners, struct number *numbers, int count)
 {
-    if (owners->size == 1)
+    if (owners->alone)
         return;
     gpu_event_wait(owners->queue, owners->summed);
     owners_meet(owners);
@@ -111,7 +112,7 @@ bool owners_fetch(struct owners *owners, void *host, const void *device, int64_t
 int64_t owners_reduce(const struct owners *owners, int64_t value, MPI_Op op)
 {
     owners_meet(owners);
-    if (owners->size > 1)
+    if (!owners->alone)
         MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, op, owners->comm);
     return value;
 }

@@ -15,6 +15,7 @@ enum { OWNERS_MOST_SUMS = 1024, OWNERS_EVENTS = 8 };
 struct owners {
     MPI_Comm comm;
     int rank, size;
+    bool alone;       /* so MPI is never called, whatever size a plan pretends */
     int context_rank; /* for messages; -1 in a context of one rank */
     struct gpu gpu;
     struct gpu_queue *queue;

@@ -3,15 +3,13 @@
  * nothing of queues, so a direct transfer waits for the event after the packing kernel. */
 #include "dist/transport.h"
 
-/* Messages are cut to these sizes, which also keeps MPI's int counts in range. In checking mode
- * they are tiny, so that small tests reach the cutting. */
-enum { STAGED_MESSAGE = 1 << 20, DIRECT_MESSAGE = 1 << 30, CHECKING_MESSAGE = 1 << 12, TAG = 1 };
+enum { STAGED_MESSAGE = 1 << 20, TAG = 1 };
 
 static int64_t message_limit(const struct owners *owners)
 {
     if (owners->queue->checking)
         return CHECKING_MESSAGE;
-    return owners->direct ? DIRECT_MESSAGE : STAGED_MESSAGE;
+    return owners->direct ? LONGEST_MESSAGE : STAGED_MESSAGE;
 }
 
 static struct transfer_side reserve_side(struct owners *owners, struct scope *scope, int64_t bytes,

@@ -5,6 +5,10 @@
 #include "core/options.h"
 #include "dist/owners.h"
 
+/* Messages are cut to these sizes. The first keeps MPI's int counts in range, and the second lets
+ * small tests reach the cutting. */
+enum { LONGEST_MESSAGE = 1 << 30, CHECKING_MESSAGE = 1 << 12 };
+
 /* Owner ranks[i] has the items from starts[i] up to starts[i + 1] of an array. Host memory. */
 struct peers {
     int count;

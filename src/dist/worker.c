@@ -200,8 +200,7 @@ hoist_status task_begin(hoist_context *context, const struct task_kind *kind, vo
     const struct consensus consensus = {
         hash_bytes(HASH_OF(hindrance, terms.detail), kind->name, strlen(kind->name)),
         "which task begins, or on what it is given"};
-    if (!agree(context->comm, fault, context->size > 1 ? context->rank : -1, consensus) || !made ||
-        !task) {
+    if (!agree_on(context->comm, fault, consensus) || !made || !task) {
         if (kind->finish)
             kind->finish(job, fault);
         free(made);
@@ -216,7 +215,7 @@ hoist_status task_begin(hoist_context *context, const struct task_kind *kind, vo
         run_later(made);
     else
         run_at_once(made, hindrance);
-    return HOIST_OK;
+    return fault_report(fault);
 }
 
 hoist_status hoist_task_test(hoist_task *task, int *done)

@@ -81,7 +81,7 @@ bool settle_problem(const struct session *session, struct problem *problem, stru
     const struct terms own = problem->terms;
     const bool has_arrays = session->rank == 0 || problem->a.data || problem->b.data ||
                             problem->pivots || problem->values;
-    check_choice(fault, "type", (int)own.type, HOIST_C64);
+    check_type(fault, "type", own.type);
     check_given(fault, "info", problem->info, 1);
     if (has_arrays) {
         check_terms(&own, fault);

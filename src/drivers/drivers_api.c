@@ -55,16 +55,6 @@ static hoist_status run(struct problem problem)
     return fault_report(&fault);
 }
 
-/* A problem's arrays are not const, but the solves only read the factors and pivots. */
-static void *only_read(const void *array)
-{
-    const union {
-        const void *read;
-        void *held;
-    } both = {array};
-    return both.held;
-}
-
 hoist_status hoist_getrf(hoist_type type, int64_t m, int64_t n, void *a, int64_t lda,
                          int32_t *pivots, int64_t *info)
 {

@@ -1,6 +1,8 @@
 /* The session is an attribute of MPI_COMM_SELF, which MPI_Finalize deletes before all else. */
 #include "drivers/session.h"
 
+#include "core/agree.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,24 +20,9 @@ bool succeeded(struct fault *fault, hoist_status status)
     return status == HOIST_OK;
 }
 
-static bool agree_on(MPI_Comm comm, struct fault *fault)
-{
-    int rank, size;
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm_size(comm, &size);
-    if (size == 1)
-        return !faulted(fault);
-    fault_place(fault, rank);
-    int first = faulted(fault) ? rank : size;
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm);
-    if (first < size)
-        MPI_Bcast(fault, sizeof *fault, MPI_BYTE, first, comm);
-    return first == size;
-}
-
 bool session_agree(const struct session *session, struct fault *fault)
 {
-    return agree_on(session->comm, fault);
+    return agree_on(session->comm, fault, (struct consensus){0});
 }
 
 /* At exit the device's libraries may be gone already, so the context is left to the system. */
@@ -115,7 +102,7 @@ static struct session *open_session(struct fault *fault)
     struct session *session = malloc(sizeof *session);
     if (!session)
         fault_set(fault, HOIST_ERROR_MEMORY, "no host memory for %zu more bytes", sizeof *session);
-    if (!agree_on(comm, fault) || !session ||
+    if (!agree_on(comm, fault, (struct consensus){0}) || !session ||
         !succeeded(fault, hoist_context_create(comm, NULL, &session->context))) {
         free(session);
         MPI_Comm_free(&comm);

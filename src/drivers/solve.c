@@ -44,9 +44,9 @@ static hoist_status create(const struct work *w, int64_t rows, int64_t columns, 
 static hoist_status least_squares(struct work *w, hoist_dense *a)
 {
     double largest = 1;
-    hoist_status status = w->terms->op == HOIST_NO_TRANSPOSE
-                              ? hoist_least_squares(a, w->b, &w->outcome->info)
-                              : hoist_least_squares_adjoint(a, w->b, &w->outcome->info);
+    const hoist_transpose op =
+        w->terms->op == HOIST_NO_TRANSPOSE ? HOIST_NO_TRANSPOSE : HOIST_CONJUGATE_TRANSPOSE;
+    hoist_status status = hoist_least_squares(op, a, w->b, &w->outcome->info);
     if (status == HOIST_OK && w->outcome->info == 1)
         status = hoist_dense_norm(HOIST_NORM_MAX, a, &largest);
     w->a_is_zero = largest == 0;

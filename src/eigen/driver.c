@@ -1,5 +1,5 @@
-/* The stages in order. A is reduced on a block-cyclic grid. The vectors are formed and transformed back
- * in whole columns, each owner its own, and only then go to Z's layout. */
+/* The stages in order. A is reduced on a block-cyclic grid. The vectors are formed and transformed
+ * back in whole columns, each owner its own, and only then go to Z's layout. */
 #include "eigen/driver.h"
 
 #include "core/clock.h"
@@ -12,8 +12,8 @@
 /* Each stage's share of what is left of the call, by a rough model of its time. */
 static void weigh_stages(struct eigensolver *s)
 {
-    const double k = (double)tiles_columns(&s->task.z) / (double)tiles_rows(&s->task.a);
-    const double pencil = s->task.generalized, own = s->plan.two_stage;
+    const double k = (double)tiles_columns(&s->problem.z) / (double)tiles_rows(&s->problem.a);
+    const double pencil = s->problem.generalized, own = s->plan.two_stage;
     const double work[EIGEN_STAGES] = {
         [STAGE_FACTOR] = 0.4 * pencil,    [STAGE_PENCIL] = 1.5 * pencil,
         [STAGE_BAND] = 2.5 * own,         [STAGE_CHASE] = own,
@@ -31,8 +31,8 @@ static void weigh_stages(struct eigensolver *s)
 /* `part` is how much of the stage this pass is. */
 static void begin_stage(struct eigensolver *s, enum eigen_stage stage, double part)
 {
-    s->task.operands->progress[0] = s->done;
-    s->task.operands->progress[1] = s->done += part * s->work[stage];
+    s->problem.operands->progress[0] = s->done;
+    s->problem.operands->progress[1] = s->done += part * s->work[stage];
     s->started = clock_seconds();
 }
 
@@ -41,28 +41,28 @@ static void end_stage(struct eigensolver *s, enum eigen_stage stage)
     gpu_synchronize(s->matrix.urgent);
     gpu_synchronize(s->matrix.main);
     s->seconds[stage] += clock_seconds() - s->started;
-    operands_report(s->task.operands, 1);
+    operands_report(s->problem.operands, 1);
 }
 
 static void release_unused(const struct eigensolver *s)
 {
     if (s->tight)
-        pool_trim(&s->task.operands->context->owners->gpu.memory);
+        pool_trim(&s->problem.operands->context->owners->gpu.memory);
 }
 
 /* Chooses the path, or refuses the problem. */
 static bool make_plan(struct eigensolver *s)
 {
-    struct owners *owners = s->task.operands->context->owners;
+    struct owners *owners = s->problem.operands->context->owners;
     int64_t available = owners_available(owners, false);
-    s->plan = plan_eigenproblem(&s->task, available);
+    s->plan = plan_eigenproblem(&s->problem, available);
     s->tight = s->plan.bytes > available / 2;
     if (s->tight) {
         available = owners_available(owners, true);
-        s->plan = plan_eigenproblem(&s->task, available);
+        s->plan = plan_eigenproblem(&s->problem, available);
     }
     if (owners_agree(owners) && s->plan.bytes > available)
-        refuse_task(&s->task, s->plan, available);
+        refuse_problem(&s->problem, s->plan, available);
     return owners_agree(owners);
 }
 
@@ -74,9 +74,9 @@ static bool prepare_matrix(struct eigensolver *s, int *exponent)
     const double largest = largest_in_target(e, upper ? REGION_UPPER : REGION_LOWER, true);
     if (!isfinite(largest))
         fault_set_placed(e->owners->fault, HOIST_ERROR_NOT_FINITE, "A holds NaN or infinity");
-    if (owners_agree(e->owners) && s->task.generalized) {
+    if (owners_agree(e->owners) && s->problem.generalized) {
         begin_stage(s, STAGE_FACTOR, 1);
-        s->info = factor_pencil(e->operands, s->task.b, s->request->b_is_factor);
+        s->info = factor_pencil(e->operands, s->problem.b, s->request->b_is_factor);
         end_stage(s, STAGE_FACTOR);
         release_unused(s);
     }
@@ -84,71 +84,20 @@ static bool prepare_matrix(struct eigensolver *s, int *exponent)
         return false;
     mirror(e, &e->work, upper, true);
     *exponent = normalize(e, largest);
-    if (s->task.generalized) {
+    if (s->problem.generalized) {
         begin_stage(s, STAGE_PENCIL, 1);
-        *exponent += reduce_pencil(e, s->request->pencil, &s->task.b);
+        *exponent += reduce_pencil(e, s->request->pencil, &s->problem.b);
         end_stage(s, STAGE_PENCIL);
     }
     return owners_agree(e->owners);
 }
 
-/* Whether products of A's entries stay clear of the subnormal numbers, where cuSOLVER may give up
- * or lose accuracy unnoticed. Copies A on the way. */
-static bool suits_vendor(struct engine *e, struct block a, void *spare)
+static bool try_vendor(struct eigensolver *s, double *values)
 {
-    gpu_fill(e->main, e->word, 0, sizeof *e->word);
-    GPU_RUN_EIGEN(e->main, e->type, screen_entries, a.data, spare, e->word, .n = a.rows * a.rows,
-                  .order = a.rows, .leading = a.leading,
-                  .floor = scalar_is_single(e->type) ? 1e-15 : 1e-140);
-    return gpu_read_integer(e->main, e->word) == 0;
-}
-
-/* cuSOLVER may leave close eigenvalues out of order, so there is little to move. */
-static void sort_values(int64_t n, double *values, int64_t *positions)
-{
-    for (int64_t i = 0; i < n; i++) {
-        const double value = values[i];
-        int64_t place = i;
-        for (; place > 0 && values[place - 1] > value; place--) {
-            values[place] = values[place - 1];
-            positions[place] = positions[place - 1];
-        }
-        values[place] = value;
-        positions[place] = i;
-    }
-}
-
-/* Returns false, with A as it was, unless the vendor's routine solved the problem. */
-static bool solve_by_vendor(struct eigensolver *s, double *values)
-{
-    struct engine *e = &s->matrix;
-    const struct block a = tiles_local(&e->work);
-    const int64_t n = a.rows;
-    const enum factorization kind = vendor_kind(&s->task);
-    struct scope scope = scope_open(&e->owners->gpu);
-    const struct vendor_space space =
-        reserve_vendor_space(&(struct ledger){.scope = &scope}, e, kind);
-    float *singles = scope_host(&scope, scalar_is_single(e->type) ? n : 0, sizeof *singles);
-    s->positions = scope_host(&s->scope, n, sizeof *s->positions);
-    int32_t info = 0;
+    s->positions = scope_host(&s->scope, tiles_rows(&s->problem.a), sizeof *s->positions);
     begin_stage(s, STAGE_VALUES, 1);
-    const bool suits = suits_vendor(e, a, space.spare);
-    if (suits && !faulted(scope.fault))
-        e->main->backend->blas->factor(e->main, e->type, kind, a, space.factor);
-    gpu_download(e->main, &info, space.factor.info, sizeof info);
-    gpu_download(e->main, scalar_is_single(e->type) ? (void *)singles : values, space.factor.list,
-                 n * scalar_bytes(scalar_real(e->type)));
-    bool solved = suits && info == 0;
-    for (int64_t i = 0; solved && !faulted(scope.fault) && i < n; i++) {
-        values[i] = scalar_is_single(e->type) ? singles[i] : values[i];
-        solved &= isfinite(values[i]) != 0;
-    }
-    if (!solved)
-        block_copy(e->main, e->type, a, block_in(space.spare, n, n));
-    else if (!faulted(scope.fault))
-        sort_values(n, values, s->positions);
+    const bool solved = solve_by_vendor(&s->matrix, vendor_kind(&s->problem), values, s->positions);
     end_stage(s, STAGE_VALUES);
-    scope_close(&scope);
     return solved;
 }
 
@@ -178,7 +127,7 @@ static void solve_in_two_stages(struct eigensolver *s, double *values)
     release_unused(s);
 
     begin_stage(s, STAGE_CHASE, 1);
-    if (tiles_columns(&s->task.z) > 0)
+    if (tiles_columns(&s->problem.z) > 0)
         s->kept = scope_device(&s->scope, kept_sweep_entries(s->layout), size);
     chase_bulges(e, s->layout, band, s->kept, pairs);
     end_stage(s, STAGE_CHASE);
@@ -206,11 +155,11 @@ void eigensolver_find_values(struct eigensolver *s, double *values)
         return;
     weigh_stages(s);
     s->opened = true;
-    s->scope = scope_open(&s->task.operands->context->owners->gpu);
-    if (!engine_open(&s->matrix, s->task.operands, s->task.a, MATRIX_NEEDS) ||
+    s->scope = scope_open(&s->problem.operands->context->owners->gpu);
+    if (!engine_open(&s->matrix, s->problem.operands, s->problem.a, MATRIX_NEEDS) ||
         !prepare_matrix(s, &exponent))
         return;
-    if (!s->plan.two_stage && !solve_by_vendor(s, values)) {
+    if (!s->plan.two_stage && !try_vendor(s, values)) {
         s->plan.two_stage = true;
         weigh_stages(s);
         release_unused(s);
@@ -218,7 +167,7 @@ void eigensolver_find_values(struct eigensolver *s, double *values)
     if (s->plan.two_stage)
         solve_in_two_stages(s, values);
     release_unused(s);
-    for (int64_t i = 0; i < tiles_rows(&s->task.a); i++)
+    for (int64_t i = 0; i < tiles_rows(&s->problem.a); i++)
         values[i] = ldexp(values[i], exponent);
 }
 
@@ -254,22 +203,22 @@ static void fill_slab(struct eigensolver *s, struct engine *e, const struct back
         restore_band(e, &s->matrix.work, s->layout.width, s->tau, slab);
         end_stage(s, STAGE_BAND_BACK);
     }
-    if (s->task.generalized) {
+    if (s->problem.generalized) {
         begin_stage(s, STAGE_PENCIL_BACK, part);
-        restore_pencil(e, s->request->pencil, &s->task.b, slab);
+        restore_pencil(e, s->request->pencil, &s->problem.b, slab);
         end_stage(s, STAGE_PENCIL_BACK);
     }
 }
 
 void eigensolver_find_vectors(struct eigensolver *s, const int64_t *numbers, int64_t count)
 {
-    const int64_t n = tiles_rows(&s->task.a);
+    const int64_t n = tiles_rows(&s->problem.a);
     const struct back_space space = reserve_back_space(&(struct ledger){.scope = &s->scope},
                                                        &s->matrix, s->plan.two_stage, count);
     int64_t *sources = scope_host(&s->scope, count, sizeof *sources);
     struct engine e;
-    const bool open = engine_open(&e, s->task.operands, tiles_part(s->task.z, 0, n, 0, count),
-                                  vector_needs(&s->task, s->plan.two_stage));
+    const bool open = engine_open(&e, s->problem.operands, tiles_part(s->problem.z, 0, n, 0, count),
+                                  vector_needs(&s->problem, s->plan.two_stage));
     for (int64_t left = 0; open && left < count; left += e.slab) {
         const struct tiles slab = engine_load(&e, left, n);
         list_sources(s, &slab, numbers + left, sources, space.list);

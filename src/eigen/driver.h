@@ -18,9 +18,9 @@ enum eigen_stage {
     EIGEN_STAGES
 };
 
-/* Fill in the task and the request, and leave the rest zero. */
+/* Fill in the problem and the request, and leave the rest zero. */
 struct eigensolver {
-    struct eigen_task task;
+    struct eigenproblem problem;
     const hoist_eigen_request *request;
 
     struct eigen_plan plan;

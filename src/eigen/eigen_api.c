@@ -35,19 +35,15 @@ static int64_t check_subset(struct dense_call *d, const hoist_eigen_request *r, 
             fault_set(d->fault, HOIST_ERROR_ARGUMENT,
                       "low is %g and high is %g, which is no interval", r->low, r->high);
         /* Adding zero makes the two zeros one. */
-        const union {
-            double values[2];
-            int64_t bits[2];
-        } ends = {{r->low + 0.0, r->high + 0.0}};
-        d->hash = HASH_OF((int64_t)d->hash, ends.bits[0], ends.bits[1]);
+        d->hash = HASH_OF((int64_t)d->hash, bits_of(r->low + 0.0), bits_of(r->high + 0.0));
     }
     if (r->subset == HOIST_BY_CHOICE && !r->choose)
         fault_set(d->fault, HOIST_ERROR_ARGUMENT, "subset is HOIST_BY_CHOICE, but choose is NULL");
     return n;
 }
 
-static struct eigen_task check_task(struct dense_call *d, const hoist_eigen_request *r, bool has_b,
-                                    bool has_z)
+static struct eigenproblem check_problem(struct dense_call *d, const hoist_eigen_request *r,
+                                         bool has_b, bool has_z)
 {
     const struct tiles *tiles = d->operands.tiles, *z = &tiles[d->operands.count - 1];
     const int64_t n = tiles_rows(&tiles[0]);
@@ -68,8 +64,8 @@ static struct eigen_task check_task(struct dense_call *d, const hoist_eigen_requ
                          "z has %lld columns, but %lld vectors are wanted",
                          (long long)tiles_columns(z), (long long)most);
     const int64_t vectors = has_z && !faulted(d->fault) ? smaller(most, tiles_columns(z)) : 0;
-    return (struct eigen_task){&d->operands, tiles[0], as_lower(tiles[has_b], r->triangle),
-                               tiles_part(*z, 0, tiles_rows(z), 0, vectors), has_b};
+    return (struct eigenproblem){&d->operands, tiles[0], as_lower(tiles[has_b], r->triangle),
+                                 tiles_part(*z, 0, tiles_rows(z), 0, vectors), has_b};
 }
 
 /* All n eigenvalues, and the numbers of those that are wanted. */
@@ -122,7 +118,7 @@ static bool solve(struct dense_call *d, struct eigensolver *solver, struct spect
     if (!context_confer(context, (struct consensus){hash_words(s->numbers, (size_t)s->count),
                                                     "the pairs that were chosen"}))
         return false;
-    const bool wanted = s->count > 0 && s->count <= tiles_columns(&solver->task.z);
+    const bool wanted = s->count > 0 && s->count <= tiles_columns(&solver->problem.z);
     if (context->owners && wanted)
         eigensolver_find_vectors(solver, s->numbers, s->count);
     d->operands.progress[1] = 1;
@@ -166,10 +162,10 @@ hoist_status hoist_eigh(hoist_dense *a, hoist_dense *b, const hoist_eigen_reques
     check_struct(d.fault, "result", result, sizeof *result);
     if (a && a == b)
         fault_set(d.fault, HOIST_ERROR_ARGUMENT, "a and b are the same matrix");
-    struct eigensolver solver = {.task = check_task(&d, request, b, z), .request = request};
-    struct spectrum s = {.order = tiles_rows(&solver.task.a)};
+    struct eigensolver solver = {.problem = check_problem(&d, request, b, z), .request = request};
+    struct spectrum s = {.order = tiles_rows(&solver.problem.a)};
     if (s.order > 0)
-        dense_check_pointer(&d, "values", values);
+        check_pointer(d.fault, "values", values);
     struct scope scope = context_scope(context);
     s.values = scope_host(&scope, s.order, sizeof *s.values);
     s.numbers = scope_host(&scope, s.order, sizeof *s.numbers);
@@ -180,7 +176,7 @@ hoist_status hoist_eigh(hoist_dense *a, hoist_dense *b, const hoist_eigen_reques
         report_struct("result", result, &summary, sizeof summary);
         for (int64_t i = 0; values && i < s.count; i++)
             values[i] = s.values[s.numbers[i]];
-        if (z && s.count > tiles_columns(&solver.task.z))
+        if (z && s.count > tiles_columns(&solver.problem.z))
             fault_set_placed(d.fault, HOIST_ERROR_ARGUMENT,
                              "z has %lld columns, but %lld pairs were found",
                              (long long)tiles_columns(&z->tiles), (long long)s.count);

@@ -4,13 +4,14 @@
  * 1.5 n^3 flops, with no second matrix. L's panels are fetched from wherever B lies. */
 #include "eigen/hermitian.h"
 
+#include "dense/factor.h"
+
 #include <math.h>
 
 /* More strips save flops, but each fetches its part of L again. */
 enum { STRIPS = 4 };
 
-static const unsigned factor_needs =
-    NEED_CHOLESKY | NEED_SQUARE | NEED_ROW_PANELS | NEED_ALIGNED | NEED_LEAN;
+static const unsigned factor_needs = CHOLESKY_NEEDS | NEED_LEAN;
 
 int64_t factor_pencil_bytes(const struct operands *operands, struct tiles b)
 {
@@ -21,14 +22,10 @@ int64_t factor_pencil_bytes(const struct operands *operands, struct tiles b)
 int64_t factor_pencil(const struct operands *operands, struct tiles b, bool is_factor)
 {
     struct engine e;
+    int exponent = 0;
     int64_t info = 0;
-    if (engine_open(&e, operands, b, factor_needs)) {
-        const double largest = largest_in_target(&e, REGION_LOWER, true);
-        if (!isfinite(largest))
-            fault_set_placed(e.owners->fault, HOIST_ERROR_NOT_FINITE, "B holds NaN or infinity");
-        if (owners_agree(e.owners) && !is_factor)
-            info = factor_cholesky(&e, taming_exponent(&e, largest));
-    }
+    if (open_finite(&e, operands, b, factor_needs, "B", &exponent) && !is_factor)
+        info = factor_cholesky(&e, exponent);
     engine_close(&e);
     return info;
 }

@@ -12,23 +12,10 @@ static const int64_t break_even[SCALAR_TYPES] = {5100, 4096, 6600, 3150};
 
 enum { LEAST_SLAB_BLOCKS = 4, MOST_GPUS = 1 << 14 };
 
-unsigned vector_needs(const struct eigen_task *task, bool two_stage)
+unsigned vector_needs(const struct eigenproblem *problem, bool two_stage)
 {
     return NEED_WHOLE_COLUMNS | NEED_LEAN | (two_stage ? NEED_REFLECTORS | NEED_ROW_PANELS : 0) |
-           (task->generalized ? NEED_ROW_PANELS | NEED_SQUARE : 0);
-}
-
-struct vendor_space reserve_vendor_space(struct ledger *ledger, const struct engine *e,
-                                         enum factorization kind)
-{
-    const int64_t n = tiles_rows(&e->work);
-    struct factor_space space = {.info = e->factor.info};
-    if (!faulted(e->main->fault))
-        space.workspace_bytes = e->main->backend->blas->factor_bytes(
-            e->main, e->type, kind, (struct block){NULL, n, n, .leading = e->work.leading});
-    space.list = ledger_take(ledger, n, scalar_bytes(scalar_real(e->type)));
-    space.workspace = ledger_take(ledger, space.workspace_bytes, 1);
-    return (struct vendor_space){space, ledger_take(ledger, n * n, scalar_bytes(e->type))};
+           (problem->generalized ? NEED_ROW_PANELS | NEED_SQUARE : 0);
 }
 
 struct back_space reserve_back_space(struct ledger *ledger, const struct engine *e, bool two_stage,
@@ -44,16 +31,16 @@ struct back_space reserve_back_space(struct ledger *ledger, const struct engine 
     return space;
 }
 
-static int64_t path_bytes(const struct eigen_task *task, bool two_stage)
+static int64_t path_bytes(const struct eigenproblem *problem, bool two_stage)
 {
-    const int64_t vectors = tiles_columns(&task->z), size = scalar_bytes(task->a.type);
+    const int64_t vectors = tiles_columns(&problem->z), size = scalar_bytes(problem->a.type);
     struct engine e, back;
     const int64_t matrix =
-        engine_plan(&e, task->operands, task->a, MATRIX_NEEDS, tiles_rows(&task->a));
+        engine_plan(&e, problem->operands, problem->a, MATRIX_NEEDS, tiles_rows(&problem->a));
     struct ledger forward = {0}, backward = {0};
     if (vectors > 0) {
-        backward.bytes = engine_plan(&back, task->operands, task->z, vector_needs(task, two_stage),
-                                     LEAST_SLAB_BLOCKS);
+        backward.bytes = engine_plan(&back, problem->operands, problem->z,
+                                     vector_needs(problem, two_stage), LEAST_SLAB_BLOCKS);
         reserve_back_space(&backward, &e, two_stage, vectors);
     }
     if (two_stage) {
@@ -65,24 +52,25 @@ static int64_t path_bytes(const struct eigen_task *task, bool two_stage)
         backward.bytes += kept;
         reserve_merge_tree(&backward, layout.order);
     } else {
-        reserve_vendor_space(&forward, &e, vendor_kind(task));
+        reserve_vendor_space(&forward, &e, vendor_kind(problem));
     }
-    const int64_t factor = task->generalized ? factor_pencil_bytes(task->operands, task->b) : 0;
+    const int64_t factor =
+        problem->generalized ? factor_pencil_bytes(problem->operands, problem->b) : 0;
     return matrix + larger(factor, larger(forward.bytes, backward.bytes));
 }
 
-struct eigen_plan plan_eigenproblem(const struct eigen_task *task, int64_t available)
+struct eigen_plan plan_eigenproblem(const struct eigenproblem *problem, int64_t available)
 {
-    const hoist_context *context = task->operands->context;
+    const hoist_context *context = problem->operands->context;
     const int64_t choice = context->options.eigensolver;
     const bool two_stage =
         context->owners->size > 1 || choice == EIGENSOLVER_TWO_STAGE ||
-        (choice == EIGENSOLVER_AUTO && tiles_rows(&task->a) >= break_even[task->a.type]);
-    const struct eigen_plan own = {true, path_bytes(task, true)};
+        (choice == EIGENSOLVER_AUTO && tiles_rows(&problem->a) >= break_even[problem->a.type]);
+    const struct eigen_plan own = {true, path_bytes(problem, true)};
     if (two_stage)
         return own;
     /* Two stages take over if the vendor's routine fails. */
-    const struct eigen_plan vendor = {false, larger(own.bytes, path_bytes(task, false))};
+    const struct eigen_plan vendor = {false, larger(own.bytes, path_bytes(problem, false))};
     return choice == EIGENSOLVER_VENDOR || vendor.bytes <= available ? vendor : own;
 }
 
@@ -94,10 +82,8 @@ static struct tiles model_matrix(const hoist_context *context, hoist_type type, 
     int grid[2];
     choose_grid(context->owners->size, rows, columns, grid);
     for (int side = 0; side < 2; side++)
-        t.axes[side] =
-            (struct axis){.length = side ? columns : rows,
-                          .block = context->options.block ? context->options.block : USUAL_BLOCK,
-                          .count = grid[side]};
+        t.axes[side] = (struct axis){
+            .length = side ? columns : rows, .block = default_block(context), .count = grid[side]};
     return t;
 }
 
@@ -127,14 +113,14 @@ static int64_t shape_bytes(const hoist_context *context, int owners, const hoist
             model_matrix(&model, shape->type, n, columns[i], resident[i] || columns[i] == 0);
         bytes += resident_bytes(&operands.tiles[i]);
     }
-    struct eigen_task task = {&operands, operands.tiles[0], operands.tiles[1],
-                              tiles_part(operands.tiles[2], 0, n, 0, smaller(n, shape->vectors)),
-                              shape->generalized};
+    struct eigenproblem problem = {
+        &operands, operands.tiles[0], operands.tiles[1],
+        tiles_part(operands.tiles[2], 0, n, 0, smaller(n, shape->vectors)), shape->generalized};
     /* The shape names no triangle, and an upper B is factored in a copy. */
     int64_t most = 0;
-    for (int turns = 0; n > 0 && turns <= task.generalized; turns++) {
-        most = larger(most, plan_eigenproblem(&task, 0).bytes);
-        task.b = tiles_op(task.b, HOIST_CONJUGATE_TRANSPOSE);
+    for (int turns = 0; n > 0 && turns <= problem.generalized; turns++) {
+        most = larger(most, plan_eigenproblem(&problem, 0).bytes);
+        problem.b = tiles_op(problem.b, HOIST_CONJUGATE_TRANSPOSE);
     }
     return bytes + most;
 }
@@ -169,19 +155,19 @@ static void refuse(const hoist_context *context, const hoist_eigen_shape *shape,
                      advice);
 }
 
-void refuse_task(const struct eigen_task *task, struct eigen_plan plan, int64_t available)
+void refuse_problem(const struct eigenproblem *problem, struct eigen_plan plan, int64_t available)
 {
-    const hoist_eigen_shape shape = {.type = task->a.type,
-                                     .order = tiles_rows(&task->a),
-                                     .vectors = tiles_columns(&task->z),
-                                     .generalized = task->generalized};
-    const bool resident[] = {task->a.resident, task->generalized && task->b.resident,
-                             shape.vectors > 0 && task->z.resident};
-    const struct tiles *const matrices[] = {&task->a, &task->b, &task->z};
+    const hoist_eigen_shape shape = {.type = problem->a.type,
+                                     .order = tiles_rows(&problem->a),
+                                     .vectors = tiles_columns(&problem->z),
+                                     .generalized = problem->generalized};
+    const bool resident[] = {problem->a.resident, problem->generalized && problem->b.resident,
+                             shape.vectors > 0 && problem->z.resident};
+    const struct tiles *const matrices[] = {&problem->a, &problem->b, &problem->z};
     int64_t held = 0;
     for (int i = 0; i < MOST_OPERANDS; i++)
         held += resident[i] ? resident_bytes(matrices[i]) : 0;
-    refuse(task->operands->context, &shape, resident, plan.bytes, available, held);
+    refuse(problem->operands->context, &shape, resident, plan.bytes, available, held);
 }
 
 int64_t plan_shape(const hoist_context *context, const hoist_eigen_shape *shape, bool check)

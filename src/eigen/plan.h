@@ -4,13 +4,14 @@
 
 #include "eigen/band.h"
 #include "eigen/tridiagonal.h"
+#include "eigen/vendor.h"
 
 #include <hoist/eigen.h>
 
-/* Positions in the tree have 32 bits, and so does the length of the band's one message. */
+/* Positions in the tree have 32 bits. */
 #define LARGEST_EIGENPROBLEM ((int64_t)1 << 22)
 
-struct eigen_task {
+struct eigenproblem {
     struct operands *operands;
     struct tiles a, b, z; /* B in its lower form, and the columns of Z that may be written */
     bool generalized;
@@ -25,20 +26,11 @@ struct eigen_plan {
 #define MATRIX_NEEDS                                                                               \
     (NEED_ONE_SLAB | NEED_ALIGNED | NEED_LEAN | NEED_QR | NEED_REFLECTORS | NEED_ROW_PANELS |      \
      NEED_SQUARE)
-unsigned vector_needs(const struct eigen_task *task, bool two_stage);
+unsigned vector_needs(const struct eigenproblem *problem, bool two_stage);
 
-/* What the vendor's routine needs beside A. */
-struct vendor_space {
-    struct factor_space factor;
-    void *spare; /* a copy of A */
-};
-
-struct vendor_space reserve_vendor_space(struct ledger *ledger, const struct engine *e,
-                                         enum factorization kind);
-
-static inline enum factorization vendor_kind(const struct eigen_task *task)
+static inline enum factorization vendor_kind(const struct eigenproblem *problem)
 {
-    return tiles_columns(&task->z) > 0 ? FACTOR_EIGENVECTORS : FACTOR_EIGENVALUES;
+    return tiles_columns(&problem->z) > 0 ? FACTOR_EIGENVECTORS : FACTOR_EIGENVALUES;
 }
 
 /* What the way back needs beside Z's engine. */
@@ -52,13 +44,13 @@ struct back_space reserve_back_space(struct ledger *ledger, const struct engine 
                                      int64_t vectors);
 
 /* These are collective on the owners. The plan is the faster path if that fits, else the leaner. */
-struct eigen_plan plan_eigenproblem(const struct eigen_task *task, int64_t available);
+struct eigen_plan plan_eigenproblem(const struct eigenproblem *problem, int64_t available);
 
 /* The least that any owner has free. With `trim`, pools first give up what they do not use. */
 int64_t owners_available(struct owners *owners, bool trim);
 
 /* Sets the fault, naming the number of GPUs that would do. */
-void refuse_task(const struct eigen_task *task, struct eigen_plan plan, int64_t available);
+void refuse_problem(const struct eigenproblem *problem, struct eigen_plan plan, int64_t available);
 
 /* The least bytes on each owner. With `check`, sets the fault in the same way if they are not free.
  */

@@ -132,13 +132,13 @@ static hoist_status begin(const char *function, hoist_halo *halo, hoist_memory m
     return fault_report(fault);
 }
 
-hoist_status hoist_halo_begin_forward(hoist_halo *halo, hoist_memory memory, const void *owned,
+hoist_status hoist_halo_forward_begin(hoist_halo *halo, hoist_memory memory, const void *owned,
                                       void *ghosts)
 {
     return begin(__func__, halo, memory, OWNED, owned, ghosts);
 }
 
-hoist_status hoist_halo_begin_reverse(hoist_halo *halo, hoist_memory memory, const void *ghosts,
+hoist_status hoist_halo_reverse_begin(hoist_halo *halo, hoist_memory memory, const void *ghosts,
                                       void *owned)
 {
     return begin(__func__, halo, memory, GHOSTS, ghosts, owned);

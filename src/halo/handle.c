@@ -154,7 +154,7 @@ hoist_status hoist_halo_create(hoist_context *context, const hoist_halo_layout *
     if (!set_up(made, context, layout))
         return release(made);
     *halo = made;
-    return HOIST_OK;
+    return fault_report(&fault);
 }
 
 hoist_status hoist_halo_destroy(hoist_halo *halo)

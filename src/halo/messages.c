@@ -3,9 +3,6 @@
  */
 #include "halo/messages.h"
 
-/* The first keeps MPI's int counts in range. The second lets small tests reach the cutting. */
-enum { LONGEST_MESSAGE = 1 << 30, CHECKING_MESSAGE = 1 << 12 };
-
 struct messages messages_open(MPI_Comm comm, bool checking)
 {
     struct messages messages = {.limit = checking ? CHECKING_MESSAGE : LONGEST_MESSAGE};

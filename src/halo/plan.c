@@ -3,7 +3,7 @@
 #include "halo/plan.h"
 
 #include "batch/queue.h"
-#include "dist/agree.h"
+#include "core/agree.h"
 #include "dist/neighbours.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ static uint64_t check_layout(struct fault *fault, const hoist_halo_layout *layou
 {
     if (!check_struct(fault, "layout", layout, sizeof *layout))
         return 0;
-    check_choice(fault, "layout->type", (int)layout->type, HOIST_C64);
+    check_type(fault, "layout->type", layout->type);
     check_extent(fault, "layout->components", layout->components, 1, INT32_MAX);
     check_extent(fault, "layout->index_base", layout->index_base, 0, 1);
     const int64_t most = LONGEST_SPAN / larger(layout->components, 1);

@@ -59,10 +59,10 @@ endfunction()
 
 hoist_add_loader(hoist_petsc loader/petsc_entry.c)
 foreach(variant IN LISTS petsc_variants relinked)
-  hoist_add_objects(petsc-${variant} Petsc::${variant} contexts.c coordinates.c densify.c device.c
-                    factor.c factor_solve.c factor_store.c hermitian.c hoisted.c idle_pc.c ksp.c
-                    ksp_callbacks.c ksp_solve.c ksp_task.c mirror.c pc.c plugin.c rows.c run_link.c
-                    settings.c stand_in.c take.c view.c)
+  hoist_add_objects(petsc-${variant} Petsc::${variant} asymmetry.c contexts.c coordinates.c
+                    densify.c device.c factor.c factor_solve.c factor_store.c hermitian.c hoisted.c
+                    idle_pc.c ksp.c ksp_callbacks.c ksp_prepare.c ksp_solve.c ksp_task.c mirror.c pc.c
+                    plugin.c rows.c rows_device.c run_link.c settings.c stand_in.c take.c view.c)
 endforeach()
 foreach(variant IN LISTS petsc_variants)
   hoist_add_plugin(petsc-${variant} ${CMAKE_DL_LIBS})

@@ -6,6 +6,7 @@
 #include "settings.h"
 
 #include <string.h>
+#include <strings.h>
 
 struct entry {
     MPI_Group group;
@@ -26,22 +27,12 @@ static PetscErrorCode read_settings(MPI_Comm comm, struct settings *settings)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode holds_everywhere(MPI_Comm comm, bool here, bool *everywhere)
-{
-    int all = here;
-
-    PetscFunctionBegin;
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, comm));
-    *everywhere = all;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static bool may_follow_petsc(const struct settings *settings)
 {
     const char *backend = settings_find(settings, "backend");
     int devices = 0;
     return !settings_find(settings, "team_size") && !settings_find(settings, "devices") &&
-           !(backend && strncmp(backend, "host", strlen("host")) == 0) &&
+           !(backend && strncasecmp(backend, "host", strlen("host")) == 0) &&
            hoist_device_count("backend=cuda", &devices) == HOIST_OK && devices > 0;
 }
 
@@ -51,13 +42,13 @@ static PetscErrorCode open_context(MPI_Comm comm, struct entry *entry)
 {
     const char *given = entry->settings.words ? entry->settings.words : "";
     const size_t size = 64 + strlen(given);
-    bool follows = false;
     char *options;
     int device;
 
     PetscFunctionBegin;
     PetscCall(device_in_use(&device));
-    PetscCall(holds_everywhere(comm, device >= 0 && may_follow_petsc(&entry->settings), &follows));
+    bool follows = device >= 0 && may_follow_petsc(&entry->settings);
+    PetscCall(holds_everywhere(comm, &follows));
     PetscCall(PetscMalloc1(size, &options));
     if (follows)
         snprintf(options, size, "team_size=1 devices=%d %s", device, given);
@@ -116,7 +107,6 @@ PetscErrorCode context_of(MPI_Comm comm, hoist_context **context)
 PetscErrorCode context_prepare(MPI_Comm comm)
 {
     struct entry *entry;
-    bool settled = false;
     int device;
 
     PetscFunctionBegin;
@@ -124,7 +114,8 @@ PetscErrorCode context_prepare(MPI_Comm comm)
     if (entry->context)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(device_in_use(&device));
-    PetscCall(holds_everywhere(comm, !PetscDefined(HAVE_CUDA) || device >= 0, &settled));
+    bool settled = !PetscDefined(HAVE_CUDA) || device >= 0;
+    PetscCall(holds_everywhere(comm, &settled));
     if (settled)
         PetscCall(open_context(comm, entry));
     PetscFunctionReturn(PETSC_SUCCESS);

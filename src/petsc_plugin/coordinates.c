@@ -35,8 +35,8 @@ static PetscErrorCode count_rows_per_point(const struct coordinates *coordinates
     PetscCall(MatGetSize(matrix, &order, NULL));
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &points, 1, MPIU_INT, MPI_SUM, comm_of(matrix)));
     *rows_per_point = points > 0 ? order / points : 0;
-    int fits = rows == *rows_per_point * coordinates->points && order >= points;
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_LAND, comm_of(matrix)));
+    bool fits = rows == *rows_per_point * coordinates->points && order >= points;
+    PetscCall(holds_everywhere(comm_of(matrix), &fits));
     PetscCheck(fits, comm_of(matrix), PETSC_ERR_ARG_SIZ,
                "PCSetCoordinates() gave %" PetscInt_FMT " points for %" PetscInt_FMT
                " rows; every rank must give one for each of its nodes or rows",

@@ -2,23 +2,12 @@
 
 #include "contexts.h"
 #include "device.h"
-#include "rows.h"
+#include "rows_device.h"
 
 #include <petscsf.h>
 
 /* The bounds on a piece of a matrix that is not dense, on each rank. */
 enum { PIECE_COLUMNS = 512, PIECE_BYTES = 32 << 20 };
-
-PetscErrorCode is_dense(Mat matrix, bool *dense)
-{
-    PetscBool match;
-
-    PetscFunctionBegin;
-    PetscCall(
-        PetscObjectBaseTypeCompareAny((PetscObject)matrix, &match, MATSEQDENSE, MATMPIDENSE, ""));
-    *dense = match;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 PetscErrorCode wrap_slab(Mat model, struct slab slab, hoist_dense **wrapped, hoist_status *status)
 {
@@ -89,7 +78,7 @@ static int64_t global_column(const hoist_csr *csr, PetscInt position)
 /* PETSc keeps each row's columns in ascending order, and the pieces depend on it. */
 static PetscErrorCode check_sorted(MPI_Comm comm, const struct rows *rows)
 {
-    int sorted = 1;
+    bool sorted = 1;
 
     PetscFunctionBegin;
     for (const hoist_csr *csr = &rows->own.csr; csr; csr = csr->plus) {
@@ -98,7 +87,7 @@ static PetscErrorCode check_sorted(MPI_Comm comm, const struct rows *rows)
             for (PetscInt k = starts[row] + 1; k < starts[row + 1]; k++)
                 sorted &= global_column(csr, k - 1) <= global_column(csr, k);
     }
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &sorted, 1, MPI_INT, MPI_LAND, comm));
+    PetscCall(holds_everywhere(comm, &sorted));
     PetscCheck(sorted, comm, PETSC_ERR_ARG_WRONG,
                "The matrix was made from arrays with unsorted columns, which PETSc does not allow");
     PetscFunctionReturn(PETSC_SUCCESS);

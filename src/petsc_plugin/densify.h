@@ -12,8 +12,6 @@ struct slab {
     hoist_memory memory;
 };
 
-PetscErrorCode is_dense(Mat matrix, bool *dense);
-
 /* Wraps slabs that are distributed like the rows of `model`. */
 PetscErrorCode wrap_slab(Mat model, struct slab slab, hoist_dense **wrapped, hoist_status *status)
     SHARED(wrap_slab);

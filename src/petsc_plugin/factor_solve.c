@@ -87,12 +87,12 @@ static PetscErrorCode fill_columns_with_infinity(Mat x)
 static PetscErrorCode check_arguments(Mat matrix, PetscInt b_rows, PetscInt x_rows)
 {
     const struct factor *factor = matrix->data;
-    int fits = b_rows == matrix->rmap->n && x_rows == matrix->rmap->n;
+    bool fits = b_rows == matrix->rmap->n && x_rows == matrix->rmap->n;
 
     PetscFunctionBegin;
     PetscCheck(factor->usable || *factor->failure, comm_of(matrix), PETSC_ERR_ARG_WRONGSTATE,
                "Hoist cannot solve before a numeric factorization");
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_LAND, comm_of(matrix)));
+    PetscCall(holds_everywhere(comm_of(matrix), &fits));
     PetscCheck(fits, comm_of(matrix), PETSC_ERR_ARG_SIZ,
                "Hoist needs right-hand sides and solutions distributed like the matrix's rows");
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -31,8 +31,8 @@ static PetscErrorCode allocate_rows(Mat model, struct slab *slab)
     PetscCall(node_has_room(comm_of(model), (double)slab->leading * row_bytes, &room));
     const size_t count = (size_t)slab->leading * (size_t)slab->columns;
     slab->values = room ? calloc(count + 1, sizeof(PetscScalar)) : NULL;
-    int everywhere = slab->values != NULL;
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, comm_of(model)));
+    bool everywhere = slab->values != NULL;
+    PetscCall(holds_everywhere(comm_of(model), &everywhere));
     if (!everywhere)
         free(slab->values);
     PetscCheck(everywhere, comm_of(model), PETSC_ERR_LIB,

@@ -1,5 +1,4 @@
-/* Whether one triangle, which is all that Cholesky and the eigensolver read, stands for a matrix.
- */
+/* Whether one triangle, which is all that Cholesky reads, stands for a matrix. */
 #ifndef HOIST_PETSC_PLUGIN_HERMITIAN_H
 #define HOIST_PETSC_PLUGIN_HERMITIAN_H
 
@@ -9,9 +8,7 @@
  * the program has declared that it does not. NaN and infinity pass. Collective. */
 PetscErrorCode check_hermitian(Mat matrix);
 
-/* How far a copy of `model` is from its conjugate transpose, relative to its size; NaN if it holds
- * NaN or infinity. This asks nothing of `model`, which may be a shell. Collective. */
-PetscErrorCode measure_asymmetry(Mat model, const hoist_dense *copy, double *share)
-    SHARED(measure_asymmetry);
+/* A number in [1, 2) that has no simple relation to those of other rows. */
+PetscReal scatter(PetscInt row);
 
 #endif

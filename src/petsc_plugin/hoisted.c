@@ -35,7 +35,7 @@ static PetscErrorCode space_of(MatNullSpace source, struct space *space)
 static PetscErrorCode check_lengths(Mat source, const struct space *space)
 {
     PetscInt rows, length;
-    int fits = 1;
+    bool fits = 1;
 
     PetscFunctionBegin;
     PetscCall(MatGetLocalSize(source, &rows, NULL));
@@ -43,7 +43,7 @@ static PetscErrorCode check_lengths(Mat source, const struct space *space)
         PetscCall(VecGetLocalSize(space->vectors[i], &length));
         fits = fits && length == rows;
     }
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_LAND, comm_of(source)));
+    PetscCall(holds_everywhere(comm_of(source), &fits));
     PetscCheck(fits, comm_of(source), PETSC_ERR_ARG_SIZ,
                "A null or near-null vector is not distributed like the rows of its matrix");
     PetscFunctionReturn(PETSC_SUCCESS);

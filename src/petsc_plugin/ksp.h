@@ -1,7 +1,8 @@
 /* -ksp_type hoist: the state that its files share.
  *
- * ksp.c makes, configures and views the KSP; ksp_solve.c runs a solve; ksp_callbacks.c holds what
- * Hoist calls during one; ksp_task.c runs one in the background. */
+ * ksp.c makes, configures and views the KSP; ksp_prepare.c keeps its solver current; ksp_solve.c
+ * runs a solve; ksp_callbacks.c holds what Hoist calls during one; ksp_task.c runs one in the
+ * background. */
 #ifndef HOIST_PETSC_PLUGIN_KSP_H
 #define HOIST_PETSC_PLUGIN_KSP_H
 
@@ -70,6 +71,9 @@ struct plan {
 
 /* Makes the solver ready. `for_task`, it takes over a PC's set-up that was postponed. */
 PetscErrorCode ksp_prepare(KSP ksp, bool for_task, struct plan *plan);
+
+/* The solver's preconditioner is only lent, so that the PC can free it before building the next. */
+PetscErrorCode ksp_lend(KSP ksp, hoist_preconditioner *preconditioner);
 
 PetscErrorCode ksp_begin(KSP ksp, Vec b, Vec x);
 PetscErrorCode ksp_test(KSP ksp, PetscBool *done);

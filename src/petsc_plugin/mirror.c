@@ -1,7 +1,7 @@
 #include "mirror.h"
 
 #include "contexts.h"
-#include "rows.h"
+#include "rows_device.h"
 
 #include <petsc/private/petscimpl.h>
 
@@ -33,20 +33,12 @@ static PetscErrorCode destroy_mirror(container_argument argument)
 
 static PetscErrorCode mirror_of(Mat matrix, struct mirror **mirror)
 {
-    PetscContainer container;
-
     PetscFunctionBegin;
-    PetscCall(PetscObjectQuery((PetscObject)matrix, KEY, (PetscObject *)&container));
-    if (container) {
-        PetscCall(PetscContainerGetPointer(container, (void **)mirror));
+    PetscCall(find_attached((PetscObject)matrix, KEY, (void **)mirror));
+    if (*mirror)
         PetscFunctionReturn(PETSC_SUCCESS);
-    }
     PetscCall(PetscNew(mirror));
-    PetscCall(PetscContainerCreate(comm_of(matrix), &container));
-    PetscCall(PetscContainerSetPointer(container, *mirror));
-    PetscCall(container_set_destructor(container, destroy_mirror));
-    PetscCall(PetscObjectCompose((PetscObject)matrix, KEY, (PetscObject)container));
-    PetscCall(PetscContainerDestroy(&container));
+    PetscCall(attach_data((PetscObject)matrix, KEY, *mirror, destroy_mirror));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -119,8 +111,8 @@ static PetscErrorCode check_assembled(Mat matrix)
 
     PetscFunctionBegin;
     PetscCall(MatAssembled(matrix, &assembled));
-    int everywhere = assembled;
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, comm_of(matrix)));
+    bool everywhere = assembled;
+    PetscCall(holds_everywhere(comm_of(matrix), &everywhere));
     PetscCheck(everywhere, comm_of(matrix), PETSC_ERR_ARG_WRONGSTATE,
                "Hoist needs an assembled matrix: call MatAssemblyBegin() and MatAssemblyEnd()");
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -237,8 +237,8 @@ static PetscErrorCode pc_set_coordinates(PC pc, PetscInt dimensions, PetscInt po
     struct pc_data *data = pc->data;
 
     PetscFunctionBegin;
-    int valid = dimensions >= 1 && dimensions <= 3 && points >= 0 && (values || points == 0);
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &valid, 1, MPI_INT, MPI_LAND, comm_of(pc)));
+    bool valid = dimensions >= 1 && dimensions <= 3 && points >= 0 && (values || points == 0);
+    PetscCall(holds_everywhere(comm_of(pc), &valid));
     PetscCheck(valid, comm_of(pc), PETSC_ERR_ARG_OUTOFRANGE,
                "PCSetCoordinates() needs points in 1, 2 or 3 dimensions on every rank");
     PetscCall(modes_clear(&data->modes));

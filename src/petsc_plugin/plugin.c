@@ -73,3 +73,50 @@ PetscErrorCode fill_with_infinity(Vec vector)
     PetscCall(VecRestoreArrayWrite(vector, &values));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode holds_everywhere(MPI_Comm comm, bool *holds)
+{
+    int all = *holds;
+
+    PetscFunctionBegin;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, comm));
+    *holds = all;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode attach_data(PetscObject object, const char *key, void *data,
+                           PetscErrorCode (*destroy)(container_argument))
+{
+    PetscContainer container;
+
+    PetscFunctionBegin;
+    PetscCall(PetscContainerCreate(comm_of(object), &container));
+    PetscCall(PetscContainerSetPointer(container, data));
+    PetscCall(container_set_destructor(container, destroy));
+    PetscCall(PetscObjectCompose(object, key, (PetscObject)container));
+    PetscCall(PetscContainerDestroy(&container));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode find_attached(PetscObject object, const char *key, void **data)
+{
+    PetscContainer container;
+
+    PetscFunctionBegin;
+    *data = NULL;
+    PetscCall(PetscObjectQuery(object, key, (PetscObject *)&container));
+    if (container)
+        PetscCall(PetscContainerGetPointer(container, data));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode is_dense(Mat matrix, bool *dense)
+{
+    PetscBool match;
+
+    PetscFunctionBegin;
+    PetscCall(
+        PetscObjectBaseTypeCompareAny((PetscObject)matrix, &match, MATSEQDENSE, MATMPIDENSE, ""));
+    *dense = match;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -38,6 +38,16 @@ PetscErrorCode create_pc(PC pc);
  */
 PetscErrorCode check_status(MPI_Comm comm, hoist_status status) SHARED(check_status);
 
+/* Makes *holds false on every rank unless it is true on all. */
+PetscErrorCode holds_everywhere(MPI_Comm comm, bool *holds);
+
+/* Data that lives as long as a PETSc object. Where there is none, NULL is found. */
+PetscErrorCode attach_data(PetscObject object, const char *key, void *data,
+                           PetscErrorCode (*destroy)(container_argument));
+PetscErrorCode find_attached(PetscObject object, const char *key, void **data);
+
+PetscErrorCode is_dense(Mat matrix, bool *dense);
+
 /* PETSc's mark on what a failed preconditioner should have produced. */
 PetscErrorCode fill_with_infinity(Vec vector);
 

@@ -24,6 +24,19 @@ struct rows {
     hoist_queue *queue; /* holds the arrays that were made on the device */
 };
 
+static inline hoist_csr describe_rows(PetscInt count, const PetscInt *row_starts,
+                                      const PetscInt *columns, const PetscScalar *values)
+{
+    return (hoist_csr){.size = sizeof(hoist_csr),
+                       .memory = HOIST_HOST,
+                       .index_bytes = sizeof(PetscInt),
+                       .rows = count,
+                       .entries = count > 0 ? row_starts[count] : 0,
+                       .row_starts = row_starts,
+                       .columns = columns,
+                       .values = values};
+}
+
 /* Whether the matrix stores its entries itself, so that its state counts every change to them. */
 PetscErrorCode rows_are_stored(Mat matrix, bool *stored);
 
@@ -37,12 +50,6 @@ PetscErrorCode rows_state(Mat matrix, PetscObjectState *state);
  * block or a dense matrix that PETSc keeps on its device is described there, though only well
  * enough for hoist_matrix_set_values. Collective. */
 PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows);
-
-/* Describes a sparse matrix's pattern on the host, wherever its values lie. */
-void rows_use_host_pattern(struct rows *rows);
-
-/* Makes borrowed rows fit for hoist_matrix_create. Collective. */
-PetscErrorCode rows_complete_pattern(Mat matrix, struct rows *rows);
 
 /* A hash of the pattern of rows that are a copy. */
 uint64_t rows_hash_pattern(const struct rows *rows);

@@ -1,10 +1,9 @@
 #include "run_link.h"
 
 #include "../preload/preload.h"
+#include "../preload/symbols.h"
 #include "idle_pc.h"
 #include "take.h"
-
-#include <dlfcn.h>
 
 static struct {
     void (*note)(int served, const char *what);
@@ -15,17 +14,6 @@ static struct {
 
 /* Whether PETSc's calls to its own functions reach the hooks. */
 static bool sees_inner_calls;
-
-typedef void (*any_function)(void);
-
-static any_function find_global(const char *name)
-{
-    const union {
-        void *object;
-        any_function function;
-    } symbol = {dlsym(RTLD_DEFAULT, name)};
-    return symbol.function;
-}
 
 static bool find_preload(void)
 {

@@ -24,6 +24,12 @@ static const char *petsc_equivalent(const char *name)
     return NULL;
 }
 
+/* The ScaLAPACK drop-in never sees PETSc's options. */
+static bool is_drop_ins(const char *name)
+{
+    return strcmp(name, "offload_min") == 0;
+}
+
 static PetscErrorCode describe(int index, hoist_option *option)
 {
     PetscFunctionBegin;
@@ -102,7 +108,7 @@ PetscErrorCode settings_read(struct settings *settings, hoist_option_scope scope
     for (int i = 0; i < count; i++) {
         hoist_option option;
         PetscCall(describe(i, &option));
-        if (option.scope != scope || petsc_equivalent(option.name))
+        if (option.scope != scope || petsc_equivalent(option.name) || is_drop_ins(option.name))
             continue;
         PetscCall(read_option(&option, PetscOptionsObject, &settings->values[i]));
         if (settings->values[i])
@@ -152,6 +158,9 @@ static PetscErrorCode check_name(MPI_Comm comm, const char *prefix, const char *
         PetscCheck(!equivalent, comm, PETSC_ERR_ARG_WRONG,
                    "-%s" STEM "%s: Hoist takes this from the KSP; use -%s%s", prefix, name, prefix,
                    equivalent);
+        PetscCheck(!is_drop_ins(option.name), comm, PETSC_ERR_ARG_WRONG,
+                   "-%s" STEM "%s: the ScaLAPACK drop-in reads this from HOIST_OPTIONS", prefix,
+                   name);
         PetscCheck(!*prefix || option.scope != HOIST_SCOPE_CONTEXT, comm, PETSC_ERR_ARG_WRONG,
                    "-%s" STEM "%s: this option holds for the whole program; use -" STEM "%s",
                    prefix, name, name);

@@ -65,14 +65,7 @@ static PetscErrorCode destroy_stand_in(container_argument argument)
 
 PetscErrorCode stand_in_find(KSP ksp, struct stand_in **stand_in)
 {
-    PetscContainer container;
-
-    PetscFunctionBegin;
-    *stand_in = NULL;
-    PetscCall(PetscObjectQuery((PetscObject)ksp, KEY, (PetscObject *)&container));
-    if (container)
-        PetscCall(PetscContainerGetPointer(container, (void **)stand_in));
-    PetscFunctionReturn(PETSC_SUCCESS);
+    return find_attached((PetscObject)ksp, KEY, (void **)stand_in);
 }
 
 static PetscErrorCode create_hidden(KSP program, KSP *hidden)
@@ -93,8 +86,6 @@ static PetscErrorCode create_hidden(KSP program, KSP *hidden)
 
 PetscErrorCode stand_in_create(KSP ksp, struct stand_in **stand_in)
 {
-    PetscContainer container;
-
     PetscFunctionBegin;
     /* PETSc's set-up would give it this type, and programs count on that. */
     if (!((PetscObject)ksp)->type_name)
@@ -102,11 +93,7 @@ PetscErrorCode stand_in_create(KSP ksp, struct stand_in **stand_in)
     PetscCall(PetscNew(stand_in));
     (*stand_in)->program = ksp;
     PetscCall(create_hidden(ksp, &(*stand_in)->hidden));
-    PetscCall(PetscContainerCreate(comm_of(ksp), &container));
-    PetscCall(PetscContainerSetPointer(container, *stand_in));
-    PetscCall(container_set_destructor(container, destroy_stand_in));
-    PetscCall(PetscObjectCompose((PetscObject)ksp, KEY, (PetscObject)container));
-    PetscCall(PetscContainerDestroy(&container));
+    PetscCall(attach_data((PetscObject)ksp, KEY, *stand_in, destroy_stand_in));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,12 +3,10 @@
  * Nothing here knows PETSc's types. Each function takes at most four pointers or integers, which
  * travel in registers, so passing on four words serves all of them. */
 #include "preload.h"
+#include "symbols.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <string.h>
 
 /* PETSC_ERR_LIB */
 enum { LIBRARY_ERROR = 76 };
@@ -27,36 +25,12 @@ void hoist_run_attach(const struct petsc_hooks *hooks)
     attached = hooks;
 }
 
-struct search {
-    int skipped;
-    const char *file;
-};
-
-static int note_petsc(struct dl_phdr_info *library, size_t size, void *user)
-{
-    static const char stem[] = "libpetsc";
-    const char *const slash = strrchr(library->dlpi_name, '/');
-    struct search *search = user;
-    (void)size;
-    if (strncmp(slash ? slash + 1 : library->dlpi_name, stem, sizeof stem - 1) != 0 ||
-        search->skipped-- > 0)
-        return 0;
-    search->file = library->dlpi_name;
-    return 1;
-}
-
-/* RTLD_NEXT cannot see a PETSc that was opened with RTLD_LOCAL, as Python does. The handle is kept,
- * so that the address stays valid. */
+/* The library's handle is kept, so that the address stays valid. */
 static void *find_in_petsc(const char *name)
 {
-    void *address = dlsym(RTLD_NEXT, name);
-    for (int skipped = 0; !address; skipped++) {
-        struct search search = {.skipped = skipped};
-        if (!dl_iterate_phdr(note_petsc, &search))
-            break;
-        void *const library = dlopen(search.file, RTLD_LAZY | RTLD_NOLOAD);
-        address = library ? dlsym(library, name) : NULL;
-    }
+    void *address = dlsym(RTLD_NEXT, name), *library;
+    for (int skipped = 0; !address && (library = open_loaded("libpetsc", skipped)); skipped++)
+        address = dlsym(library, name);
     if (!address)
         fprintf(stderr, "hoist: the program calls %s, but no libpetsc that has it is loaded\n",
                 name);
@@ -73,13 +47,11 @@ static int call_petsc(struct function *function, enum language language, void *c
     void *const address = function->in_petsc;
     if (!address)
         return LIBRARY_ERROR;
-    int (*in_c)(void *, void *, void *, void *);
-    void (*in_fortran)(void *, void *, void *, void *);
-    memcpy(&in_c, &address, sizeof in_c);
-    memcpy(&in_fortran, &address, sizeof in_fortran);
+    const any_function real = as_function(address);
     if (language == C)
-        return in_c(words[0], words[1], words[2], words[3]);
-    in_fortran(words[0], words[1], words[2], words[3]);
+        return ((int (*)(void *, void *, void *, void *))real)(words[0], words[1], words[2],
+                                                               words[3]);
+    ((void (*)(void *, void *, void *, void *))real)(words[0], words[1], words[2], words[3]);
     return *(const int *)words[3];
 }
 

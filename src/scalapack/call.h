@@ -2,6 +2,8 @@
 #ifndef HOIST_SCALAPACK_CALL_H
 #define HOIST_SCALAPACK_CALL_H
 
+#include "../preload/symbols.h"
+
 #include <hoist/base.h>
 
 #include <stdbool.h>
@@ -44,8 +46,6 @@ struct invocation {
     int *found; /* an eigensolver's M */
     int *nz, *ipiv, *iwork, *ifail, *iclustr, *info;
 };
-
-typedef void (*any_function)(void);
 
 /* The routine's symbol, such as "pzheevd_". */
 const char *call_symbol(const struct invocation *call);

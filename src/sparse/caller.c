@@ -5,7 +5,7 @@
 enum errand_kind { APPLY_MATRIX = 1, APPLY_PRECONDITIONER, MONITOR };
 
 /* The owner's side of an errand. */
-struct operands {
+struct owners_part {
     const void *x;
     void *y;
     hoist_reason reason;
@@ -46,18 +46,18 @@ static void run_errand(void *self, struct errand errand, void *local)
 {
     struct caller *caller = self;
     hoist_context *context = caller->layout->context;
-    struct operands none = {0}, *operands = local ? local : &none;
+    struct owners_part none = {0}, *part = local ? local : &none;
     if (errand.kind == MONITOR) {
-        run_monitor(caller, errand, &operands->reason);
+        run_monitor(caller, errand, &part->reason);
         return;
     }
     const bool is_matrix = errand.kind == APPLY_MATRIX;
     const struct callback *callback = is_matrix ? &caller->matrix : &caller->preconditioner;
-    layout_scatter(caller->layout, operands->x, callback->x, HOIST_HOST);
+    layout_scatter(caller->layout, part->x, callback->x, HOIST_HOST);
     check_return(context, is_matrix ? "matrix" : "preconditioner",
-                 callback->apply(callback->user, caller->transpose, callback->x, callback->y));
+                 callback->apply(callback->user, caller->op, callback->x, callback->y));
     call_resume(context);
-    layout_gather(caller->layout, operands->y, callback->y, HOIST_HOST);
+    layout_gather(caller->layout, part->y, callback->y, HOIST_HOST);
 }
 
 static struct service service_of(struct caller *caller)
@@ -65,28 +65,28 @@ static struct service service_of(struct caller *caller)
     return (struct service){caller->layout->context, run_errand, caller};
 }
 
-static hoist_reason request(struct caller *caller, struct errand errand, struct operands operands)
+static hoist_reason request(struct caller *caller, struct errand errand, struct owners_part part)
 {
     const struct service service = service_of(caller);
-    return service_request(&service, errand, &operands) ? operands.reason : HOIST_DIVERGED_MONITOR;
+    return service_request(&service, errand, &part) ? part.reason : HOIST_DIVERGED_MONITOR;
 }
 
 void caller_apply_matrix(void *caller, const void *x, void *y)
 {
-    request(caller, (struct errand){.kind = APPLY_MATRIX}, (struct operands){.x = x, .y = y});
+    request(caller, (struct errand){.kind = APPLY_MATRIX}, (struct owners_part){.x = x, .y = y});
 }
 
 void caller_apply_preconditioner(void *caller, const void *x, void *y)
 {
     request(caller, (struct errand){.kind = APPLY_PRECONDITIONER},
-            (struct operands){.x = x, .y = y});
+            (struct owners_part){.x = x, .y = y});
 }
 
 hoist_reason caller_monitor(struct caller *caller, int64_t iteration, double norm)
 {
     if (!caller->monitor.call)
         return HOIST_ITERATING;
-    return request(caller, (struct errand){MONITOR, iteration, norm}, (struct operands){0});
+    return request(caller, (struct errand){MONITOR, iteration, norm}, (struct owners_part){0});
 }
 
 void caller_attend(struct caller *caller)
@@ -123,9 +123,9 @@ void caller_map_arrays(struct caller *caller, struct linear_map map, int exponen
     scope_close(&scope);
 }
 
-void check_transpose(struct fault *fault, hoist_transpose transpose)
+void check_transpose(struct fault *fault, hoist_transpose op)
 {
-    if (transpose != HOIST_NO_TRANSPOSE && transpose != HOIST_TRANSPOSE)
+    if (op != HOIST_NO_TRANSPOSE && op != HOIST_TRANSPOSE)
         fault_set(fault, HOIST_ERROR_ARGUMENT,
-                  "transpose is %d, not HOIST_NO_TRANSPOSE or HOIST_TRANSPOSE", (int)transpose);
+                  "op is %d, not HOIST_NO_TRANSPOSE or HOIST_TRANSPOSE", (int)op);
 }

@@ -27,7 +27,7 @@ struct callback callback_create(const struct layout *layout, struct scope *scope
 /* The callbacks that one call of the API may need. */
 struct caller {
     const struct layout *layout;
-    hoist_transpose transpose;
+    hoist_transpose op;
     struct callback matrix, preconditioner;
     struct monitor monitor;
     bool monitoring; /* the monitor is running */
@@ -49,7 +49,7 @@ struct vectors layout_vectors(const struct layout *layout);
 void caller_map_arrays(struct caller *caller, struct linear_map map, int exponent,
                        hoist_memory memory, const void *x, void *y);
 
-/* Sets the fault unless the value is one of the enum's. */
-void check_transpose(struct fault *fault, hoist_transpose transpose);
+/* Sets the fault unless `op` is one of the two that sparse routines take. */
+void check_transpose(struct fault *fault, hoist_transpose op);
 
 #endif

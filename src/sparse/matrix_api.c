@@ -183,9 +183,9 @@ hoist_status hoist_matrix_set_space(hoist_matrix *matrix, hoist_space space, int
     return call_leave(call);
 }
 
-struct sparse_matrix *matrix_oriented(hoist_matrix *matrix, hoist_transpose transpose)
+struct sparse_matrix *matrix_oriented(hoist_matrix *matrix, hoist_transpose op)
 {
-    if (transpose == HOIST_NO_TRANSPOSE)
+    if (op == HOIST_NO_TRANSPOSE)
         return matrix->values.matrix;
     if (!matrix->transpose)
         matrix->transpose = sparse_pack(sparse_transpose(matrix->values.matrix));
@@ -202,21 +202,21 @@ static void apply_sparse(void *self, const void *x, void *y)
     sparse_apply(self, x, y);
 }
 
-hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose transpose,
-                                   hoist_memory memory, const void *x, void *y)
+hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose op, hoist_memory memory,
+                                   const void *x, void *y)
 {
     if (!matrix)
         return report_null(__func__, "matrix");
     hoist_context *context = matrix->layout.context;
     const struct call call = call_enter(context, __func__);
-    check_transpose(&context->fault, transpose);
+    check_transpose(&context->fault, op);
     layout_check_vector(&matrix->layout, "x", x, memory);
     layout_check_vector(&matrix->layout, "y", y, memory);
-    if (context_confer(context, (struct consensus){HASH_OF(transpose), "transpose"})) {
-        struct caller caller = {&matrix->layout, transpose, .matrix = matrix->callback};
+    if (context_confer(context, (struct consensus){HASH_OF(op), "op"})) {
+        struct caller caller = {&matrix->layout, op, .matrix = matrix->callback};
         struct linear_map map = {caller_apply_matrix, &caller};
         if (!matrix->callback.apply)
-            map = (struct linear_map){apply_sparse, matrix_oriented(matrix, transpose)};
+            map = (struct linear_map){apply_sparse, matrix_oriented(matrix, op)};
         caller_map_arrays(&caller, map, matrix->values.scaling.exponent, memory, x, y);
     }
     return call_leave(call);

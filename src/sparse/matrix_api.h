@@ -4,6 +4,7 @@
 
 #include "sparse/caller.h"
 #include "sparse/import.h"
+#include "sparse/subspace.h"
 #include "sparse/survey.h"
 
 /* One set of values on an owner. */
@@ -30,7 +31,7 @@ struct hoist_matrix {
 hoist_matrix *matrix_retain(hoist_matrix *matrix);
 
 /* On owners: the matrix or its transpose. NULL for a callback, or after a fault. */
-struct sparse_matrix *matrix_oriented(hoist_matrix *matrix, hoist_transpose transpose);
+struct sparse_matrix *matrix_oriented(hoist_matrix *matrix, hoist_transpose op);
 
 /* An owner's row as the caller counts it, for messages. */
 long long matrix_row_name(const hoist_matrix *matrix, int64_t row);

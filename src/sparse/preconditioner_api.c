@@ -249,26 +249,25 @@ struct linear_map preconditioner_map(hoist_preconditioner *preconditioner, struc
 {
     if (preconditioner->callback.apply)
         return (struct linear_map){caller_apply_preconditioner, caller};
-    if (preconditioner->built[0] && !preconditioner->built[caller->transpose])
+    if (preconditioner->built[0] && !preconditioner->built[caller->op])
         build_transpose(preconditioner);
-    struct precond *built = preconditioner->built[caller->transpose];
+    struct precond *built = preconditioner->built[caller->op];
     return (struct linear_map){built ? built->apply : NULL, built};
 }
 
-hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner,
-                                        hoist_transpose transpose, hoist_memory memory,
-                                        const void *x, void *y)
+hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner, hoist_transpose op,
+                                        hoist_memory memory, const void *x, void *y)
 {
     if (!preconditioner)
         return report_null(__func__, "preconditioner");
     const struct layout *layout = &preconditioner->matrix->layout;
     hoist_context *context = layout->context;
     const struct call call = call_enter(context, __func__);
-    check_transpose(&context->fault, transpose);
+    check_transpose(&context->fault, op);
     layout_check_vector(layout, "x", x, memory);
     layout_check_vector(layout, "y", y, memory);
-    if (context_confer(context, (struct consensus){HASH_OF(transpose), "transpose"})) {
-        struct caller caller = {layout, transpose, .preconditioner = preconditioner->callback};
+    if (context_confer(context, (struct consensus){HASH_OF(op), "op"})) {
+        struct caller caller = {layout, op, .preconditioner = preconditioner->callback};
         caller_map_arrays(&caller, preconditioner_map(preconditioner, &caller),
                           -preconditioner->exponent, memory, x, y);
     }

@@ -174,7 +174,7 @@ static enum krylov_choice choose_method(const hoist_solver *solver, const hoist_
 /* The null space of the matrix that is solved with, and the space that its range misses. A null
  * space of the transpose gives the latter exactly; otherwise the former stands in for it. With no
  * space attached, a matrix whose rows sum to zero has the constant as a null vector. */
-static void find_spaces(const hoist_matrix *matrix, hoist_transpose transpose, struct krylov *k,
+static void find_spaces(const hoist_matrix *matrix, hoist_transpose op, struct krylov *k,
                         struct subspace *spaces[2])
 {
     struct subspace *given[2] = {subspace_retain(matrix->spaces[HOIST_NULL_SPACE]),
@@ -185,9 +185,9 @@ static void find_spaces(const hoist_matrix *matrix, hoist_transpose transpose, s
         vector_fill(&k->space, subspace_next(given[0]), 1, 0);
         subspace_accept(given[0]);
     }
-    k->null_space = spaces[0] = subspace_retain(given[transpose]);
+    k->null_space = spaces[0] = subspace_retain(given[op]);
     k->unreachable = spaces[1] =
-        given[!transpose] ? subspace_conjugate(given[!transpose]) : subspace_retain(spaces[0]);
+        given[!op] ? subspace_conjugate(given[!op]) : subspace_retain(spaces[0]);
     subspace_release(given[0]);
     subspace_release(given[1]);
 }
@@ -204,7 +204,7 @@ static void refuse_impossible_rows(const hoist_matrix *matrix, struct solve *sol
         fault_set_placed(
             owners->fault, HOIST_ERROR_ZERO_PIVOT,
             "%s %lld of the matrix is empty, but the right-hand side is not zero there",
-            solve->caller.transpose ? "column" : "row", matrix_row_name(matrix, row));
+            solve->caller.op ? "column" : "row", matrix_row_name(matrix, row));
 }
 
 /* Scales b by a power of two, solves, and scales x back. Returns the exponent of b. */
@@ -235,8 +235,7 @@ static void solve_on_owners(hoist_solver *solver, hoist_preconditioner *p, struc
     hoist_matrix *matrix = solver->matrix;
     struct krylov *k = &solve->krylov;
     /* A callback may change the matrix, so the solve holds on to what it began with. */
-    struct sparse_matrix *oriented =
-        sparse_retain(matrix_oriented(matrix, solve->caller.transpose));
+    struct sparse_matrix *oriented = sparse_retain(matrix_oriented(matrix, solve->caller.op));
     struct subspace *spaces[2];
     k->matrix = oriented;
     k->options = &solver->options;
@@ -250,7 +249,7 @@ static void solve_on_owners(hoist_solver *solver, hoist_preconditioner *p, struc
                      p->options.preconditioner == PRECONDITIONER_AMG &&
                      solver->options.krylov == KRYLOV_AUTO;
     k->b = solve->b;
-    find_spaces(matrix, solve->caller.transpose, k, spaces);
+    find_spaces(matrix, solve->caller.op, k, spaces);
     if (oriented && matrix->values.survey.any_zero && !k->attached &&
         solver->options.norm == NORM_AUTO)
         refuse_impossible_rows(matrix, solve);
@@ -286,8 +285,8 @@ static void log_solve(const hoist_solver *solver, const hoist_result *result)
                result->setup_seconds, result->solve_seconds, hoist_reason_string(result->reason));
 }
 
-static void run_solve(hoist_solver *solver, hoist_transpose transpose, hoist_memory memory,
-                      const void *b, void *x, hoist_result *result)
+static void run_solve(hoist_solver *solver, hoist_transpose op, hoist_memory memory, const void *b,
+                      void *x, hoist_result *result)
 {
     const struct layout *layout = &solver->matrix->layout;
     hoist_context *context = layout->context;
@@ -296,7 +295,7 @@ static void run_solve(hoist_solver *solver, hoist_transpose transpose, hoist_mem
     if (!p)
         return;
     struct solve solve = {
-        {layout, transpose, solver->matrix->callback, p->callback, solver->monitor, false},
+        {layout, op, solver->matrix->callback, p->callback, solver->monitor, false},
         .scope = context_scope(context)};
     if (context->owners) {
         solve.krylov.space = layout_vectors(layout);
@@ -319,7 +318,7 @@ static void run_solve(hoist_solver *solver, hoist_transpose transpose, hoist_mem
     context_share(context, result, sizeof *result);
 }
 
-hoist_status hoist_solve(hoist_solver *solver, hoist_transpose transpose, hoist_memory memory,
+hoist_status hoist_solve(hoist_solver *solver, hoist_transpose op, hoist_memory memory,
                          const void *b, void *x, hoist_result *result)
 {
     if (!solver)
@@ -327,7 +326,7 @@ hoist_status hoist_solve(hoist_solver *solver, hoist_transpose transpose, hoist_
     const struct call call = enter_idle(solver, __func__);
     struct fault *fault = &call.context->fault;
     const option_choice method = solver->options.krylov;
-    check_transpose(fault, transpose);
+    check_transpose(fault, op);
     layout_check_vector(&solver->matrix->layout, "b", b, memory);
     layout_check_vector(&solver->matrix->layout, "x", x, memory);
     check_struct(fault, "result", result, sizeof *result);
@@ -337,8 +336,8 @@ hoist_status hoist_solve(hoist_solver *solver, hoist_transpose transpose, hoist_
                          "norm=natural needs krylov=cg, fcg or minres");
 
     hoist_result outcome = {0};
-    if (context_confer(call.context, (struct consensus){HASH_OF(transpose), "transpose"}))
-        run_solve(solver, transpose, memory, b, x, &outcome);
+    if (context_confer(call.context, (struct consensus){HASH_OF(op), "op"}))
+        run_solve(solver, op, memory, b, x, &outcome);
     const hoist_status status = call_leave(call);
     if (status != HOIST_OK)
         return status;

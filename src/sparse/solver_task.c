@@ -7,7 +7,7 @@
 
 struct solve_job {
     hoist_solver *solver;
-    hoist_transpose transpose;
+    hoist_transpose op;
     hoist_memory memory;
     int64_t bytes;
     struct gpu_queue queue; /* the calling thread's, for arrays on a device */
@@ -59,7 +59,7 @@ static void take_vectors(struct solve_job *job, const void *b, bool guessed, str
 static hoist_status run(void *self)
 {
     struct solve_job *job = self;
-    return hoist_solve(job->solver, job->transpose, job->memory, job->b, job->x, &job->result);
+    return hoist_solve(job->solver, job->op, job->memory, job->b, job->x, &job->result);
 }
 
 static void finish(void *self, struct fault *fault)
@@ -80,7 +80,7 @@ static void finish(void *self, struct fault *fault)
     gpu_restore(selection);
 }
 
-hoist_status hoist_solve_begin(hoist_solver *solver, hoist_transpose transpose, hoist_memory memory,
+hoist_status hoist_solve_begin(hoist_solver *solver, hoist_transpose op, hoist_memory memory,
                                const void *b, void *x, hoist_result *result, hoist_task **task)
 {
     static const struct task_kind kind = {__func__, sizeof(struct solve_job), run, finish};
@@ -89,7 +89,7 @@ hoist_status hoist_solve_begin(hoist_solver *solver, hoist_transpose transpose, 
     const struct layout *layout = &solver->matrix->layout;
     struct fault fault = {0};
     struct solve_job job = {solver,
-                            transpose,
+                            op,
                             memory,
                             layout->rows * scalar_bytes(layout->type),
                             {.backend = layout->context->team.visitor.backend,

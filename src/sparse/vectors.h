@@ -1,4 +1,4 @@
-/* Distributed vectors on the owners' devices, and subspaces of them. */
+/* Distributed vectors on the owners' devices. */
 #ifndef HOIST_SPARSE_VECTORS_H
 #define HOIST_SPARSE_VECTORS_H
 
@@ -16,6 +16,11 @@ struct linear_map {
     void (*apply)(void *self, const void *x, void *y);
     void *self;
 };
+
+static inline int64_t vector_bytes(const struct vectors *space)
+{
+    return space->n * scalar_bytes(space->type);
+}
 
 void *vector_new(const struct vectors *space, struct scope *scope);
 void vector_zero(const struct vectors *space, void *y);
@@ -53,36 +58,5 @@ void vector_combine(const struct vectors *space, struct combination combination,
 double vector_norm(const struct vectors *space, const void *x);
 /* The largest exponent in x, shifted as in kernels/vector.h. */
 int vector_exponent(const struct vectors *space, const void *x);
-
-enum { SUBSPACE_LIMIT = 64 };
-
-/* Orthonormal vectors, stored one after another. */
-struct subspace {
-    struct scope scope;
-    int references;
-    struct vectors space;
-    int count;
-    void *storage;
-    const void *basis[SUBSPACE_LIMIT + 1];
-    struct number *removed; /* on the device: the coefficients of the latest projection */
-};
-
-/* An empty subspace with room for `capacity` vectors. Collective; NULL after a fault. */
-struct subspace *subspace_create(const struct vectors *space, int capacity);
-struct subspace *subspace_retain(struct subspace *subspace);
-void subspace_release(struct subspace *subspace);
-
-/* Where to put a vector for subspace_accept, which adds it unless it depends on the others. */
-void *subspace_next(const struct subspace *subspace);
-void subspace_accept(struct subspace *subspace);
-
-/* Whether the constant vector lies in the subspace. Collective. */
-bool subspace_has_constant(const struct subspace *subspace);
-
-/* A new reference to the complex conjugate of a subspace, which may be NULL. */
-struct subspace *subspace_conjugate(struct subspace *subspace);
-
-/* Removes from x its part in the subspace, which may be NULL. */
-void subspace_project(const struct subspace *subspace, void *x);
 
 #endif

@@ -31,7 +31,9 @@ function without_comments(text,    kept, start) {
         if (lines[count] ~ /^#define HOIST_STATUSES/) {
             gsub(/^[^)]*\)|, "[^"]*"|X\(/, "", lines[count])
             print_members("enum", "hoist_status", lines[count], "[)]")
-        } else if (lines[count] ~ /^#define HOIST_[A-Z_]+ [0-9]/)
+        } else if (lines[count] ~ /^#define HOIST_VERSION_/)
+            print substr(lines[count], 1, match(lines[count], / [0-9]/) - 1)
+        else if (lines[count] ~ /^#define HOIST_[A-Z_]+ [0-9]/)
             print tidy(lines[count])
         else if (lines[count] !~ /^#|HOIST_STATUSES/)
             text = lines[count] "\n" text

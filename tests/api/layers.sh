@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../../src"
 declare -A below=(
     [core]='' [gpu]='core' [dist]='core gpu' [batch]='core gpu dist' [halo]='core gpu dist batch'
     [dense]='core gpu dist' [eigen]='core gpu dist dense' [sparse]='core gpu dist' [drivers]='core'
-    [preload]='' [cli]='preload' [petsc_plugin]='preload' [scalapack]='')
+    [preload]='' [cli]='preload' [petsc_plugin]='preload' [scalapack]='preload')
 
 status=0
 for folder in */; do

@@ -25,7 +25,7 @@ const char *queue_options(const char *more)
 hoist_queue *open_queue(const char *more)
 {
     hoist_queue *queue;
-    OK(hoist_queue_create(queue_options(more), 0, &queue));
+    OK(hoist_queue_create(0, queue_options(more), &queue));
     return queue;
 }
 

@@ -18,7 +18,7 @@ static void devices_and_states(hoist_queue *queue)
     const hoist_queue_state first = state_of(queue);
     for (int device = 0; device < count; device++) {
         hoist_queue *other;
-        OK(hoist_queue_create(queue_options(""), device, &other));
+        OK(hoist_queue_create(device, queue_options(""), &other));
         const hoist_queue_state state = state_of(other);
         CHECK(state.size == sizeof state && state.device == device);
         CHECK(strcmp(state.backend, state.stream ? "cuda" : "host") == 0);
@@ -36,14 +36,14 @@ static void bad_queue_arguments(hoist_queue *queue)
     hoist_queue *made = queue;
     int count;
     void *array = &count;
-    FAILS(hoist_queue_create(queue_options(""), -1, &made), HOIST_ERROR_ARGUMENT, "device");
+    FAILS(hoist_queue_create(-1, queue_options(""), &made), HOIST_ERROR_ARGUMENT, "device");
     CHECK(made == NULL);
     count = device_count("");
-    FAILS(hoist_queue_create(queue_options(""), count, &made), HOIST_ERROR_ARGUMENT, "device");
-    FAILS(hoist_queue_create("memory_limt=1G", 0, &made), HOIST_ERROR_OPTION, "memory_limit");
-    FAILS(hoist_queue_create(NULL, 0, NULL), HOIST_ERROR_ARGUMENT, "queue");
+    FAILS(hoist_queue_create(count, queue_options(""), &made), HOIST_ERROR_ARGUMENT, "device");
+    FAILS(hoist_queue_create(0, "memory_limt=1G", &made), HOIST_ERROR_OPTION, "memory_limit");
+    FAILS(hoist_queue_create(0, NULL, NULL), HOIST_ERROR_ARGUMENT, "queue");
     made = queue;
-    FAILS(hoist_queue_wrap("backend=host", 0, NULL, &made), HOIST_ERROR_UNSUPPORTED, "");
+    FAILS(hoist_queue_wrap(0, NULL, "backend=host", &made), HOIST_ERROR_UNSUPPORTED, "");
     CHECK(made == NULL);
     FAILS(hoist_device_count(NULL, NULL), HOIST_ERROR_ARGUMENT, "count");
     FAILS(hoist_device_count("backend=abacus", &count), HOIST_ERROR_OPTION, "backend");
@@ -166,7 +166,7 @@ static void devices_take_turns(hoist_queue *queue)
     hoist_queue *queues[QUEUES];
     double *x[QUEUES], *ones[QUEUES], *host = pinned_with(queue, 1), expected = 1;
     for (int i = 0; i < QUEUES; i++) {
-        OK(hoist_queue_create(queue_options(""), i % device_count(""), &queues[i]));
+        OK(hoist_queue_create(i % device_count(""), queue_options(""), &queues[i]));
         x[i] = allocate(queues[i], HOIST_DEVICE);
         ones[i] = allocate(queues[i], HOIST_DEVICE);
         upload(queues[i], host, ones[i]);
@@ -210,7 +210,7 @@ static void batches_on_every_device(hoist_queue *queue)
     (void)queue;
     for (int device = 0; device < device_count(""); device++) {
         hoist_queue *own;
-        OK(hoist_queue_create(queue_options(""), device, &own));
+        OK(hoist_queue_create(device, queue_options(""), &own));
         for (int i = 0; i < 2 * ROUTINES; i++) {
             const struct problem p = problem_random(i / 2, HOIST_C64, i % 2 ? 4 : 12, 3);
             solve(own, &p, placed_anyhow());

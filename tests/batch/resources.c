@@ -125,6 +125,18 @@ static void allocations_under_a_limit(hoist_queue *queue)
     OK(hoist_queue_destroy(limited));
 }
 
+static void small_arrays_leave_the_limit_free(hoist_queue *queue)
+{
+    hoist_queue *limited = open_queue("memory_limit=64K check=0");
+    struct problem p = problem_random(CHOLESKY, HOIST_F64, 10, 4);
+    void *small, *large;
+    p.count = 500;
+    solve_on(limited, queue, &p, placed(ON_HOST, HOIST_STRIDED));
+    OK(hoist_queue_allocate(limited, HOIST_DEVICE, 8, &small));
+    OK(hoist_queue_allocate(limited, HOIST_DEVICE, 60 << 10, &large));
+    OK(hoist_queue_destroy(limited));
+}
+
 static void host_batch_larger_than_the_limit(hoist_queue *queue, enum routine routine,
                                              hoist_type type)
 {
@@ -237,6 +249,7 @@ const struct queue_test resource_tests[] = {
     EACH(workspace_for_10000_of_order_3, EIGENPROBLEMS),
     ONCE(staging_does_not_pile_up),
     ONCE(allocations_under_a_limit),
+    ONCE(small_arrays_leave_the_limit_free),
     EACH(host_batch_larger_than_the_limit, ALL),
     EACH(host_member_larger_than_the_limit, ALL),
     EACH(no_room_for_workspace, ALL),

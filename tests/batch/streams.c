@@ -13,7 +13,7 @@ enum { SKIPPED = 77, LENGTH = 1000 };
 static hoist_queue *wrap(cudaStream_t stream)
 {
     hoist_queue *queue;
-    OK(hoist_queue_wrap("backend=cuda", 0, stream, &queue));
+    OK(hoist_queue_wrap(0, stream, "backend=cuda", &queue));
     return queue;
 }
 

@@ -46,7 +46,7 @@ static void set_up(struct worker *w)
 {
     int devices;
     OK(hoist_device_count(options, &devices));
-    OK(hoist_queue_create(options, w->number / 2 % devices, &w->queue));
+    OK(hoist_queue_create(w->number / 2 % devices, options, &w->queue));
     double **const vectors[] = {&w->x, &w->y, &w->z, &w->baton};
     for (int i = 0; i < COUNT(vectors); i++)
         *vectors[i] = allocate(w->queue, HOIST_DEVICE, LENGTH);
@@ -119,7 +119,7 @@ static void keep_own_message(const struct worker *w)
     char words[32];
     snprintf(words, sizeof words, "thread_%d_only", w->number);
     hoist_queue *queue;
-    CHECK(hoist_queue_create(words, 0, &queue) == HOIST_ERROR_OPTION);
+    CHECK(hoist_queue_create(0, words, &queue) == HOIST_ERROR_OPTION);
     pthread_barrier_wait(&all_threads);
     CHECK(strstr(hoist_error_message(), words));
 }
@@ -165,7 +165,7 @@ int main(int argc, char **argv)
     CHECK(argc == 2);
     options = argv[1];
     hoist_queue *queue;
-    OK(hoist_queue_create(options, 0, &queue));
+    OK(hoist_queue_create(0, options, &queue));
     baton = allocate(queue, HOIST_HOST, LENGTH);
     memset(baton, 0, LENGTH * sizeof *baton);
     CHECK(pthread_barrier_init(&all_threads, NULL, THREADS) == 0);

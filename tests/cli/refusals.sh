@@ -22,6 +22,7 @@ market entries.mtx 'coordinate real general' '9 9 4000000000000' '1 1 1'
 market columns.mtx 'coordinate real general' '9 4000000000000 0'
 printf '\xff\xfe%%\0%%\0' >utf16.mtx
 
+refused 2 "hoist: -o ./a.mtx would overwrite the input a.mtx" a.mtx -o ./a.mtx
 refused 3 "hoist: cut.mtx:12: the file ends after 10 of the 21 entries" cut.mtx -o x.mtx
 refused 3 "hoist: nan.mtx:4: the value in row 9, column 1 is not finite" a.mtx nan.mtx -o x.mtx
 refused 3 "hoist: no %s.mtx: No such file" 'no %s.mtx'

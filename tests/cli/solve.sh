@@ -47,6 +47,9 @@ exits 1 "$LAUNCH" 3 "$HOIST" solve grid.mtx -o x.mtx --options "max_iterations=2
 says "not solved"
 [[ $(reported iterations) == 2 && $(<x.mtx) == old ]] || fail "the iterations, or the old file"
 
+exits 1 "$LAUNCH" 1 "$HOIST" solve grid.mtx -o x.mtx --options "max_iterations=2 preconditioner=none norm=none"
+says "not solved"
+
 # So does a later column that has no solution.
 market a.mtx 'array real symmetric' '2 2' 1 1 1
 market b.mtx 'array real general' '2 3' 1 1 1 0 2 2

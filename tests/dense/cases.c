@@ -17,7 +17,7 @@ static struct whole solve_by(int routine, hoist_context *context, hoist_type typ
 {
     int64_t info, *pivots = scratch(w.n, sizeof *pivots);
     struct held a = hold(context, type, w, ALLOCATED), x = hold(context, type, b, HOST_CYCLIC);
-    OK(routine == 2 ? hoist_least_squares(a.dense, x.dense, &info)
+    OK(routine == 2 ? hoist_least_squares(HOIST_NO_TRANSPOSE, a.dense, x.dense, &info)
                     : factor_by(routine, &a, &info, pivots));
     if (routine < 2)
         OK(routine ? hoist_cholesky_solve(HOIST_LOWER, a.dense, x.dense)
@@ -142,7 +142,7 @@ static void failures_give_lapacks_info(hoist_context *context)
         void *tau = scratch(n, sizeof(value));
         OK(hoist_qr(held[1].dense, tau));
         check_qr(type, singular, let_go(&held[1]), tau);
-        OK(hoist_least_squares(held[2].dense, rhs.dense, &info));
+        OK(hoist_least_squares(HOIST_NO_TRANSPOSE, held[2].dense, rhs.dense, &info));
         CHECK(info == bad + 1 && same_bits(let_go(&rhs), b));
         OK(hoist_cholesky((hoist_triangle)(i % 2), held[3].dense, &info));
         CHECK(info == bad + 1);
@@ -184,8 +184,8 @@ static void nan_is_refused_untouched(hoist_context *context)
         for (int routine = 0; routine < 3; routine++)
             FAILS(factor_by(routine, &a, &info, scratch(n, sizeof(value))), HOIST_ERROR_NOT_FINITE,
                   "the matrix holds");
-        FAILS(hoist_least_squares(clean.dense, a.dense, &info), HOIST_ERROR_NOT_FINITE,
-              "right-hand side");
+        FAILS(hoist_least_squares(HOIST_NO_TRANSPOSE, clean.dense, a.dense, &info),
+              HOIST_ERROR_NOT_FINITE, "right-hand side");
         FAILS(hoist_cholesky_solve(HOIST_LOWER, clean.dense, a.dense), HOIST_ERROR_NOT_FINITE,
               "right-hand side");
         CHECK(same_bits(let_go(&a), w) && same_bits(let_go(&clean), good));
@@ -222,7 +222,7 @@ static void least_squares_leaves_unscaled_factors(hoist_context *context)
                              i % 3 ? ALLOCATED : HOST_CYCLIC),
                     x = hold(context, type, whole_random(n + 4, 1, type), HOST_CYCLIC);
         int64_t info;
-        OK(hoist_least_squares(a.dense, x.dense, &info));
+        OK(hoist_least_squares(HOIST_NO_TRANSPOSE, a.dense, x.dense, &info));
         let_go(&x);
         const hoist_transpose op = wide ? HOIST_CONJUGATE_TRANSPOSE : HOIST_NO_TRANSPOSE;
         const struct whole tall = whole_op(w, op),

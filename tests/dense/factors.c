@@ -138,7 +138,7 @@ void try_least_squares(hoist_context *context, hoist_type type, int64_t size, en
         padded.at[k] = k % longer < a.m ? padded.at[k] : NAN;
     int64_t info = -1;
     struct held x = hold(context, type, a, storage), y = hold_rhs(&x, padded);
-    FITTED(context, hoist_least_squares(x.dense, y.dense, &info));
+    FITTED(context, hoist_least_squares(HOIST_NO_TRANSPOSE, x.dense, y.dense, &info));
     const struct whole solution = whole_part(let_go(&y), a.n, count);
     CHECK(info == 0);
     AT_MOST(error_ratio(type, whole_product(adjoint, whole_product(a, solution)),

@@ -120,7 +120,7 @@ static hoist_status factor(hoist_context *context, struct answer *answer, enum f
         THEN(hoist_cholesky(HOIST_UPPER, a, &info));
         THEN(hoist_cholesky_solve(HOIST_UPPER, a, b));
     } else {
-        THEN(hoist_least_squares(a, b, &info));
+        THEN(hoist_least_squares(HOIST_NO_TRANSPOSE, a, b, &info));
     }
     CHECK(status != HOIST_OK || info == 0);
     hoist_dense_destroy(a);

@@ -167,7 +167,7 @@ contains
             case (3)
                 call hoist_least_squares(a, b, info)
             case (4)
-                call hoist_least_squares_adjoint(a, b, info)
+                call hoist_least_squares(a, b, info, HOIST_TRANSPOSE)
             case (5)
                 call hoist_lu_begin(a, pivots, info, task, b)
                 done = .false.

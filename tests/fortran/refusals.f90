@@ -163,10 +163,10 @@ contains
         owned = 1
         call hoist_halo_create(context, HOIST_F64, 2, [2_c_int64_t*ranks], halo, components=2)
         if (slip == 1) then
-            call hoist_halo_begin_forward(halo, owned(:2, :), ghosts, status)
+            call hoist_halo_forward_begin(halo, owned(:2, :), ghosts, status)
             call refused(status, 'owned is not contiguous')
         else
-            call hoist_halo_begin_forward(halo, flat(owned), ghosts(:, 1))
+            call hoist_halo_forward_begin(halo, flat(owned), ghosts(:, 1))
         end if
         call hoist_halo_end(halo, status)
         call check(status == HOIST_ERROR_ARGUMENT, 'the end of a refused exchange')

@@ -76,7 +76,7 @@ static void follows_the_transport(hoist_context *context)
              !context->options.check);
     hoist_queue *queue = NULL;
     if (context->rank == 0)
-        OK(hoist_queue_create(options, 0, &queue));
+        OK(hoist_queue_create(0, options, &queue));
     else
         queue = open_queue(context);
     struct trial t = {context, queue, HOIST_F64, .components = 2, .size = 400};
@@ -195,7 +195,7 @@ static void wide_indices(hoist_context *context)
     double ghosts[] = {-1, -1};
     hoist_halo *halo;
     OK(hoist_halo_create(context, &layout, NULL, &halo));
-    OK(hoist_halo_begin_forward(halo, HOIST_HOST, owned, ghosts));
+    OK(hoist_halo_forward_begin(halo, HOIST_HOST, owned, ghosts));
     OK(hoist_halo_end(halo));
     CHECK(ghosts[0] == (double)next + 0.5 && ghosts[1] == (double)next);
     OK(hoist_halo_destroy(halo));

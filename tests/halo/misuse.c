@@ -75,8 +75,8 @@ static void null_handles(hoist_context *context)
     trial_deal(&t);
     FAILS(hoist_halo_create(NULL, &t.layout, NULL, &t.halo), HOIST_ERROR_ARGUMENT,
           "context is NULL");
-    FAILS(hoist_halo_begin_forward(NULL, HOIST_HOST, &x, &y), HOIST_ERROR_ARGUMENT, "halo is NULL");
-    FAILS(hoist_halo_begin_reverse(NULL, HOIST_HOST, &x, &y), HOIST_ERROR_ARGUMENT, "halo is NULL");
+    FAILS(hoist_halo_forward_begin(NULL, HOIST_HOST, &x, &y), HOIST_ERROR_ARGUMENT, "halo is NULL");
+    FAILS(hoist_halo_reverse_begin(NULL, HOIST_HOST, &x, &y), HOIST_ERROR_ARGUMENT, "halo is NULL");
     FAILS(hoist_halo_end(NULL), HOIST_ERROR_ARGUMENT, "halo is NULL");
     OK(hoist_halo_destroy(NULL));
 }
@@ -160,12 +160,12 @@ static void destroy_after_failure(hoist_context *context)
     trial_open(&t);
     const struct run r = run_prepare(&t, REVERSE, HOIST_HOST);
     if (is_last(context))
-        FAILS(hoist_halo_begin_reverse(t.halo, HOIST_DEVICE, r.ghosts.data, r.owned.data),
+        FAILS(hoist_halo_reverse_begin(t.halo, HOIST_DEVICE, r.ghosts.data, r.owned.data),
               HOIST_ERROR_ARGUMENT, "gave hoist_halo_create no queue");
     if (context->size > 1)
         FAILS(hoist_halo_destroy(t.halo), HOIST_ERROR_ARGUMENT, "how many exchanges");
     if (!is_last(context))
-        FAILS(hoist_halo_begin_reverse(t.halo, HOIST_HOST, NULL, r.owned.data),
+        FAILS(hoist_halo_reverse_begin(t.halo, HOIST_HOST, NULL, r.owned.data),
               HOIST_ERROR_ARGUMENT, "ghosts is NULL");
     OK(hoist_halo_destroy(t.halo));
     run_judge(&r, false);
@@ -187,9 +187,9 @@ static void opposite_directions(hoist_context *context)
     hoist_halo *halo;
     OK(hoist_halo_create(context, &layout, NULL, &halo));
     if (rank == 0)
-        OK(hoist_halo_begin_reverse(halo, HOIST_HOST, ghosts, owned));
+        OK(hoist_halo_reverse_begin(halo, HOIST_HOST, ghosts, owned));
     else
-        OK(hoist_halo_begin_forward(halo, HOIST_HOST, owned, ghosts));
+        OK(hoist_halo_forward_begin(halo, HOIST_HOST, owned, ghosts));
     if (paired)
         FAILS(hoist_halo_end(halo), HOIST_ERROR_ARGUMENT, "opposite directions");
     else

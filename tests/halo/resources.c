@@ -70,8 +70,11 @@ static void outlives_context_and_queue(hoist_context *job)
     OK(hoist_context_create(MPI_COMM_WORLD, context_options(""), &context));
     hoist_queue *queue = open_queue(context);
     OK(hoist_halo_create(context, &t.layout, queue, &t.halo));
+    void *array;
+    OK(hoist_queue_allocate(queue, HOIST_HOST, 1, &array));
     OK(hoist_queue_destroy(queue));
     OK(hoist_context_destroy(context));
+    memset(array, 0, 1); /* AddressSanitizer knows whether it is still there */
     OK(run_begin(&r));
     OK(hoist_halo_end(t.halo));
     run_judge(&r, true);

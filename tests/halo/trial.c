@@ -145,8 +145,8 @@ hoist_status run_begin(const struct run *r)
 {
     hoist_halo *halo = r->trial->halo;
     if (r->direction == FORWARD)
-        return hoist_halo_begin_forward(halo, r->memory, r->owned.data, r->ghosts.data);
-    return hoist_halo_begin_reverse(halo, r->memory, r->ghosts.data, r->owned.data);
+        return hoist_halo_forward_begin(halo, r->memory, r->owned.data, r->ghosts.data);
+    return hoist_halo_reverse_begin(halo, r->memory, r->ghosts.data, r->owned.data);
 }
 
 static void judge_array(const struct run *r, const struct array *a, bool delivered)

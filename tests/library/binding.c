@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "dist/discovery.h"
+#include "dist/launcher.h"
 
 enum { SOCKET_0 = 1, SOCKET_1 = 2, ALL_FOUR = 15 };
 

@@ -31,6 +31,9 @@ expect_lines 0 '^ *-hoist_rtol'
 run_to_error 1 "${job[@]}" -hoist_team_sise 2
 expect '-hoist_team_sise: .*team_size'
 
+run_to_error 1 "${job[@]}" -hoist_offload_min 0
+expect '-hoist_offload_min: .*HOIST_OPTIONS'
+
 run_to_error 1 "${job[@]}" -hoist_memory_limit 100K
 expect 'Hoist: .*(bytes|memory)'
 

@@ -1,6 +1,8 @@
 /* Methods, tolerances, guesses, transposes and several right-hand sides. */
 #include "harness.h"
 
+#include <locale.h>
+
 static PetscErrorCode stays_on_the_device(void)
 {
     struct system system;
@@ -286,6 +288,25 @@ static PetscErrorCode ranks_without_rows(void)
     PetscFunctionReturn(0);
 }
 
+/* cases.sh makes the locale. */
+static PetscErrorCode decimal_comma(void)
+{
+    struct system system;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_system((struct problem){.side = 12}, &system));
+    PetscCall(create_solver(system.a, BOTH, &ksp));
+    PetscCall(KSPSetTolerances(ksp, 0.5 * TOLERANCE, 1.5e-50, PETSC_DEFAULT, PETSC_DEFAULT));
+    EXPECT(setlocale(LC_NUMERIC, "comma") && *localeconv()->decimal_point == ',');
+    PetscCall(KSPSolve(ksp, system.b, system.x));
+    EXPECT(*localeconv()->decimal_point == ',' && setlocale(LC_NUMERIC, "C"));
+    PetscCall(expect_solved(ksp, &system, TOLERANCE));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
 const struct test_case solve_cases[] = {
     {"stays_on_the_device", stays_on_the_device},
     {"options_choose_methods", options_choose_methods},
@@ -297,5 +318,6 @@ const struct test_case solve_cases[] = {
     {"pc_under_petsc_methods", pc_under_petsc_methods},
     {"several_right_hand_sides", several_right_hand_sides},
     {"ranks_without_rows", ranks_without_rows},
+    {"decimal_comma", decimal_comma},
     {NULL, NULL},
 };

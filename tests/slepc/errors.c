@@ -33,6 +33,9 @@ static PetscErrorCode not_hermitian(void)
     PetscCall(expect_refusal(bad, NULL, "", "and A differs from that"));
     PetscCall(expect_refusal(shell, good, "", "and A differs from that"));
     PetscCall(expect_refusal(good, bad, "", "and B differs from that"));
+    PetscCall(add_to_entry(bad, ORDER - 1, 0, 1));
+    PetscCall(add_to_entry(bad, 1, 1, 1e10));
+    PetscCall(expect_refusal(bad, NULL, "", "and A differs from that"));
     PetscCall(MatScale(bad, 1e-200));
     PetscCall(expect_refusal(bad, NULL, "", "Use -eps_type krylovschur"));
 #if defined(PETSC_USE_COMPLEX)

@@ -20,7 +20,7 @@ static void begin(enum method method, struct dense_flight *f)
     else if (method == CHOLESKY)
         OK(hoist_cholesky_begin(HOIST_UPPER, a, b, &f->info, &f->task));
     else
-        OK(hoist_least_squares_begin(a, b, &f->info, &f->task));
+        OK(hoist_least_squares_begin(HOIST_NO_TRANSPOSE, a, b, &f->info, &f->task));
 }
 
 static void count_reports(void *user, double done)
@@ -80,8 +80,9 @@ static void ranks_must_begin_the_same_task(hoist_context *job)
     if (job->size > 1) {
         FAILS(hoist_cholesky_begin(HOIST_LOWER, a.dense, job->rank ? b.dense : NULL, &info, &task),
               HOIST_ERROR_ARGUMENT, "disagree");
-        FAILS(job->rank ? hoist_cholesky_begin(HOIST_LOWER, a.dense, b.dense, &info, &task)
-                        : hoist_least_squares_begin(a.dense, b.dense, &info, &task),
+        FAILS(job->rank
+                  ? hoist_cholesky_begin(HOIST_LOWER, a.dense, b.dense, &info, &task)
+                  : hoist_least_squares_begin(HOIST_NO_TRANSPOSE, a.dense, b.dense, &info, &task),
               HOIST_ERROR_ARGUMENT, "disagree");
     }
     OK(hoist_cholesky_begin(HOIST_LOWER, a.dense, b.dense, job->rank ? &info : NULL, &task));
@@ -124,9 +125,41 @@ static void eigenproblems_are_in_flight(hoist_context *job)
     }
 }
 
+/* The refusal plans for more owners than there are, which must not bring in MPI. */
+static void eigenproblem_is_refused_in_flight(hoist_context *job)
+{
+    hoist_context *context = open_watched(job);
+    struct held held =
+        hold(context, HOIST_F64, whole_definite(ORDER, HOIST_F64), (enum storage)draw(STORAGES));
+    hoist_eigen_result result = {.size = sizeof result};
+    double values[ORDER];
+    hoist_task *task;
+    context->as_owner.gpu.memory.limit = context->as_owner.gpu.memory.used + 1;
+    OK(hoist_eigh_begin(held.dense, NULL, NULL, values, NULL, &result, &task));
+    FAILS(hoist_task_end(task), HOIST_ERROR_MEMORY, "GPUs");
+    context->as_owner.gpu.memory.limit = 0;
+    let_go(&held);
+    close_watched(context);
+}
+
+static void reason_for_refusal_ends_with_its_call(hoist_context *job)
+{
+    struct held held =
+        hold(job, HOIST_F64, whole_definite(ORDER, HOIST_F64), (enum storage)draw(STORAGES));
+    hoist_task *task;
+    int64_t info;
+    OK(hoist_explain_refusal("stale"));
+    OK(hoist_cholesky_begin(HOIST_LOWER, held.dense, NULL, &info, &task));
+    FAILS(hoist_task_test(task, NULL), HOIST_ERROR_ARGUMENT, "done is NULL");
+    OK(hoist_task_end(task));
+    let_go(&held);
+}
+
 static const struct test dense_task_tests[] = {TEST(every_method_is_in_flight),
                                                TEST(ranks_must_begin_the_same_task),
                                                TEST(eigenproblems_are_in_flight),
+                                               TEST(eigenproblem_is_refused_in_flight),
+                                               TEST(reason_for_refusal_ends_with_its_call),
                                                {0}};
 extern const struct test sparse_task_tests[];
 const struct suite suites[] = {{"sparse", sparse_task_tests}, {"dense", dense_task_tests}, {0}};

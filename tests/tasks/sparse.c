@@ -210,7 +210,7 @@ static void failures_reach_every_rank(hoist_context *job)
     OK(begin(&s, &good));
     FAILS(hoist_task_test(good.task, NULL), HOIST_ERROR_ARGUMENT, "done is NULL");
     OK(hoist_task_end(good.task));
-    FAILS(hoist_task_end(bad.task), HOIST_ERROR_ARGUMENT, "transpose is 9");
+    FAILS(hoist_task_end(bad.task), HOIST_ERROR_ARGUMENT, "op is 9");
     OK(hoist_task_end(NULL));
     CHECK(is_blank(&s, bad.x));
     check_solution(&s, &good);

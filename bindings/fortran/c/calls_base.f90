@@ -76,14 +76,14 @@ module hoist_c_calls_base
             character(kind=c_char), intent(in) :: options(*)
             integer(c_int), intent(inout) :: count
         end function
-        integer(c_int) function c_queue_create(options, device, queue) &
+        integer(c_int) function c_queue_create(device, options, queue) &
                 bind(c, name='hoist_queue_create')
             import
             character(kind=c_char), intent(in) :: options(*)
             integer(c_int), value, intent(in) :: device
             type(c_ptr), intent(inout) :: queue
         end function
-        integer(c_int) function c_queue_wrap(options, device, stream, queue) &
+        integer(c_int) function c_queue_wrap(device, stream, options, queue) &
                 bind(c, name='hoist_queue_wrap')
             import
             character(kind=c_char), intent(in) :: options(*)

@@ -115,14 +115,9 @@ module hoist_c_calls_dense
             integer(c_int), value, intent(in) :: side, op
             type(c_ptr), value, intent(in), target :: a, tau, c
         end function
-        integer(c_int) function c_least_squares(a, b, info) bind(c, name='hoist_least_squares')
+        integer(c_int) function c_least_squares(op, a, b, info) bind(c, name='hoist_least_squares')
             import
-            type(c_ptr), value, intent(in), target :: a, b
-            integer(c_int64_t), intent(inout) :: info
-        end function
-        integer(c_int) function c_least_squares_adjoint(a, b, info) &
-                bind(c, name='hoist_least_squares_adjoint')
-            import
+            integer(c_int), value, intent(in) :: op
             type(c_ptr), value, intent(in), target :: a, b
             integer(c_int64_t), intent(inout) :: info
         end function

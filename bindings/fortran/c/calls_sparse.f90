@@ -42,11 +42,11 @@ module hoist_c_calls_sparse
             integer(c_int), value, intent(in) :: space, constant, count, memory
             type(c_ptr), intent(in) :: vectors(*)
         end function
-        integer(c_int) function c_matrix_multiply(matrix, transpose, memory, x, y) &
+        integer(c_int) function c_matrix_multiply(matrix, op, memory, x, y) &
                 bind(c, name='hoist_matrix_multiply')
             import
             type(c_ptr), value, intent(in), target :: matrix, x, y
-            integer(c_int), value, intent(in) :: transpose, memory
+            integer(c_int), value, intent(in) :: op, memory
         end function
         integer(c_int) function c_matrix_destroy(matrix) bind(c, name='hoist_matrix_destroy')
             import
@@ -66,11 +66,11 @@ module hoist_c_calls_sparse
             type(c_funptr), value, intent(in) :: apply
             type(c_ptr), intent(inout) :: preconditioner
         end function
-        integer(c_int) function c_preconditioner_apply(preconditioner, transpose, memory, x, y) &
+        integer(c_int) function c_preconditioner_apply(preconditioner, op, memory, x, y) &
                 bind(c, name='hoist_preconditioner_apply')
             import
             type(c_ptr), value, intent(in), target :: preconditioner, x, y
-            integer(c_int), value, intent(in) :: transpose, memory
+            integer(c_int), value, intent(in) :: op, memory
         end function
         integer(c_int) function c_preconditioner_get_info(preconditioner, info) &
                 bind(c, name='hoist_preconditioner_get_info')
@@ -124,22 +124,22 @@ module hoist_c_calls_sparse
             type(c_ptr), value, intent(in), target :: solver, x
             integer(c_int), value, intent(in) :: memory
         end function
-        integer(c_int) function c_solve(solver, transpose, memory, b, x, result) &
+        integer(c_int) function c_solve(solver, op, memory, b, x, result) &
                 bind(c, name='hoist_solve')
             import
             type(c_ptr), value, intent(in), target :: solver, b, x
-            integer(c_int), value, intent(in) :: transpose, memory
+            integer(c_int), value, intent(in) :: op, memory
             type(c_result), intent(inout) :: result
         end function
         integer(c_int) function c_solver_destroy(solver) bind(c, name='hoist_solver_destroy')
             import
             type(c_ptr), value, intent(in), target :: solver
         end function
-        integer(c_int) function c_solve_begin(solver, transpose, memory, b, x, result, task) &
+        integer(c_int) function c_solve_begin(solver, op, memory, b, x, result, task) &
                 bind(c, name='hoist_solve_begin')
             import
             type(c_ptr), value, intent(in), target :: solver, b, x, task
-            integer(c_int), value, intent(in) :: transpose, memory
+            integer(c_int), value, intent(in) :: op, memory
             type(c_result), intent(inout), target :: result
         end function
         integer(c_int) function c_lu_begin(a, pivots, b, info, task) &
@@ -155,9 +155,10 @@ module hoist_c_calls_sparse
             type(c_ptr), value, intent(in), target :: a, b, task
             integer(c_int64_t), intent(inout), target :: info
         end function
-        integer(c_int) function c_least_squares_begin(a, b, info, task) &
+        integer(c_int) function c_least_squares_begin(op, a, b, info, task) &
                 bind(c, name='hoist_least_squares_begin')
             import
+            integer(c_int), value, intent(in) :: op
             type(c_ptr), value, intent(in), target :: a, b, task
             integer(c_int64_t), intent(inout), target :: info
         end function
@@ -184,14 +185,14 @@ module hoist_c_calls_sparse
             type(c_halo_layout), intent(in) :: layout
             type(c_ptr), intent(inout) :: halo
         end function
-        integer(c_int) function c_halo_begin_forward(halo, memory, owned, ghosts) &
-                bind(c, name='hoist_halo_begin_forward')
+        integer(c_int) function c_halo_forward_begin(halo, memory, owned, ghosts) &
+                bind(c, name='hoist_halo_forward_begin')
             import
             type(c_ptr), value, intent(in), target :: halo, owned, ghosts
             integer(c_int), value, intent(in) :: memory
         end function
-        integer(c_int) function c_halo_begin_reverse(halo, memory, ghosts, owned) &
-                bind(c, name='hoist_halo_begin_reverse')
+        integer(c_int) function c_halo_reverse_begin(halo, memory, ghosts, owned) &
+                bind(c, name='hoist_halo_reverse_begin')
             import
             type(c_ptr), value, intent(in), target :: halo, ghosts, owned
             integer(c_int), value, intent(in) :: memory

@@ -90,24 +90,15 @@ contains
         vetted_tau = merge(tau%address, c_null_ptr, fine)
     end function
 
-    subroutine hoist_least_squares(a, b, info, status)
+    subroutine hoist_least_squares(a, b, info, op, status)
         type(hoist_dense), intent(in) :: a, b
         integer(c_int), intent(out) :: info
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
         integer(i8) :: c_info
         c_info = 0
-        call finish('hoist_least_squares', c_least_squares(a%handle, b%handle, c_info), status)
-        info = int(c_info, c_int)
-    end subroutine
-
-    subroutine hoist_least_squares_adjoint(a, b, info, status)
-        type(hoist_dense), intent(in) :: a, b
-        integer(c_int), intent(out) :: info
-        integer(c_int), intent(out), optional :: status
-        integer(i8) :: c_info
-        c_info = 0
-        call finish('hoist_least_squares_adjoint', &
-                    c_least_squares_adjoint(a%handle, b%handle, c_info), status)
+        call finish('hoist_least_squares', c_least_squares(given(op), a%handle, b%handle, c_info), &
+                    status)
         info = int(c_info, c_int)
     end subroutine
 end module

@@ -13,10 +13,10 @@ module hoist_core_halo
     interface hoist_halo_create
         module procedure create_from_narrow, create_from_wide
     end interface
-    interface hoist_halo_begin_forward
+    interface hoist_halo_forward_begin
         module procedure forward_on_device
     end interface
-    interface hoist_halo_begin_reverse
+    interface hoist_halo_reverse_begin
         module procedure reverse_on_device
     end interface
 
@@ -70,10 +70,10 @@ contains
         call need_vector(fine, 'ghosts', ghosts, halo%type, halo%ghosts)
         memory = vetted(owned%memory, fine)
         if (forward) then
-            call finish('hoist_halo_begin_forward', c_halo_begin_forward(halo%handle, memory, &
+            call finish('hoist_halo_forward_begin', c_halo_forward_begin(halo%handle, memory, &
                         owned%address, ghosts%address), status)
         else
-            call finish('hoist_halo_begin_reverse', c_halo_begin_reverse(halo%handle, memory, &
+            call finish('hoist_halo_reverse_begin', c_halo_reverse_begin(halo%handle, memory, &
                         ghosts%address, owned%address), status)
         end if
     end subroutine

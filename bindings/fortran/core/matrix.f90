@@ -176,22 +176,22 @@ contains
         vetted_pair = vetted(x%memory, fine)
     end function
 
-    recursive subroutine multiply_vector(matrix, x, y, transpose, status)
+    recursive subroutine multiply_vector(matrix, x, y, op, status)
         type(hoist_matrix), intent(in) :: matrix
         type(array_ref), intent(in) :: x, y
-        integer(c_int), intent(in), optional :: transpose
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
-        call finish('hoist_matrix_multiply', c_matrix_multiply(matrix%handle, given(transpose), &
+        call finish('hoist_matrix_multiply', c_matrix_multiply(matrix%handle, given(op), &
                     vetted_pair(matrix%type, matrix%rows, 'x', x, 'y', y), x%address, y%address), &
                     status)
     end subroutine
 
-    recursive subroutine multiply_on_device(matrix, x, y, transpose, status)
+    recursive subroutine multiply_on_device(matrix, x, y, op, status)
         type(hoist_matrix), intent(in) :: matrix
         type(c_ptr), intent(in), target :: x, y
-        integer(c_int), intent(in), optional :: transpose
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
-        call multiply_vector(matrix, on_device(x), on_device(y), transpose, status)
+        call multiply_vector(matrix, on_device(x), on_device(y), op, status)
     end subroutine
 
     subroutine hoist_matrix_destroy(matrix, status)
@@ -214,22 +214,22 @@ contains
             preconditioner = hoist_preconditioner(made, matrix%type, matrix%rows)
     end subroutine
 
-    recursive subroutine apply_to_vector(p, x, y, transpose, status)
+    recursive subroutine apply_to_vector(p, x, y, op, status)
         type(hoist_preconditioner), intent(in) :: p
         type(array_ref), intent(in) :: x, y
-        integer(c_int), intent(in), optional :: transpose
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
         call finish('hoist_preconditioner_apply', c_preconditioner_apply(p%handle, &
-                    given(transpose), vetted_pair(p%type, p%rows, 'x', x, 'y', y), x%address, &
+                    given(op), vetted_pair(p%type, p%rows, 'x', x, 'y', y), x%address, &
                     y%address), status)
     end subroutine
 
-    recursive subroutine apply_on_device(preconditioner, x, y, transpose, status)
+    recursive subroutine apply_on_device(preconditioner, x, y, op, status)
         type(hoist_preconditioner), intent(in) :: preconditioner
         type(c_ptr), intent(in), target :: x, y
-        integer(c_int), intent(in), optional :: transpose
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
-        call apply_to_vector(preconditioner, on_device(x), on_device(y), transpose, status)
+        call apply_to_vector(preconditioner, on_device(x), on_device(y), op, status)
     end subroutine
 
     subroutine hoist_preconditioner_get_info(preconditioner, info, status)

@@ -35,7 +35,7 @@ contains
         type(hoist_queue), intent(out) :: queue
         character(*), intent(in), optional :: options
         integer(c_int), intent(out), optional :: status
-        call finish('hoist_queue_create', c_queue_create(to_c(options), device, queue%handle), &
+        call finish('hoist_queue_create', c_queue_create(device, to_c(options), queue%handle), &
                     status)
     end subroutine
 
@@ -45,7 +45,7 @@ contains
         type(hoist_queue), intent(out) :: queue
         character(*), intent(in), optional :: options
         integer(c_int), intent(out), optional :: status
-        call finish('hoist_queue_wrap', c_queue_wrap(to_c(options), device, stream, queue%handle), &
+        call finish('hoist_queue_wrap', c_queue_wrap(device, stream, to_c(options), queue%handle), &
                     status)
     end subroutine
 

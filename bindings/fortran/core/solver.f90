@@ -107,29 +107,29 @@ contains
             c%setup_seconds, c%solve_seconds)
     end function
 
-    recursive subroutine solve_vector(solver, b, x, result, transpose, status)
+    recursive subroutine solve_vector(solver, b, x, result, op, status)
         type(hoist_solver), intent(in) :: solver
         type(array_ref), intent(in) :: b, x
         type(hoist_result), intent(out) :: result
-        integer(c_int), intent(in), optional :: transpose
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
         type(c_result) :: c
         integer(c_int) :: code
         c%size = c_sizeof(c)
-        code = c_solve(solver%handle, given(transpose), &
+        code = c_solve(solver%handle, given(op), &
                        vetted_pair(solver%type, solver%rows, 'b', b, 'x', x), b%address, &
                        x%address, c)
         if (code == HOIST_OK) result = result_of(c)
         call finish('hoist_solve', code, status)
     end subroutine
 
-    recursive subroutine solve_on_device(solver, b, x, result, transpose, status)
+    recursive subroutine solve_on_device(solver, b, x, result, op, status)
         type(hoist_solver), intent(in) :: solver
         type(c_ptr), intent(in), target :: b, x
         type(hoist_result), intent(out) :: result
-        integer(c_int), intent(in), optional :: transpose
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
-        call solve_vector(solver, on_device(b), on_device(x), result, transpose, status)
+        call solve_vector(solver, on_device(b), on_device(x), result, op, status)
     end subroutine
 
     subroutine hoist_solver_destroy(solver, status)

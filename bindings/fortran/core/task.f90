@@ -44,31 +44,31 @@ contains
         call finish(routine, code, status)
     end subroutine
 
-    recursive subroutine begin_solve(solver, b, x, result, task, transpose, status)
+    recursive subroutine begin_solve(solver, b, x, result, task, op, status)
         type(hoist_solver), intent(in) :: solver
         type(array_ref), intent(in) :: b, x
         type(hoist_result), intent(in), pointer :: result
         type(hoist_task), intent(out) :: task
-        integer(c_int), intent(in), optional :: transpose
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
         integer(c_int) :: code
         allocate (task%pending)
         task%pending%solved => result
         task%pending%c_solved%size = c_sizeof(task%pending%c_solved)
-        code = c_solve_begin(solver%handle, given(transpose), &
+        code = c_solve_begin(solver%handle, given(op), &
                              vetted_pair(solver%type, solver%rows, 'b', b, 'x', x), b%address, &
                              x%address, task%pending%c_solved, vetted_place(task, .true.))
         call finish_begin('hoist_solve_begin', code, task, status)
     end subroutine
 
-    recursive subroutine begin_on_device(solver, b, x, result, task, transpose, status)
+    recursive subroutine begin_on_device(solver, b, x, result, task, op, status)
         type(hoist_solver), intent(in) :: solver
         type(c_ptr), intent(in), target :: b, x
         type(hoist_result), intent(in), pointer :: result
         type(hoist_task), intent(out) :: task
-        integer(c_int), intent(in), optional :: transpose
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
-        call begin_solve(solver, on_device(b), on_device(x), result, task, transpose, status)
+        call begin_solve(solver, on_device(b), on_device(x), result, task, op, status)
     end subroutine
 
     subroutine hoist_lu_begin(a, pivots, info, task, b, status)
@@ -115,15 +115,16 @@ contains
         call finish_begin('hoist_cholesky_begin', code, task, status)
     end subroutine
 
-    subroutine hoist_least_squares_begin(a, b, info, task, status)
+    subroutine hoist_least_squares_begin(a, b, info, task, op, status)
         type(hoist_dense), intent(in) :: a, b
         integer(c_int), intent(in), pointer :: info
         type(hoist_task), intent(out) :: task
+        integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
         integer(c_int) :: code
         allocate (task%pending)
         task%pending%info => info
-        code = c_least_squares_begin(a%handle, b%handle, task%pending%c_info, &
+        code = c_least_squares_begin(given(op), a%handle, b%handle, task%pending%c_info, &
                                      vetted_place(task, .true.))
         call finish_begin('hoist_least_squares_begin', code, task, status)
     end subroutine

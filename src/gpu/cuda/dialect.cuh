@@ -6,7 +6,7 @@
 typedef KERNEL_REAL real;
 
 #if KERNEL_COMPLEX
-// Kernels see only the pool's memory, so they may assume more alignment than C's complex has.
+// This is more alignment than C's complex has. The pool gives it, and callers' arrays are checked.
 struct alignas(2 * sizeof(real)) scalar {
     real re, im;
 };

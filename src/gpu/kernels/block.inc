@@ -1,10 +1,5 @@
 /* The bodies of the kernels in block.h. */
 
-BODY int64_t listed(const int64_t *list, int64_t i)
-{
-    return list ? list[i] : i;
-}
-
 BODY void copy_entries_body(const struct copy_entries_args *a, int64_t item)
 {
     const int64_t j = item / a->rows, i = item - j * a->rows;
@@ -68,13 +63,6 @@ BODY void permute_rows_body(const struct permute_rows_args *a, int64_t item,
     ROUND(trade_rows, &p, permuting_threads(a));
 }
 
-BODY int64_t placed(struct placing p, int64_t local)
-{
-    if (p.period == 0)
-        return local + p.shift;
-    return (local + p.first) / p.block * p.period + (local + p.first) % p.block + p.shift;
-}
-
 /* How far below the diagonal an entry lies. */
 BODY int64_t depth_of(const struct region_args *a, int64_t i, int64_t j)
 {
@@ -125,9 +113,10 @@ BODY int64_t size_bits(scalar x, bool by_parts)
 {
     const double re = fabs((double)real_part(x)), im = fabs((double)imaginary_part(x));
     /* hypot and fmax may both drop a NaN. */
-    const double size = !KERNEL_COMPLEX  ? re
-                        : isnan(re + im) ? (double)NAN
-                                         : (by_parts ? fmax(re, im) : magnitude(x));
+    const double size = isnan(re + im) ? re + im
+                                       : (!KERNEL_COMPLEX ? re
+                                          : by_parts      ? fmax(re, im)
+                                                          : magnitude(x));
     int64_t bits;
     memcpy(&bits, &size, sizeof bits);
     return bits & INT64_MAX;

@@ -2,18 +2,16 @@
 #include "gpu/kernels/common.inc"
 
 #include "gpu/kernels/amg.inc"
+#include "gpu/kernels/band.inc"
 #include "gpu/kernels/block.inc"
+#include "gpu/kernels/chase.inc"
 #include "gpu/kernels/krylov.inc"
+#include "gpu/kernels/merge.inc"
 #include "gpu/kernels/multiply.inc"
 #include "gpu/kernels/precond.inc"
 #include "gpu/kernels/product.inc"
 #include "gpu/kernels/structure.inc"
 #include "gpu/kernels/vector.inc"
-
-/* These use helpers of block.inc. */
-#include "gpu/kernels/band.inc"
-#include "gpu/kernels/chase.inc"
-#include "gpu/kernels/merge.inc"
 
 /* Each of these uses those before it. */
 #include "gpu/kernels/members.inc"

@@ -140,3 +140,57 @@ BODY scalar owned_or_ghost(const void *x, const void *ghosts, int64_t owned, int
     return *(column < owned ? (const scalar *)x + column
                             : (const scalar *)ghosts + (column - owned));
 }
+
+BODY struct number number_of(double re, double im)
+{
+    const struct number x = {re, im};
+    return x;
+}
+
+BODY struct number number_real(double x)
+{
+    return number_of(x, 0);
+}
+
+BODY struct number number_conjugate(struct number x)
+{
+    return number_of(x.re, -x.im);
+}
+
+BODY struct number number_scale(double factor, struct number x)
+{
+    return number_of(factor * x.re, factor * x.im);
+}
+
+BODY struct number number_add(struct number x, struct number y)
+{
+    return number_of(x.re + y.re, x.im + y.im);
+}
+
+BODY struct number number_multiply(struct number x, struct number y)
+{
+    return number_of(x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re);
+}
+
+BODY double number_magnitude(struct number x)
+{
+    return hypot(x.re, x.im);
+}
+
+BODY struct number number_divide(struct number x, struct number y)
+{
+    const double inverse = 1 / number_magnitude(y);
+    return number_scale(inverse, number_multiply(x, number_scale(inverse, number_conjugate(y))));
+}
+
+BODY int64_t listed(const int64_t *list, int64_t i)
+{
+    return list ? list[i] : i;
+}
+
+BODY int64_t placed(struct placing p, int64_t local)
+{
+    if (p.period == 0)
+        return local + p.shift;
+    return (local + p.first) / p.block * p.period + (local + p.first) % p.block + p.shift;
+}

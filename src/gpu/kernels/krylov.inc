@@ -1,47 +1,5 @@
 /* The bodies of the kernels in krylov.h. A NaN passes through them into the residual norm. */
 
-BODY struct number number_of(double re, double im)
-{
-    const struct number x = {re, im};
-    return x;
-}
-
-BODY struct number number_real(double x)
-{
-    return number_of(x, 0);
-}
-
-BODY struct number number_conjugate(struct number x)
-{
-    return number_of(x.re, -x.im);
-}
-
-BODY struct number number_scale(double factor, struct number x)
-{
-    return number_of(factor * x.re, factor * x.im);
-}
-
-BODY struct number number_add(struct number x, struct number y)
-{
-    return number_of(x.re + y.re, x.im + y.im);
-}
-
-BODY struct number number_multiply(struct number x, struct number y)
-{
-    return number_of(x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re);
-}
-
-BODY double number_magnitude(struct number x)
-{
-    return hypot(x.re, x.im);
-}
-
-BODY struct number number_divide(struct number x, struct number y)
-{
-    const double inverse = 1 / number_magnitude(y);
-    return number_scale(inverse, number_multiply(x, number_scale(inverse, number_conjugate(y))));
-}
-
 /* Whether a quadratic form is zero or has changed its sign. */
 BODY bool turned(double now, double before)
 {

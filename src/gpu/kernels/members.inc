@@ -84,11 +84,6 @@ BODY scalar quotient(scalar x, scalar y)
     return over_real(x * over_real(conjugate(near_one), squared(near_one)), size);
 }
 
-BODY bool is_nothing(struct number x)
-{
-    return x.re == 0 && x.im == 0;
-}
-
 /* A factor of 1 must not turn an infinite part into NaN. */
 BODY scalar times_number(struct number factor, scalar x)
 {
@@ -101,7 +96,7 @@ BODY void add_entries_body(const struct add_entries_args *a, int64_t item)
     scalar sum = from_real(0);
     UNROLL
     for (int t = 0; t < 2; t++)
-        if (!is_nothing(a->factors[t]))
+        if (!number_is_zero(a->factors[t]))
             sum = sum +
                   times_number(
                       a->factors[t],
@@ -117,7 +112,7 @@ BODY void multiply_tile(const struct batch_args *a, const struct member *m, int 
 {
     const struct view x = a->ops[0] ? transposed(m->views[0]) : m->views[0],
                       y = a->ops[1] ? transposed(m->views[1]) : m->views[1], c = m->views[2];
-    const int depth = is_nothing(a->alpha) ? 0 : x.columns;
+    const int depth = number_is_zero(a->alpha) ? 0 : x.columns;
     scalar sums[TILE * TILE], column[TILE], row[TILE];
     UNROLL
     for (int t = 0; t < TILE * TILE; t++)
@@ -143,7 +138,7 @@ BODY void multiply_tile(const struct batch_args *a, const struct member *m, int 
         if (i < c.rows && j < c.columns)
             ENTRY_OF(c, i, j) =
                 times_number(a->alpha, sums[t]) +
-                (is_nothing(a->beta) ? from_real(0) : times_number(a->beta, ENTRY_OF(c, i, j)));
+                (number_is_zero(a->beta) ? from_real(0) : times_number(a->beta, ENTRY_OF(c, i, j)));
     }
 }
 

@@ -6,7 +6,7 @@
  * the residuals decide which pairs count as converged. */
 #include "eps.h"
 
-#include "../hermitian.h"
+#include "../asymmetry.h"
 #include "../run_link.h"
 #include "pairs.h"
 #include "transform.h"

@@ -2,13 +2,8 @@
 
 #include "variant.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef int (*register_function)(void);
@@ -56,31 +51,17 @@ __attribute__((format(printf, 2, 3))) static void refuse(const struct load *load
             reason);
 }
 
-/* dlsym for functions. NULL if neither the library nor its dependencies define the name. */
 static any_function find_function(void *library, const char *name)
 {
-    const union {
-        void *object;
-        any_function function;
-    } symbol = {dlsym(library, name)};
-    return symbol.function;
-}
-
-/* The file that holds an address. */
-static const char *file_of(const void *address)
-{
-    Dl_info info;
-    return address && dladdr(address, &info) && info.dli_fname ? info.dli_fname : "none";
+    return as_function(dlsym(library, name));
 }
 
 static bool plugin_path(const char *family, const char *variant, char path[PATH_MAX])
 {
     static const char inside_loader = 0;
     char folder[PATH_MAX];
-    if (!realpath(file_of(&inside_loader), folder))
-        return false;
-    *strrchr(folder, '/') = '\0';
-    return snprintf(path, PATH_MAX, "%s/hoist/%s-%s.so", folder, family, variant) < PATH_MAX;
+    return find_folder_of(&inside_loader, folder) &&
+           snprintf(path, PATH_MAX, "%s/hoist/%s-%s.so", folder, family, variant) < PATH_MAX;
 }
 
 /* A plug-in that brought a second PETSc, SLEPc or MPI with it would mix the handles of the two. */
@@ -134,29 +115,10 @@ static register_function open_plugin(const struct load *load)
     return (register_function)entry;
 }
 
-static int note_slepc(struct dl_phdr_info *library, size_t size, void *found)
-{
-    static const char stem[] = "libslepc";
-    const char *const slash = strrchr(library->dlpi_name, '/');
-    (void)size;
-    if (strncmp(slash ? slash + 1 : library->dlpi_name, stem, sizeof stem - 1) != 0)
-        return 0;
-    *(const char **)found = library->dlpi_name;
-    return 1;
-}
-
-/* It goes by file name, since dlsym cannot see what was opened with RTLD_LOCAL, as Python does. */
-static void *find_slepc(void)
-{
-    const char *file = NULL;
-    dl_iterate_phdr(note_slepc, &file);
-    return file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-}
-
 static int load_eps(struct load load, enum eps_rule rule)
 {
     load.family = &slepc_family;
-    load.slepc = find_slepc();
+    load.slepc = open_loaded("libslepc", 0);
     const register_function entry = load.slepc || rule == EPS_ALWAYS ? open_plugin(&load) : NULL;
     if (load.slepc)
         dlclose(load.slepc);

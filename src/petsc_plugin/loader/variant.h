@@ -2,10 +2,9 @@
 #ifndef HOIST_PETSC_PLUGIN_VARIANT_H
 #define HOIST_PETSC_PLUGIN_VARIANT_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "../../preload/symbols.h"
 
-typedef void (*any_function)(void);
+#include <stddef.h>
 
 /* PETSc's PetscGetVersionNumber, and its PetscOptions functions Create, Destroy, SetValue, GetInt
  * and GetScalar. Any may be NULL. */

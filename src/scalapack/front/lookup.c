@@ -1,57 +1,19 @@
 #include "lookup.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const char inside_front = 0;
 
-static any_function as_function(void *address)
-{
-    any_function function;
-    memcpy(&function, &address, sizeof function);
-    return function;
-}
-
-/* The file that holds an address. */
-static const char *file_of(const void *address)
-{
-    Dl_info info;
-    return address && dladdr(address, &info) && info.dli_fname ? info.dli_fname : "none";
-}
-
-struct walk {
-    int skip;
-    const char *file;
-};
-
-static int stop_at_library(struct dl_phdr_info *library, size_t size, void *data)
-{
-    struct walk *walk = data;
-    (void)size;
-    walk->file = library->dlpi_name;
-    return walk->skip-- == 0;
-}
-
-/* RTLD_NEXT misses what was opened with RTLD_LOCAL, as Python does, so each library is asked in
- * turn. The walk starts afresh for each, since dlopen must not be called during it. */
 static void *search_libraries(const char *symbol)
 {
-    for (int index = 0;; index++) {
-        struct walk walk = {index, NULL};
-        if (!dl_iterate_phdr(stop_at_library, &walk))
-            return NULL;
-        void *library = *walk.file ? dlopen(walk.file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        if (!library)
-            continue;
+    void *library;
+    for (int skipped = 0; (library = open_loaded("", skipped)); skipped++) {
         void *address = dlsym(library, symbol);
         if (address && strcmp(file_of(address), file_of(&inside_front)) != 0)
             return address;
         dlclose(library);
     }
+    return NULL;
 }
 
 static void *locate(const char *symbol)
@@ -69,21 +31,14 @@ any_function find_elsewhere(const char *symbol)
     return as_function(locate(symbol));
 }
 
-any_function find_global(const char *symbol)
-{
-    return as_function(dlsym(RTLD_DEFAULT, symbol));
-}
-
 static char service_path[PATH_MAX];
 
 /* The front may be named by a relative path, which the program's chdir would spoil. */
 __attribute__((constructor)) static void find_service(void)
 {
     char folder[PATH_MAX];
-    if (!realpath(file_of(&inside_front), folder))
-        return;
-    *strrchr(folder, '/') = '\0';
-    if (snprintf(service_path, PATH_MAX, "%s/hoist/scalapack.so", folder) >= PATH_MAX)
+    if (find_folder_of(&inside_front, folder) &&
+        snprintf(service_path, PATH_MAX, "%s/hoist/scalapack.so", folder) >= PATH_MAX)
         *service_path = '\0';
 }
 

@@ -7,9 +7,6 @@
 /* A function of any loaded library but this one, which then stays loaded; or NULL. */
 any_function find_elsewhere(const char *symbol);
 
-/* A function that the whole program can see, or NULL. */
-any_function find_global(const char *symbol);
-
 /* Returns NULL, and says why in `problem`, if the service does not load or suit the program. */
 const struct service *open_service(char problem[TEXT_BYTES]);
 

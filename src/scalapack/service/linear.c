@@ -200,9 +200,9 @@ hoist_status run_qr(struct job *job)
 hoist_status run_least_squares(struct job *job)
 {
     const struct operand *a = &job->operands[A], *b = &job->operands[B];
-    const hoist_status status = letter(job->call->trans) == 'N'
-                                    ? hoist_least_squares(a->dense, b->dense, &job->info)
-                                    : hoist_least_squares_adjoint(a->dense, b->dense, &job->info);
+    const hoist_transpose op =
+        letter(job->call->trans) == 'N' ? HOIST_NO_TRANSPOSE : HOIST_CONJUGATE_TRANSPOSE;
+    const hoist_status status = hoist_least_squares(op, a->dense, b->dense, &job->info);
     /* A zero matrix, which is its own factor, has the solution zero by convention. */
     if (status == HOIST_OK && job->info == 1 && job_agrees(job, local_is_zero(job, a))) {
         local_clear(job, b);

@@ -4,6 +4,7 @@
 
 #include "core/options.h"
 #include "sparse/precond/precond.h"
+#include "sparse/subspace.h"
 #include "sparse/survey.h"
 
 #include <hoist/preconditioner.h>

@@ -9,6 +9,7 @@
 #include "core/options.h"
 #include "sparse/caller.h"
 #include "sparse/precond/precond.h"
+#include "sparse/subspace.h"
 
 /* Rows that differ by this many binary orders, as penalty rows do, hide each other in a norm. */
 enum { LOPSIDED_SPREAD = 24 };

@@ -1,4 +1,4 @@
-#include "dist/agree.h"
+#include "core/agree.h"
 
 void fault_disagreement(struct fault *fault, struct consensus consensus)
 {
@@ -23,4 +23,12 @@ bool agree(MPI_Comm comm, struct fault *fault, int rank, struct consensus consen
     else if (lowest[1] != -lowest[2])
         fault_disagreement(fault, consensus);
     return !faulted(fault);
+}
+
+bool agree_on(MPI_Comm comm, struct fault *fault, struct consensus consensus)
+{
+    int rank, size;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &size);
+    return agree(comm, fault, size > 1 ? rank : -1, consensus);
 }

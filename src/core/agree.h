@@ -1,6 +1,6 @@
 /* Makes the ranks of a communicator share one outcome. */
-#ifndef HOIST_DIST_AGREE_H
-#define HOIST_DIST_AGREE_H
+#ifndef HOIST_CORE_AGREE_H
+#define HOIST_CORE_AGREE_H
 
 #include "core/fault.h"
 
@@ -16,6 +16,9 @@ struct consensus {
  * whether there was none. A rank of 0 or more goes in front of this rank's own message. Ranks whose
  * hashes differ get a fault too. Collective. */
 bool agree(MPI_Comm comm, struct fault *fault, int rank, struct consensus consensus);
+
+/* The same, with the rank of `comm` in front if it has several. */
+bool agree_on(MPI_Comm comm, struct fault *fault, struct consensus consensus);
 
 void fault_disagreement(struct fault *fault, struct consensus consensus);
 

@@ -1,0 +1,20 @@
+/* A whole eigenproblem in one call of cuSOLVER or LAPACK, on a single owner. */
+#ifndef HOIST_EIGEN_VENDOR_H
+#define HOIST_EIGEN_VENDOR_H
+
+#include "dense/algorithms.h"
+
+/* What the vendor's routine needs beside A. */
+struct vendor_space {
+    struct factor_space factor;
+    void *spare; /* a copy of A */
+};
+
+struct vendor_space reserve_vendor_space(struct ledger *ledger, const struct engine *e,
+                                         enum factorization kind);
+
+/* Gives the ascending values, and the positions of their vectors in the work matrix. Returns false,
+ * with that matrix as it was, unless the problem was solved. */
+bool solve_by_vendor(struct engine *e, enum factorization kind, double *values, int64_t *positions);
+
+#endif
