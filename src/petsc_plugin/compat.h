@@ -38,6 +38,15 @@ typedef void *container_argument;
 #define MatDenseRestoreArrayReadAndMemType(matrix, values) PETSC_ERR_SUP
 #endif
 
+/* The state of the matrix that a PC was set up for, and whether a KSP scales its system. */
+#if PETSC_VERSION_LT(3, 26, 0)
+#define pc_matrix_state(pc) ((pc)->matstate)
+#define ksp_scales_system(ksp) ((ksp)->dscale)
+#else
+#define pc_matrix_state(pc) ((pc)->matstate.state)
+#define ksp_scales_system(ksp) false
+#endif
+
 /* Every release exports this, but only the later ones declare it. */
 /* NOLINTNEXTLINE(readability-redundant-declaration) */
 PETSC_EXTERN PetscErrorCode MatMPISELLGetSeqSELL(Mat, Mat *, Mat *, const PetscInt *[]);

@@ -267,7 +267,7 @@ PetscErrorCode ksp_prepare(KSP ksp, bool for_task, struct plan *plan)
     PetscCall(ksp_drop_stale_solver(ksp));
     PetscCall(KSPGetOperators(ksp, &matrix, &approximation));
     PetscCall(PetscObjectStateGet((PetscObject)approximation, &state));
-    if (state != ksp->pc->matstate && !ksp->pc->reusepreconditioner)
+    if (state != pc_matrix_state(ksp->pc) && !ksp->pc->reusepreconditioner)
         PetscCall(ksp_lend(ksp, NULL));
     /* Older releases leave the set-up for a changed matrix to the first PCApply. */
     PetscCall(PCSetUp(ksp->pc));

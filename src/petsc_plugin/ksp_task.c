@@ -9,7 +9,7 @@
 /* These change b or x inside KSPSolve, before the solve. */
 static bool has_prelude(KSP ksp)
 {
-    return ksp->presolve || ksp->guess || ksp->guess_knoll || ksp->dscale;
+    return ksp->presolve || ksp->guess || ksp->guess_knoll || ksp_scales_system(ksp);
 }
 
 static PetscErrorCode say_why_not(KSP ksp, const char *cause)
