@@ -40,5 +40,9 @@ foreach(kind lu cholesky qr)
   hoist_mark_one_host(dense.benchmark_${kind})
 endforeach()
 
+# With blocks this wide, one owner takes the end of the matrix as a single panel.
+hoist_add_test(dense.cholesky_tail ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:bench_dense>
+               double 1100 0 cholesky device:block=1024)
+
 hoist_add_test(dense.example ${PROJECT_SOURCE_DIR}/tests/launch 3 $<TARGET_FILE:example_dense_solve>)
 set_tests_properties(dense.example PROPERTIES PASS_REGULAR_EXPRESSION "info = 0. x.0. = 2\\.000000")
