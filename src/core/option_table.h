@@ -1,7 +1,8 @@
 /* Every option, once. This list makes `struct options`, the parser and the descriptions.
  *
- * X(scope, name, kind, values, default, minimum, maximum, help); the bounds apply to numbers. A
- * choice is stored as its position in `values`, which the enums in options.h follow. */
+ * X(scope, name, kind, values, default, minimum, maximum, help); the bounds apply to numbers, but a
+ * size may always be 0. A choice is stored as its position in `values`, which the enums in
+ * options.h follow. */
 #ifndef HOIST_CORE_OPTION_TABLE_H
 #define HOIST_CORE_OPTION_TABLE_H
 
@@ -17,7 +18,7 @@
       "Between owners: device pointers into a CUDA-aware MPI, or staging in pinned memory") \
     X(CONTEXT, memory_limit, bytes, "<bytes>", "0", 0, 9e18, \
       "The most device memory that an owner may hold, such as 512M or 8G; 0 sets no limit") \
-    X(CONTEXT, chip_limit, bytes, "<bytes>", "0", 0, 9e18, \
+    X(CONTEXT, chip_limit, bytes, "<bytes>", "0", 48 << 10, 9e18, \
       "The most shared memory for a block of threads, from 48K up; 0 takes what the card has") \
     X(CONTEXT, block, integer, "<integer>", "0", 0, 8192, \
       "The order of the blocks that dense routines work in; 0 lets each routine pick") \

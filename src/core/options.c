@@ -103,7 +103,7 @@ static bool parse_bytes(const struct option_row *row, const char *value, void *f
         number = ldexp(number, 10 * (int)(unit - units + 1));
         end += end[1] == 'i' ? 2 : 1;
     }
-    if ((*end && strcasecmp(end, "B") != 0) || !in_range(row, number))
+    if ((*end && strcasecmp(end, "B") != 0) || (number != 0 && !in_range(row, number)))
         return false;
     *(option_bytes *)field = (option_bytes)ceil(number);
     return true;
@@ -154,7 +154,9 @@ static void refuse_value(const struct option_row *row, const char *value, const 
                          struct fault *fault)
 {
     char range[64] = "";
-    if (row->parse == parse_bytes)
+    if (row->parse == parse_bytes && row->minimum > 0)
+        snprintf(range, sizeof range, ", 0 or at least %gK", row->minimum / 1024);
+    else if (row->parse == parse_bytes)
         snprintf(range, sizeof range, ", such as 512M or 8G");
     else if (row->maximum > row->minimum)
         snprintf(range, sizeof range, ", from %g to %g", row->minimum, row->maximum);

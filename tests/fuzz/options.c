@@ -7,7 +7,7 @@
 
 #define WITHIN(value, least, most) PROMISE((double)(value) >= (least) && (double)(value) <= (most));
 #define CHECK_integer WITHIN
-#define CHECK_bytes WITHIN
+#define CHECK_bytes(value, least, most) WITHIN((value) ? (value) : (least), least, most)
 #define CHECK_real WITHIN
 #define CHECK_choice(value, least, most) PROMISE((value) >= 0);
 #define CHECK_text(value, least, most) PROMISE(memchr(value, 0, sizeof(value)));

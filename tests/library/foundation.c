@@ -23,11 +23,18 @@ static void options_are_parsed(void)
     FAILS(fault_report(&fault), HOIST_ERROR_OPTION, "in HOIST_OPTIONS; did you mean \"team_size\"");
 
     static const char *const refusals[][2] = {
-        {"krylov=c", "auto|cg|fcg"},    {"rtol=nan", "from 0 to 1"},
-        {"rtol = 1", "without spaces"}, {"restart=0", "from 1 to"},
-        {"restart=2.5", "\"2.5\""},     {"memory_limit=8X", "such as"},
-        {"memory_limit=-1G", "-1G"},    {"%s%n=1", "\"%s%n\""},
-        {"devices=", "<list>"},         {"max_iterations=99999999999999999999", "max_iterations"}};
+        {"krylov=c", "auto|cg|fcg"},
+        {"rtol=nan", "from 0 to 1"},
+        {"rtol = 1", "without spaces"},
+        {"restart=0", "from 1 to"},
+        {"restart=2.5", "\"2.5\""},
+        {"memory_limit=8X", "such as"},
+        {"memory_limit=-1G", "-1G"},
+        {"%s%n=1", "\"%s%n\""},
+        {"devices=", "<list>"},
+        {"max_iterations=99999999999999999999", "max_iterations"},
+        {"chip_limit=47K", "at least 48K"}};
+    OK(hoist_options_check("chip_limit=48K"));
     for (int i = 0; i < COUNT(refusals); i++)
         FAILS(hoist_options_check(refusals[i][0]), HOIST_ERROR_OPTION, refusals[i][1]);
     FAILS(hoist_options_check(memset(scratch(5000, 1), 'x', 4999)), HOIST_ERROR_OPTION,

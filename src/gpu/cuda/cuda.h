@@ -38,7 +38,7 @@ enum { LEAST_SHARED_BYTES = 48 << 10, FIXED_SHARED_BYTES = 1024 };
 static inline int64_t cuda_shared_bytes(const struct gpu_queue *queue)
 {
     const int64_t on_card = cuda_state(queue)->shared_bytes, limit = queue->chip_limit;
-    return limit > 0 ? smaller(on_card, larger(limit, LEAST_SHARED_BYTES)) : on_card;
+    return limit > 0 ? smaller(on_card, limit) : on_card;
 }
 
 /* Turns an error into the queue's fault, and returns whether there was none. */
