@@ -80,7 +80,8 @@ static PetscErrorCode multiply_probe(Mat model, const hoist_dense *copy, const V
 }
 
 /* A row's product may be small by chance, so it is given a margin. A difference that is below the
- * eigensolver's own rounding, 30 n epsilon of the whole, passes in any row. */
+ * eigensolver's own rounding, 30 n epsilon of the whole, passes in any row. VecMax stands in for
+ * the infinity norm, which PETSc logs as a copy from its device. */
 static PetscErrorCode compare(Vec product, Vec mirrored, PetscReal least_size, double *share)
 {
     const PetscReal margin = PetscMin(1e3, 1e-2 / PETSC_SQRT_MACHINE_EPSILON);
@@ -89,15 +90,16 @@ static PetscErrorCode compare(Vec product, Vec mirrored, PetscReal least_size, d
 
     PetscFunctionBegin;
     PetscCall(VecGetSize(product, &order));
-    PetscCall(VecNorm(product, NORM_INFINITY, &size));
     PetscCall(VecAXPY(mirrored, -1, product));
+    PetscCall(VecAbs(mirrored));
+    PetscCall(VecAbs(product));
+    PetscCall(VecMax(product, NULL, &size));
     PetscCall(VecScale(mirrored, 1 / PetscMax(size, least_size)));
     PetscCall(VecScale(product, margin / PetscMax(size, least_size)));
-    PetscCall(VecNorm(mirrored, NORM_INFINITY, &of_whole));
-    PetscCall(VecAbs(product));
+    PetscCall(VecMax(mirrored, NULL, &of_whole));
     PetscCall(VecShift(product, 30 * (PetscReal)order * PETSC_SQRT_MACHINE_EPSILON));
     PetscCall(VecPointwiseDivide(mirrored, mirrored, product));
-    PetscCall(VecNorm(mirrored, NORM_INFINITY, &of_row));
+    PetscCall(VecMax(mirrored, NULL, &of_row));
     *share = PetscMax(of_whole, of_row);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
