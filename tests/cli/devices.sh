@@ -37,7 +37,7 @@ exits 0 "$HOIST" devices
 [[ $(column role) == owner && $(column transport) == none ]] || fail "a lone rank's row"
 [[ $(column memory) =~ ^[0-9.]+G$ && $(column memory) != 0.0G ]] || fail "the memory"
 
-CUDA_VISIBLE_DEVICES='' exits 2 "$LAUNCH" 2 "$HOIST" devices --options backend=cuda
+CUDA_VISIBLE_DEVICES=-1 exits 2 "$LAUNCH" 2 "$HOIST" devices --options backend=cuda
 says "hoist: "
 [[ ! -s out ]] || fail "there is a table"
 
