@@ -1,3 +1,6 @@
+set(HOIST_TEST_TIMEOUT 300 CACHE STRING "Seconds that a test may take; the longest get three times that")
+math(EXPR long_timeout "3 * ${HOIST_TEST_TIMEOUT}")
+
 # hoist_add_test(NAME COMMAND...) registers a test, which exits with 77 to report itself skipped.
 # A script finds the launcher, the command and the optional outside data in the environment.
 function(hoist_add_test name)
@@ -16,7 +19,7 @@ function(hoist_add_test name)
   if(HOIST_SANITIZE AND name MATCHES "^scalapack\\.x|install|python")
     list(APPEND environment LD_PRELOAD=${HOIST_SANITIZER_RUNTIME})
   endif()
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${HOIST_TEST_TIMEOUT}
                                           ENVIRONMENT "${environment}")
   # Ranks that wait in MPI keep their cores busy, so a job of several gains nothing from company.
   if("${ARGN}" MATCHES "(launch|cases\\.sh;[^;]+);([2-9]|[1-9][0-9])(;|$)")

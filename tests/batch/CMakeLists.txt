@@ -1,6 +1,10 @@
 # These tests start no MPI job.
-function(add_batch_test name)
-  hoist_add_test(batch.${name} ${ARGN})
+function(add_batch_test name program)
+  # The tests for races run on the host, under a sanitizer of their own.
+  if(TARGET ${program} AND NOT name MATCHES "^races")
+    set(program ${PROJECT_SOURCE_DIR}/tests/wrap $<TARGET_FILE:${program}>)
+  endif()
+  hoist_add_test(batch.${name} ${program} ${ARGN})
   set_property(TEST batch.${name} APPEND PROPERTY ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 endfunction()
 

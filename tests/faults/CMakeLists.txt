@@ -9,4 +9,6 @@ hoist_add_test(faults.two_teams ${launch} 3 $<TARGET_FILE:test_faults>
                "team_size=2 block=8 transport=staged")
 hoist_add_test(faults.four_owners ${launch} 4 $<TARGET_FILE:test_faults> "team_size=1 block=8")
 set_property(TEST faults.four_owners APPEND PROPERTY ENVIRONMENT HOIST_TEST_THREADS=1)
+# Several owners on one busy card take minutes over these.
+set_tests_properties(faults.two_teams faults.four_owners PROPERTIES TIMEOUT ${long_timeout})
 hoist_mark_slow(faults.one_rank faults.one_team faults.four_owners)

@@ -28,7 +28,7 @@ endif()
 if(HOIST_FORTRAN)
   hoist_add_test(install.fetch ${here}/fetch.sh ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR}
                  ${MPI_C_COMPILER} ${CMAKE_GENERATOR})
-  set_tests_properties(install.fetch PROPERTIES PROCESSORS 2 TIMEOUT 900)
+  set_tests_properties(install.fetch PROPERTIES PROCESSORS 2 TIMEOUT ${long_timeout})
   hoist_mark_slow(install.fetch)
 endif()
 
