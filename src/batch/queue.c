@@ -1,6 +1,7 @@
 /* Making queues, ordering them, and their memory. */
 #include "batch/queue.h"
 
+#include "dist/backend_choice.h"
 #include "dist/context.h"
 
 #include <stdio.h>
@@ -16,33 +17,23 @@ struct device_list {
     int count;
 };
 
-static void list_backend(struct device_list *list, const struct gpu_backend *backend,
-                         struct fault *why)
+static bool list_backend(void *caller, const struct gpu_backend *backend, struct fault *fault)
 {
+    struct device_list *list = caller;
+    struct fault why = {0};
     list->backend = backend;
-    if (backend)
-        list->count =
-            backend->runtime->discover(list->options.check, list->devices, MOST_DEVICES, why);
-    else
-        fault_set(why, HOIST_ERROR_DEVICE, "Hoist was built without CUDA");
+    list->count = backend_list(backend, &list->options, list->devices, MOST_DEVICES, &why);
+    if (list->count == 0)
+        fault_set(fault, HOIST_ERROR_DEVICE, "no usable GPU (%s)", why.message);
+    return list->count > 0;
 }
 
 static void list_devices(struct device_list *list, const char *options, struct fault *fault)
 {
-    struct fault why = {0};
     *list = (struct device_list){0};
     options_read(&list->options, options, fault);
-    if (!faulted(fault) && list->options.backend != BACKEND_HOST)
-        list_backend(list, gpu_card_backend(), &why);
-    if (faulted(fault) || list->count > 0)
-        return;
-    if (list->options.backend == BACKEND_CUDA) {
-        fault_set(fault, why.status, "backend=cuda, but there is no usable GPU (%s)", why.message);
-        return;
-    }
-    if (list->options.backend == BACKEND_AUTO && gpu_first_fallback())
-        notify("no usable GPU (%s); running on the host", why.message);
-    list_backend(list, &gpu_host_backend, fault);
+    if (!faulted(fault))
+        backend_choose(&list->options, list_backend, list, true, fault);
 }
 
 hoist_status hoist_device_count(const char *options, int *count)

@@ -5,6 +5,7 @@
 
 #include "core/agree.h"
 #include "core/hash.h"
+#include "dist/backend_choice.h"
 #include "dist/launcher.h"
 #include "dist/locality.h"
 #include "gpu/gpu.h"
@@ -25,7 +26,6 @@ struct report {
 
 struct search {
     MPI_Comm comm, node;
-    int rank; /* for messages; -1 on a communicator of one */
     int node_rank, node_size;
     const struct options *options;
     struct scope scope;
@@ -69,16 +69,14 @@ static bool find_prober(struct search *search)
 }
 
 /* Lists the back end's devices, and fails everywhere if some node has none. */
-static bool probe(struct search *search, const struct gpu_backend *backend, struct fault *fault)
+static bool probe(void *caller, const struct gpu_backend *backend, struct fault *fault)
 {
+    struct search *search = caller;
     struct report *own = &search->own;
     struct fault why = {0};
-    own->device_count = 0;
-    if (!backend)
-        fault_set(&why, HOIST_ERROR_DEVICE, "Hoist was built without CUDA");
-    else if (own->prober == search->node_rank)
-        own->device_count = backend->runtime->discover(search->options->check, own->devices,
-                                                       NODE_DEVICE_LIMIT, &why);
+    if (own->prober == search->node_rank)
+        own->device_count =
+            backend_list(backend, search->options, own->devices, NODE_DEVICE_LIMIT, &why);
     int most = own->device_count;
     MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_INT, MPI_MAX, search->node);
     if (most == 0 && search->node_rank == 0) {
@@ -87,30 +85,6 @@ static bool probe(struct search *search, const struct gpu_backend *backend, stru
         fault_set_placed(fault, HOIST_ERROR_DEVICE, "no usable GPU on %s (%s)", host, why.message);
     }
     return agree(search->comm, fault, -1, (struct consensus){0});
-}
-
-static void announce_host(const struct search *search, const char *why)
-{
-    const bool speaks = search->rank < 0 ? search->own.launch.rank == 0 : search->rank == 0;
-    if (speaks && gpu_first_fallback())
-        notify("%s; running on the host", why);
-}
-
-static const struct gpu_backend *choose_backend(struct search *search)
-{
-    const struct gpu_backend *const cuda = gpu_card_backend();
-    struct fault why = {0};
-    const option_choice wanted = search->options->backend;
-    if (wanted != BACKEND_HOST && probe(search, cuda, &why))
-        return cuda;
-    if (wanted == BACKEND_CUDA) {
-        fault_set_placed(search->scope.fault, why.status, "backend=cuda, but there is %s",
-                         why.message);
-        return NULL;
-    }
-    if (wanted == BACKEND_AUTO)
-        announce_host(search, why.message);
-    return probe(search, &gpu_host_backend, search->scope.fault) ? &gpu_host_backend : NULL;
 }
 
 bool device_has_name(const struct gpu_device *device, const char *word, size_t length)
@@ -232,16 +206,17 @@ bool discover_placement(MPI_Comm comm, MPI_Comm node, const struct options *opti
                         struct placement *placement, struct fault *fault)
 {
     struct search search = {.comm = comm, .node = node, .options = options, .scope.fault = fault};
-    int size;
+    int size, rank;
     MPI_Comm_size(comm, &size);
-    MPI_Comm_rank(comm, &search.rank);
-    search.rank = size > 1 ? search.rank : -1;
+    MPI_Comm_rank(comm, &rank);
     MPI_Comm_rank(node, &search.node_rank);
     MPI_Comm_size(node, &search.node_size);
     search.own.launch = read_launcher();
     sched_getaffinity(0, sizeof search.own.cpus, &search.own.cpus);
 
-    const struct gpu_backend *backend = find_prober(&search) ? choose_backend(&search) : NULL;
+    const bool speaks = size > 1 ? rank == 0 : search.own.launch.rank == 0;
+    const struct gpu_backend *backend =
+        find_prober(&search) ? backend_choose(options, probe, &search, speaks, fault) : NULL;
     const bool seated =
         backend && keep_named_devices(&search) && take_seat(&search, backend, placement);
     scope_close(&search.scope);

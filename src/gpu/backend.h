@@ -121,12 +121,6 @@ extern const struct gpu_backend gpu_host_backend;
 extern const struct gpu_backend gpu_cuda_backend;
 #endif
 
-/* The cuda back end, or NULL in a build without it. */
-const struct gpu_backend *gpu_card_backend(void);
-
-/* True once in a process, for the caller that should say that the host stands in for a GPU. */
-bool gpu_first_fallback(void);
-
 #ifdef __cplusplus
 }
 #endif

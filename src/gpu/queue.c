@@ -8,21 +8,6 @@ static const struct gpu_runtime *runtime(const struct gpu_queue *queue)
     return queue->backend->runtime;
 }
 
-const struct gpu_backend *gpu_card_backend(void)
-{
-#ifdef HOIST_HAVE_CUDA
-    return &gpu_cuda_backend;
-#else
-    return NULL;
-#endif
-}
-
-bool gpu_first_fallback(void)
-{
-    static atomic_flag announced = ATOMIC_FLAG_INIT;
-    return !atomic_flag_test_and_set(&announced);
-}
-
 struct gpu_selection gpu_select(struct gpu_queue *queue)
 {
     return (struct gpu_selection){runtime(queue), runtime(queue)->select(queue)};
