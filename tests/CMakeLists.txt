@@ -2,11 +2,13 @@ set(HOIST_TEST_TIMEOUT 300 CACHE STRING "Seconds that a test may take; the longe
 math(EXPR long_timeout "3 * ${HOIST_TEST_TIMEOUT}")
 
 # hoist_add_test(NAME COMMAND...) registers a test, which exits with 77 to report itself skipped.
-# A script finds the launcher, the command and the optional outside data in the environment.
+# A script finds the launchers, its time limit, the command and the optional outside data in the environment.
 function(hoist_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set(environment
       LAUNCH=${PROJECT_SOURCE_DIR}/tests/launch
+      WRAP=${PROJECT_SOURCE_DIR}/tests/wrap
+      HOIST_TEST_TIMEOUT=${HOIST_TEST_TIMEOUT}
       HOIST=${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}/hoist
       HOIST_TEST_DATA=${HOIST_TEST_DATA})
   # MPI leaks, so tests count Hoist's own blocks instead. Some ask for more memory than exists.

@@ -18,11 +18,11 @@ hoist_add_test(cli.format ${here}/format.sh $<TARGET_FILE:cli_print_entries>)
 hoist_add_test(cli.direct ${here}/direct.sh $<TARGET_FILE:cli_on_terminal>)
 hoist_add_test(cli.eig ${here}/eig.sh $<TARGET_FILE:cli_on_terminal>)
 foreach(script devices solve refusals public_matrices hard_matrices direct_matrices eig_refusals
-               eig_matrices npy)
+               eig_matrices npy hidden_gpu)
   hoist_add_test(cli.${script} ${here}/${script}.sh)
 endforeach()
 hoist_mark_slow(cli.direct_matrices)
-hoist_mark_one_host(cli.eig cli.eig_refusals)
+hoist_mark_one_host(cli.eig cli.eig_refusals cli.hidden_gpu)
 
 if(TARGET bench_slepc AND TARGET bench_scalapack)
   hoist_add_test(cli.benchmark ${here}/benchmark.sh ${PROJECT_BINARY_DIR})

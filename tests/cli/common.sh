@@ -22,11 +22,12 @@ needs_data() {
     exit 77
 }
 
-# capture COMMAND...: runs it and sets $status.
+# capture COMMAND...: runs it and sets $status. A hang ends before the test does, so `fail` can name it.
 capture() {
     latest=$*
     status=0
-    timeout 120 "$@" >out 2>err || status=$?
+    [[ $1 != "$HOIST" ]] || set -- "$WRAP" "$@"
+    timeout "$((HOIST_TEST_TIMEOUT * 2 / 5))" "$@" >out 2>err || status=$?
 }
 
 # exits STATUS COMMAND...

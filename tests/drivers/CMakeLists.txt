@@ -3,7 +3,7 @@ target_link_libraries(test_drivers PRIVATE test_support)
 
 set(launch ${PROJECT_SOURCE_DIR}/tests/launch)
 set(program $<TARGET_FILE:test_drivers>)
-hoist_add_test(drivers.no_launcher ${program} check=1)
+hoist_add_test(drivers.no_launcher ${PROJECT_SOURCE_DIR}/tests/wrap ${program} check=1)
 hoist_add_test(drivers.own_mpi ${launch} 1 ${program} check=0 own_mpi)
 hoist_add_test(drivers.two_teams ${launch} 3 ${program} "team_size=2 block=64")
 # The limit suits Hoist's own buffers, which cuSOLVER's workspace would dwarf.

@@ -29,6 +29,6 @@ exits 0 "$FC" -o own project/program.f90 "$PWD/libown.so"
 
 for program in built/program ./packaged ./own; do
     uses_moved_library "$program"
-    exits 0 "$program"
+    exits 0 "$WRAP" "$program"
     prints '^success 1.000 3.000$'
 done

@@ -23,7 +23,7 @@ for language in install fortran; do
 done
 exits 0 "$LAUNCH" 2 install/built/program
 prints '^rank 1: 50 of 50 right$'
-exits 0 fortran/built/program
+exits 0 "$WRAP" fortran/built/program
 prints '^success 1.000 3.000$'
 exits 0 "$LAUNCH" 2 root/usr/bin/hoist run "$6" -n 8 -steps 1 -ksp_type hoist -pc_type hoist
 prints '^step 1: .* relative residual [0-9.]+e-(09|1.),'
