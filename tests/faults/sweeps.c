@@ -76,11 +76,15 @@ static void sweep(hoist_context *context, const struct job *job, enum mishap mis
 }
 
 /* The victims are the last owner and, for the heap, the last guest. */
-static void sweep_jobs(const hoist_context *job, enum mishap mishap, const char *options)
+static void sweep_jobs(hoist_context *job, enum mishap mishap, const char *options)
 {
     int victims[] = {job->owners ? job->rank : -1, job->owners || mishap != HEAP ? -1 : job->rank};
     MPI_Allreduce(MPI_IN_PLACE, victims, 2, MPI_INT, MPI_MAX, job->comm);
     options = context_options(options);
+    /* CUDA's runtime is linked in, so what it keeps from a first use would count as a leak. */
+    struct answer ignored;
+    for (const struct job *next = jobs; next->name; next++)
+        OK(next->run(job, &ignored));
     const int64_t blocks = heap_blocks;
     hoist_context *context;
     OK(context_create(job->comm, options, spy_on, &context));
