@@ -75,7 +75,7 @@ static hoist_status multigrid(hoist_context *context, struct answer *answer)
                    HOIST_NO_TRANSPOSE, false);
 }
 
-/* A sweep's cost is the square of the job's steps. The shift saves a hundred like iterations, and
+/* A sweep's cost is the square of the job's steps. The shift saves some 200 like iterations, and
  * the rest still span a restart. */
 static hoist_status ilu_in_background(hoist_context *context, struct answer *answer)
 {
