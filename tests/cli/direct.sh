@@ -85,6 +85,6 @@ unsolved 1 "is not accurate" a.mtx b.mtx
 # On a terminal the bar rises to 100%, and the report starts on a clean line.
 laplacian 10 >a.mtx
 for method in lu cholesky qr; do
-    exits 0 "$1" "$HOIST" solve a.mtx --method "$method" -o x.mtx
+    exits 0 "$WRAP" "$1" "$HOIST" solve a.mtx --method "$method" -o x.mtx
     bar_rose "$method"
 done

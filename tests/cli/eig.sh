@@ -111,5 +111,5 @@ values_are 1e285 -1e300 1e300
 
 # On a terminal the bar rises to 100%, and the report starts on a clean line.
 laplacian 10 >a.mtx
-exits 0 "$1" "$HOIST" eig a.mtx --index 1:1 --vectors z.mtx --options eigensolver=two-stage
+exits 0 "$WRAP" "$1" "$HOIST" eig a.mtx --index 1:1 --vectors z.mtx --options eigensolver=two-stage
 bar_rose eig
