@@ -35,6 +35,9 @@ void swap_rows(struct engine *e, const struct tiles *t, const int64_t *pivots, i
 double largest_in_target(struct engine *e, enum region region, bool by_parts);
 double target_norm(struct engine *e, hoist_norm norm);
 
+/* The largest exponent that leaves room for sums and growth and, if asked, for squares. */
+int exponent_ceiling(hoist_type type, bool squares);
+
 /* The even power of two to divide a matrix by, so that factoring it stays in range. It is 0 unless
  * the largest entry is extreme, and never more than is needed, which would push small entries out
  * of range. */

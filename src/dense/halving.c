@@ -130,13 +130,21 @@ static int64_t qr_offset(const struct engine *e, struct block a, int squares)
            (a.rows + squares * half) * half * scalar_bytes(e->type);
 }
 
+/* The columns' exponents lie before the vendor's own workspace. */
+static int64_t lift_bytes(enum factorization kind, struct block a)
+{
+    return kind == FACTOR_CHOLESKY ? 0
+                                   : pool_block_bytes((a.columns + 1) * (int64_t)sizeof(int64_t));
+}
+
 int64_t block_factor_bytes(const struct engine *e, enum factorization kind, struct block a)
 {
     if (factors_in_strips(e, kind, a.rows, a.columns))
         return kind == FACTOR_QR ? qr_offset(e, a, 2) : e->urgent->backend->strips->workspace_bytes;
     return faulted(e->owners->fault)
                ? 0
-               : e->urgent->backend->blas->factor_bytes(e->urgent, e->type, kind, a);
+               : lift_bytes(kind, a) +
+                     e->urgent->backend->blas->factor_bytes(e->urgent, e->type, kind, a);
 }
 
 /* Factors the columns from `left` up to `right`, which are up to date with those before them. */
@@ -171,6 +179,37 @@ static void factor_columns(struct engine *e, enum factorization kind, struct blo
     factor_columns(e, kind, a, middle, right, space);
 }
 
+/* A vendor's LU may multiply by a pivot's reciprocal, and its QR may add plain squares. Scaling a
+ * column by a power of two changes neither L nor Q, so a block with tiny entries has its columns
+ * lifted meanwhile. The device decides that, and other blocks are only read once more. */
+static void factor_by_vendor(struct engine *e, enum factorization kind, struct block a,
+                             struct factor_space space)
+{
+    enum { ROWS_PER_PART = 32 };
+    const struct gpu_dense_kernels *kernels = e->urgent->backend->dense[e->type];
+    const int64_t bytes = lift_bytes(kind, a), parts = ceil_div(a.rows, ROWS_PER_PART);
+    const struct lift_args args = {.a = a.data,
+                                   .exponents = space.workspace,
+                                   .info = kind == FACTOR_LU ? space.info : NULL,
+                                   .n = parts * a.columns,
+                                   .parts = parts,
+                                   .rows = a.rows,
+                                   .columns = a.columns,
+                                   .leading = a.leading,
+                                   .ceiling = exponent_ceiling(e->type, true)};
+    if (bytes > 0) {
+        gpu_fill(e->urgent, args.exponents, 0, bytes);
+        gpu_launch(e->urgent, kernels->survey_columns, &args);
+        gpu_launch(e->urgent, kernels->lift_columns, &args);
+    }
+    space.workspace = advance(space.workspace, bytes);
+    space.workspace_bytes -= bytes;
+    if (!faulted(e->owners->fault))
+        e->urgent->backend->blas->factor(e->urgent, e->type, kind, a, space);
+    if (bytes > 0)
+        gpu_launch(e->urgent, kernels->lower_columns, &args);
+}
+
 void block_factor(struct engine *e, enum factorization kind, struct block a, void *list)
 {
     const int64_t bytes = block_factor_bytes(e, kind, a);
@@ -186,6 +225,6 @@ void block_factor(struct engine *e, enum factorization kind, struct block a, voi
     space.list = list;
     if (factors_in_strips(e, kind, a.rows, a.columns))
         factor_columns(e, kind, a, 0, a.columns, space);
-    else if (!faulted(e->owners->fault))
-        e->urgent->backend->blas->factor(e->urgent, e->type, kind, a, space);
+    else
+        factor_by_vendor(e, kind, a, space);
 }

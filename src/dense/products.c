@@ -4,6 +4,8 @@
  * by Q grid an owner receives about k (m / P + n / Q) entries. */
 #include "dense/algorithms.h"
 
+#include "gpu/run.h"
+
 static struct block local_part(const struct tiles *t, const int64_t rows[2],
                                const int64_t columns[2])
 {
@@ -70,6 +72,37 @@ void add_matrix_product(struct engine *e, struct number alpha, const struct tile
     }
 }
 
+/* b = a^-1 b for a block on the diagonal, whose `stamp` differs from the others' and from 0.
+ *
+ * A BLAS may multiply by the diagonal's reciprocals, which overflow for subnormal numbers. The
+ * device finds those itself and then solves again, so the host never waits to learn of one. An
+ * engine without a `spare` row panel solves only with factors that have none: L of LU, or
+ * Cholesky's, whose diagonal holds square roots. */
+static void solve_diagonal_block(struct engine *e, struct triangle triangle, struct block a,
+                                 struct block b, void *spare, int64_t stamp)
+{
+    const bool watched = !triangle.unit && spare && b.rows > 0;
+    struct subnormal_args args = {.a = a.data,
+                                  .b = b.data,
+                                  .kept = spare,
+                                  .mark = e->word,
+                                  .n = b.rows * b.columns,
+                                  .order = b.rows,
+                                  .down = a.op ? a.leading : 1,
+                                  .across = a.op ? 1 : a.leading,
+                                  .leading = b.leading,
+                                  .stamp = stamp,
+                                  .lower = triangle.lower,
+                                  .conjugate = a.op == HOIST_CONJUGATE_TRANSPOSE};
+    const struct gpu_dense_kernels *kernels = e->main->backend->dense[e->type];
+    if (watched)
+        gpu_launch(e->main, kernels->watch_diagonal, &args);
+    block_solve(e->main, e->type, false, triangle, a, b);
+    args.n = b.columns;
+    if (watched)
+        gpu_launch(e->main, kernels->divide_by_diagonal, &args);
+}
+
 /* Solves for b's rows from `begin` up to `end`, and takes them out of the rows still to come. */
 static void eliminate(struct engine *e, struct triangle triangle, const struct tiles *a,
                       const struct tiles *b, int64_t begin, int64_t end)
@@ -86,8 +119,8 @@ static void eliminate(struct engine *e, struct triangle triangle, const struct t
 
     const int64_t first = own_before(&reached, 0, begin - top),
                   last = own_before(&reached, 0, end - top);
-    block_solve(e->main, e->type, false, triangle,
-                block_part(e->type, x, first, last, 0, x.columns), tiles_local(&solved));
+    solve_diagonal_block(e, triangle, block_part(e->type, x, first, last, 0, x.columns),
+                         tiles_local(&solved), buffers->row, end);
     const struct block y = spread_rows(e, &solved, buffers->row);
     const int64_t from = triangle.lower ? last : 0, to = triangle.lower ? x.rows : first;
     block_multiply(e->main, e->type, NUMBER(-1), block_part(e->type, x, from, to, 0, x.columns), y,
@@ -98,6 +131,8 @@ void solve_triangular(struct engine *e, struct triangle triangle, const struct t
                       const struct tiles *b)
 {
     const int64_t order = tiles_columns(a);
+    if (!triangle.unit)
+        gpu_fill(e->main, e->word, 0, sizeof *e->word);
     for (int64_t begin = 0, end; triangle.lower && begin < order; begin = end) {
         end = smaller(begin + axis_run(&b->axes[0], begin), order);
         eliminate(e, triangle, a, b, begin, end);

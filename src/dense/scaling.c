@@ -3,16 +3,24 @@
 
 #include <math.h>
 
+static int exponent_range(hoist_type type)
+{
+    return scalar_is_single(type) ? FLT_MAX_EXP : DBL_MAX_EXP;
+}
+
+int exponent_ceiling(hoist_type type, bool squares)
+{
+    enum { HEADROOM = 20 };
+    return (squares ? exponent_range(type) / 2 : exponent_range(type)) - HEADROOM;
+}
+
+/* Norms and complex quotients form squares. */
 int taming_exponent(const struct engine *e, double largest)
 {
-    /* Room is left for sums and growth, and for squares where norms or complex quotients are
-     * formed. */
-    enum { HEADROOM = 20 };
-    const int range = scalar_is_single(e->type) ? FLT_MAX_EXP : DBL_MAX_EXP;
     const bool squares = scalar_is_complex(e->type) || e->needs & NEED_REFLECTORS;
     const int exponent = largest > 0 ? ilogb(largest) : 0,
-              ceiling = (squares ? range / 2 : range) - HEADROOM;
-    if (exponent < -range / 4)
+              ceiling = exponent_ceiling(e->type, squares);
+    if (exponent < -exponent_range(e->type) / 4)
         return exponent / 2 * 2;
     return exponent > ceiling ? (exponent - ceiling) / 2 * 2 : 0;
 }

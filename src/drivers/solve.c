@@ -5,6 +5,7 @@
 #include "drivers/problem.h"
 
 #include <hoist/eigen.h>
+#include <math.h>
 #include <string.h>
 
 /* The panels and buffers of a factorization take about as much as this many columns. */
@@ -164,6 +165,25 @@ static void clear_b(const struct problem *p)
         memset(advance(p->b.data, j * p->b.leading * bytes), 0, (size_t)(rows * bytes));
 }
 
+/* The input was finite, so a solution that is not has overflowed. */
+static void check_solution(const struct session *session, const struct problem *p,
+                           struct fault *fault)
+{
+    const struct terms *t = &p->terms;
+    const int64_t parts = scalar_is_complex(t->type) ? 2 : 1;
+    const int64_t unknowns = t->op == HOIST_NO_TRANSPOSE ? t->n : t->m;
+    bool finite = true;
+    for (int64_t j = 0; session->rank == 0 && j < t->b_columns; j++)
+        for (int64_t i = j * p->b.leading * parts, end = i + unknowns * parts; i < end; i++)
+            finite &= isfinite(scalar_is_single(t->type) ? ((const float *)p->b.data)[i]
+                                                         : ((const double *)p->b.data)[i]) != 0;
+    if (!finite)
+        fault_set_placed(fault, HOIST_ERROR_NOT_FINITE,
+                         "the solution overflows: the matrix is singular or nearly so, or too "
+                         "small for the right-hand side; scale the system");
+    session_agree(session, fault);
+}
+
 bool solve_problem(const struct session *session, const struct problem *problem,
                    struct outcome *outcome, struct fault *fault)
 {
@@ -181,5 +201,7 @@ bool solve_problem(const struct session *session, const struct problem *problem,
         if (session->rank == 0)
             clear_b(problem);
     }
+    if (!faulted(fault) && t->routine < HEEV && t->b_columns > 0 && outcome->info == 0)
+        check_solution(session, problem, fault);
     return !faulted(fault);
 }

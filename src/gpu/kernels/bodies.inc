@@ -17,6 +17,7 @@
 #include "gpu/kernels/members.inc"
 
 #include "gpu/kernels/crew.inc"
+#include "gpu/kernels/subnormal.inc"
 
 #include "gpu/kernels/member_factors.inc"
 #include "gpu/kernels/member_merge.inc"

@@ -1,0 +1,85 @@
+/* Kernels that keep subnormal pivots from the libraries' solves and factorizations. */
+
+BODY scalar triangle_entry(const struct subnormal_args *a, int64_t i, int64_t j)
+{
+    return conjugate_if(a->conjugate, ((const scalar *)a->a)[i * a->down + j * a->across]);
+}
+
+BODY void watch_diagonal_body(const struct subnormal_args *a, int64_t item)
+{
+    const real least_normal = (real)(sizeof(real) == sizeof(float) ? FLT_MIN : DBL_MIN);
+    const int64_t j = item / a->order, i = item - j * a->order;
+    ((scalar *)a->kept)[item] = ((const scalar *)a->b)[i + j * a->leading];
+    if (j > 0)
+        return;
+    const real size = larger_part(triangle_entry(a, i, i));
+    if (size > 0 && size < least_normal)
+        *a->mark = a->stamp;
+}
+
+/* x_i = (b_i - sum of a_ik x_k) / a_ii */
+BODY void divide_by_diagonal_body(const struct subnormal_args *a, int64_t j)
+{
+    if (*a->mark != a->stamp)
+        return;
+    scalar *x = (scalar *)a->b + j * a->leading;
+    for (int64_t step = 0; step < a->order; step++) {
+        const int64_t i = a->lower ? step : a->order - 1 - step, first = a->lower ? 0 : i + 1;
+        scalar rest = ((const scalar *)a->kept)[i + j * a->order];
+        for (int64_t k = first; k < first + step; k++)
+            rest = rest - triangle_entry(a, i, k) * x[k];
+        x[i] = quotient(rest, triangle_entry(a, i, i));
+    }
+}
+
+BODY void survey_columns_body(const struct lift_args *a, int64_t item)
+{
+    const real tiny = (real)(sizeof(real) == sizeof(float) ? 0x1p-63 : 0x1p-511);
+    const int64_t j = item / a->parts;
+    const scalar *column = (const scalar *)a->a + j * a->leading;
+    real largest = 0;
+    bool has_tiny = false;
+    FOUR_TIMES
+    for (int64_t i = item - j * a->parts; i < a->rows; i += a->parts) {
+        const real size = larger_part(column[i]);
+        largest = size > largest ? size : largest;
+        has_tiny |= size > 0 && size < tiny;
+    }
+    raise_to(a->exponents + j, shifted_exponent(make_scalar(largest, 0)));
+    if (has_tiny)
+        raise_to(a->exponents + a->columns, 1);
+}
+
+/* The power of two that a column is multiplied by. */
+BODY int column_lift(const struct lift_args *a, int64_t j)
+{
+    const int64_t lift = a->ceiling + EXPONENT_SHIFT - a->exponents[j];
+    return a->exponents[j] > 0 && lift > 0 ? (int)lift : 0;
+}
+
+BODY void lift_columns_body(const struct lift_args *a, int64_t item)
+{
+    if (a->exponents[a->columns] == 0)
+        return;
+    const int64_t j = item / a->parts;
+    scalar *column = (scalar *)a->a + j * a->leading;
+    for (int64_t i = item - j * a->parts; i < a->rows; i += a->parts)
+        column[i] = times_power_of_two(column[i], column_lift(a, j));
+}
+
+/* The first item takes the whole diagonal, backwards, to find the first pivot that vanishes. */
+BODY void lower_columns_body(const struct lift_args *a, int64_t item)
+{
+    if (a->exponents[a->columns] == 0)
+        return;
+    const int64_t j = item / a->parts, steps = a->rows < a->columns ? a->rows : a->columns;
+    scalar *column = (scalar *)a->a + j * a->leading;
+    for (int64_t i = item - j * a->parts; i < j && i < a->rows; i += a->parts)
+        column[i] = times_power_of_two(column[i], -column_lift(a, j));
+    for (int64_t k = steps - 1; item == 0 && k >= 0; k--) {
+        scalar *pivot = (scalar *)a->a + k + k * a->leading;
+        *pivot = times_power_of_two(*pivot, -column_lift(a, k));
+        if (a->info && is_zero(*pivot))
+            *a->info = (int32_t)(k + 1);
+    }
+}
