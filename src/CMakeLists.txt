@@ -4,13 +4,14 @@ target_include_directories(hoist_settings INTERFACE ${PROJECT_SOURCE_DIR}/includ
 target_compile_definitions(hoist_settings INTERFACE $<$<BOOL:${HOIST_CUDA}>:HOIST_HAVE_CUDA>)
 
 add_library(hoist_internal STATIC
-  core/agree.c core/fault.c core/options.c
+  core/agree.c core/fault.c core/options.c core/tree.c
   gpu/arrays.c gpu/gpu.c gpu/pool.c gpu/queue.c gpu/scope.c
-  gpu/host/arrays.c gpu/host/backlog.c gpu/host/blas.c gpu/host/copies.c gpu/host/runtime.c
+  gpu/host/arrays.c gpu/host/backlog.c gpu/host/blas.c gpu/host/copies.c gpu/host/memory.c
+  gpu/host/runtime.c
   dist/backend_choice.c dist/binding.c dist/call.c dist/context.c dist/cores.c dist/discovery.c
-  dist/halo.c dist/launcher.c dist/layout.c dist/locality.c dist/neighbours.c dist/owners.c
-  dist/partition.c dist/probe.c dist/ring.c dist/service.c dist/team.c dist/transport.c
-  dist/worker.c
+  dist/halo.c dist/launcher.c dist/layout.c dist/locality.c dist/neighbours.c
+  dist/owners.c dist/partition.c dist/probe.c dist/ring.c dist/service.c dist/team.c
+  dist/transport.c dist/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/stream.c
   halo/exchange.c halo/handle.c halo/messages.c halo/plan.c
   dense/blas_api.c dense/call.c dense/cholesky.c dense/engine.c dense/exchange.c dense/factor.c

@@ -10,6 +10,12 @@
 
 enum { MOST_DEVICES = 64 };
 
+/* An array from hoist_queue_allocate. It lies in its own scope. */
+struct caller_array {
+    struct tree_node node;
+    struct scope scope;
+};
+
 struct device_list {
     struct options options;
     const struct gpu_backend *backend;
@@ -72,7 +78,7 @@ static hoist_status open_queue(const struct device_list *list, int device, void 
     gpu_start(&queue->gpu, &pattern, list->options.memory_limit);
     queue->references = 1;
     queue->device = list->devices[device];
-    queue->allocations = queue->own = scope_open(&queue->gpu);
+    queue->own = scope_open(&queue->gpu);
     if (faulted(&queue->fault))
         gpu_stop(&queue->gpu);
     gpu_restore(selection);
@@ -146,12 +152,19 @@ void queue_wait(hoist_queue *queue)
     gpu_synchronize(&queue->gpu.queue);
 }
 
+static void free_array(hoist_queue *queue, struct tree_node *array)
+{
+    tree_remove(&queue->arrays, array);
+    scope_close(&((struct caller_array *)array)->scope);
+}
+
 hoist_status queue_release(hoist_queue *queue)
 {
     if (--queue->references > 0)
         return fault_report(&queue->fault);
     const struct queue_call call = queue_enter(queue);
-    scope_close(&queue->allocations);
+    while (queue->arrays)
+        free_array(queue, queue->arrays);
     scope_close(&queue->own);
     gpu_stop(&queue->gpu);
     const hoist_status status = queue_leave(call);
@@ -232,7 +245,15 @@ hoist_status hoist_queue_allocate(hoist_queue *queue, hoist_memory memory, int64
     /* A small array would hold down a large chunk, all of which counts against the limit. */
     if (memory == HOIST_DEVICE && queue->gpu.memory.limit > 0)
         pool_trim(&queue->gpu.memory);
-    *array = (memory == HOIST_HOST ? scope_pinned : scope_device)(&queue->allocations, bytes, 1);
+    struct scope scope = scope_open(&queue->gpu);
+    struct caller_array *record = scope_host(&scope, 1, sizeof *record);
+    *array = (memory == HOIST_HOST ? scope_pinned : scope_device)(&scope, bytes, 1);
+    if (*array) {
+        record->scope = scope;
+        tree_insert(&queue->arrays, &record->node, (struct tree_key){(uintptr_t)*array, 0});
+    } else {
+        scope_close(&scope);
+    }
     /* Another queue may use it at once, and must not meet the filling with NaN. */
     if (*array && call.main->checking)
         gpu_synchronize(call.main);
@@ -247,7 +268,11 @@ hoist_status hoist_queue_free(hoist_queue *queue, void *array)
         return HOIST_OK;
     const struct queue_call call = queue_enter(queue);
     queue_wait(queue);
-    if (!scope_free(&queue->allocations, array))
+    struct tree_node *found =
+        tree_lower_bound(queue->arrays, (struct tree_key){(uintptr_t)array, 0});
+    if (found && found->key.major == (uintptr_t)array)
+        free_array(queue, found);
+    else
         fault_set(call.fault, HOIST_ERROR_ARGUMENT,
                   "array was not allocated through this queue, or is freed already");
     pool_trim(&queue->gpu.memory);

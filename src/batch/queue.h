@@ -12,7 +12,7 @@ struct hoist_queue {
     struct fault fault;
     struct gpu gpu;
     struct gpu_device device;
-    struct scope allocations; /* the caller's */
+    struct tree_node *arrays; /* the caller's, by address */
     /* Workspace that is outgrown stays, since a captured graph may still use it. */
     struct scope own;
     void *workspace;

@@ -262,8 +262,9 @@ hoist_status hoist_options_get(const char *options, const char *name, int64_t *v
     struct options parsed;
     struct fault fault = {0};
     options_read(&parsed, options, &fault);
-    if (!row || (row->parse != parse_integer && row->parse != parse_bytes))
-        fault_set(&fault, HOIST_ERROR_OPTION, "\"%.64s\" is no option that takes an integer", name);
+    if (!row || row->parse == parse_real || row->parse == parse_text)
+        fault_set(&fault, HOIST_ERROR_OPTION,
+                  "\"%.64s\" is no option that takes an integer or a choice", name);
     else if (!faulted(&fault))
         memcpy(value, (const char *)&parsed + row->offset, sizeof *value);
     return fault_report(&fault);

@@ -309,6 +309,8 @@ bool engine_open(struct engine *e, const struct operands *operands, struct tiles
     for (int i = 0; i < 2; i++)
         e->used[i] = gpu_event_create(e->main);
     e->handed = gpu_event_create(e->main);
+    if (e->main->backend->blas->prepare)
+        e->main->backend->blas->prepare(e->main);
     if (!owners_agree(owners))
         return false;
     /* The second try does not count on the unused parts of the pool's chunks. */

@@ -8,8 +8,11 @@ struct call call_enter(hoist_context *context, const char *name)
     if (!worker_is_caller(context))
         context->open_calls++;
     const struct call call = {context, context_select(context)};
-    if (call.selection.runtime)
+    if (context->owners) {
         call.selection.runtime->range_push(name);
+        pool_begin_call(&context->owners->gpu.memory, name);
+        pool_begin_call(&context->owners->gpu.pinned, name);
+    }
     return call;
 }
 

@@ -53,6 +53,9 @@ struct gpu_blas {
     /* The workspace that it needs for a block of this shape, whose data is not used. */
     int64_t (*factor_bytes)(struct gpu_queue *queue, hoist_type type, enum factorization kind,
                             struct block a);
+    /* If not NULL, takes what the library needs of the memory that the pool draws on. A routine
+     * calls it before it plans. */
+    void (*prepare)(struct gpu_queue *queue);
 };
 
 /* A back end is quickest with real triangles up to this order, and strips of this width. */

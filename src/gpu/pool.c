@@ -1,46 +1,100 @@
 /* Chunks from the back end are cut into blocks by best fit, and free neighbours merge again. Small
  * blocks have chunks of their own, so that they never hold down a large one. In checking mode each
  * block is a chunk of its exact size, which lets sanitizers see overruns. Under a limit no chunk
- * is rounded up, so a routine that has counted its bytes gets them. */
+ * is rounded up, so a routine that has counted its bytes gets them. Taking and giving search only
+ * the free blocks, through a tree; those in use cost no time.
+ *
+ * Chunks go back only when a new one is needed, so work that fits never waits for the device's
+ * allocator. A round is the calls that set up and solve one problem, and counts only if it
+ * allocates. A chunk is outgrown if it has lain idle since before the last round, which spares two
+ * problems that alternate, and if the pool holds well over the most that was ever in use. */
 #include "gpu/pool.h"
 
 #include <stdlib.h>
 
 enum { PAGE = 4096, SMALL_BLOCK = 1 << 20, SMALL_CHUNK = 2 << 20 };
 
-/* The blocks of a chunk follow each other in the list, in address order. */
-struct pool_block {
-    struct pool_block *next;
-    char *address;
-    int64_t bytes;
-    bool starts_chunk, small, taken, locked;
-};
-
-static bool is_free_chunk(const struct pool_block *block)
+static bool is_chunk(const struct pool_block *block)
 {
-    return block->starts_chunk && !block->taken && (!block->next || block->next->starts_chunk);
+    return !block->before && !block->after;
+}
+
+static void list_free(struct pool *pool, struct pool_block *block)
+{
+    tree_insert(&pool->free_blocks[block->small], &block->node,
+                (struct tree_key){(uint64_t)block->bytes, block->place});
+    if (!is_chunk(block))
+        return;
+    block->round = pool->round.number;
+    block->older = pool->newest;
+    block->newer = NULL;
+    *(pool->newest ? &pool->newest->newer : &pool->oldest) = block;
+    pool->newest = block;
+}
+
+static void unlist_free(struct pool *pool, struct pool_block *block)
+{
+    tree_remove(&pool->free_blocks[block->small], &block->node);
+    if (!is_chunk(block))
+        return;
+    *(block->older ? &block->older->newer : &pool->oldest) = block->newer;
+    *(block->newer ? &block->newer->older : &pool->newest) = block->older;
+}
+
+static void release_chunk(struct pool *pool, struct pool_block *chunk)
+{
+    struct gpu_queue *queue = pool->queue;
+    unlist_free(pool, chunk);
+    gpu_synchronize(queue);
+    if (chunk->locked)
+        queue->backend->runtime->unpin(queue, chunk->address);
+    if (pool->pinned)
+        free(chunk->address);
+    else
+        queue->backend->runtime->release(queue, chunk->address);
+    pool->held -= chunk->bytes;
+    free(chunk);
 }
 
 void pool_trim(struct pool *pool)
 {
-    struct gpu_queue *queue = pool->queue;
-    for (struct pool_block **link = &pool->blocks; *link;) {
-        struct pool_block *block = *link;
-        if (!is_free_chunk(block)) {
-            link = &block->next;
-            continue;
-        }
-        gpu_synchronize(queue);
-        if (block->locked)
-            queue->backend->runtime->unpin(queue, block->address);
-        if (pool->pinned)
-            free(block->address);
-        else
-            queue->backend->runtime->release(queue, block->address);
-        pool->held -= block->bytes;
-        *link = block->next;
-        free(block);
+    for (struct pool_block *chunk = pool->oldest, *next; chunk; chunk = next) {
+        next = chunk->newer;
+        release_chunk(pool, chunk);
     }
+    pool->most_used = pool->used;
+}
+
+/* Makes room for a new chunk, those that have been idle longest first. */
+static void release_outgrown(struct pool *pool, int64_t bytes)
+{
+    const int64_t need = larger(pool->most_used, pool->used + bytes);
+    for (struct pool_block *chunk = pool->oldest, *next; chunk; chunk = next) {
+        if (chunk->round + 1 >= pool->round.number || pool->held + bytes - need <= need / 2)
+            return;
+        next = chunk->newer;
+        release_chunk(pool, chunk);
+    }
+}
+
+/* A round ends when objects have been destroyed, or when a call that allocated, and kept nothing,
+ * is made again. */
+void pool_begin_call(struct pool *pool, const char *name)
+{
+    const bool repeats = pool->used == pool->call.used && name == pool->round.allocator;
+    if (pool->round.allocator && (repeats || pool->used < pool->call.used)) {
+        pool->round.number++;
+        pool->round.allocator = NULL;
+    }
+    pool->call.name = name;
+    pool->call.used = pool->used;
+}
+
+/* Ties go to the newest chunk and there to the lowest address, whatever the back end's addresses
+ * are, so the same calls always find the same blocks. */
+static uint64_t first_place(const struct pool *pool)
+{
+    return ~(uint64_t)pool->allocations << 32;
 }
 
 static struct pool_block *add_chunk(struct pool *pool, int64_t bytes, bool small)
@@ -56,41 +110,55 @@ static struct pool_block *add_chunk(struct pool *pool, int64_t bytes, bool small
         free(block);
         return NULL;
     }
-    *block = (struct pool_block){.next = pool->blocks,
-                                 .address = address,
+    *block = (struct pool_block){.address = address,
                                  .bytes = bytes,
-                                 .starts_chunk = true,
+                                 .place = first_place(pool),
                                  .small = small,
                                  .locked = pool->pinned && gpu_pin(pool->queue, address, bytes)};
-    pool->blocks = block;
     pool->held += bytes;
     pool->peak = larger(pool->peak, pool->held);
     pool->allocations++;
+    pool->round.allocator = pool->call.name;
     return block;
 }
 
-static struct pool_block *best_fit(const struct pool *pool, int64_t bytes, bool small)
+static struct pool_block *new_chunk(struct pool *pool, int64_t bytes, bool small)
 {
-    struct pool_block *best = NULL;
-    for (struct pool_block *block = pool->blocks; block; block = block->next) {
-        const bool fits = pool->queue->checking ? block->bytes == bytes : block->bytes >= bytes;
-        if (!block->taken && fits && block->small == small && (!best || block->bytes < best->bytes))
-            best = block;
-    }
-    return best;
+    const bool shared = small && !pool->queue->checking && pool->limit == 0;
+    release_outgrown(pool, bytes);
+    struct pool_block *chunk = add_chunk(pool, shared ? SMALL_CHUNK : bytes, small);
+    if (chunk)
+        return chunk;
+    pool_trim(pool);
+    return add_chunk(pool, bytes, small);
 }
 
-static void split(struct pool_block *block, int64_t bytes)
+static struct pool_block *take_best_fit(struct pool *pool, int64_t bytes, bool small)
+{
+    struct pool_block *block = (struct pool_block *)tree_lower_bound(
+        pool->free_blocks[small], (struct tree_key){(uint64_t)bytes, 0});
+    if (!block || (pool->queue->checking && block->bytes != bytes))
+        return NULL;
+    unlist_free(pool, block);
+    return block;
+}
+
+static void split(struct pool *pool, struct pool_block *block, int64_t bytes)
 {
     struct pool_block *rest = block->bytes > bytes ? malloc(sizeof *rest) : NULL;
     if (!rest)
         return;
-    *rest = (struct pool_block){.next = block->next,
-                                .address = block->address + bytes,
+    *rest = (struct pool_block){.address = block->address + bytes,
                                 .bytes = block->bytes - bytes,
+                                .before = block,
+                                .after = block->after,
+                                .place = block->place + (uint64_t)(bytes / pool_block_bytes(1)),
                                 .small = block->small};
-    block->next = rest;
+    if (rest->after)
+        rest->after->before = rest;
+    block->after = rest;
     block->bytes = bytes;
+    list_free(pool, rest);
 }
 
 static void refuse(const struct pool *pool, int64_t bytes)
@@ -122,7 +190,7 @@ int64_t pool_available(const struct pool *pool)
     return (pool->limit > 0 ? smaller(pool->limit, most) : most) - pool->used;
 }
 
-void *pool_take(struct pool *pool, int64_t bytes)
+struct pool_block *pool_take(struct pool *pool, int64_t bytes)
 {
     const bool checking = pool->queue->checking;
     if (faulted(pool->queue->fault))
@@ -130,48 +198,45 @@ void *pool_take(struct pool *pool, int64_t bytes)
     bytes = checking ? larger(bytes, 1) : pool_block_bytes(bytes);
     const bool small = bytes < SMALL_BLOCK;
 
-    struct pool_block *block = best_fit(pool, bytes, small);
+    struct pool_block *block = take_best_fit(pool, bytes, small);
     if (!block)
-        block =
-            add_chunk(pool, small && !checking && pool->limit == 0 ? SMALL_CHUNK : bytes, small);
-    if (!block) {
-        pool_trim(pool);
-        block = add_chunk(pool, bytes, small);
-    }
+        block = new_chunk(pool, bytes, small);
     if (!block) {
         refuse(pool, bytes);
         return NULL;
     }
-    split(block, bytes);
+    split(pool, block, bytes);
     block->taken = true;
     pool->used += block->bytes;
+    pool->most_used = larger(pool->most_used, pool->used);
     /* All bits set is a NaN in every scalar type, and -1 as an index. */
     if (checking && !pool->pinned)
         gpu_fill(pool->queue, block->address, 0xff, bytes);
-    return block->address;
+    return block;
 }
 
-static void merge_with_next(struct pool_block *block)
+static void absorb_next(struct pool_block *block)
 {
-    struct pool_block *next = block->next;
-    if (block->taken || !next || next->taken || next->starts_chunk)
-        return;
+    struct pool_block *next = block->after;
     block->bytes += next->bytes;
-    block->next = next->next;
+    block->after = next->after;
+    if (block->after)
+        block->after->before = block;
     free(next);
 }
 
-void pool_give(struct pool *pool, const void *memory)
+void pool_give(struct pool *pool, struct pool_block *block)
 {
-    struct pool_block *before = NULL;
-    for (struct pool_block *block = pool->blocks; block; before = block, block = block->next) {
-        if (block->address != memory)
-            continue;
-        block->taken = false;
-        pool->used -= block->bytes;
-        merge_with_next(block);
-        if (before)
-            merge_with_next(before);
-        return;
+    block->taken = false;
+    pool->used -= block->bytes;
+    if (block->after && !block->after->taken) {
+        unlist_free(pool, block->after);
+        absorb_next(block);
     }
+    if (block->before && !block->before->taken) {
+        block = block->before;
+        unlist_free(pool, block);
+        absorb_next(block);
+    }
+    list_free(pool, block);
 }

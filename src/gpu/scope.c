@@ -6,6 +6,7 @@
 struct scope_entry {
     struct scope_entry *next;
     struct pool *pool; /* NULL for plain host memory */
+    struct pool_block *block;
     void *memory;
 };
 
@@ -20,16 +21,17 @@ static void *take(struct scope *scope, struct pool *pool, int64_t count, int64_t
         return NULL;
     }
     struct scope_entry *entry = malloc(sizeof *entry);
-    void *memory = NULL;
-    if (entry)
-        memory = pool ? pool_take(pool, bytes) : calloc((size_t)larger(bytes, 1), 1);
+    struct pool_block *block = entry && pool ? pool_take(pool, bytes) : NULL;
+    void *memory = block ? block->address : NULL;
+    if (entry && !pool)
+        memory = calloc((size_t)larger(bytes, 1), 1);
     if (!memory) {
         fault_set(scope->fault, HOIST_ERROR_MEMORY, "no host memory for %lld more bytes",
                   (long long)bytes);
         free(entry);
         return NULL;
     }
-    *entry = (struct scope_entry){scope->entries, pool, memory};
+    *entry = (struct scope_entry){scope->entries, pool, block, memory};
     scope->entries = entry;
     return memory;
 }
@@ -68,7 +70,7 @@ void *scope_host(struct scope *scope, int64_t count, int64_t size)
 static void release(struct scope_entry *entry)
 {
     if (entry->pool)
-        pool_give(entry->pool, entry->memory);
+        pool_give(entry->pool, entry->block);
     else
         free(entry->memory);
     free(entry);

@@ -38,6 +38,17 @@ add_library_job(four_owners 4 "team_size=1 check=0")
 hoist_add_test(library.small_shm ${CMAKE_CURRENT_SOURCE_DIR}/small_shm.sh $<TARGET_FILE:test_library>)
 hoist_mark_one_host(library.small_shm)
 
+add_executable(test_pool pool.c)
+target_link_libraries(test_pool PRIVATE test_support)
+hoist_add_test(library.pool ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_pool> team_size=1
+               solves traces)
+hoist_add_test(library.pool_large ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_pool>
+               team_size=1 large)
+hoist_mark_slow(library.pool_large)
+hoist_add_test(library.pool_two_owners ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:test_pool>
+               "team_size=1 transport=staged" solves)
+
+
 add_executable(test_scaling scaling.c)
 target_link_libraries(test_scaling PRIVATE test_support bench_counting)
 hoist_add_test(library.scaling ${PROJECT_SOURCE_DIR}/tests/launch 24 $<TARGET_FILE:test_scaling>)

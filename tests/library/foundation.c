@@ -45,10 +45,12 @@ static void options_are_parsed(void)
     OK(hoist_options_get("offload_min=7 memory_limit=2K", "offload_min", &number));
     CHECK(number == 7);
     OK(hoist_options_get("offload_min=7 memory_limit=2K", "memory_limit", &number));
-    FAILS(hoist_options_get("", "backend", &number), HOIST_ERROR_OPTION, "takes an integer");
+    FAILS(hoist_options_get("", "devices", &number), HOIST_ERROR_OPTION, "takes an integer");
     FAILS(hoist_options_get("offload_min=-1", "log", &number), HOIST_ERROR_OPTION, "offload_min");
     FAILS(hoist_options_get("", NULL, &number), HOIST_ERROR_ARGUMENT, "name");
     CHECK(number == 2048);
+    OK(hoist_options_get("backend=host", "backend", &number));
+    CHECK(number == BACKEND_HOST);
 
     hoist_option option = {.size = sizeof option};
     for (int i = 0; i < hoist_option_count(); i++) {
@@ -87,19 +89,19 @@ static void the_pool_keeps_its_books(void)
     struct fault fault = {0};
     struct gpu gpu;
     gpu_start(&gpu, &(struct gpu_queue){&gpu_host_backend, .fault = &fault}, LIMIT);
-    unsigned char *blocks[BLOCKS] = {0};
+    struct pool_block *blocks[BLOCKS] = {0};
     int64_t sizes[BLOCKS], refused = 0;
     for (int step = 0; step < 3000 + BLOCKS; step++) {
         const int i = step < 3000 ? (int)((uniform() + 1) * BLOCKS / 2) : step - 3000;
         if (blocks[i]) {
-            CHECK(blocks[i][0] == i && blocks[i][sizes[i] / 2] == i &&
-                  blocks[i][sizes[i] - 1] == i);
+            const char *bytes = blocks[i]->address;
+            CHECK(bytes[0] == i && bytes[sizes[i] / 2] == i && bytes[sizes[i] - 1] == i);
             pool_give(&gpu.memory, blocks[i]);
             blocks[i] = NULL;
         } else if (step < 3000) {
             sizes[i] = (int64_t)exp2(11.5 * (uniform() + 1));
             if ((blocks[i] = pool_take(&gpu.memory, sizes[i])))
-                memset(blocks[i], i, (size_t)sizes[i]);
+                memset(blocks[i]->address, i, (size_t)sizes[i]);
             else
                 refused++;
             CHECK(fault_report(&fault) == (blocks[i] ? HOIST_OK : HOIST_ERROR_MEMORY));

@@ -275,4 +275,4 @@ static void factor(struct gpu_queue *queue, hoist_type type, enum factorization 
               "cusolverDnXpotrf");
 }
 
-const struct gpu_blas cuda_blas = {multiply, multiply_strided, solve, factor, factor_bytes};
+const struct gpu_blas cuda_blas = {multiply, multiply_strided, solve, factor, factor_bytes, NULL};

@@ -8,10 +8,17 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum routine { GEMM, TRSM, GETRF, LASWP, POTRF, GEQRF, SYEVD, ROUTINES };
 enum { QR_BLOCK = 64 };
+
+/* The address space that OpenBLAS takes for its code, and for each thread's buffer and stack. */
+enum { LIBRARY_BYTES = 64 << 20, THREAD_BYTES = 144 << 20 };
+static const char library_name[] = "libopenblas.so.0";
 
 /* Fortran passes the lengths of its strings last. */
 typedef void gemm_routine(const char *, const char *, const int *, const int *, const int *,
@@ -45,16 +52,60 @@ union routine_address {
 };
 
 static union routine_address routines[SCALAR_TYPES][ROUTINES];
-static struct fault loading;
-static pthread_once_t loaded = PTHREAD_ONCE_INIT;
+static atomic_bool loaded;
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 
-static void load(void)
+/* The threads that OpenBLAS starts with. */
+static int64_t thread_count(void)
+{
+    static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS",
+                                            "OMP_NUM_THREADS"};
+    cpu_set_t cpus;
+    const int64_t cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *value = getenv(variables[i]);
+        if (value && strtol(value, NULL, 10) > 0)
+            return smaller(strtol(value, NULL, 10), cores);
+    }
+    return cores;
+}
+
+/* OpenBLAS maps a buffer for each of its threads as it loads, and one for the caller at the first
+ * call that needs it. If a mapping fails, it tries again for ever. */
+static bool has_room(struct fault *fault)
+{
+    void *present = dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD);
+    const int64_t needed = present ? THREAD_BYTES : LIBRARY_BYTES + thread_count() * THREAD_BYTES;
+    const int64_t available = host_mappable_bytes();
+    if (present)
+        dlclose(present);
+    if (available < needed)
+        fault_set(fault, HOIST_ERROR_MEMORY,
+                  "OpenBLAS needs %lld more bytes of memory and %lld are available; raise ulimit "
+                  "-v and -d, or lower OPENBLAS_NUM_THREADS",
+                  (long long)needed, (long long)available);
+    return available >= needed;
+}
+
+/* A solve that is wide enough for all threads, so the buffers are mapped before a pool takes the
+ * room. */
+static void map_buffers(void)
+{
+    enum { ORDER = 2, COLUMNS = 1024 };
+    const int order = ORDER, columns = COLUMNS;
+    const float one = 1, a[ORDER * ORDER] = {0};
+    float b[ORDER * COLUMNS] = {0};
+    routines[HOIST_F32][TRSM].trsm("L", "L", "N", "U", &order, &columns, &one, a, &order, b, &order,
+                                   1, 1, 1, 1);
+}
+
+static bool load(struct fault *fault)
 {
     /* OpenBLAS's own getrf turns a subnormal pivot's column into infinities; LAPACK's getrf2 does
      * not. */
     static const char *const names[ROUTINES] = {"gemm",  "trsm",  "getrf2", "laswp",
                                                 "potrf", "geqrf", "syevd"};
-    void *library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
     bool found = library != NULL;
     for (int i = 0; found && i < SCALAR_TYPES * ROUTINES; i++) {
         char name[16];
@@ -63,9 +114,21 @@ static void load(void)
                  hermitian ? "heevd" : names[i % ROUTINES]);
         found = (routines[i / ROUTINES][i % ROUTINES].symbol = dlsym(library, name)) != NULL;
     }
-    if (!found)
-        fault_set(&loading, HOIST_ERROR_UNSUPPORTED, "dense routines on the host need OpenBLAS: %s",
+    if (found)
+        map_buffers();
+    else
+        fault_set(fault, HOIST_ERROR_UNSUPPORTED, "dense routines on the host need OpenBLAS: %s",
                   dlerror());
+    return found;
+}
+
+static void prepare(struct gpu_queue *queue)
+{
+    if (loaded)
+        return;
+    pthread_mutex_lock(&loading);
+    loaded = loaded || (has_room(queue->fault) && load(queue->fault));
+    pthread_mutex_unlock(&loading);
 }
 
 /* A block as a 32-bit BLAS sees it. */
@@ -78,10 +141,8 @@ struct narrow {
 /* The one place where extents become int. Returns false with the fault set. */
 static bool narrow(struct gpu_queue *queue, struct block block, struct narrow *result)
 {
-    pthread_once(&loaded, load);
-    if (faulted(&loading))
-        fault_set(queue->fault, loading.status, "%s", loading.message);
-    else if (larger(block.leading, larger(block.rows, block.columns)) > INT32_MAX)
+    prepare(queue);
+    if (larger(block.leading, larger(block.rows, block.columns)) > INT32_MAX)
         fault_set(queue->fault, HOIST_ERROR_UNSUPPORTED,
                   "the host's BLAS takes no extent of 2^31 or more");
     *result = (struct narrow){block.data, (int)block.rows, (int)block.columns, (int)block.leading,
@@ -232,7 +293,8 @@ static void factor(struct gpu_queue *queue, hoist_type type, enum factorization 
         host_submit(queue, run_factor, &x, sizeof x);
 }
 
-const struct gpu_blas host_blas = {multiply, multiply_strided, solve, factor, factor_bytes};
+const struct gpu_blas host_blas = {multiply, multiply_strided, solve,
+                                   factor,   factor_bytes,     prepare};
 
 static void run_strip(const void *arguments)
 {

@@ -1,40 +1,34 @@
 /* Copies and fills on the host. In checking mode they treat host memory as CUDA does: pinned memory
  * is read or written when the copy's turn comes, and other memory before the call returns. */
+#include "core/tree.h"
 #include "gpu/host/host.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct pinned_range {
-    struct pinned_range *next;
-    uintptr_t begin, end;
-};
-
-/* Pinning belongs to the process, as it does on a card. */
-static struct pinned_range *pinned;
+/* Pinning belongs to the process, as it does on a card. A range's key is its end and its start. */
+static struct tree_node *pinned;
 static pthread_mutex_t pinned_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The link to the range that holds an address, or the list's end. */
-static struct pinned_range **find_range(const void *memory)
+/* The range that holds an address, or NULL. */
+static struct tree_node *find_range(const void *memory)
 {
-    struct pinned_range **link = &pinned;
-    while (*link && ((uintptr_t)memory < (*link)->begin || (uintptr_t)memory >= (*link)->end))
-        link = &(*link)->next;
-    return link;
+    struct tree_node *range = tree_lower_bound(pinned, (struct tree_key){(uintptr_t)memory + 1, 0});
+    return range && range->key.minor <= (uintptr_t)memory ? range : NULL;
 }
 
 bool host_pin(struct gpu_queue *queue, void *memory, int64_t bytes)
 {
     if (!queue->checking)
         return true;
-    struct pinned_range *range =
+    struct tree_node *range =
         host_resolve(queue, "pinning", NULL, 0) ? malloc(sizeof *range) : NULL;
     if (!range)
         return false;
     pthread_mutex_lock(&pinned_lock);
-    *range = (struct pinned_range){pinned, (uintptr_t)memory, (uintptr_t)memory + (uintptr_t)bytes};
-    pinned = range;
+    tree_insert(&pinned, range,
+                (struct tree_key){(uintptr_t)memory + (uintptr_t)bytes, (uintptr_t)memory});
     pthread_mutex_unlock(&pinned_lock);
     return true;
 }
@@ -43,9 +37,9 @@ void host_unpin(struct gpu_queue *queue, void *memory)
 {
     host_resolve(queue, "unpinning", NULL, 0);
     pthread_mutex_lock(&pinned_lock);
-    struct pinned_range **link = find_range(memory), *range = *link;
+    struct tree_node *range = find_range(memory);
     if (range)
-        *link = range->next;
+        tree_remove(&pinned, range);
     pthread_mutex_unlock(&pinned_lock);
     free(range);
 }
@@ -53,7 +47,7 @@ void host_unpin(struct gpu_queue *queue, void *memory)
 static bool is_pinned(const void *memory)
 {
     pthread_mutex_lock(&pinned_lock);
-    const bool found = *find_range(memory) != NULL;
+    const bool found = find_range(memory) != NULL;
     pthread_mutex_unlock(&pinned_lock);
     return found;
 }

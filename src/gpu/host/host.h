@@ -41,7 +41,15 @@ void backlog_release(struct backlog *backlog);
 bool backlog_reach(struct backlog_mark mark, int64_t most_steps);
 void backlog_finish(struct backlog *backlog);
 
+/* Memory aligned to 256 bytes, at its real address, or NULL. */
+void *host_allocate(int64_t bytes, bool checking);
+void host_release(void *memory, bool checking);
+
+/* What `ulimit -v` and `ulimit -d` leave to the process; INT64_MAX if there is no limit. */
+int64_t host_mappable_bytes(void);
+
 /* As in struct gpu_runtime. */
+int64_t host_free_bytes(struct gpu_queue *queue);
 bool host_pin(struct gpu_queue *queue, void *memory, int64_t bytes);
 void host_unpin(struct gpu_queue *queue, void *memory);
 void host_copy(struct gpu_queue *queue, void *to, const void *from, int64_t bytes,

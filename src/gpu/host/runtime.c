@@ -116,9 +116,7 @@ static int64_t chip_bytes(const struct gpu_queue *queue)
 
 static void *allocate(struct gpu_queue *queue, int64_t bytes)
 {
-    void *memory = NULL;
-    if (posix_memalign(&memory, 256, (size_t)bytes) != 0)
-        return NULL;
+    void *memory = host_allocate(bytes, queue->checking);
     toggle_device(queue, &memory);
     return memory;
 }
@@ -126,22 +124,7 @@ static void *allocate(struct gpu_queue *queue, int64_t bytes)
 static void release(struct gpu_queue *queue, void *memory)
 {
     if (host_resolve(queue, "a release", &memory, 1))
-        free(memory);
-}
-
-/* sysconf's figure leaves out the file cache, which on a busy machine is most of what can be had.
- */
-static int64_t free_bytes(struct gpu_queue *queue)
-{
-    long long kibibytes = 0;
-    FILE *file = fopen("/proc/meminfo", "re");
-    if (!file ||
-        fscanf(file, "MemTotal: %*d kB MemFree: %*d kB MemAvailable: %lld", &kibibytes) != 1)
-        fault_set(queue->fault, HOIST_ERROR_DEVICE,
-                  "cannot read the free memory from /proc/meminfo");
-    if (file)
-        fclose(file);
-    return kibibytes * 1024;
+        host_release(memory, queue->checking);
 }
 
 static void copy_runs(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
@@ -222,7 +205,7 @@ static const struct gpu_runtime runtime = {.discover = discover,
                                            .chip_bytes = chip_bytes,
                                            .allocate = allocate,
                                            .release = release,
-                                           .free_bytes = free_bytes,
+                                           .free_bytes = host_free_bytes,
                                            .pin = host_pin,
                                            .unpin = host_unpin,
                                            .copy = host_copy,
