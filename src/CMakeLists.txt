@@ -9,7 +9,7 @@ add_library(hoist_internal STATIC
   gpu/host/arrays.c gpu/host/backlog.c gpu/host/blas.c gpu/host/copies.c gpu/host/memory.c
   gpu/host/runtime.c
   dist/backend_choice.c dist/binding.c dist/call.c dist/context.c dist/cores.c dist/discovery.c
-  dist/halo.c dist/launcher.c dist/layout.c dist/locality.c dist/neighbours.c
+  dist/halo.c dist/launcher.c dist/layout.c dist/locality.c dist/mpi_support.c dist/neighbours.c
   dist/owners.c dist/partition.c dist/probe.c dist/ring.c dist/service.c dist/team.c
   dist/transport.c dist/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/stream.c

@@ -1,31 +1,17 @@
-/* Finds out whether MPI takes device pointers, and which transport is the faster. */
+/* Chooses the transport: tries direct transfers where they are safe or asked for, and times both.
+ */
 #include "core/clock.h"
 #include "dist/context.h"
+#include "dist/mpi_support.h"
 #include "dist/transport.h"
 
-#include <dlfcn.h>
 #include <hoist/transports.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { TIMED_BYTES = 8 << 20, TIMED_ROUNDS = 3 };
 
-enum answer { NO, UNKNOWN, YES };
-
-/* The query is looked up by name because the MPI that runs may not be the one that was built
- * against. */
-static enum answer takes_device_pointers(const struct gpu_queue *queue)
-{
-    if (queue->backend->is_host)
-        return queue->checking ? NO : YES;
-    int (*query)(void);
-    *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-    if (query)
-        return query() ? YES : NO;
-    const char *cray = getenv("MPICH_GPU_SUPPORT_ENABLED");
-    return cray && strcmp(cray, "1") == 0 ? YES : UNKNOWN;
-}
+static const char garbled_advice[] =
+    "this MPI garbled a message in device memory; check its GPU support";
 
 /* Passes a pattern round the owners, once to warm up and `rounds` times more. Returns the bytes a
  * second that the slowest one sent, or 0 unless the pattern arrived everywhere. */
@@ -78,16 +64,16 @@ void transport_choose(struct owners *owners, enum transport_choice choice)
 {
     if (owners->size == 1 || choice == TRANSPORT_STAGED)
         return;
-    const int64_t answer = owners_reduce(owners, takes_device_pointers(owners->queue), MPI_MIN);
-    owners->direct = answer == YES || (answer == UNKNOWN && choice == TRANSPORT_DIRECT);
+    const enum support support = owners_support(owners);
+    owners->direct =
+        support == SUPPORT_KNOWN || (support > SUPPORT_SWITCHED_OFF && choice == TRANSPORT_DIRECT);
     const bool failed_probe = owners->direct && pass_round(owners, PROBE_BYTES, 0) == 0;
     owners->direct &= !failed_probe;
     owners->garbled = failed_probe;
     if (choice == TRANSPORT_DIRECT && !owners->direct)
         fault_set_placed(owners->fault, HOIST_ERROR_UNSUPPORTED,
-                         "transport=direct, but this MPI %s; use transport=auto or staged",
-                         failed_probe ? "garbled a message in device memory"
-                                      : "says that it does not take device pointers");
+                         "transport=direct, but %s. Or use transport=auto",
+                         failed_probe ? garbled_advice : support_advice(support));
     else if (failed_probe && owners->rank == 0 && !faulted(owners->fault))
         notify("this MPI garbled a message in device memory; staging through the host");
     if (choice == TRANSPORT_AUTO && owners->direct && !owners->queue->backend->is_host) {
@@ -96,23 +82,23 @@ void transport_choose(struct owners *owners, enum transport_choice choice)
     }
 }
 
-static const char *advise(const hoist_context *context, enum answer answer, double direct)
+/* Times direct transfers only if they are on, or are off only because they were the slower. */
+static hoist_transports measure(struct owners *owners, enum transport_choice choice)
 {
-    if (context->owners->direct)
-        return "";
-    if (context->options.transport == TRANSPORT_STAGED)
-        return "transport=staged was asked for; leave it out to let Hoist choose";
-    if (context->owners->garbled)
-        return "this MPI garbled a message in device memory; check its GPU support";
-    if (direct > 0)
-        return "staging was faster when the context opened; transport=direct overrides that";
-    if (answer == UNKNOWN)
-        return "this MPI does not say whether it takes device pointers; if it does, set "
-               "transport=direct. Cray MPICH needs MPICH_GPU_SUPPORT_ENABLED=1";
-    return "this MPI does not take device pointers; use one that is built with CUDA. Open MPI 5 "
-           "may "
-           "need --mca opal_cuda_support 1 --mca pml ucx --mca pml_ucx_tls any "
-           "--mca pml_ucx_devices any";
+    hoist_transports found = {.staged = speed_of(owners, false)};
+    const char *advice = "";
+    if (choice == TRANSPORT_STAGED)
+        advice = "transport=staged was asked for; leave it out to let Hoist choose";
+    else if (owners->garbled)
+        advice = garbled_advice;
+    else if (!owners->direct)
+        advice = support_advice(owners_support(owners));
+    if (!*advice)
+        found.direct = speed_of(owners, true);
+    if (!*advice && !owners->direct)
+        advice = "staging was faster when the context opened; transport=direct overrides that";
+    snprintf(found.advice, sizeof found.advice, "%s", advice);
+    return found;
 }
 
 hoist_status hoist_context_measure_transports(hoist_context *context, hoist_transports *transports)
@@ -123,16 +109,8 @@ hoist_status hoist_context_measure_transports(hoist_context *context, hoist_tran
     struct owners *owners = context->owners;
     hoist_transports found = {0};
     check_struct(&context->fault, "transports", transports, sizeof *transports);
-    if (context_agree(context) && owners && owners->size > 1) {
-        const int64_t answer = owners_reduce(owners, takes_device_pointers(owners->queue), MPI_MIN);
-        found.staged = speed_of(owners, false);
-        /* transport=staged promises that no device pointer reaches MPI. */
-        if (owners->direct ||
-            (answer == YES && !owners->garbled && context->options.transport != TRANSPORT_STAGED))
-            found.direct = speed_of(owners, true);
-        snprintf(found.advice, sizeof found.advice, "%s",
-                 advise(context, (enum answer)answer, found.direct));
-    }
+    if (context_agree(context) && owners && owners->size > 1)
+        found = measure(owners, (enum transport_choice)context->options.transport);
     if (context_agree(context))
         context_share(context, &found, sizeof found);
     const hoist_status status = call_leave(call);

@@ -48,6 +48,15 @@ hoist_mark_slow(library.pool_large)
 hoist_add_test(library.pool_two_owners ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:test_pool>
                "team_size=1 transport=staged" solves)
 
+add_executable(test_transport transport.c)
+target_link_libraries(test_transport PRIVATE test_spy)
+target_link_options(test_transport PRIVATE LINKER:--export-dynamic-symbol=MPIX_Query_cuda_support)
+hoist_add_test(library.transport ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:test_transport>
+               "backend=host team_size=1 transport=auto")
+# The imitated devices of two hosts have the same names.
+hoist_mark_one_host(library.transport)
+# A real UCX with CUDA would rightly be trusted.
+set_property(TEST library.transport APPEND PROPERTY ENVIRONMENT OMPI_MCA_pml=ob1)
 
 add_executable(test_scaling scaling.c)
 target_link_libraries(test_scaling PRIVATE test_support bench_counting)
