@@ -97,7 +97,8 @@ __attribute__((destructor)) static void close_tally(void)
     if (has_served || getpid() != loader || (rank && strcmp(rank, "0") != 0) ||
         !(seen.count > 0 || speaks_for_all || is_the_whole_run()))
         return;
-    char list[MOST_NAMES * (NAME_SIZE + 2)] = "no KSP solve and no ScaLAPACK call";
+    char list[MOST_NAMES * (NAME_SIZE + 2)] =
+        "no KSP solve, and none of the ScaLAPACK routines that it can serve";
     size_t used = 0;
     for (int i = 0; i < seen.count; i++)
         used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", i > 0 ? ", " : "",

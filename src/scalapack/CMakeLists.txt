@@ -3,7 +3,7 @@
 add_library(scalapack_signatures OBJECT signatures.c)
 target_include_directories(scalapack_signatures PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 
-add_library(hoist_scalapack SHARED front/dispatch.c front/entries.c front/lookup.c)
+add_library(hoist_scalapack SHARED front/agreement.c front/dispatch.c front/entries.c front/lookup.c)
 target_link_libraries(hoist_scalapack PRIVATE scalapack_signatures ${CMAKE_DL_LIBS})
 target_link_options(hoist_scalapack PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
 hoist_keep_to_libc(scalapack_signatures)

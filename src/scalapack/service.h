@@ -36,13 +36,16 @@ struct offer {
     const struct stock *stock;
     const struct invocation *call;
     struct grid grid;
-    int64_t offload_min;
     const char *reason; /* NULL, or why this rank already wants to pass the call on */
 };
 
 struct service {
     /* Returns NULL, or what is wrong with the options. It opens no device. */
     const char *(*read_settings)(struct settings *settings);
+    /* A grid's standing is NULL until its ranks have agreed, then empty if its calls may be
+     * served, or else the reason why none is. It ends with the grid, and is not copied. */
+    const char *(*standing)(const struct stock *stock, int context);
+    void (*set_standing)(const struct stock *stock, int context, const char *standing);
     /* Collective on the grid, with the same outcome on all its ranks. */
     void (*serve)(const struct offer *offer, struct verdict *verdict);
 };

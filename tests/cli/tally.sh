@@ -22,7 +22,7 @@ is_silent() {
 }
 
 exits 0 bin/hoist run "$notes"
-says "hoist: Hoist served no call of cli_notes. It saw no KSP solve and no ScaLAPACK call."
+says "hoist: Hoist served no call of cli_notes. It saw no KSP solve, and none of the ScaLAPACK routines that it can serve."
 exits 0 bin/hoist run "$notes" pdgemm '%n' fork pdgemm
 says "served no call"
 says "It saw pdgemm, %n. "

@@ -17,15 +17,22 @@ target_link_libraries(test_scalapack PRIVATE scalapack_signatures dense_support 
 target_link_options(test_scalapack PRIVATE LINKER:--no-as-needed
                                            LINKER:--export-dynamic-symbol=hoist_run_note)
 set(program $<TARGET_FILE:test_scalapack> 6)
-add_scalapack_test(layouts cases.sh ${program} "block=4 team_size=2" grids halves)
+add_scalapack_test(layouts cases.sh ${program} "block=4 team_size=2" grids halves subnormal)
 add_scalapack_test(refusals cases.sh ${program} team_size=6 illegal non_finite singular workspace
                    large_query)
 add_scalapack_test(threshold cases.sh ${program} "offload_min=8 team_size=6" threshold)
-add_scalapack_test(no_memory cases.sh ${program} "memory_limit=1 team_size=3" no_memory)
+add_scalapack_test(no_memory cases.sh ${program} "memory_limit=1 team_size=3" passed_on)
 add_scalapack_test(illegal_product cases.sh ${program} team_size=6 illegal_product)
 add_scalapack_test(six_owners cases.sh ${program} "block=3 team_size=1" grids non_finite singular)
 add_scalapack_test(little_memory cases.sh ${program} "memory_limit=12K team_size=6" little_memory)
 hoist_mark_slow(scalapack.six_owners scalapack.little_memory)
+
+add_executable(scalapack_calls calls.c)
+target_link_libraries(scalapack_calls PRIVATE ${HOIST_SCALAPACK_LIBRARY} MPI::MPI_C m)
+set_target_properties(scalapack_calls PROPERTIES C_VISIBILITY_PRESET default)
+add_scalapack_test(agreement agreement.sh $<TARGET_FILE:test_scalapack> $<TARGET_FILE:scalapack_calls>)
+add_scalapack_test(limits limits.sh $<TARGET_FILE:scalapack_calls>)
+add_scalapack_test(reports reports.sh $<TARGET_FILE:scalapack_calls>)
 
 add_executable(scalapack_late late.c)
 target_link_libraries(scalapack_late PRIVATE ${CMAKE_DL_LIBS})

@@ -25,7 +25,7 @@ for suite in "${@:4}"; do
     non_finite) reason pdgesv 'NaN or infinity' ;;
     workspace) reason pdsyevx 'too little workspace' ;;
     threshold) reason pzgemm 'below offload_min' ;;
-    no_memory) reason pdsyevd 'memory' ;;
+    passed_on) reason pdsyevd 'memory' ;;
     esac
 done
 grep '^ok' out || true

@@ -2,6 +2,10 @@
 # What the drop-in's test scripts share. DROP_IN names libhoist_scalapack.so.
 source "$(dirname "${BASH_SOURCE[0]}")/../cli/common.sh"
 
+# Without a GPU the drop-in serves only when asked to.
+[[ -e /dev/nvidiactl && ${CUDA_VISIBLE_DEVICES-0} =~ ^[0-9GM] ]] ||
+    export HOIST_OPTIONS="backend=host ${HOIST_OPTIONS:-}"
+
 # The start of a command that preloads the drop-in.
 preload=(env "LD_PRELOAD=$DROP_IN${LD_PRELOAD:+:$LD_PRELOAD}")
 

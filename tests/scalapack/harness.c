@@ -214,7 +214,7 @@ void hoist_run_note(int served, const char *what)
 {
     notes.count++;
     notes.served = served;
-    snprintf(notes.what, sizeof notes.what, "%s_", what);
+    snprintf(notes.what, sizeof notes.what, "%.*s_", (int)strcspn(what, " "), what);
 }
 
 static any_function find(void *library, const char *symbol)

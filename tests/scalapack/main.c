@@ -2,6 +2,8 @@
  * Runs on six ranks, linked ahead of ScaLAPACK. Each suite names the options that it needs. */
 #include "problem.h"
 
+#include "graded.h"
+
 void Cblacs_gridinit(int *context, const char *order, int rows, int columns);
 void Cblacs_gridmap(int *context, const int *map, int leading, int rows, int columns);
 void Cblacs_gridinfo(int context, int *rows, int *columns, int *row, int *column);
@@ -145,6 +147,40 @@ static void singular(void)
     run_on_all((struct setting){.size = 14, .served = true}, try_singular, 1);
 }
 
+static void try_subnormal(const struct setting *s, enum routine routine)
+{
+    if (routine != TRSM && routine != GESV && routine != POSV && routine != GELS)
+        return;
+    const int n = s->size, m = routine == GELS ? n + 3 : n, sides = 2;
+    const struct graded g =
+        graded_system(s->type, m, n, pick(n), sides, routine == POSV ? TINY_BOTH : TINY_COLUMN,
+                      routine == TRSM ? UPPER_ONLY : FULL);
+    const struct placement corner = on_a_corner(s);
+    const struct spread *a = spread_out(s, g.a, corner), *b = spread_out(s, g.b, beside(s, corner));
+    struct invocation call = {routine,
+                              s->type,
+                              .side = "L",
+                              .uplo = "U",
+                              .trans = "N",
+                              .diag = "N",
+                              .m = &m,
+                              .n = routine == TRSM ? &sides : &n,
+                              .nrhs = &sides,
+                              .alpha = scalar(s->type, 1),
+                              .ipiv = guarded(a->descriptor[LLD] + corner.block[0], sizeof n),
+                              WITH(a, a),
+                              WITH(b, b)};
+    if (routine == GELS)
+        add_workspace(&call);
+    CHECK(invoke(&call, true) == 0);
+    check_graded(&g, gather(b));
+}
+
+static void subnormal(void)
+{
+    run_on_all((struct setting){.size = 14}, try_subnormal, 1);
+}
+
 static void workspace(void)
 {
     run_on_all((struct setting){.size = 13, .plain = true}, try_least_workspace, 2);
@@ -177,8 +213,8 @@ static void threshold(void)
     run_on_all((struct setting){.size = THRESHOLD, .served = true}, try_sound, 2);
 }
 
-/* With memory_limit=1. */
-static void no_memory(void)
+/* With memory_limit=1, or with options that the ranks do not share. */
+static void passed_on(void)
 {
     run_on_all((struct setting){.size = 11, .plain = true}, try_sound, 2);
 }
@@ -209,9 +245,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } list[] = {TEST(grids),     TEST(halves),        TEST(illegal),        TEST(non_finite),
-                TEST(singular),  TEST(workspace),     TEST(large_query),    TEST(threshold),
-                TEST(no_memory), TEST(little_memory), TEST(illegal_product)};
+    } list[] = {TEST(grids),     TEST(halves),    TEST(illegal),       TEST(non_finite),
+                TEST(singular),  TEST(workspace), TEST(large_query),   TEST(threshold),
+                TEST(passed_on), TEST(subnormal), TEST(little_memory), TEST(illegal_product)};
     int rank, ranks;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -1,25 +1,25 @@
-/* Decides what can be decided without a message, so that a small product costs a few comparisons.
- * The state here has no lock: the BLACS themselves admit one thread at a time. */
+/* Decides what can be decided without a message, so that after a grid's first call a small product
+ * costs a few comparisons. The state here has no lock: the BLACS themselves admit one thread at a
+ * time. */
 #include "dispatch.h"
 
+#include "agreement.h"
 #include "lookup.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 typedef void (*grid_function)(int context, int *rows, int *columns, int *row, int *column);
 typedef void (*note_function)(int served, const char *what);
 
-enum { NAME_BYTES = 16 };
+enum { NAME_BYTES = 16, HEADROOM = 512 << 20 };
 
 static struct {
-    bool started;
-    const struct service *service; /* NULL if it does not load */
-    bool usable;                   /* the service is there, and the options are sound */
-    struct settings settings;
-    struct stock stock;
+    bool started, has_served;
+    struct setup setup;
     grid_function grid_info;
     note_function note; /* the tally of `hoist run` */
     any_function routines[ROUTINES][TYPES];
@@ -62,21 +62,41 @@ static bool speaks(struct grid grid)
     return grid.own[0] <= 0 && grid.own[1] <= 0;
 }
 
-static void start(const struct invocation *call)
+/* Under a limit on the address space, what Hoist loads and opens must not take the room of the
+ * program's BLAS: OpenBLAS waits for ever for a buffer of 128 MiB that it cannot map. */
+static const char *lack_of_headroom(void)
 {
-    char problem[TEXT_BYTES] = "the program's BLACS lack their C interface, or are not shared";
+    void *room = mmap(NULL, HEADROOM, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return "less than 512 MiB of memory can be mapped; see ulimit -v and -d";
+    munmap(room, HEADROOM);
+    return NULL;
+}
+
+/* Without the BLACS no grid is known, and so every call is passed on. */
+static void start(void)
+{
+    struct setup *setup = &front.setup;
     front.started = true;
     front.note = (note_function)find_global("hoist_run_note");
-    front.grid_info = (grid_function)find_elsewhere("Cblacs_gridinfo");
-    front.stock =
+    setup->blacs_maximum = find_elsewhere("Cigamx2d");
+    setup->stock =
         (struct stock){pass_on, find_elsewhere("Cblacs_get"), find_elsewhere("Cblacs2sys_handle")};
-    const bool complete =
-        front.grid_info && front.stock.blacs_get && front.stock.blacs_to_communicator;
-    front.service = complete ? open_service(problem) : NULL;
-    const char *fault = front.service ? front.service->read_settings(&front.settings) : problem;
-    front.usable = !fault;
-    if (fault && speaks(grid_of(call)))
-        fprintf(stderr, "hoist: all ScaLAPACK calls are passed on: %s\n", fault);
+    if (setup->blacs_maximum && setup->stock.blacs_get && setup->stock.blacs_to_communicator)
+        front.grid_info = (grid_function)find_elsewhere("Cblacs_gridinfo");
+    if (!front.grid_info) {
+        fputs("hoist: all ScaLAPACK calls are passed on: the program's BLACS lack their C "
+              "interface, or are not shared\n",
+              stderr);
+        return;
+    }
+    const char *problem = lack_of_headroom();
+    setup->service = problem ? NULL : open_service(setup->problem);
+    if (setup->service)
+        problem = setup->service->read_settings(&setup->settings);
+    if (problem)
+        snprintf(setup->problem, sizeof setup->problem, "%s", problem);
 }
 
 /* The smallest of M, N and K. */
@@ -97,13 +117,11 @@ static const char *plain_reason(const struct invocation *call)
 {
     const int order = order_of(call);
     const bool factors = call->routine == GESV || call->routine == POSV;
-    if (!front.usable)
-        return "Hoist is not available";
     if (order < 0)
         return "illegal argument";
     if (is_query(call))
         return "workspace query";
-    if (order < front.settings.offload_min)
+    if (order < front.setup.settings.offload_min)
         return "below offload_min";
     return order == 0 || (call->nrhs && *call->nrhs == 0 && !factors) ? "empty matrix" : NULL;
 }
@@ -132,6 +150,16 @@ static void log_call(const struct invocation *call, const char *name, const char
                 path);
 }
 
+/* The line at exit gives the reason beside the name. */
+static void tally(const char *name, const char *reason)
+{
+    char text[NAME_BYTES + TEXT_BYTES + sizeof " ()"];
+    char *end = stpcpy(text, name);
+    if (reason)
+        stpcpy(stpcpy(stpcpy(end, " ("), reason), ")");
+    front.note(!reason, text);
+}
+
 /* `reason` is NULL for a call that was served. */
 static void report(const struct invocation *call, const char *reason, const char *path,
                    double seconds)
@@ -139,8 +167,8 @@ static void report(const struct invocation *call, const char *reason, const char
     char name[NAME_BYTES], text[TEXT_BYTES + 64];
     name_routine(call, name);
     if (front.note)
-        front.note(!reason, name);
-    if (!front.settings.log)
+        tally(name, reason);
+    if (!front.setup.settings.log)
         return;
     if (reason)
         snprintf(text, sizeof text, "path=scalapack (%s)", reason);
@@ -168,17 +196,32 @@ static double clock_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static enum outcome consult(const struct invocation *call, const char *reason)
+static enum outcome consult(const struct invocation *call, struct grid grid, const char *reason)
 {
-    const struct offer offer = {&front.stock, call, grid_of(call), front.settings.offload_min,
-                                reason};
+    const struct offer offer = {&front.setup.stock, call, grid,
+                                reason || front.has_served ? reason : lack_of_headroom()};
     const double begun = clock_seconds();
-    struct verdict verdict = {DECLINED, "this rank is not in the descriptor's grid"};
-    if (offer.grid.own[0] >= 0)
-        front.service->serve(&offer, &verdict);
+    struct verdict verdict;
+    front.setup.service->serve(&offer, &verdict);
+    front.has_served |= verdict.outcome == SERVED;
     report(call, verdict.outcome == SERVED ? NULL : verdict.text, verdict.text,
            clock_seconds() - begun);
     return verdict.outcome;
+}
+
+/* Returns why this rank passes the call on without asking the service, or NULL. An empty product
+ * is passed on under any options, so it needs no agreement. */
+static const char *refusal_of(const struct invocation *call, struct grid grid)
+{
+    if (!front.grid_info)
+        return "Hoist is not available";
+    if (grid.own[0] < 0)
+        return "this rank is not in the descriptor's grid";
+    if (!call->info && order_of(call) <= 0)
+        return plain_reason(call);
+    const char *refusal = grid_refusal(&front.setup, call->desca[CTXT], grid);
+    /* A routine with INFO reports ranks that disagree, so they must first agree to pass it on. */
+    return refusal || call->info ? refusal : plain_reason(call);
 }
 
 void dispatch(const struct invocation *call)
@@ -188,14 +231,14 @@ void dispatch(const struct invocation *call)
         return;
     }
     if (!front.started)
-        start(call);
-    /* A routine with INFO reports ranks that disagree, so they must first agree to pass it on. */
-    const char *reason = plain_reason(call);
+        start();
+    const struct grid grid = grid_of(call);
+    const char *refusal = refusal_of(call, grid);
     enum outcome outcome = DECLINED;
-    if (front.service && (!reason || call->info))
-        outcome = consult(call, reason);
+    if (refusal)
+        report(call, refusal, NULL, 0);
     else
-        report(call, reason, NULL, 0);
+        outcome = consult(call, grid, plain_reason(call));
     /* The report has come first, because the PBLAS abort on an illegal argument. */
     if (outcome == DECLINED)
         pass_on(call);

@@ -16,8 +16,7 @@ const char *objection_text(enum objection objection)
         [MISALIGNED] = "illegal argument: blocks are not square or not aligned",
         [ILLEGAL_MATRIX] = "illegal argument: a size, an offset or a descriptor",
         [ILLEGAL_LETTER] = "illegal argument: a character option",
-        [RANKS_DIFFER] = "illegal argument: the ranks give different values",
-        [SETTINGS_DIFFER] = "the ranks differ in offload_min"};
+        [RANKS_DIFFER] = "illegal argument: the ranks give different values"};
     return texts[objection];
 }
 
@@ -102,13 +101,11 @@ static int64_t hash_arguments(const struct job *job)
     return (int64_t)(hash >> 1);
 }
 
-enum objection agree_on_objection(const struct job *job, int64_t offload_min, enum objection own)
+enum objection agree_on_objection(const struct job *job, enum objection own)
 {
     const int64_t hash = hash_arguments(job);
-    int64_t most[] = {own, hash, -hash, offload_min, -offload_min};
-    MPI_Allreduce(MPI_IN_PLACE, most, 5, MPI_INT64_T, MPI_MAX, job->comm);
-    if (most[3] != -most[4])
-        return SETTINGS_DIFFER;
+    int64_t most[] = {own, hash, -hash};
+    MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_INT64_T, MPI_MAX, job->comm);
     return most[1] != -most[2] && most[0] != PBLAS_DESCRIPTOR ? RANKS_DIFFER
                                                               : (enum objection)most[0];
 }

@@ -13,8 +13,7 @@ enum objection {
     MISALIGNED,
     ILLEGAL_MATRIX,
     ILLEGAL_LETTER,
-    RANKS_DIFFER,
-    SETTINGS_DIFFER
+    RANKS_DIFFER
 };
 
 const char *objection_text(enum objection objection);
@@ -24,6 +23,6 @@ const char *objection_text(enum objection objection);
 enum objection check_arguments(const struct job *job);
 
 /* Collective. Also compares the arguments that all ranks must give alike. */
-enum objection agree_on_objection(const struct job *job, int64_t offload_min, enum objection own);
+enum objection agree_on_objection(const struct job *job, enum objection own);
 
 #endif

@@ -6,18 +6,21 @@
  * memory. The context serves any other grid of the same ranks, and lasts until MPI_Finalize. */
 #include "contexts.h"
 
+#include "service.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 struct entry {
     MPI_Group group;
-    hoist_context *context; /* NULL if it did not open, and after MPI_Finalize has begun */
+    hoist_context *context;   /* NULL if it did not open, and after MPI_Finalize has begun */
+    char refusal[TEXT_BYTES]; /* why it did not open */
     struct entry *older;
 };
 
 static struct entry *newest, *last_used;
-static int grid_key = MPI_KEYVAL_INVALID;
+static int grid_key = MPI_KEYVAL_INVALID, standing_key = MPI_KEYVAL_INVALID;
 
 static void trim(const struct entry *entry)
 {
@@ -55,6 +58,53 @@ static void create_keys(void)
     MPI_Comm_free_keyval(&final_key);
 }
 
+const char *standing_of(MPI_Comm grid)
+{
+    const char *standing = NULL;
+    int attached = 0;
+    if (standing_key != MPI_KEYVAL_INVALID)
+        MPI_Comm_get_attr(grid, standing_key, &standing, &attached);
+    return attached ? standing : NULL;
+}
+
+void keep_standing(MPI_Comm grid, const char *standing)
+{
+    void *attribute;
+    memcpy(&attribute, &standing, sizeof attribute);
+    if (standing_key == MPI_KEYVAL_INVALID)
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &standing_key, NULL);
+    MPI_Comm_set_attr(grid, standing_key, attribute);
+}
+
+/* The host back end is slower than ScaLAPACK, so it does not stand in for a GPU unless the user has
+ * chosen a back end, or wants every call taken. */
+static bool serves_only_on_gpus(void)
+{
+    enum { AUTO };
+    int64_t backend, offload_min;
+    return hoist_options_get(NULL, "backend", &backend) == HOIST_OK && backend == AUTO &&
+           hoist_options_get(NULL, "offload_min", &offload_min) == HOIST_OK && offload_min > 0;
+}
+
+/* The drop-in writes the one line of each call itself. The lack of a GPU is no error, and under
+ * `hoist run` the line at exit tells of it. */
+static void open_context(struct entry *entry, MPI_Comm grid)
+{
+    const bool only_gpus = serves_only_on_gpus();
+    if (hoist_context_create(grid, only_gpus ? "log=0 backend=cuda" : "log=0", &entry->context) ==
+        HOIST_OK)
+        return;
+    const char *message = hoist_error_message();
+    const char *no_gpu = only_gpus ? strstr(message, "no usable GPU") : NULL;
+    int rank;
+    MPI_Comm_rank(grid, &rank);
+    snprintf(entry->refusal, sizeof entry->refusal, "%s",
+             no_gpu ? no_gpu : "Hoist did not open on this grid");
+    if (rank == 0 && !(no_gpu && find_global("hoist_run_note")))
+        fprintf(stderr, "hoist: this grid's ScaLAPACK calls are passed on: %s\n",
+                no_gpu ? no_gpu : message);
+}
+
 static struct entry *find_entry(MPI_Comm grid)
 {
     MPI_Group group;
@@ -72,7 +122,7 @@ static struct entry *find_entry(MPI_Comm grid)
 static struct entry *open_entry(MPI_Comm grid)
 {
     struct entry *entry = malloc(sizeof *entry);
-    int everywhere = entry != NULL, rank;
+    int everywhere = entry != NULL;
     MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, grid);
     if (!entry || !everywhere) {
         free(entry);
@@ -81,11 +131,7 @@ static struct entry *open_entry(MPI_Comm grid)
     *entry = (struct entry){.older = newest};
     newest = entry;
     MPI_Comm_group(grid, &entry->group);
-    MPI_Comm_rank(grid, &rank);
-    /* The drop-in writes the one line of each call itself. */
-    if (hoist_context_create(grid, "log=0", &entry->context) != HOIST_OK && rank == 0)
-        fprintf(stderr, "hoist: this grid's ScaLAPACK calls are passed on: %s\n",
-                hoist_error_message());
+    open_context(entry, grid);
     return entry;
 }
 
@@ -102,6 +148,10 @@ hoist_context *context_of(MPI_Comm grid)
         if (!entry)
             return NULL;
         MPI_Comm_set_attr(grid, grid_key, entry);
+    }
+    if (*entry->refusal) {
+        keep_standing(grid, entry->refusal);
+        return NULL;
     }
     /* Contexts share the cards, so one at rest must not sit on their memory. */
     if (entry != last_used)

@@ -156,6 +156,7 @@ static void substitute_by_stock(struct job *job)
     struct invocation rest = *job->call;
     rest.routine = is_lu(job) ? GETRS : POTRS;
     rest.trans = "N";
+    hoist_context_trim(job->context);
     job->stock->pass_on(&rest);
     job->info = *rest.info;
     job->remark = " streamed, substitution by ScaLAPACK";

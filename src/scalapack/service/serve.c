@@ -30,6 +30,16 @@ static MPI_Comm communicator_of(const struct stock *stock, int context)
     return ((MPI_Comm(*)(int))stock->blacs_to_communicator)(handle);
 }
 
+static const char *standing(const struct stock *stock, int context)
+{
+    return standing_of(communicator_of(stock, context));
+}
+
+static void set_standing(const struct stock *stock, int context, const char *text)
+{
+    keep_standing(communicator_of(stock, context), text);
+}
+
 static bool conclude(struct verdict *verdict, enum outcome outcome, const char *text)
 {
     verdict->outcome = outcome;
@@ -42,16 +52,6 @@ static bool speaks(const struct job *job)
     return job->grid.own[0] == 0 && job->grid.own[1] == 0;
 }
 
-static void warn_of_settings(const struct job *job)
-{
-    static bool warned;
-    if (speaks(job) && !warned)
-        fputs("hoist: ScaLAPACK calls are passed on, because the ranks differ in offload_min; "
-              "give all of them the same HOIST_OPTIONS\n",
-              stderr);
-    warned |= speaks(job);
-}
-
 /* Returns whether the call is to be run. If not, the verdict is set. */
 static bool admit(struct job *job, const struct offer *offer, struct workspace *workspace,
                   struct verdict *verdict)
@@ -62,9 +62,7 @@ static bool admit(struct job *job, const struct offer *offer, struct workspace *
         job->list = calloc((size_t)smaller(a->length[0], a->length[1]), entry_bytes(HOIST_C64));
         objection = job->list ? NO_OBJECTION : NO_HOST_MEMORY;
     }
-    objection = agree_on_objection(job, offer->offload_min, objection);
-    if (objection == SETTINGS_DIFFER)
-        warn_of_settings(job);
+    objection = agree_on_objection(job, objection);
     if (objection == NOT_OFFERED && offer->reason)
         return conclude(verdict, DECLINED, offer->reason);
     if (!objection && job->call->lwork) {
@@ -79,7 +77,10 @@ static bool admit(struct job *job, const struct offer *offer, struct workspace *
     if (objection)
         return conclude(verdict, DECLINED, objection_text(objection));
     job->context = context_of(job->comm);
-    return job->context || conclude(verdict, DECLINED, "Hoist did not open on this grid");
+    if (job->context)
+        return true;
+    const char *refusal = standing_of(job->comm);
+    return conclude(verdict, DECLINED, *refusal ? refusal : objection_text(NO_HOST_MEMORY));
 }
 
 /* ScaLAPACK can take over as long as the input is whole. After that no INFO would tell the truth,
@@ -127,8 +128,12 @@ static void serve(const struct offer *offer, struct verdict *verdict)
         else
             give_up(&job, status, verdict);
         job_unwrap(&job);
+        /* On the host back end, ScaLAPACK now needs the memory that the pool holds. */
+        if (status != HOIST_OK)
+            hoist_context_trim(job.context);
     }
     free(job.list);
 }
 
-HOIST_API const struct service hoist_scalapack_service = {read_settings, serve};
+HOIST_API const struct service hoist_scalapack_service = {read_settings, standing, set_standing,
+                                                          serve};

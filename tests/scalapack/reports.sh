@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Usage: reports.sh CALLS
+# Without a GPU the calls stay with ScaLAPACK, and the log and the line at exit say what happened.
+source "$(dirname "$0")/common.sh"
+export CUDA_VISIBLE_DEVICES=-1
+program=$1
+
+# under_run OPTIONS RANKS ARGUMENT...
+under_run() {
+    HOIST_OPTIONS="log=1 $1" exits 0 "$LAUNCH" "$2" "$HOIST" run "$program" "${@:3}"
+}
+
+exits 0 "$LAUNCH" 2 "$program" pdgesv 24 2
+alone=$(<out)
+for ranks in 1 2; do
+    under_run offload_min=16 "$ranks" pdgesv 24 2
+    logged 2 'pdgesv .* path=scalapack \(no usable GPU'
+    logged 3 ''
+    says 'It saw pdgesv (no usable GPU on '
+done
+prints "^$alone\$"
+HOIST_OPTIONS=offload_min=16 exits 0 "$LAUNCH" 2 "${preload[@]}" "$program" pdgemm 24 2
+says 'passed on: no usable GPU'
+
+under_run offload_min=0 2 pdgemm 24 1
+served pdgemm
+under_run backend=host 1 pdgemm 24 1
+says 'It saw pdgemm (below offload_min).'
+
+host='backend=host offload_min=16'
+under_run "$host" 2 pdsyrk 24 1
+says 'none of the ScaLAPACK routines that it can serve'
+
+# What the manual says of the routines that call others.
+under_run "$host" 1 pdgesvx 24 1
+served pdgetrf
+served pdgetrs
+under_run "$host" 1 pdposvx 24 1
+served pdpotrf
+served pdpotrs
+under_run "$host" 2 pdtrtrs 24 1
+served pdtrsm
+under_run "$host" 2 pdgetri 24 1
+logged 0 '.* path=host'
+says 'Hoist served no call'
