@@ -20,6 +20,9 @@ add_library(hoist_internal STATIC
   dense/redistribute.c dense/scaling.c dense/swaps.c dense/tiles.c dense/tsqr.c
   eigen/band.c eigen/chase.c eigen/driver.c eigen/eigen_api.c eigen/eigen_task.c eigen/hermitian.c
   eigen/pencil.c eigen/plan.c eigen/tridiagonal.c eigen/tridiagonal_vectors.c eigen/vendor.c
+  eigen/accurate/accurate_api.c eigen/accurate/direct.c eigen/accurate/entrywise.c
+  eigen/accurate/forms.c eigen/accurate/inversion.c eigen/accurate/selection.c
+  eigen/accurate/slicing.c
   drivers/checks.c drivers/deliver.c drivers/drivers_api.c drivers/session.c drivers/solve.c
   sparse/import.c sparse/matrix.c sparse/multiply.c sparse/remote_rows.c sparse/survey.c
   sparse/subspace.c sparse/transpose.c sparse/vectors.c

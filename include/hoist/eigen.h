@@ -61,6 +61,37 @@ HOIST_API hoist_status hoist_eigh(hoist_dense *a, hoist_dense *b,
                                   const hoist_eigen_request *request, double *values,
                                   hoist_dense *z, hoist_eigen_result *result);
 
+/* What hoist_eigh_accurate takes and gives beside hoist_eigh's arguments. */
+typedef struct hoist_eigen_accuracy {
+    size_t size;
+    /* NULL, or a matrix of independent columns. The problem is restricted to the vectors that are
+     * orthogonal to them. */
+    const hoist_dense *constraints;
+    /* A host array with room for n doubles. Beside each value it gets 0 if that is accurate, and
+     * otherwise an estimate of its error. */
+    double *doubts;
+    /* Takes a singular or indefinite B too, if some A - sigma B is definite or B's only fault is
+     * rows of zeros. Infinite eigenvalues are left out, and |x^H B x| = 1. */
+    int any_b;
+    int shifts; /* set to the number of times that some A - sigma B was inverted */
+} hoist_eigen_accuracy;
+
+/* As hoist_eigh for A x = lambda x or A x = lambda B x, but each eigenvalue is accurate to its own
+ * size as far as shift-and-invert would make it, however the rows are scaled. A well-scaled problem
+ * takes one solve. Others take more, and room on the devices for three more matrices like A.
+ *
+ * Both triangles of A and B are read, and both matrices are undefined afterwards. The request's
+ * `triangle`, `pencil` and `b_is_factor` must be 0. If a wanted pair depends on small rows in which
+ * the matrices are not Hermitian, the status is HOIST_ERROR_ARGUMENT.
+ *
+ * An interval also gives the doubtful pairs that may lie in it. `choose` may run several times, and
+ * its last marks count. While it runs, `doubts` describes the values that it is given, and it must
+ * also mark those that it might want within their doubts. */
+HOIST_API hoist_status hoist_eigh_accurate(hoist_dense *a, hoist_dense *b,
+                                           const hoist_eigen_request *request, double *values,
+                                           hoist_dense *z, hoist_eigen_result *result,
+                                           hoist_eigen_accuracy *accuracy);
+
 typedef struct hoist_eigen_shape {
     size_t size;
     hoist_type type;

@@ -16,6 +16,7 @@ struct job {
     hoist_context *context;
     struct pencil pencil;
     hoist_eigen_result result;
+    hoist_eigen_accuracy accuracy;
     double read_seconds, solve_seconds, write_seconds;
 };
 
@@ -63,8 +64,10 @@ static bool solve_with_bar(struct job *job, struct failure *failure)
     struct progress_bar bar = {0};
     if (job->rank == 0)
         progress_bar_start(&bar, job->context, "eig");
-    const hoist_status status = hoist_eigh(pencil->a.matrix, pencil->b.matrix, &job->request,
-                                           pencil->values, pencil->z.matrix, &job->result);
+    job->accuracy = (hoist_eigen_accuracy){.size = sizeof job->accuracy, .doubts = pencil->doubts};
+    const hoist_status status =
+        hoist_eigh_accurate(pencil->a.matrix, pencil->b.matrix, &job->request, pencil->values,
+                            pencil->z.matrix, &job->result, &job->accuracy);
     progress_bar_stop(&bar);
     return succeeded(status, NULL, failure);
 }
@@ -78,6 +81,11 @@ static bool check_solved(const struct job *job, struct failure *failure)
                     " is not)",
                     job->pencil.b_file.path, result->info);
     for (int64_t i = 0; i < result->count; i++) {
+        if (job->pencil.doubts[i] > 0)
+            return FAIL(failure,
+                        "%s: rounding in much larger entries, such as a stiff spring's, leaves "
+                        "an eigenvalue of about %.3g uncertain by %.1e; soften or eliminate them",
+                        job->pencil.a_file.path, job->pencil.values[i], job->pencil.doubts[i]);
         if (!isfinite(job->pencil.values[i]))
             return FAIL(failure,
                         "%s: eigenvalue %" PRId64 " is past the range of a double; scale A down",
@@ -113,6 +121,9 @@ static void print_report(const struct job *job)
     const hoist_eigen_result *const result = &job->result;
     report_device(job->context, job->pencil.a_file.ranks);
     fprintf(stderr, "method:            %s\n", result->two_stage ? "two-stage" : "vendor");
+    if (job->accuracy.shifts > 0)
+        fprintf(stderr, "inversions:        %d, as the largest eigenvalues swamp the wanted ones\n",
+                job->accuracy.shifts);
     fprintf(stderr, "eigenvalues:       %" PRId64 " of %" PRId64, result->count, job->pencil.order);
     if (result->count > 0)
         fprintf(stderr, ", index %" PRId64 ":%" PRId64, result->first + 1,
@@ -173,6 +184,6 @@ const struct command eig_command = {
                "                             as .npy if the name ends so\n"
                "  --options \"NAME=VALUE...\"  Any of those that `hoist options` lists\n\n"
                "The exit status is 0 if solved, 1 if B is not positive definite or an eigenvalue\n"
-               "overflows, and 2 after an error.\n",
+               "overflows or cannot be made accurate, and 2 after an error.\n",
     .collective = true,
     .run = eig};

@@ -72,7 +72,8 @@ static bool allocate(struct pencil *pencil, struct slab_family family, int64_t v
 {
     const int64_t order = pencil->order;
     pencil->values = calloc((size_t)order + 1, sizeof *pencil->values);
-    return matrix_input_allocated(family.input, pencil->values != NULL, failure) &&
+    pencil->doubts = calloc((size_t)order + 1, sizeof *pencil->doubts);
+    return matrix_input_allocated(family.input, pencil->values && pencil->doubts, failure) &&
            slabs_create(&pencil->a, family, order, order, failure) &&
            (!pencil->b_file.path || slabs_create(&pencil->b, family, order, order, failure)) &&
            (vectors == 0 || slabs_create(&pencil->z, family, order, vectors, failure));
@@ -105,6 +106,7 @@ void pencil_free(struct pencil *pencil)
     slabs_free(&pencil->b);
     slabs_free(&pencil->z);
     free(pencil->values);
+    free(pencil->doubts);
     matrix_input_close(&pencil->a_file);
     matrix_input_close(&pencil->b_file);
 }

@@ -11,7 +11,7 @@ struct pencil {
     int parts; /* doubles in a value of A, B and Z: 2 if either file is complex */
     struct slabs a;
     struct slabs b, z; /* all zeros if not wanted */
-    double *values;
+    double *values, *doubts;
 };
 
 /* Reads the headers and checks that they make an eigenproblem. `b_path` may be NULL. The pencil is

@@ -1,7 +1,8 @@
 /* The public eigensolver: its arguments, the choice of pairs, and its result. */
+#include "eigen/eigen_api.h"
+
 #include "core/clock.h"
 #include "core/hash.h"
-#include "dense/handle.h"
 #include "eigen/driver.h"
 
 static void check_order(hoist_context *context, int64_t order)
@@ -66,6 +67,25 @@ static struct eigenproblem check_problem(struct dense_call *d, const hoist_eigen
     const int64_t vectors = has_z && !faulted(d->fault) ? smaller(most, tiles_columns(z)) : 0;
     return (struct eigenproblem){&d->operands, tiles[0], as_lower(tiles[has_b], r->triangle),
                                  tiles_part(*z, 0, tiles_rows(z), 0, vectors), has_b};
+}
+
+bool enter_eigenproblem(struct dense_call *d, const char *function, struct eigen_arguments given,
+                        const hoist_eigen_request **request, struct eigenproblem *problem)
+{
+    static const hoist_eigen_request everything = {.size = sizeof everything};
+    const hoist_dense *a = given.a, *b = given.b, *z = given.z;
+    if (!dense_enter(d, function, b ? (z ? "abz" : "ab") : (z ? "az" : "a"),
+                     (const hoist_dense *const[]){a, b ? b : z, z}))
+        return false;
+    if (!*request || !check_struct(d->fault, "request", *request, sizeof **request))
+        *request = &everything;
+    check_struct(d->fault, "result", given.result, sizeof *given.result);
+    if (a && a == b)
+        fault_set(d->fault, HOIST_ERROR_ARGUMENT, "a and b are the same matrix");
+    *problem = check_problem(d, *request, b, z);
+    if (tiles_rows(&problem->a) > 0)
+        check_pointer(d->fault, "values", given.values);
+    return true;
 }
 
 /* All n eigenvalues, and the numbers of those that are wanted. */
@@ -150,22 +170,14 @@ static hoist_eigen_result summarize(hoist_context *context, const struct eigenso
 hoist_status hoist_eigh(hoist_dense *a, hoist_dense *b, const hoist_eigen_request *request,
                         double *values, hoist_dense *z, hoist_eigen_result *result)
 {
-    static const hoist_eigen_request everything = {.size = sizeof everything};
     const double start = clock_seconds();
     struct dense_call d;
-    if (!dense_enter(&d, __func__, b ? (z ? "abz" : "ab") : (z ? "az" : "a"),
-                     (const hoist_dense *const[]){a, b ? b : z, z}))
+    struct eigensolver solver = {.request = request};
+    if (!enter_eigenproblem(&d, __func__, (struct eigen_arguments){a, b, z, values, result},
+                            &solver.request, &solver.problem))
         return HOIST_ERROR_ARGUMENT;
     hoist_context *context = d.call.context;
-    if (!request || !check_struct(d.fault, "request", request, sizeof *request))
-        request = &everything;
-    check_struct(d.fault, "result", result, sizeof *result);
-    if (a && a == b)
-        fault_set(d.fault, HOIST_ERROR_ARGUMENT, "a and b are the same matrix");
-    struct eigensolver solver = {.problem = check_problem(&d, request, b, z), .request = request};
     struct spectrum s = {.order = tiles_rows(&solver.problem.a)};
-    if (s.order > 0)
-        check_pointer(d.fault, "values", values);
     struct scope scope = context_scope(context);
     s.values = scope_host(&scope, s.order, sizeof *s.values);
     s.numbers = scope_host(&scope, s.order, sizeof *s.numbers);

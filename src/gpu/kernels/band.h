@@ -12,6 +12,8 @@
 #define BAND_KERNELS(EACH, CREW)                                                                   \
     EACH(mirror_entries)                                                                           \
     EACH(screen_entries)                                                                           \
+    EACH(scale_entries)                                                                            \
+    EACH(measure_columns)                                                                          \
     EACH(take_band)                                                                                \
     CREW(chase_step)                                                                               \
     EACH(take_tridiagonal)                                                                         \
@@ -47,6 +49,38 @@ struct screen_entries_args {
     int64_t *mark;
     int64_t n, order, leading;
     double floor;
+};
+
+/* factor 2^exponent, which may lie outside the range of a double. */
+struct wide_factor {
+    double factor;
+    int64_t exponent;
+};
+
+/* a(i, j) *= row_factors[i] column_factors[j], by the entry's places. A factor of 0 leaves the entry
+ * unread, and on the diagonal sets it to `vacant`. With `lower`, entries above it become 0. */
+struct scale_entries_args {
+    void *a;
+    const struct wide_factor *row_factors, *column_factors;
+    int64_t n, rows, leading;
+    struct placing places[2];
+    double vacant;
+    bool lower;
+};
+
+/* Finds the largest and the sum of weights[i] |a(i, j)| down each column, where |x| is the larger of
+ * x's two parts and NaN is the largest of all. Each column is dealt to `parts` items, and item t of
+ * column j writes measures[t + parts * j]. */
+struct column_measure {
+    double largest, sum;
+};
+
+struct measure_columns_args {
+    const void *a;
+    const double *weights;
+    struct column_measure *measures;
+    int64_t n, parts, rows, leading;
+    struct placing row_places;
 };
 
 /* Copies those of a block's entries that lie in the band. The places count from the diagonal entry

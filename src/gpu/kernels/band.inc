@@ -30,6 +30,34 @@ BODY void screen_entries_body(const struct screen_entries_args *a, int64_t item)
         raise_to(a->mark, 1);
 }
 
+BODY void scale_entries_body(const struct scale_entries_args *a, int64_t item)
+{
+    const int64_t j = item / a->rows, i = item - j * a->rows;
+    const int64_t row = placed(a->places[0], i), column = placed(a->places[1], j);
+    const double factor = a->row_factors[row].factor * a->column_factors[column].factor;
+    const int exponent = (int)(a->row_factors[row].exponent + a->column_factors[column].exponent);
+    scalar *entry = (scalar *)a->a + i + j * a->leading;
+    if (factor == 0 || (a->lower && row < column))
+        *entry = from_real(row == column ? a->vacant : 0);
+    else
+        *entry = (real)factor * times_power_of_two(*entry, exponent);
+}
+
+BODY void measure_columns_body(const struct measure_columns_args *a, int64_t item)
+{
+    const scalar *column = (const scalar *)a->a + item / a->parts * a->leading;
+    double largest = 0, sum = 0;
+    for (int64_t i = item % a->parts; i < a->rows; i += a->parts) {
+        const double re = fabs((double)real_part(column[i]));
+        const double im = fabs((double)imaginary_part(column[i]));
+        const double size = (re > im || isnan(re) ? re : im) * a->weights[placed(a->row_places, i)];
+        largest = size > largest || isnan(size) ? size : largest;
+        sum += size;
+    }
+    a->measures[item].largest = largest;
+    a->measures[item].sum = sum;
+}
+
 BODY void take_band_body(const struct take_band_args *a, int64_t item)
 {
     const int64_t j = item / a->rows, i = item - j * a->rows;

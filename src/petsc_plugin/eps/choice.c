@@ -94,35 +94,62 @@ static PetscErrorCode is_eligible(EPS eps, PetscReal value, bool *eligible)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* In the inverted form, a mu that is only rounding stands for an infinite eigenvalue. */
-static PetscErrorCode list_eligible(struct choice *choice, PetscInt n, const double *values)
-{
-    const struct form form = choice->form;
-
-    PetscFunctionBegin;
-    PetscCall(PetscMalloc1(n, &choice->picks));
-    for (PetscInt i = 0; i < n; i++) {
-        struct pick pick = {.value = (PetscReal)values[i], .b_norm = 1, .position = i};
-        bool eligible = false;
-        if (form.sign && fabs(values[i]) <= choice->rounding)
-            continue;
-        if (form.sign) {
-            pick.value = (PetscReal)(form.shift + form.sign / values[i]);
-            pick.b_norm = (PetscReal)sqrt(fabs(values[i]));
-        }
-        PetscCall(is_eligible(choice->eps, pick.value, &eligible));
-        if (eligible)
-            choice->picks[choice->count++] = pick;
-    }
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static bool comes_after(struct choice *choice, const struct pick *one, const struct pick *other)
 {
     PetscInt verdict = 0;
     if (!choice->error)
         choice->error = SlepcSCCompare(choice->eps->sc, one->value, 0, other->value, 0, &verdict);
     return verdict > 0;
+}
+
+/* Moves a doubtful pick to the best eligible value within its doubt, if there is one. That is at an
+ * end of the range, or nearest to a point that the criterion or the region names. */
+static PetscErrorCode give_benefit(struct choice *choice, double value, double doubt,
+                                   struct pick *pick, bool *eligible)
+{
+    EPS eps = choice->eps;
+    const double low = fmax(value - doubt, -PETSC_MAX_REAL);
+    const double high = fmin(value + doubt, PETSC_MAX_REAL);
+    PetscReal left = 0, right = 0;
+    PetscBool everywhere;
+
+    PetscFunctionBegin;
+    PetscCall(RGIsTrivial(eps->rg, &everywhere));
+    if (!everywhere)
+        PetscCall(RGComputeBoundingBox(eps->rg, &left, &right, NULL, NULL));
+    const double points[] = {low,       high, 0,     PetscRealPart(eps->target), eps->inta,
+                             eps->intb, left, right, left / 2 + right / 2};
+    for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(points); i++) {
+        const struct pick trial = {.value = (PetscReal)PetscClipInterval(points[i], low, high)};
+        bool inside = false;
+        PetscCall(is_eligible(eps, trial.value, &inside));
+        if (inside && (!*eligible || comes_after(choice, pick, &trial))) {
+            pick->value = trial.value;
+            *eligible = true;
+        }
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* An eigenvalue past the range of the numbers counts as infinite, and is left out. */
+static PetscErrorCode list_eligible(struct choice *choice, PetscInt n, const double *values)
+{
+    PetscFunctionBegin;
+    PetscCall(PetscFree(choice->picks));
+    PetscCall(PetscMalloc1(n, &choice->picks));
+    for (PetscInt i = 0; i < n; i++) {
+        struct pick pick = {.doubtful = choice->doubts[i] > 0, .position = i};
+        bool eligible = false;
+        if (fabs(values[i]) <= PETSC_MAX_REAL) {
+            pick.value = (PetscReal)values[i];
+            PetscCall(is_eligible(choice->eps, pick.value, &eligible));
+        }
+        if (pick.doubtful)
+            PetscCall(give_benefit(choice, values[i], choice->doubts[i], &pick, &eligible));
+        if (eligible)
+            choice->picks[choice->count++] = pick;
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* SLEPc's own sort asks only whether a result is positive, so a user's function need not do more.
@@ -143,12 +170,10 @@ static PetscErrorCode make_picks(struct choice *choice, PetscInt n, const double
     PetscInt kept = 0;
 
     PetscFunctionBegin;
-    choice->largest = PetscMax(fabs(values[0]), fabs(values[n - 1]));
-    choice->rounding = (double)PetscMax(n, 100) * PETSC_MACHINE_EPSILON * choice->largest;
     PetscCall(list_eligible(choice, n, values));
     qsort_r(choice->picks, (size_t)choice->count, sizeof *choice->picks, compare_picks, choice);
     PetscCall(choice->error);
-    while (kept < choice->count && (choice_is_open_ended(eps) || kept < eps->nev) &&
+    while (kept < choice->count && kept < choice->most &&
            !is_past_threshold(eps, choice->picks[0].value, choice->picks[kept].value))
         kept++;
     choice->count = kept;
@@ -172,27 +197,29 @@ static PetscErrorCode number_columns(struct choice *choice, PetscInt n)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void settle(struct choice *choice, PetscInt n, const double *values)
+void choice_make(void *user, int64_t n, const double *values, unsigned char *wanted)
 {
-    PetscErrorCode error = make_picks(choice, n, values);
+    struct choice *choice = user;
+    choice->count = 0;
+    PetscErrorCode error = choice->error ? choice->error : make_picks(choice, (PetscInt)n, values);
     if (!error)
-        error = number_columns(choice, n);
+        error = number_columns(choice, (PetscInt)n);
     int worst = (int)error;
     if (MPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_INT, MPI_MAX, comm_of(choice->eps)))
         worst = PETSC_ERR_MPI;
     choice->error = (PetscErrorCode)worst;
     if (choice->error)
         choice->count = 0;
-    choice->settled = true;
-}
-
-void choice_make(void *user, int64_t n, const double *values, unsigned char *wanted)
-{
-    struct choice *choice = user;
-    if (!choice->settled)
-        settle(choice, (PetscInt)n, values);
     for (PetscInt i = 0; i < choice->count; i++)
         wanted[choice->picks[i].position] = 1;
+}
+
+PetscInt choice_count_accurate(const struct choice *choice)
+{
+    PetscInt count = 0;
+    while (count < choice->count && !choice->picks[count].doubtful)
+        count++;
+    return count;
 }
 
 PetscErrorCode choice_clear(struct choice *choice)

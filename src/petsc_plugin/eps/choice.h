@@ -6,28 +6,19 @@
 
 #include <slepceps.h>
 
-/* How A x = lambda B x is put to Hoist: as it stands if `sign` is 0, and otherwise inverted, as
- * B x = mu M x with M = sign (A - shift B), so that lambda = shift + sign / mu. */
-struct form {
-    int sign;
-    double shift;
-};
-
 struct pick {
-    PetscReal value;   /* lambda */
-    PetscReal b_norm;  /* of the vector that Hoist gives */
+    PetscReal value;
+    bool doubtful;     /* then the value is the best that its doubt allows */
     PetscInt position; /* among all of Hoist's eigenvalues */
     PetscInt column;   /* among Hoist's vectors */
 };
 
 struct choice {
     EPS eps;
-    struct form form;
-    bool settled;       /* whether an earlier call has made the picks */
-    struct pick *picks; /* best first */
+    const double *doubts; /* of the eigenvalues that Hoist offers */
+    PetscInt most;        /* pairs that there is room for */
+    struct pick *picks;   /* best first */
     PetscInt count;
-    double largest;  /* the largest magnitude among all of Hoist's eigenvalues */
-    double rounding; /* and that below which one cannot be told from 0 */
     PetscErrorCode error;
 };
 
@@ -39,6 +30,9 @@ bool choice_is_open_ended(EPS eps);
 
 /* A hoist_choose_function, whose `user` is a choice. A failure leaves an error on every rank. */
 void choice_make(void *user, int64_t n, const double *values, unsigned char *wanted);
+
+/* The number of picks before the first doubtful one. */
+PetscInt choice_count_accurate(const struct choice *choice);
 
 PetscErrorCode choice_clear(struct choice *choice);
 

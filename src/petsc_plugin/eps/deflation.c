@@ -42,7 +42,7 @@ static PetscErrorCode extend_basis(struct deflation *deflation, Mat b, Vec given
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode factor_basis(struct deflation *deflation)
+static PetscErrorCode send_basis(struct deflation *deflation)
 {
     MPI_Comm comm = comm_of(deflation->basis);
     hoist_context *context;
@@ -55,26 +55,23 @@ static PetscErrorCode factor_basis(struct deflation *deflation)
     PetscCall(BVGetSizes(deflation->basis, NULL, &rows, NULL));
     const hoist_dense_shape shape = {
         .size = sizeof shape, .rows = rows, .columns = deflation->rank};
-    status = hoist_dense_create(context, SCALAR_TYPE, &shape, &deflation->reflectors);
+    status = hoist_dense_create(context, SCALAR_TYPE, &shape, &deflation->constraints);
     PetscCall(check_status(comm, status));
     PetscCall(BVGetMat(deflation->basis, &columns));
-    PetscCall(densify(columns, deflation->reflectors, &status));
+    PetscCall(densify(columns, deflation->constraints, &status));
     PetscCall(BVRestoreMat(deflation->basis, &columns));
     PetscCall(check_status(comm, status));
-    PetscCall(PetscMalloc1(deflation->rank, &deflation->tau));
-    PetscCall(check_status(comm, hoist_qr(deflation->reflectors, deflation->tau)));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode drop_basis(struct deflation *deflation)
 {
-    const hoist_status status = hoist_dense_destroy(deflation->reflectors);
+    const hoist_status status = hoist_dense_destroy(deflation->constraints);
 
     PetscFunctionBegin;
-    deflation->reflectors = NULL;
+    deflation->constraints = NULL;
     deflation->rank = 0;
     PetscCall(BVDestroy(&deflation->basis));
-    PetscCall(PetscFree(deflation->tau));
     PetscCall(check_status(PETSC_COMM_SELF, status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -92,27 +89,8 @@ PetscErrorCode deflation_prepare(struct deflation *deflation, Mat b)
         PetscCall(extend_basis(deflation, b, deflation->given[i]));
     PetscCall(BVSetActiveColumns(deflation->basis, 0, deflation->rank));
     if (deflation->rank > 0)
-        PetscCall(factor_basis(deflation));
+        PetscCall(send_basis(deflation));
     PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static hoist_status apply(const struct deflation *deflation, hoist_side side, hoist_transpose op,
-                          hoist_dense *matrix)
-{
-    if (deflation->rank == 0)
-        return HOIST_OK;
-    return hoist_qr_apply(side, op, deflation->reflectors, deflation->tau, matrix);
-}
-
-hoist_status deflation_rotate(const struct deflation *deflation, hoist_dense *matrix)
-{
-    const hoist_status status = apply(deflation, HOIST_LEFT, HOIST_CONJUGATE_TRANSPOSE, matrix);
-    return status == HOIST_OK ? apply(deflation, HOIST_RIGHT, HOIST_NO_TRANSPOSE, matrix) : status;
-}
-
-hoist_status deflation_rotate_back(const struct deflation *deflation, hoist_dense *vectors)
-{
-    return apply(deflation, HOIST_LEFT, HOIST_NO_TRANSPOSE, vectors);
 }
 
 PetscErrorCode deflation_project(const struct deflation *deflation, Vec residual)

@@ -67,10 +67,8 @@ static PetscErrorCode view_report(const struct report *report, PetscViewer viewe
     PetscFunctionBegin;
     PetscCall(PetscViewerASCIIPrintf(viewer, "  method: %s\n",
                                      report->result.two_stage ? "two-stage" : "vendor"));
-    if (report->form.sign)
-        PetscCall(PetscViewerASCIIPrintf(
-            viewer, "  B is not safely positive definite: factored %s(A - sigma B), sigma = %g\n",
-            report->form.sign < 0 ? "-" : "", report->form.shift));
+    if (report->shifts > 0)
+        PetscCall(PetscViewerASCIIPrintf(viewer, "  inversions of A - sigma B: %d\n", report->shifts));
     if (report->deflated > 0)
         PetscCall(PetscViewerASCIIPrintf(
             viewer, "  dimension of the deflation space: %" PetscInt_FMT "\n", report->deflated));

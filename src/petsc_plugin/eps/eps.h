@@ -10,7 +10,7 @@
 struct report {
     bool solved;
     hoist_eigen_result result;
-    struct form form;
+    int shifts;
     PetscInt deflated;
 };
 
@@ -20,7 +20,6 @@ struct eps_data {
     struct deflation deflation;
     struct pencil pencil;
     struct choice choice;
-    double a_norm, b_norm; /* 1-norms, in a generalized problem */
     struct report report;
     /* What the set-up has changed in the EPS: */
     PetscInt columns; /* ncv, or 0 */

@@ -41,17 +41,20 @@ static PetscErrorCode order_vectors(BV vectors, struct pick *picks, PetscInt cou
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A vector has the B-norm 1 under EPS_GHEP, and the 2-norm 1 under every other type. */
-static PetscErrorCode scale_vector(EPS eps, PetscInt index, PetscReal b_norm)
+/* Hoist gives the B-norm 1, as EPS_GHEP wants it. Every other type has the 2-norm 1. */
+static PetscErrorCode scale_vector(EPS eps, PetscInt index)
 {
+    PetscReal largest;
     Vec vector;
 
     PetscFunctionBegin;
+    if (eps->problem_type == EPS_GHEP || !eps->isgeneralized)
+        PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(BVGetColumn(eps->V, index, &vector));
-    if (eps->problem_type == EPS_GHEP)
-        PetscCall(VecScale(vector, 1 / b_norm));
-    else if (eps->isgeneralized)
-        PetscCall(VecNormalize(vector, NULL));
+    /* A tiny mass makes entries whose squares overflow. */
+    PetscCall(VecNorm(vector, NORM_INFINITY, &largest));
+    PetscCall(VecScale(vector, largest > 0 ? 1 / largest : 1));
+    PetscCall(VecNormalize(vector, NULL));
     PetscCall(BVRestoreColumn(eps->V, index, &vector));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -68,19 +71,19 @@ PetscErrorCode pairs_store(EPS eps)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(BVSetActiveColumns(eps->V, 0, count));
     PetscCall(BVGetMat(eps->V, &vectors));
-    PetscCall(pencil_get_vectors(&data->pencil, &data->deflation, count, vectors));
+    PetscCall(pencil_get_vectors(&data->pencil, count, vectors));
     PetscCall(BVRestoreMat(eps->V, &vectors));
     PetscCall(order_vectors(eps->V, data->choice.picks, count));
     for (PetscInt i = 0; i < count; i++) {
         eps->eigr[i] = data->choice.picks[i].value;
-        PetscCall(scale_vector(eps, i, data->choice.picks[i].b_norm));
+        PetscCall(scale_vector(eps, i));
     }
     eps->nconv = count;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The 2-norms of a pair's residual and of its vector. */
-static PetscErrorCode measure_pair(EPS eps, PetscInt index, PetscReal *residual, PetscReal *length)
+/* The 2-norm of a pair's residual. */
+static PetscErrorCode measure_pair(EPS eps, PetscInt index, PetscReal *residual)
 {
     const struct eps_data *data = eps->data;
     Vec x = eps->work[0], ax = eps->work[1], bx = eps->work[2];
@@ -94,25 +97,18 @@ static PetscErrorCode measure_pair(EPS eps, PetscInt index, PetscReal *residual,
     PetscCall(VecAXPY(ax, -eps->eigr[index], bx));
     PetscCall(deflation_project(&data->deflation, ax));
     PetscCall(VecNorm(ax, NORM_2, residual));
-    PetscCall(VecNorm(x, NORM_2, length));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode pairs_measure(EPS eps, double limit, PetscInt *sound)
+PetscErrorCode pairs_measure(EPS eps)
 {
-    const struct eps_data *data = eps->data;
-
     PetscFunctionBegin;
-    *sound = 0;
     PetscCall(EPSSetWorkVecs(eps, 3));
     for (PetscInt i = 0; i < eps->nconv; i++) {
-        const double size = data->a_norm + PetscAbsScalar(eps->eigr[i]) * data->b_norm;
-        PetscReal residual = 0, length = 0;
-        PetscCall(measure_pair(eps, i, &residual, &length));
+        PetscReal residual = 0;
+        PetscCall(measure_pair(eps, i, &residual));
         PetscCall(
             eps->converged(eps, eps->eigr[i], 0, residual, &eps->errest[i], eps->convergedctx));
-        if (*sound == i && residual <= limit * size * length)
-            ++*sound;
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -10,8 +10,7 @@ PetscErrorCode pairs_allocate(EPS eps, PetscInt count);
 /* Stores the choice's values and the pencil's vectors, best first and scaled as SLEPc has them. */
 PetscErrorCode pairs_store(EPS eps);
 
-/* Fills the error estimates from the residuals. *sound is the number of pairs before the first
- * whose backward error, in a generalized problem, exceeds `limit`. */
-PetscErrorCode pairs_measure(EPS eps, double limit, PetscInt *sound);
+/* Fills the error estimates from the residuals. */
+PetscErrorCode pairs_measure(EPS eps);
 
 #endif

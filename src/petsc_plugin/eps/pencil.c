@@ -72,101 +72,57 @@ static PetscErrorCode fill(Mat source, hoist_dense *target)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Makes sign (A - shift B): with entries if PETSc can add the two, and as an operator if not. */
-static PetscErrorCode combine(Mat a, Mat b, struct form form, Mat *sum)
+PetscErrorCode pencil_load(struct pencil *pencil, Mat a, Mat b, PetscInt vectors)
 {
-    const PetscScalar weights[] = {(PetscReal)form.sign, (PetscReal)(-form.sign * form.shift)};
-    PetscBool addable, alike;
-    MatType type;
-
-    PetscFunctionBegin;
-    PetscCall(MatGetType(a, &type));
-    PetscCall(PetscObjectTypeCompare((PetscObject)b, type, &alike));
-    PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)a, &addable, MATSEQAIJ, MATMPIAIJ,
-                                            MATSEQDENSE, MATMPIDENSE, ""));
-    if (addable && alike) {
-        PetscCall(MatDuplicate(a, MAT_COPY_VALUES, sum));
-        PetscCall(MatScale(*sum, weights[0]));
-        PetscCall(MatAXPY(*sum, weights[1], b, DIFFERENT_NONZERO_PATTERN));
-    } else {
-        PetscCall(MatCreateComposite(comm_of(a), 2, (Mat[]){a, b}, sum));
-        PetscCall(MatCompositeSetScalings(*sum, weights));
-    }
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode pencil_load(struct pencil *pencil, Mat a, Mat b, struct form form, PetscInt vectors)
-{
-    Mat sum;
-
     PetscFunctionBegin;
     PetscCall(make_room(pencil, a, b != NULL, vectors));
-    PetscCall(fill(form.sign ? b : a, pencil->a));
-    if (form.sign) {
-        PetscCall(combine(a, b, form, &sum));
-        PetscCall(fill(sum, pencil->b));
-        PetscCall(MatDestroy(&sum));
-    } else if (b) {
+    PetscCall(fill(a, pencil->a));
+    if (b)
         PetscCall(fill(b, pencil->b));
-    }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static hoist_status restrict_matrix(const struct deflation *deflation, PetscInt order,
-                                    hoist_dense **matrix)
-{
-    const int64_t first = deflation->rank, rest = order - first;
-    if (!*matrix || first == 0)
-        return HOIST_OK;
-    const hoist_status status = deflation_rotate(deflation, *matrix);
-    return status == HOIST_OK ? narrow(matrix, (hoist_range){first, first, rest, rest}) : status;
-}
-
-/* The rows of Z that belong to the deflation space stay zero. */
 static hoist_status call_solver(struct pencil *pencil, const struct deflation *deflation,
-                                struct choice *choice, PetscInt columns, double *values,
-                                hoist_eigen_result *result)
+                                struct choice *choice, double *values, double *doubts)
 {
     const hoist_eigen_request request = {
         .size = sizeof request, .subset = HOIST_BY_CHOICE, .choose = choice_make, .user = choice};
-    const hoist_range free_rows = {deflation->rank, 0, pencil->order - deflation->rank, columns};
-    hoist_dense *vectors = NULL;
-    hoist_status status = restrict_matrix(deflation, pencil->order, &pencil->a);
-    if (status == HOIST_OK)
-        status = restrict_matrix(deflation, pencil->order, &pencil->b);
-    if (status == HOIST_OK && pencil->z)
-        status = hoist_dense_view(pencil->z, free_rows, &vectors);
-    if (status == HOIST_OK)
-        status = hoist_eigh(pencil->a, pencil->b, &request, values, vectors, result);
-    release(&vectors, &status);
+    hoist_eigen_accuracy accuracy = {.size = sizeof accuracy,
+                                     .constraints = deflation->constraints,
+                                     .doubts = doubts,
+                                     .any_b = 1};
+    choice->doubts = doubts;
+    hoist_status status = hoist_eigh_accurate(pencil->a, pencil->b, &request, values, pencil->z,
+                                              &pencil->result, &accuracy);
+    choice->doubts = NULL;
+    pencil->shifts = accuracy.shifts;
     release(&pencil->a, &status);
     release(&pencil->b, &status);
     return status;
 }
 
 PetscErrorCode pencil_solve(struct pencil *pencil, const struct deflation *deflation,
-                            struct choice *choice, PetscInt columns, hoist_eigen_result *result,
-                            hoist_status *status)
+                            struct choice *choice, PetscInt columns, hoist_status *status)
 {
     hoist_context *context;
-    double *values;
+    double *values, *doubts;
 
     PetscFunctionBegin;
-    *result = (hoist_eigen_result){.size = sizeof *result};
+    pencil->result = (hoist_eigen_result){.size = sizeof pencil->result};
     PetscCall(context_of(comm_of(choice->eps), &context));
     *status = columns > 0 ? create(context, pencil->order, columns, &pencil->z) : HOIST_OK;
     if (*status != HOIST_OK)
         PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(PetscMalloc1(pencil->order, &values));
+    PetscCall(PetscMalloc2(pencil->order, &values, pencil->order, &doubts));
     PetscCall(PetscLogEventBegin(eigensolve_event, choice->eps, 0, 0, 0));
-    *status = call_solver(pencil, deflation, choice, columns, values, result);
+    *status = call_solver(pencil, deflation, choice, values, doubts);
     PetscCall(PetscLogEventEnd(eigensolve_event, choice->eps, 0, 0, 0));
-    PetscCall(PetscFree(values));
+    PetscCall(PetscFree2(values, doubts));
     PetscCall(choice->error);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode pencil_get_vectors(struct pencil *pencil, const struct deflation *deflation,
+PetscErrorCode pencil_get_vectors(struct pencil *pencil,
                                   PetscInt count, Mat target)
 {
     struct slab slab = {.columns = count};
@@ -174,8 +130,6 @@ PetscErrorCode pencil_get_vectors(struct pencil *pencil, const struct deflation 
 
     PetscFunctionBegin;
     hoist_status status = narrow(&pencil->z, (hoist_range){0, 0, pencil->order, count});
-    if (status == HOIST_OK)
-        status = deflation_rotate_back(deflation, pencil->z);
     PetscCall(check_status(comm_of(target), status));
     PetscCall(MatDenseGetLDA(target, &slab.leading));
     PetscCall(memory_of_matrix(comm_of(target), target, &slab.memory));

@@ -12,23 +12,26 @@
 struct pencil {
     hoist_dense *a, *b, *z;
     PetscInt order;
+    /* Of the latest solve: */
+    hoist_eigen_result result;
+    int shifts;
 };
 
 /* Adds the solver's row to -log_view. */
 PetscErrorCode pencil_register_event(void);
 
-/* Replaces the matrices by copies of `a` and `b`, which may be NULL, in this form. It first refuses
+/* Replaces the matrices by copies of `a` and `b`, which may be NULL. It first refuses
  * a problem that would not fit with this many vectors. */
-PetscErrorCode pencil_load(struct pencil *pencil, Mat a, Mat b, struct form form, PetscInt vectors);
+PetscErrorCode pencil_load(struct pencil *pencil, Mat a, Mat b, PetscInt vectors);
 
 /* Solves the restricted problem, which uses up the matrices, and keeps the chosen vectors. It makes
  * room for `columns` of them; with 0 it only makes the choice. */
 PetscErrorCode pencil_solve(struct pencil *pencil, const struct deflation *deflation,
-                            struct choice *choice, PetscInt columns, hoist_eigen_result *result,
+                            struct choice *choice, PetscInt columns,
                             hoist_status *status);
 
 /* Copies the first `count` vectors to a dense matrix with that many columns. */
-PetscErrorCode pencil_get_vectors(struct pencil *pencil, const struct deflation *deflation,
+PetscErrorCode pencil_get_vectors(struct pencil *pencil,
                                   PetscInt count, Mat target);
 
 PetscErrorCode pencil_clear(struct pencil *pencil);

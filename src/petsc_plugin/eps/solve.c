@@ -1,9 +1,6 @@
 /* One EPSSolve: A and B are made dense on the devices, and one call finds all eigenvalues and the
- * wanted vectors.
- *
- * That call factors B. If B is singular, indefinite or too nearly so, the problem is inverted about
- * a shift at which A - shift B is definite, and solved again; see struct form. Then, and only then,
- * the residuals decide which pairs count as converged. */
+ * wanted vectors. That call also says which eigenvalues it could not make accurate, and the pairs
+ * count as converged up to the first such. */
 #include "eps.h"
 
 #include "../asymmetry.h"
@@ -26,162 +23,103 @@ static PetscErrorCode check_copy(Mat matrix, const hoist_dense *copy, const char
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode load(EPS eps, struct form form)
+static PetscErrorCode load(EPS eps)
 {
     struct eps_data *data = eps->data;
     Mat a, b;
 
     PetscFunctionBegin;
     PetscCall(EPSGetOperators(eps, &a, &b));
-    PetscCall(pencil_load(&data->pencil, a, b, form, choice_is_open_ended(eps) ? 0 : eps->nev));
+    PetscCall(pencil_load(&data->pencil, a, b, choice_is_open_ended(eps) ? 0 : eps->nev));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Loads the problem as it stands, and learns what later steps need to know of it. */
 static PetscErrorCode load_and_check(EPS eps)
 {
     struct eps_data *data = eps->data;
-    const struct pencil *pencil = &data->pencil;
     Mat a, b;
 
     PetscFunctionBegin;
-    PetscCall(load(eps, (struct form){0}));
+    PetscCall(load(eps));
     PetscCall(EPSGetOperators(eps, &a, &b));
-    PetscCall(check_copy(a, pencil->a, "A"));
-    if (b) {
-        PetscCall(check_copy(b, pencil->b, "B"));
-        hoist_status status = hoist_dense_norm(HOIST_NORM_ONE, pencil->a, &data->a_norm);
-        if (status == HOIST_OK)
-            status = hoist_dense_norm(HOIST_NORM_ONE, pencil->b, &data->b_norm);
-        PetscCall(check_status(comm_of(eps), status));
-    }
+    PetscCall(check_copy(a, data->pencil.a, "A"));
+    if (b)
+        PetscCall(check_copy(b, data->pencil.b, "B"));
     PetscCall(deflation_prepare(&data->deflation, b));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Room for every vector may be too much where room for the wanted ones is not. */
-static PetscErrorCode count_then_solve(EPS eps, hoist_eigen_result *result, hoist_status *status)
+/* Solves what has been loaded for at most so many pairs, with their vectors if asked. */
+static PetscErrorCode attempt(EPS eps, PetscInt most, bool vectors, hoist_status *status)
 {
     struct eps_data *data = eps->data;
-    struct choice *choice = &data->choice;
 
     PetscFunctionBegin;
-    PetscCall(PetscInfo(eps, "Hoist counts the eigenvalues first: %s\n", hoist_error_message()));
-    PetscCall(load(eps, choice->form));
-    PetscCall(pencil_solve(&data->pencil, &data->deflation, choice, 0, result, status));
-    if (*status != HOIST_OK || choice->count == 0)
-        PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(load(eps, choice->form));
-    PetscCall(pencil_solve(&data->pencil, &data->deflation, choice, choice->count, result, status));
+    PetscCall(choice_clear(&data->choice));
+    data->choice = (struct choice){.eps = eps, .most = most};
+    PetscCall(
+        pencil_solve(&data->pencil, &data->deflation, &data->choice, vectors ? most : 0, status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The size of an eigenvalue if B is well conditioned. */
-static double usual_size(const struct eps_data *data)
+/* Room for every vector may be too much where room for the wanted ones is not. */
+static PetscErrorCode count_then_solve(EPS eps, PetscInt order, hoist_status *status)
 {
-    return data->a_norm > 0 && data->b_norm > 0 ? data->a_norm / data->b_norm : 1;
+    const struct eps_data *data = eps->data;
+
+    PetscFunctionBegin;
+    PetscCall(PetscInfo(eps, "Hoist counts the eigenvalues first: %s\n", hoist_error_message()));
+    PetscCall(load(eps));
+    PetscCall(attempt(eps, order, false, status));
+    if (*status != HOIST_OK || data->pencil.result.count == 0)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(load(eps));
+    PetscCall(attempt(eps, data->choice.count, true, status));
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Rounding can let a singular matrix be factored. An eigenvalue of the usual size is then lost in
- * the rounding of the largest one. */
-static bool factor_was_singular(const struct eps_data *data)
-{
-    const double usual = usual_size(data);
-    return data->choice.rounding > (data->choice.form.sign ? 1 / usual : usual);
-}
-
-/* Solves what has been loaded and stores the pairs, unless the matrix to factor is not definite. */
-static PetscErrorCode attempt(EPS eps, struct form form, bool *definite)
+static PetscErrorCode find_pairs(EPS eps)
 {
     struct eps_data *data = eps->data;
     const PetscInt order = eps->n - data->deflation.rank;
     const bool open_ended = choice_is_open_ended(eps);
-    hoist_eigen_result result;
     hoist_status status;
 
     PetscFunctionBegin;
-    PetscCall(choice_clear(&data->choice));
-    data->choice = (struct choice){.eps = eps, .form = form};
-    PetscCall(pencil_solve(&data->pencil, &data->deflation, &data->choice,
-                           open_ended ? order : PetscMin(eps->nev, order), &result, &status));
+    PetscCall(attempt(eps, open_ended ? order : PetscMin(eps->nev, order), true, &status));
     if (status == HOIST_ERROR_MEMORY && open_ended)
-        PetscCall(count_then_solve(eps, &result, &status));
+        PetscCall(count_then_solve(eps, order, &status));
+    /* The only argument that can be wrong is a matrix whose large rows have hidden its asymmetry. */
+    PetscCheck(status != HOIST_ERROR_ARGUMENT, comm_of(eps), PETSC_ERR_SUP,
+               "Hoist: %s. Use -eps_type krylovschur", hoist_error_message());
     PetscCall(check_status(comm_of(eps), status));
-    *definite = result.info == 0 && !(form.sign && factor_was_singular(data));
-    if (*definite) {
-        PetscCall(pairs_store(eps));
-        data->report = (struct report){
-            .solved = true, .result = result, .form = form, .deflated = data->deflation.rank};
-    }
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* The backward error up to which a pair counts as converged. */
-static double error_limit(EPS eps)
-{
-    return PetscMax(eps->tol, 1e4 * PETSC_MACHINE_EPSILON);
-}
-
-/* After factoring B, every eigenvalue is uncertain by a rounding of the largest one. */
-static bool is_doubtful(EPS eps)
-{
-    const struct eps_data *data = eps->data;
-    const double uncertainty = PETSC_MACHINE_EPSILON * data->choice.largest;
-    double least = eps->nconv > 0 ? INFINITY : 0;
-    for (PetscInt i = 0; i < eps->nconv; i++)
-        least = PetscMin(least, PetscAbsScalar(eps->eigr[i]));
-    return uncertainty > error_limit(eps) * (usual_size(data) + least) || factor_was_singular(data);
-}
-
-/* The first shift suits semidefinite A and B, the second an indefinite B with a definite A, and the
- * third a semidefinite B with an indefinite A. */
-static PetscErrorCode attempt_inverted(EPS eps, bool *definite)
-{
-    static const double shifts[] = {-1, 0, -100};
-
-    PetscFunctionBegin;
-    *definite = false;
-    for (int sign = 1; sign >= -1; sign -= 2) {
-        for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(shifts) && !*definite; i++) {
-            const struct form form = {sign, sign * shifts[i] * usual_size(eps->data)};
-            PetscCall(load(eps, form));
-            PetscCall(attempt(eps, form, definite));
-        }
-    }
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode find_pairs(EPS eps, bool *doubtful)
-{
-    bool b_is_definite = false, shift_is_definite = false;
-
-    PetscFunctionBegin;
-    PetscCall(attempt(eps, (struct form){0}, &b_is_definite));
-    *doubtful = eps->isgeneralized && (!b_is_definite || is_doubtful(eps));
-    if (*doubtful)
-        PetscCall(attempt_inverted(eps, &shift_is_definite));
-    PetscCheck(b_is_definite || shift_is_definite, comm_of(eps), PETSC_ERR_MAT_CH_ZRPVT,
+    PetscCheck(data->pencil.result.info == 0, comm_of(eps), PETSC_ERR_MAT_CH_ZRPVT,
                "Hoist: B is not positive definite, and no shift was found that makes A - shift B "
                "definite. Use -eps_type krylovschur, with -eps_gen_indefinite if B is indefinite "
                "or -st_type sinvert if it is singular");
+    PetscCall(pairs_store(eps));
+    data->report = (struct report){.solved = true,
+                                   .result = data->pencil.result,
+                                   .shifts = data->pencil.shifts,
+                                   .deflated = data->deflation.rank};
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Residuals take a product with each vector on the host, so they are formed only if needed. */
-static PetscErrorCode conclude(EPS eps, bool doubtful)
+static PetscErrorCode conclude(EPS eps)
 {
-    PetscInt sound = eps->nconv;
+    const struct eps_data *data = eps->data;
+    const PetscInt accurate = data->report.solved ? choice_count_accurate(&data->choice) : 0;
 
     PetscFunctionBegin;
-    if (doubtful || eps->trueres || eps->numbermonitors > 0)
-        PetscCall(pairs_measure(eps, error_limit(eps), &sound));
     eps->its = 1;
-    eps->reason = doubtful && sound < eps->nconv ? EPS_DIVERGED_BREAKDOWN : EPS_CONVERGED_TOL;
+    eps->reason = accurate < eps->nconv ? EPS_DIVERGED_BREAKDOWN : EPS_CONVERGED_TOL;
     /* Programs ask for nev to learn how many eigenvalues an interval holds. */
     if (eps->which == EPS_ALL)
         eps->nev = eps->nconv;
-    if (doubtful)
-        eps->nconv = sound;
+    eps->nconv = accurate;
+    if (eps->trueres || eps->numbermonitors > 0)
+        PetscCall(pairs_measure(eps));
     PetscCall(transform_call_monitors(eps));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -189,7 +127,6 @@ static PetscErrorCode conclude(EPS eps, bool doubtful)
 PetscErrorCode eps_solve(EPS eps)
 {
     struct eps_data *data = eps->data;
-    bool doubtful = false;
 
     PetscFunctionBegin;
     note_served("EPSSolve");
@@ -197,8 +134,8 @@ PetscErrorCode eps_solve(EPS eps)
     PetscCall(transform_restore(eps));
     PetscCall(load_and_check(eps));
     if (data->deflation.rank < eps->n)
-        PetscCall(find_pairs(eps, &doubtful));
-    PetscCall(conclude(eps, doubtful));
+        PetscCall(find_pairs(eps));
+    PetscCall(conclude(eps));
     PetscCall(eps_release(eps));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

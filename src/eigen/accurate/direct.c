@@ -1,0 +1,200 @@
+/* The form solved as it stands, which leaves every eigenvalue uncertain by a rounding of the
+ * largest. It works on copies if A and B may be needed again and there is room for that.
+ *
+ * With constraints G = H R, the allowed vectors are the combinations of all but the first columns of
+ * the unitary H, so the restriction of a matrix M is the trailing block of H^H M H. */
+#include "eigen/accurate/job.h"
+
+struct direct {
+    struct job *job;
+    hoist_dense *p, *q;      /* the caller's A and B, or matrices of its own */
+    hoist_dense *reflectors; /* H, whose tau is in the job's scalars */
+    /* W P W / unit and W Q W are solved, for the diagonal W of `weights`, which may be NULL. */
+    const long double *weights;
+    long double unit;
+    enum outcome outcome;
+};
+
+/* Then A's largest eigenvalue is within the loss that any of its rows allows. */
+static bool cannot_be_swamped(const struct job *job)
+{
+    return !job->b && job->form.greatest <= job->row_loss * job->form.least;
+}
+
+static void judge_values(const struct direct *d, int64_t n, const double *values)
+{
+    struct job *job = d->job;
+    const struct form *form = &job->form;
+    const long double breadth = (form->sign ? job->b_scales : job->a_scales).breadth;
+    long double largest = d->unit * fmax(fabs(values[0]), fabs(values[n - 1]));
+    /* The rotation has rounded the whole pencil, whatever is left of it. */
+    if (job->constraints > 0)
+        largest = fmaxl(largest, form->greatest);
+    const bool harmless =
+        cannot_be_swamped(job) || largest <= job->row_loss * breadth * form->least;
+    for (int64_t i = 0; i < n; i++) {
+        const long double value = d->unit * values[i];
+        const bool swamped = !harmless && largest > job->own_loss * fabsl(value);
+        const bool rounding = !harmless && fabsl(value) > form->ceiling;
+        const long double share = rounding ? 1 : (swamped ? noise_share(job) : job->epsilon);
+        job->thetas[i] = (struct eigenvalue){value, share * largest, .position = i,
+                                             .doubtful = swamped || rounding};
+    }
+    job->known = n;
+    sort_by_magnitude(job->thetas, n);
+}
+
+static void choose_if_accurate(void *user, int64_t n, const double *values, unsigned char *wanted)
+{
+    struct direct *d = user;
+    struct job *job = d->job;
+    judge_values(d, n, values);
+    d->outcome = SWAMPED;
+    /* A swamped theta could stand for any large lambda, of either sign. */
+    if (job->form.sign && (job->thetas[0].doubtful || job->thetas[n - 1].doubtful)) {
+        d->outcome = job->thetas[n - 1].doubtful ? NOT_DEFINITE : SWAMPED;
+        return;
+    }
+    select_pairs(job);
+    for (int64_t i = 0; i < job->chosen; i++)
+        if (job->lambdas[i].doubtful && !job->form.sign)
+            return;
+    d->outcome = SOLVED;
+    mark_chosen(job, 0, wanted);
+}
+
+/* A graded Q is equilibrated, so that neither its factor nor a rotation loses its small rows. */
+static void choose_weights(struct direct *d)
+{
+    struct job *job = d->job;
+    long double least = INFINITY, greatest = 0;
+    for (int64_t i = 0; i < job->order; i++) {
+        const long double scale = combined_scale(job, job->form.q, i);
+        least = fminl(least, scale);
+        greatest = fmaxl(greatest, scale);
+        job->weights[i] = balancing_weight(scale);
+    }
+    const bool extreme = job->form.greatest > DBL_MAX * job->epsilon;
+    if (greatest > job->row_loss * least || extreme) {
+        d->weights = job->weights;
+        d->unit = ldexpl(1, ilogbl(job->form.greatest));
+    }
+}
+
+static bool has_room_for_copies(const struct job *job)
+{
+    const hoist_eigen_shape shape = {sizeof shape, job->a->tiles.type, job->order,
+                                     job->columns, job->b != NULL,     HOIST_DEVICE};
+    return job->status == HOIST_OK && hoist_eigh_check(job->context, &shape) == HOIST_OK;
+}
+
+/* Returns whether A and B will outlast the solve. */
+static bool load_pencil(struct direct *d)
+{
+    struct job *job = d->job;
+    const struct form *form = &job->form;
+    const struct tiles *a = &job->a->tiles;
+    const bool only_read =
+        !a->resident && !a->any_on_device && !d->weights && !job->constraints && !form->sign;
+    const bool copied = form->sign || (!cannot_be_swamped(job) && has_room_for_copies(job));
+    d->p = copied && !only_read ? job_matrix(job, job->order, job->order) : job->a;
+    d->q = copied && job->b ? job_matrix(job, job->order, job->order) : job->b;
+    if (job->b)
+        load_combination(job, form->q, d->weights, d->q, d->p);
+    load_combination(job, (struct combination){form->p.a / d->unit, form->p.b / d->unit},
+                     d->weights, d->p, NULL);
+    return copied || (only_read && !job->b);
+}
+
+static void factor_constraints(struct direct *d)
+{
+    struct job *job = d->job;
+    d->reflectors = job_matrix(job, job->order, job->constraints);
+    STEP(job, hoist_dense_copy(HOIST_NO_TRANSPOSE, job->accuracy->constraints, d->reflectors));
+    if (d->weights)
+        STEP(job, scale_matrix(d->reflectors, (struct scaling){1, .rows = d->weights}));
+    STEP(job, hoist_qr(d->reflectors, job->scalars));
+}
+
+/* A view of the restriction of a matrix, which is rotated for it. */
+static hoist_dense *restrict_matrix(const struct direct *d, hoist_dense *matrix)
+{
+    struct job *job = d->job;
+    const int64_t first = job->constraints, rest = job->order - first;
+    if (first > 0) {
+        STEP(job, hoist_qr_apply(HOIST_LEFT, HOIST_CONJUGATE_TRANSPOSE, d->reflectors, job->scalars,
+                                 matrix));
+        STEP(job,
+             hoist_qr_apply(HOIST_RIGHT, HOIST_NO_TRANSPOSE, d->reflectors, job->scalars, matrix));
+    }
+    return job_view(job, matrix, (hoist_range){first, first, rest, rest});
+}
+
+static void solve_restricted(struct direct *d, hoist_dense *y)
+{
+    struct job *job = d->job;
+    const hoist_range free_rows = {job->constraints, 0, job->order - job->constraints,
+                                   job->columns};
+    if (job->constraints > 0)
+        factor_constraints(d);
+    hoist_dense *p = restrict_matrix(d, d->p), *q = job->b ? restrict_matrix(d, d->q) : NULL;
+    hoist_dense *vectors = y ? job_view(job, y, free_rows) : NULL;
+    const int64_t info = solve_by_choice(job, p, q, choose_if_accurate, d, vectors);
+    if (!job->form.sign)
+        job->result.info = info;
+    hoist_dense_destroy(vectors);
+    hoist_dense_destroy(p);
+    hoist_dense_destroy(q);
+}
+
+/* x = W H [0; y] */
+static void restore_vectors(const struct direct *d, hoist_dense *y)
+{
+    struct job *job = d->job;
+    hoist_dense *x = job_view(job, y, (hoist_range){0, 0, job->order, job->chosen});
+    if (job->constraints > 0) {
+        hoist_dense *top = job_view(job, y, (hoist_range){0, 0, job->constraints, job->chosen});
+        STEP(job, scale_matrix(top, (struct scaling){.factor = 0}));
+        STEP(job, hoist_qr_apply(HOIST_LEFT, HOIST_NO_TRANSPOSE, d->reflectors, job->scalars, x));
+        hoist_dense_destroy(top);
+    }
+    if (job->form.sign)
+        place_vectors(job, 0, NULL, y, d->weights);
+    else if (d->weights)
+        STEP(job, scale_matrix(x, (struct scaling){1, .rows = d->weights}));
+    hoist_dense_destroy(x);
+}
+
+static hoist_status refuse_for_room(const struct job *job, enum outcome outcome)
+{
+    struct fault fault = {0};
+    fault_set_placed(&fault, HOIST_ERROR_MEMORY,
+                     "the devices are out of memory for an eigenproblem of order %lld: %s, and "
+                     "shift-and-invert needs room for three more matrices like A; use more GPUs, or "
+                     "a higher memory_limit",
+                     (long long)job->order,
+                     outcome == SWAMPED ? "its largest eigenvalues swamp the wanted ones"
+                                        : "B is not positive definite");
+    return fault_report(&fault);
+}
+
+enum outcome solve_directly(struct job *job)
+{
+    struct direct d = {.job = job, .unit = 1, .outcome = NOT_DEFINITE};
+    choose_weights(&d);
+    const bool kept = load_pencil(&d);
+    /* A swapped form gives its vectors in another order than Z's. */
+    hoist_dense *y = job->columns > 0 ? job->z : NULL;
+    if (y && job->form.sign)
+        y = job_matrix(job, job->order, job->columns);
+    solve_restricted(&d, y);
+    hoist_dense_destroy(d.p != job->a ? d.p : NULL);
+    hoist_dense_destroy(d.q != job->b ? d.q : NULL);
+    if (d.outcome == SOLVED && job->chosen > 0 && job->chosen <= job->columns)
+        restore_vectors(&d, y);
+    hoist_dense_destroy(y != job->z ? y : NULL);
+    hoist_dense_destroy(d.reflectors);
+    if (!kept && (d.outcome == SWAMPED || (d.outcome == NOT_DEFINITE && job->accuracy->any_b)))
+        STEP(job, refuse_for_room(job, d.outcome));
+    return d.outcome;
+}

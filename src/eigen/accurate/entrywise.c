@@ -1,0 +1,146 @@
+#include "eigen/accurate/entrywise.h"
+
+#include "gpu/run.h"
+
+#include <math.h>
+
+static struct wide_factor *upload_factors(struct scope *scope, int64_t count, long double common,
+                                          const long double *own)
+{
+    struct wide_factor *factors = scope_host(scope, count, sizeof *factors);
+    for (int64_t i = 0; factors && i < count; i++) {
+        const long double x = own ? common * own[i] : common;
+        const int exponent = x != 0 ? ilogbl(x) : 0;
+        factors[i] = (struct wide_factor){(double)ldexpl(x, -exponent), exponent};
+    }
+    return factors ? scope_upload(scope, factors, count, sizeof *factors) : NULL;
+}
+
+static void scale_slabs(const struct operands *operands, struct scaling scaling)
+{
+    const struct tiles *a = &operands->tiles[0];
+    struct scope scope = scope_open(&operands->context->owners->gpu);
+    const struct wide_factor *rows =
+        upload_factors(&scope, tiles_rows(a), scaling.factor, scaling.rows);
+    const struct wide_factor *columns = upload_factors(&scope, tiles_columns(a), 1, scaling.columns);
+    gpu_synchronize(operands->context->owners->queue);
+    struct engine e;
+    const bool open = engine_open(&e, operands, *a, NEED_LEAN);
+    for (int64_t left = 0; open && left < tiles_columns(a); left += e.slab) {
+        const struct tiles slab = engine_load(&e, left, 0);
+        const struct block local = tiles_local(&slab);
+        struct placing across = tiles_placing(&slab, 1);
+        across.shift += left;
+        GPU_RUN_EIGEN(e.main, e.type, scale_entries, local.data, rows, columns,
+                      .n = local.rows * local.columns, .rows = local.rows, .leading = local.leading,
+                      .places = {tiles_placing(&slab, 0), across}, .vacant = scaling.vacant,
+                      .lower = scaling.lower);
+        engine_store(&e, left, 0);
+    }
+    engine_close(&e);
+    scope_close(&scope);
+}
+
+hoist_status scale_matrix(hoist_dense *a, struct scaling scaling)
+{
+    struct dense_call d;
+    if (!dense_enter(&d, __func__, "a", (const hoist_dense *const[]){a}))
+        return HOIST_ERROR_ARGUMENT;
+    if (dense_start(&d))
+        scale_slabs(&d.operands, scaling);
+    return dense_leave(&d);
+}
+
+hoist_status add_matrix(double factor, hoist_dense *a, const hoist_dense *b)
+{
+    struct dense_call d;
+    if (!dense_enter(&d, __func__, "ba", (const hoist_dense *const[]){b, a}))
+        return HOIST_ERROR_ARGUMENT;
+    if (dense_start(&d)) {
+        const struct block added = tiles_local(&b->tiles);
+        block_update(a->context->owners->queue, a->tiles.type, tiles_local(&a->tiles),
+                     (struct region_args){.added = added.data,
+                                          .added_leading = added.leading,
+                                          .factor = NUMBER(factor)});
+    }
+    return dense_leave(&d);
+}
+
+hoist_status multiply_matrices(double alpha, hoist_transpose op, const hoist_dense *a,
+                               const hoist_dense *b, hoist_dense *c)
+{
+    const double doubles[2] = {alpha, 0}, zero[2] = {0, 0};
+    const float singles[2] = {(float)alpha, 0};
+    const void *factor = scalar_is_single(a->tiles.type) ? (const void *)singles : doubles;
+    return hoist_dense_multiply(op, HOIST_NO_TRANSPOSE, factor, a, b, zero, c);
+}
+
+/* Adds this owner's part of a slab to the measures of the slab's columns, a block at a time. */
+static void measure_slab(struct engine *e, const struct tiles *slab, struct measure_columns_args args,
+                         struct column_measure *parts, double *largest, double *sums)
+{
+    const struct block local = tiles_local(slab);
+    args.rows = local.rows;
+    args.leading = local.leading;
+    args.row_places = tiles_placing(slab, 0);
+    for (int64_t first = 0, count; first < tiles_columns(slab); first += count) {
+        count = smaller(axis_run(&slab->axes[1], first), USUAL_BLOCK);
+        if (!owns(slab, 1, first) || local.rows == 0)
+            continue;
+        args.a =
+            advance(local.data, own_before(slab, 1, first) * local.leading * scalar_bytes(e->type));
+        args.n = count * LINE_PARTS;
+        gpu_launch(e->main, e->main->backend->eigen[e->type]->measure_columns, &args);
+        gpu_download(e->main, parts, args.measures, args.n * (int64_t)sizeof *parts);
+        for (int64_t k = 0; k < args.n; k++) {
+            const int64_t j = first + k / LINE_PARTS;
+            largest[j] = isnan(parts[k].largest) ? INFINITY : fmax(largest[j], parts[k].largest);
+            sums[j] += parts[k].sum;
+        }
+    }
+}
+
+static void measure_slabs(const struct operands *operands, const double *weights, double *largest,
+                          double *sums)
+{
+    const struct tiles *a = &operands->tiles[0];
+    const int64_t n = tiles_columns(a), items = smaller(n, USUAL_BLOCK) * LINE_PARTS;
+    struct owners *owners = operands->context->owners;
+    struct scope scope = scope_open(&owners->gpu);
+    struct column_measure *parts = scope_host(&scope, items, sizeof *parts);
+    const struct measure_columns_args args = {
+        .weights = scope_upload(&scope, weights, tiles_rows(a), sizeof *weights),
+        .measures = scope_device(&scope, items, sizeof *parts),
+        .parts = LINE_PARTS};
+    gpu_synchronize(owners->queue);
+    for (int64_t j = 0; j < n; j++)
+        largest[j] = sums[j] = 0;
+    struct engine e;
+    const bool open = engine_open(&e, operands, *a, NEED_LEAN);
+    for (int64_t left = 0; open && left < n; left += e.slab) {
+        const struct tiles slab = engine_load(&e, left, 0);
+        measure_slab(&e, &slab, args, parts, largest + left, sums + left);
+    }
+    engine_close(&e);
+    scope_close(&scope);
+    if (owners->size > 1) {
+        MPI_Allreduce(MPI_IN_PLACE, largest, (int)n, MPI_DOUBLE, MPI_MAX, owners->comm);
+        MPI_Allreduce(MPI_IN_PLACE, sums, (int)n, MPI_DOUBLE, MPI_SUM, owners->comm);
+    }
+}
+
+hoist_status measure_matrix(const hoist_dense *a, const double *weights, double *largest,
+                            double *sums)
+{
+    struct dense_call d;
+    if (!dense_enter(&d, __func__, "a", &a))
+        return HOIST_ERROR_ARGUMENT;
+    const size_t bytes = (size_t)tiles_columns(&a->tiles) * sizeof *sums;
+    if (dense_start(&d))
+        measure_slabs(&d.operands, weights, largest, sums);
+    if (dense_finish(&d)) {
+        context_share(a->context, largest, bytes);
+        context_share(a->context, sums, bytes);
+    }
+    return call_leave(d.call);
+}
