@@ -128,6 +128,14 @@ module hoist_c_calls_dense
             type(c_eigen_request), intent(in), target :: request
             type(c_eigen_result), intent(inout) :: result
         end function
+        integer(c_int) function c_eigh_accurate(a, b, request, values, z, result, accuracy) &
+                bind(c, name='hoist_eigh_accurate')
+            import
+            type(c_ptr), value :: a, b, values, z
+            type(c_eigen_request), intent(in), target :: request
+            type(c_eigen_result), intent(inout) :: result
+            type(c_eigen_accuracy), intent(inout) :: accuracy
+        end function
         integer(c_int) function c_eigh_memory(context, shape, bytes) &
                 bind(c, name='hoist_eigh_memory')
             import

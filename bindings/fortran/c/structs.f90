@@ -97,6 +97,12 @@ module hoist_c_structs
         real(c_double) :: tridiagonal_seconds = 0, chase_back_seconds = 0, band_back_seconds = 0
     end type
 
+    type, bind(c) :: c_eigen_accuracy
+        integer(c_size_t) :: size
+        type(c_ptr) :: constraints, doubts
+        integer(c_int) :: any_b, shifts
+    end type
+
     type, bind(c) :: c_eigen_shape
         integer(c_size_t) :: size
         integer(c_int) :: type

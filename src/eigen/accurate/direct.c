@@ -12,13 +12,26 @@ struct direct {
     /* W P W / unit and W Q W are solved, for the diagonal W of `weights`, which may be NULL. */
     const long double *weights;
     long double unit;
+    bool has_room_to_invert;
     enum outcome outcome;
 };
 
-/* Then A's largest eigenvalue is within the loss that any of its rows allows. */
+/* Then A's largest eigenvalue is so near the scale of every row that an inverse would gain little. */
 static bool cannot_be_swamped(const struct job *job)
 {
-    return !job->b && job->form.greatest <= job->row_loss * job->form.least;
+    return !job->b && job->form.greatest <= sqrtl(job->row_loss) * job->form.least;
+}
+
+/* An inverse would be `gain` times as accurate for the smallest eigenvalues. A small gain is worth
+ * it only for one that has lost many digits, and is not simply 0. */
+static bool is_swamped(const struct direct *d, long double share_of_largest, long double gain)
+{
+    const struct job *job = d->job;
+    if (gain > job->row_loss)
+        return share_of_largest * job->own_loss < 1;
+    return d->has_room_to_invert && gain > sqrtl(job->row_loss) &&
+           share_of_largest * job->row_loss * job->row_loss < 1 &&
+           share_of_largest > 32 * job->epsilon;
 }
 
 static void judge_values(const struct direct *d, int64_t n, const double *values)
@@ -30,18 +43,28 @@ static void judge_values(const struct direct *d, int64_t n, const double *values
     /* The rotation has rounded the whole pencil, whatever is left of it. */
     if (job->constraints > 0)
         largest = fmaxl(largest, form->greatest);
-    const bool harmless =
-        cannot_be_swamped(job) || largest <= job->row_loss * breadth * form->least;
+    const long double gain = cannot_be_swamped(job) ? 1 : largest / (breadth * form->least);
     for (int64_t i = 0; i < n; i++) {
         const long double value = d->unit * values[i];
-        const bool swamped = !harmless && largest > job->own_loss * fabsl(value);
-        const bool rounding = !harmless && fabsl(value) > form->ceiling;
+        const bool swamped = is_swamped(d, fabsl(value) / largest, gain);
+        /* Only a nearly singular Q makes one this large, and Q's rounding then decides it. */
+        const bool rounding =
+            fabsl(value) * job->epsilon * job->row_loss > breadth * form->greatest ||
+            (job->b && fabsl(value) > form->ceiling);
         const long double share = rounding ? 1 : (swamped ? noise_share(job) : job->epsilon);
         job->thetas[i] = (struct eigenvalue){value, share * largest, .position = i,
                                              .doubtful = swamped || rounding};
     }
     job->known = n;
     sort_by_magnitude(job->thetas, n);
+}
+
+static bool knows_all(const struct job *job)
+{
+    for (int64_t i = 0; i < job->known; i++)
+        if (job->thetas[i].doubtful)
+            return false;
+    return true;
 }
 
 static void choose_if_accurate(void *user, int64_t n, const double *values, unsigned char *wanted)
@@ -51,13 +74,13 @@ static void choose_if_accurate(void *user, int64_t n, const double *values, unsi
     judge_values(d, n, values);
     d->outcome = SWAMPED;
     /* A swamped theta could stand for any large lambda, of either sign. */
-    if (job->form.sign && (job->thetas[0].doubtful || job->thetas[n - 1].doubtful)) {
-        d->outcome = job->thetas[n - 1].doubtful ? NOT_DEFINITE : SWAMPED;
+    if (job->form.sign && !knows_all(job)) {
+        d->outcome = fabsl(job->thetas[n - 1].value) > job->form.ceiling ? NOT_DEFINITE : SWAMPED;
         return;
     }
     select_pairs(job);
     for (int64_t i = 0; i < job->chosen; i++)
-        if (job->lambdas[i].doubtful && !job->form.sign)
+        if (job->accuracy->doubts[i] > 0 && !job->form.sign)
             return;
     d->outcome = SOLVED;
     mark_chosen(job, 0, wanted);
@@ -81,10 +104,11 @@ static void choose_weights(struct direct *d)
     }
 }
 
-static bool has_room_for_copies(const struct job *job)
+/* Whether the devices can take one or two more matrices like A, and one with so many columns. */
+static bool has_room(const struct job *job, bool two, int64_t columns)
 {
-    const hoist_eigen_shape shape = {sizeof shape, job->a->tiles.type, job->order,
-                                     job->columns, job->b != NULL,     HOIST_DEVICE};
+    const hoist_eigen_shape shape = {sizeof shape, job->a->tiles.type, job->order, columns, two,
+                                     HOIST_DEVICE};
     return job->status == HOIST_OK && hoist_eigh_check(job->context, &shape) == HOIST_OK;
 }
 
@@ -96,7 +120,10 @@ static bool load_pencil(struct direct *d)
     const struct tiles *a = &job->a->tiles;
     const bool only_read =
         !a->resident && !a->any_on_device && !d->weights && !job->constraints && !form->sign;
-    const bool copied = form->sign || (!cannot_be_swamped(job) && has_room_for_copies(job));
+    const bool safe = cannot_be_swamped(job);
+    d->has_room_to_invert = !safe && has_room(job, true, job->order);
+    const bool copied = form->sign || d->has_room_to_invert ||
+                        (!safe && has_room(job, job->b != NULL, job->columns));
     d->p = copied && !only_read ? job_matrix(job, job->order, job->order) : job->a;
     d->q = copied && job->b ? job_matrix(job, job->order, job->order) : job->b;
     if (job->b)
@@ -159,7 +186,7 @@ static void restore_vectors(const struct direct *d, hoist_dense *y)
         hoist_dense_destroy(top);
     }
     if (job->form.sign)
-        place_vectors(job, 0, NULL, y, d->weights);
+        place_vectors(job, (struct solved_vectors){.weights = d->weights, .y = y});
     else if (d->weights)
         STEP(job, scale_matrix(x, (struct scaling){1, .rows = d->weights}));
     hoist_dense_destroy(x);

@@ -28,7 +28,26 @@ static hoist_status refuse_not_finite(const char *name)
     return fault_report(&fault);
 }
 
-/* d_j = sqrt(d_j max_i |a(i, j)| / d_i), until that changes little; the scales are the d_j^2. */
+/* d_j = sqrt(d_j max_i |a(i, j)| / d_i), from the measures of A / d; the scales are the d_j^2. Returns
+ * whether the equilibrated matrix now has an entry of 1 / 2 or more in every row. */
+static bool rebalance(struct job *job, int64_t n, bool first, struct row_scales *scales)
+{
+    long double least = INFINITY, greatest = 0;
+    scales->breadth = 1;
+    for (int64_t j = 0; j < n; j++) {
+        const long double peak = (long double)job->largest[j] * job->reciprocals[j];
+        if (peak > 0 || first)
+            scales->of_row[j] *= peak;
+        if (peak == 0)
+            continue;
+        least = fminl(least, peak);
+        greatest = fmaxl(greatest, peak);
+        scales->breadth = fmax(scales->breadth, fmin(job->sums[j] / job->largest[j], (double)n));
+        job->reciprocals[j] = (double)fminl(1 / sqrtl(scales->of_row[j]), DBL_MAX);
+    }
+    return greatest <= 4 * least && (first || least >= 0.25L);
+}
+
 void find_row_scales(struct job *job, const hoist_dense *matrix, const char *name,
                      struct row_scales *scales)
 {
@@ -36,23 +55,13 @@ void find_row_scales(struct job *job, const hoist_dense *matrix, const char *nam
     for (int64_t j = 0; j < n; j++)
         scales->of_row[j] = job->reciprocals[j] = 1;
     scales->breadth = 1;
-    bool balanced = !matrix;
-    for (int sweep = 0; sweep < MOST_SWEEPS && !balanced; sweep++) {
+    for (int sweep = 0; matrix && sweep < MOST_SWEEPS; sweep++) {
         STEP(job, measure_matrix(matrix, job->reciprocals, job->largest, job->sums));
-        balanced = sweep > 0;
-        scales->breadth = 1;
-        for (int64_t j = 0; j < n && job->status == HOIST_OK; j++) {
-            const long double peak = (long double)job->largest[j] * job->reciprocals[j];
+        for (int64_t j = 0; j < n; j++)
             if (!isfinite(job->largest[j]))
                 STEP(job, refuse_not_finite(name));
-            if (peak > 0 || sweep == 0)
-                scales->of_row[j] *= peak;
-            if (peak == 0)
-                continue;
-            balanced &= peak >= 0.5L;
-            scales->breadth = fmax(scales->breadth, job->sums[j] * job->reciprocals[j]);
-            job->reciprocals[j] = (double)fminl(1 / sqrtl(scales->of_row[j]), DBL_MAX);
-        }
+        if (job->status != HOIST_OK || rebalance(job, n, sweep == 0, scales))
+            return;
     }
 }
 
@@ -85,7 +94,7 @@ void set_form(struct job *job, int sign, long double shift)
     form->massless = job->order - count;
     form->least = zeros < count ? form->quotients[zeros] : 1;
     form->greatest = zeros < count ? form->quotients[count - 1] : 1;
-    form->ceiling = form->greatest / (100 * job->epsilon);
+    form->ceiling = form->greatest / noise_share(job);
     job->known = job->chosen = job->first = 0;
 }
 

@@ -56,7 +56,8 @@ static void add_border(const struct inversion *v)
     hoist_dense_destroy(corner);
 }
 
-/* M = W (P - shift Q) W, for the diagonal W that it leaves in the job's weights. */
+/* M = W (P - shift Q) W, for the diagonal W that it leaves in the job's weights. It
+ * overwrites w. */
 static void load_shifted(struct inversion *v)
 {
     struct job *job = v->job;
@@ -65,10 +66,10 @@ static void load_shifted(struct inversion *v)
         job->weights[i] = balancing_weight(
             fmaxl(combined_scale(job, p, i), fabsl(v->shift) * combined_scale(job, q, i)));
     load_combination(job, (struct combination){p.a - v->shift * q.a, p.b - v->shift * q.b},
-                     job->weights, v->m.square, v->f.square);
-    STEP(job, hoist_dense_copy(HOIST_CONJUGATE_TRANSPOSE, v->m.square, v->f.square));
-    STEP(job, add_matrix(-1, v->f.square, v->m.square));
-    STEP(job, hoist_dense_norm(HOIST_NORM_MAX, v->f.square, &v->asymmetry));
+                     job->weights, v->m.square, v->w.square);
+    STEP(job, hoist_dense_copy(HOIST_CONJUGATE_TRANSPOSE, v->m.square, v->w.square));
+    STEP(job, add_matrix(-1, v->w.square, v->m.square));
+    STEP(job, hoist_dense_norm(HOIST_NORM_MAX, v->w.square, &v->asymmetry));
     if (job->constraints > 0)
         add_border(v);
     /* The shift may have outgrown all entries of a row without mass. */
@@ -163,6 +164,32 @@ enum inverted invert(struct inversion *v, long double shift)
     return INVERTED;
 }
 
+/* Replaces Y, in f, by M^-1 W P W X for X = M^-1 F Y. That multiplies each vector by
+ * theta / (theta - shift), and so removes the rounding that it holds of the slices far below, which
+ * a large entry of Q would show in its residual. */
+static void purify(struct inversion *v, int64_t count)
+{
+    struct job *job = v->job;
+    const int64_t n = job->order;
+    hoist_dense *x = job_view(job, v->m.whole, (hoist_range){0, 0, n, count});
+    hoist_dense *y = job_view(job, v->f.whole, (hoist_range){0, 0, n, count});
+    hoist_dense *border = job_view(job, v->f.whole, (hoist_range){n, 0, job->constraints, count});
+    hoist_dense *sides = job_view(job, v->f.whole, (hoist_range){0, 0, n + job->constraints, count});
+    int64_t info = 0;
+    STEP(job, multiply_matrices(1, HOIST_NO_TRANSPOSE, v->w.square, y, x));
+    load_combination(job, job->form.p, job->weights, v->w.square, NULL);
+    STEP(job, multiply_matrices(1, HOIST_NO_TRANSPOSE, v->w.square, x, y));
+    if (job->constraints > 0)
+        STEP(job, scale_matrix(border, (struct scaling){.factor = 0}));
+    load_shifted(v);
+    STEP(job, hoist_lu(v->m.whole, job->pivots, &info));
+    STEP(job, hoist_lu_solve(HOIST_NO_TRANSPOSE, v->m.whole, job->pivots, sides));
+    hoist_dense_destroy(x);
+    hoist_dense_destroy(y);
+    hoist_dense_destroy(border);
+    hoist_dense_destroy(sides);
+}
+
 void solve_inverse(struct inversion *v, hoist_choose_function choose, void *user)
 {
     struct job *job = v->job;
@@ -171,9 +198,14 @@ void solve_inverse(struct inversion *v, hoist_choose_function choose, void *user
         job->columns > 0 ? job_view(job, v->f.whole, (hoist_range){0, 0, job->order, job->columns})
                          : NULL;
     solve_by_choice(job, v->m.square, NULL, choose, user, y);
+    const int64_t count = job->status == HOIST_OK ? count_marked(job, v->shift) : 0;
+    const bool purified = count > 0 && job->b && v->shift != job->thetas[0].shift;
+    if (purified)
+        purify(v, count);
     for (int64_t i = 0; i < job->order; i++)
         job->weights[i] /= sqrtl(v->unit);
-    if (job->chosen <= job->columns)
-        place_vectors(job, v->shift, v->w.square, y, job->weights);
+    if (count > 0)
+        place_vectors(job, (struct solved_vectors){v->shift, job->weights,
+                                                   purified ? NULL : v->w.square, y, purified});
     hoist_dense_destroy(y);
 }

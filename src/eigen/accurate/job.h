@@ -131,15 +131,24 @@ hoist_status compare_choices(struct job *job);
 
 /* Marks the positions of the chosen pairs that come from this shift, if Z can take them. */
 void mark_chosen(const struct job *job, long double shift, unsigned char *wanted);
+int64_t count_marked(const struct job *job, long double shift);
 
 /* Calls hoist_eigh, adds its times to the result, and returns its `info`. */
 int64_t solve_by_choice(struct job *job, hoist_dense *p, hoist_dense *q,
                         hoist_choose_function choose, void *user, hoist_dense *vectors);
 
-/* Puts the vectors that were marked for this shift in their columns of Z, as W basis y, normalized.
- * W is the diagonal of `weights`. `basis` and `weights` may be NULL. */
-void place_vectors(struct job *job, long double shift, const hoist_dense *basis, hoist_dense *y,
-                   const long double *weights);
+/* The vectors that were marked for one shift, as W basis y. W is the diagonal of `weights`. Those and
+ * `basis` may be NULL. */
+struct solved_vectors {
+    long double shift;
+    const long double *weights;
+    const hoist_dense *basis;
+    hoist_dense *y;
+    bool purified; /* they have been multiplied by theta / (theta - shift) */
+};
+
+/* Puts them in their columns of Z, normalized. */
+void place_vectors(struct job *job, struct solved_vectors vectors);
 
 /* direct.c and slicing.c solve the form. The second builds on what the first has found. */
 enum outcome solve_directly(struct job *job);

@@ -48,11 +48,30 @@ static bool swap_back(const struct job *job, struct eigenvalue *x)
     return true;
 }
 
+/* The errors are estimates, and a doubt should rather be too large. */
+static long double doubt_of(const struct eigenvalue *x)
+{
+    return x->doubtful ? 8 * x->error : 0;
+}
+
+/* An accurate eigenvalue has no certain index if a doubtful one may lie on its other side. */
+static void spread_doubts(struct job *job, int64_t count)
+{
+    double *doubts = job->accuracy->doubts;
+    for (int direction = 1; direction >= -1; direction -= 2) {
+        long double reach = -INFINITY;
+        for (int64_t i = direction > 0 ? 0 : count - 1; i >= 0 && i < count; i += direction) {
+            const long double place = direction * job->lambdas[i].value;
+            if (reach > place)
+                doubts[i] = fmax(doubts[i], (double)(reach - place));
+            reach = fmaxl(reach, place + doubt_of(&job->lambdas[i]));
+        }
+    }
+}
+
 /* Fills `lambdas`, `values` and the caller's doubts with the finite spectrum, and counts it. */
 static int64_t list_spectrum(struct job *job)
 {
-    /* The errors are estimates, and a doubt should rather be too large. */
-    const long double safety = 8;
     int64_t count = 0;
     for (int64_t i = 0; i < job->known; i++) {
         job->lambdas[count] = job->thetas[i];
@@ -62,8 +81,10 @@ static int64_t list_spectrum(struct job *job)
     for (int64_t i = 0; i < count; i++) {
         const struct eigenvalue *x = &job->lambdas[i];
         job->values[i] = (double)x->value;
-        job->accuracy->doubts[i] = x->doubtful ? fmax((double)(safety * x->error), DBL_MIN) : 0;
+        job->accuracy->doubts[i] = x->doubtful ? fmax((double)doubt_of(x), DBL_MIN) : 0;
     }
+    if (job->request->subset == HOIST_BY_INDEX)
+        spread_doubts(job, count);
     return count;
 }
 
@@ -111,6 +132,14 @@ void mark_chosen(const struct job *job, long double shift, unsigned char *wanted
             wanted[job->lambdas[i].position] = 1;
 }
 
+int64_t count_marked(const struct job *job, long double shift)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < job->chosen && job->chosen <= job->columns; i++)
+        count += job->lambdas[i].shift == shift;
+    return count;
+}
+
 hoist_status compare_choices(struct job *job)
 {
     const struct call call = call_enter(job->context, __func__);
@@ -152,17 +181,20 @@ static void number_columns(const struct job *job, long double shift, int64_t *co
 }
 
 /* An inverse has divided the vector by theta - shift. A swapped form has |x^H B x| = |theta|. */
-static long double normalizer(const struct job *job, const struct eigenvalue *x)
+static long double normalizer(const struct job *job, const struct eigenvalue *x, bool purified)
 {
     const long double theta = job->form.sign ? 1 / (job->form.shift - x->value) : x->value;
-    const long double factor =
-        (x->shift != 0 ? fabsl(theta - x->shift) : 1) / (job->form.sign ? sqrtl(fabsl(theta)) : 1);
+    long double factor = x->shift != 0 ? fabsl(theta - x->shift) : 1;
+    if (purified)
+        factor *= fabsl((theta - x->shift) / theta);
+    if (job->form.sign)
+        factor /= sqrtl(fabsl(theta));
     return isfinite(factor) ? factor : 0;
 }
 
-void place_vectors(struct job *job, long double shift, const hoist_dense *basis, hoist_dense *y,
-                   const long double *weights)
+void place_vectors(struct job *job, struct solved_vectors vectors)
 {
+    const long double shift = vectors.shift;
     const struct eigenvalue *chosen = job->lambdas;
     int64_t *columns = job->pivots;
     number_columns(job, shift, columns);
@@ -175,12 +207,12 @@ void place_vectors(struct job *job, long double shift, const hoist_dense *basis,
                columns[chosen[end].position] == source + end - begin)
             end++;
         for (int64_t j = begin; j < end; j++)
-            job->factors[j - begin] = normalizer(job, &chosen[j]);
-        hoist_dense *from = job_view(job, y, (hoist_range){0, source, job->order, end - begin});
+            job->factors[j - begin] = normalizer(job, &chosen[j], vectors.purified);
+        hoist_dense *from = job_view(job, vectors.y, (hoist_range){0, source, job->order, end - begin});
         hoist_dense *to = job_view(job, job->z, (hoist_range){0, begin, job->order, end - begin});
-        STEP(job, basis ? multiply_matrices(1, HOIST_NO_TRANSPOSE, basis, from, to)
+        STEP(job, vectors.basis ? multiply_matrices(1, HOIST_NO_TRANSPOSE, vectors.basis, from, to)
                         : hoist_dense_copy(HOIST_NO_TRANSPOSE, from, to));
-        STEP(job, scale_matrix(to, (struct scaling){1, weights, .columns = job->factors}));
+        STEP(job, scale_matrix(to, (struct scaling){1, vectors.weights, .columns = job->factors}));
         hoist_dense_destroy(from);
         hoist_dense_destroy(to);
     }

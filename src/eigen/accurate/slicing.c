@@ -32,7 +32,9 @@ static long double list_found(const struct slicer *s, const double *nu)
 {
     struct job *job = s->job;
     const struct inversion *v = &s->inverse;
-    const double largest = fmax(fmax(fabs(nu[0]), fabs(nu[job->order - 1])), DBL_MIN);
+    /* A constraint may have cancelled a large nu, and left its rounding. */
+    const long double largest =
+        fmaxl(fmax(fabs(nu[0]), fabs(nu[job->order - 1])), v->unit / fabsl(v->shift));
     const long double distance = v->unit / largest;
     const bool hermitian = v->asymmetry <= 100 * sqrtl(job->epsilon);
     for (int64_t i = 0; i < job->order; i++) {
@@ -74,11 +76,15 @@ static void aim(struct slicer *s)
 {
     const struct job *job = s->job;
     const long double *quotients = job->form.quotients;
-    long double next = fmaxl(quotients[s->accepted], s->low), distance = 0;
+    const int64_t count = job->order - job->form.massless;
+    int64_t i = s->accepted;
+    while (i < count && quotients[i] < s->low)
+        i++;
+    long double next = i < count ? quotients[i] : s->low, distance = 0;
     if (next > s->high)
         next = sqrtl(s->low) * sqrtl(s->high);
     long double magnitude = next;
-    for (int64_t i = s->accepted; i < s->finite && quotients[i] <= next * job->row_loss / 8; i++)
+    for (; i < count && quotients[i] <= next * job->row_loss / 8; i++)
         magnitude = fmaxl(magnitude, quotients[i]);
     s->next_shift = place_shift(job, magnitude, &distance);
 }
@@ -226,13 +232,16 @@ static void give_up(struct slicer *s)
 static bool find_values(struct slicer *s)
 {
     struct job *job = s->job;
+    long double growth = -ASIDE;
     while (!s->chosen && s->stalls < MOST_STALLS && job->status == HOIST_OK) {
         const enum inverted inverted = invert(&s->inverse, s->next_shift);
         s->stalls++;
+        /* A shift that stays singular is lost in the rounding of P, by any number of orders. */
+        growth = inverted == INVERTED ? -ASIDE : growth * growth;
         if (inverted == INVERTED)
             solve_inverse(&s->inverse, take_slice, s);
         else
-            s->next_shift *= ldexpl(-ASIDE, 1 << (s->stalls - 1));
+            s->next_shift *= growth;
         if (inverted == Q_HAS_NO_FACTOR || s->singular_q)
             return false;
     }
@@ -250,14 +259,11 @@ static void find_vectors(struct slicer *s)
 {
     struct job *job = s->job;
     const long double last = s->inverse.shift;
-    for (int64_t i = 0; i < s->accepted && job->chosen <= job->columns; i++) {
+    for (int64_t i = 0; i < s->accepted; i++) {
         const long double shift = job->thetas[i].shift;
         if (shift == 0 || shift == last || (i > 0 && shift == job->thetas[i - 1].shift))
             continue;
-        bool wanted = false;
-        for (int64_t k = 0; k < job->chosen; k++)
-            wanted |= job->lambdas[k].shift == shift;
-        if (wanted && invert(&s->inverse, shift) == INVERTED)
+        if (count_marked(job, shift) > 0 && invert(&s->inverse, shift) == INVERTED)
             solve_inverse(&s->inverse, mark_slice, &s->inverse);
     }
 }
@@ -266,7 +272,7 @@ enum outcome solve_in_slices(struct job *job)
 {
     const long double shift = ASIDE * job->form.least / 32;
     struct slicer s = {.job = job,
-                       .finite = job->order - job->constraints - job->form.massless,
+                       .finite = job->order - larger(job->constraints, job->form.massless),
                        .high = INFINITY,
                        .first_shift = shift,
                        .next_shift = shift};
