@@ -61,7 +61,7 @@ module hoist
     use hoist_core_factor, only: hoist_lu, hoist_lu_solve, hoist_cholesky, hoist_cholesky_solve, &
         hoist_least_squares
     use hoist_core_eigen, only: hoist_eigen_request, hoist_eigen_result, hoist_eigen_shape, &
-        hoist_eigh, hoist_eigh_accurate, hoist_eigh_memory, hoist_eigh_check
+        hoist_eigen_accuracy, hoist_eigh, hoist_eigh_accurate, hoist_eigh_memory, hoist_eigh_check
     use hoist_core_matrix, only: hoist_matrix, hoist_preconditioner, hoist_preconditioner_info, &
         hoist_matrix_create, hoist_matrix_set_values, hoist_matrix_set_space, &
         hoist_matrix_multiply, hoist_preconditioner_apply, hoist_matrix_set_block_size, &

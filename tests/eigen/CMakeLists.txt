@@ -4,8 +4,8 @@ if(NOT OPENBLAS_FOUND)
   return()
 endif()
 
-add_executable(test_eigen calls.c cases.c data.c judge.c memory.c misuse.c problem.c reference.c
-                          resources.c spectra.c suites.c sweeps.c)
+add_executable(test_eigen accuracy.c calls.c cases.c data.c judge.c memory.c misuse.c problem.c
+                          reference.c resources.c spectra.c suites.c sweeps.c)
 target_link_libraries(test_eigen PRIVATE dense_support test_spy PkgConfig::OPENBLAS)
 
 function(add_eigen_job name ranks options)
@@ -26,6 +26,10 @@ add_eigen_job(three_owners 3 "block=8 team_size=1 check=0" smallest_orders every
 add_eigen_job(four_owners 4 "block=8 team_size=1" ${small_sweeps} every_grid_solves cases misuse
               peaks_keep_to_the_bound any_allocation_may_fail)
 add_eigen_job(six_owners 6 "block=6 team_size=1" every_grid_solves ranks_may_own_nothing)
+add_eigen_job(accuracy_1 1 "block=8" accuracy)
+add_eigen_job(accuracy_3 3 "block=6 team_size=2" accuracy)
+add_eigen_job(accuracy_4 4 "block=4 team_size=1" massless_rows_need_any_b
+              eigenvalues_may_pass_the_range)
 add_eigen_job(memory_1 1 "block=8" memory)
 add_eigen_job(memory_3 3 "block=8 team_size=1 check=0" the_stated_need_is_enough)
 add_eigen_job(memory_4 4 "block=8 team_size=1" the_stated_need_is_enough

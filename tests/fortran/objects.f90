@@ -189,13 +189,14 @@ contains
     end subroutine
 
     subroutine test_pairs()
-        real(wp), target :: whole(n, n), x(n), values(n)
+        real(wp), target :: whole(n, n), x(n), values(n), doubts(n)
         real(wp) :: exact(n)
         type(hoist_eigen_result), target :: result
         type(hoist_dense) :: a, z
         type(hoist_task) :: task
         type(above) :: chooser
         integer(c_int64_t) :: bytes
+        type(hoist_eigen_accuracy) :: accuracy
         integer :: i, status
         exact = [(4 - 2*cos(i*pi/(n + 1)), i = 1, n)]
         call wrap_system(whole, x, a, z)
@@ -209,6 +210,12 @@ contains
         call hoist_eigh(a, values, result, chooser=chooser)
         call check(result%first == 7 .and. result%count == 6, 'the chosen pairs')
         call near(values(:6), exact(7:), 'the chosen eigenvalues')
+        whole(n, n) = 1e30_wp
+        exact = [(4 - 2*cos(i*pi/n), i = 1, n)]
+        call hoist_eigh_accurate(a, values, doubts, result, z=z, accuracy=accuracy, &
+                                 request=hoist_eigen_request(subset=HOIST_BY_INDEX, count=1))
+        call check(accuracy%shifts == 1 .and. doubts(1) <= 0, 'one inversion')
+        call near(values(:1), exact(:1), 'the lowest eigenvalue under a penalty')
         call hoist_dense_destroy(a)
         call hoist_dense_destroy(z)
 

@@ -14,7 +14,8 @@ endfunction()
 foreach(variant IN LISTS variants)
   add_library(slepc_harness_${variant} OBJECT harness.c)
   target_link_libraries(slepc_harness_${variant} PUBLIC Slepc::${variant})
-  add_executable(slepc_cases_${variant} choices.c errors.c main.c matrices.c pencils.c reuse.c)
+  add_executable(slepc_cases_${variant} choices.c errors.c main.c matrices.c penalties.c pencils.c
+                                        reuse.c)
   target_link_libraries(slepc_cases_${variant} PRIVATE petsc_harness_${variant}
                                                        slepc_harness_${variant})
   set(program $<TARGET_FILE:slepc_cases_${variant}>)

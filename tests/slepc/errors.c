@@ -38,6 +38,9 @@ static PetscErrorCode not_hermitian(void)
     PetscCall(expect_refusal(bad, NULL, "", "and A differs from that"));
     PetscCall(MatScale(bad, 1e-200));
     PetscCall(expect_refusal(bad, NULL, "", "Use -eps_type krylovschur"));
+    /* Beside this penalty the difference is less than rounding, but not for the lowest pairs. */
+    PetscCall(add_to_entry(bad, 1, 1, 1e-170));
+    PetscCall(expect_refusal(bad, NULL, "-eps_smallest_real", "and A differs from that"));
 #if defined(PETSC_USE_COMPLEX)
     PetscCall(add_to_entry(good, 3, 3, PETSC_i));
     PetscCall(expect_refusal(good, NULL, "", "and A differs from that"));

@@ -103,13 +103,11 @@ static double opposed_where_tiny(PetscInt row)
     return some_zero(row) == 0 && row % 2 ? -8 : 0;
 }
 
-/* A is indefinite where B is tiny, so there is no shift to turn to. B's factor serves for the 7
- * huge eigenvalues, but not for the next ones. */
-static PetscErrorCode inaccurate_pairs_do_not_count(void)
+/* A is indefinite where B is tiny, so no shift makes A - shift B definite. Krylov-Schur needs none. */
+static PetscErrorCode indefinite_where_mass_is_tiny(void)
 {
-    EPSConvergedReason reason;
+    struct spectrum expected;
     Mat a, b, change;
-    PetscInt count;
     EPS eps;
 
     PetscFunctionBeginUser;
@@ -117,11 +115,15 @@ static PetscErrorCode inaccurate_pairs_do_not_count(void)
     PetscCall(create_diagonal(a, some_tiny, &b));
     PetscCall(create_diagonal(a, opposed_where_tiny, &change));
     PetscCall(MatAXPY(a, 1, change, SUBSET_NONZERO_PATTERN));
-    PetscCall(create_eps(a, b, "-eps_nev 30", &eps));
+    PetscCall(create_eps(a, b,
+                         "-eps_type krylovschur -st_type sinvert -st_pc_type redundant -eps_nev 5 "
+                         "-eps_tol 1e-13",
+                         &eps));
     PetscCall(EPSSolve(eps));
-    PetscCall(EPSGetConvergedReason(eps, &reason));
-    PetscCall(EPSGetConverged(eps, &count));
-    EXPECT(reason == EPS_DIVERGED_BREAKDOWN && count >= 7 && count < 30);
+    PetscCall(get_spectrum(eps, 5, &expected));
+    PetscCall(EPSSetType(eps, "hoist"));
+    PetscCall(expect_values(eps, expected));
+    PetscCall(expect_vectors(eps));
     PetscCall(EPSDestroy(&eps));
     PetscCall(MatDestroy(&change));
     PetscCall(MatDestroy(&a));
@@ -300,7 +302,7 @@ const struct test_case pencil_cases[] = {
     {"definite_pencil", definite_pencil},
     {"singular_mass", singular_mass},
     {"nearly_singular_mass", nearly_singular_mass},
-    {"inaccurate_pairs_do_not_count", inaccurate_pairs_do_not_count},
+    {"indefinite_where_mass_is_tiny", indefinite_where_mass_is_tiny},
     {"indefinite_mass", indefinite_mass},
     {"deflates_a_grid_line", deflates_a_grid_line},
     {"deflates_a_pencil", deflates_a_pencil},

@@ -19,6 +19,11 @@ module hoist_core_eigen
         real(c_double) :: tridiagonal_seconds = 0, chase_back_seconds = 0, band_back_seconds = 0
     end type
 
+    type :: hoist_eigen_accuracy
+        logical :: any_b = .false.
+        integer(c_int) :: shifts = 0
+    end type
+
     type :: hoist_eigen_shape
         integer(c_int) :: type = HOIST_F64
         integer(i8) :: order = 0, vectors = 0
@@ -93,36 +98,36 @@ contains
 
     ! A chooser reads `doubts` while the call runs, so that array must be a target.
     subroutine hoist_eigh_accurate(a, values, doubts, result, b, z, request, chooser, constraints, &
-                                   any_b, shifts, status)
+                                   accuracy, status)
         type(hoist_dense), intent(in) :: a
         real(c_double), intent(inout), contiguous, target :: values(:), doubts(:)
         type(hoist_eigen_result), intent(out) :: result
         type(hoist_dense), intent(in), optional :: b, z, constraints
         type(hoist_eigen_request), intent(in), optional :: request
         class(hoist_chooser), intent(inout), target, optional :: chooser
-        logical, intent(in), optional :: any_b
-        integer(c_int), intent(out), optional :: shifts, status
+        type(hoist_eigen_accuracy), intent(inout), optional :: accuracy
+        integer(c_int), intent(out), optional :: status
         type(c_eigen_request) :: c_request
         type(c_eigen_result) :: c
-        type(c_eigen_accuracy) :: accuracy
+        type(c_eigen_accuracy) :: extra
         type(array_ref) :: list, doubt_list
         type(c_ptr) :: c_b, c_z
         logical :: fine
         fine = .true.
         list = ref(values)
         doubt_list = ref(doubts)
-        accuracy = c_eigen_accuracy(c_sizeof(accuracy), c_null_ptr, doubt_list%address, 0, 0)
-        if (present(any_b)) accuracy%any_b = flag(any_b)
-        call take_optional(fine, 'constraints', constraints, accuracy%constraints)
+        extra = c_eigen_accuracy(c_sizeof(extra), c_null_ptr, doubt_list%address, 0, 0)
+        if (present(accuracy)) extra%any_b = flag(accuracy%any_b)
+        call take_optional(fine, 'constraints', constraints, extra%constraints)
         call need_room(fine, 'doubts', doubt_list%rows, a%rows)
         call take_optional(fine, 'b', b, c_b)
         call take_optional(fine, 'z', z, c_z)
         call prepare_request(fine, a, list, request, chooser, c_request)
         c%size = c_sizeof(c)
         call finish('hoist_eigh_accurate', &
-                    c_eigh_accurate(a%handle, c_b, c_request, list%address, c_z, c, accuracy), status)
+                    c_eigh_accurate(a%handle, c_b, c_request, list%address, c_z, c, extra), status)
         result = eigen_result_of(c)
-        if (present(shifts)) shifts = accuracy%shifts
+        if (present(accuracy)) accuracy%shifts = extra%shifts
     end subroutine
 
     type(c_eigen_shape) function c_shape_of(shape) result(c)
