@@ -1,5 +1,5 @@
-/* hoist_eigh_accurate on badly scaled chains: a tridiagonal A and a diagonal B, which Hoist gets with
- * their rows shuffled. Sturm counts judge each eigenvalue to its own size. */
+/* hoist_eigh_accurate on badly scaled chains: a tridiagonal A and a diagonal B, which Hoist gets
+ * with their rows shuffled. Sturm counts judge each eigenvalue to its own size. */
 #include "problem.h"
 #include "spy.h"
 
@@ -100,15 +100,16 @@ static double tolerance_of(const struct chain *c)
     return scalar_is_single(c->type) ? 1e-3 : 1e-9;
 }
 
-/* The residual, in rows weighted by their scales at lambda, and the products with earlier vectors. */
+/* The residual, in rows weighted by their scales at lambda, and the products with earlier vectors.
+ */
 static void judge_vector(const struct chain *c, const struct answer *answer, int64_t k)
 {
     const value *x = &AT(answer->z, 0, k);
     const long double lambda = answer->values[k];
     long double residual = 0, length = 0;
     for (int i = 0; i < ORDER - c->pinned; i++) {
-        const long double scale =
-            sqrtl(fabs(c->diagonal[i]) + fabs(c->beside[i]) * c->zero + fabsl(lambda) * c->masses[i]);
+        const long double scale = sqrtl(fabs(c->diagonal[i]) + fabs(c->beside[i]) * c->zero +
+                                        fabsl(lambda) * c->masses[i]);
         long double complex row = (c->diagonal[i] - lambda * c->masses[i]) * x[i];
         row += i > 0 ? (long double)c->beside[i] * x[i - 1] : 0;
         row += i < ORDER - 1 ? (long double)c->beside[i + 1] * x[i + 1] : 0;
@@ -151,8 +152,8 @@ static void want_lowest(struct chain *c, int64_t count)
 static void solve_a_subset(hoist_context *context, struct chain *c, int variant)
 {
     hoist_eigen_request *r = &c->request;
-    *r = (hoist_eigen_request){sizeof *r,  .subset = (hoist_subset)(variant % 3),
-                               .count = 5, .first = draw(ORDER - 6),
+    *r = (hoist_eigen_request){sizeof *r,   .subset = (hoist_subset)(variant % 3),
+                               .count = 5,  .first = draw(ORDER - 6),
                                .low = -0.7, .high = 1.3};
     const struct answer answer = solve_chain(context, c);
     const int counts[] = {ORDER - c->pinned, 5, count_below(c, r->high) - count_below(c, r->low)};
@@ -353,6 +354,35 @@ static void slices_survive_a_failed_allocation(hoist_context *job)
     OK(hoist_context_destroy(context));
 }
 
+/* The devices have just the room that hoist_eigh needs. */
+static void only_inversions_need_more_room(hoist_context *job)
+{
+    enum { N = 256 };
+    const hoist_eigen_shape shape = {sizeof shape, HOIST_F64, N, .generalized = 1};
+    int64_t bytes = 0;
+    OK(hoist_eigh_memory(job, &shape, &bytes));
+    const struct path path = open_path(job->comm, AUTOMATIC, "memory_limit=%lld", (long long)bytes);
+    /* With several owners, the least limit that opens a context is room for more. */
+    for (int i = 0; i < (job->binding.teams == 1 ? 2 : 1); i++) {
+        const struct whole w = whole_zero(N, N), identity = whole_zero(N, N);
+        for (int k = 0; k < N; k++) {
+            AT(w, k, k) = k == 0 && i ? 1e30 : N + k;
+            AT(identity, k, k) = 1;
+        }
+        struct held a = hold(path.context, HOIST_F64, w, ROW_SLABS);
+        struct held b = hold(path.context, HOIST_F64, identity, ROW_SLABS);
+        double values[N], doubts[N];
+        hoist_eigen_result result = {.size = sizeof result};
+        hoist_eigen_accuracy accuracy = {sizeof accuracy, .doubts = doubts};
+        FAILS(hoist_eigh_accurate(a.dense, b.dense, NULL, values, NULL, &result, &accuracy),
+              i ? HOIST_ERROR_MEMORY : HOIST_OK, i ? "swamp the wanted ones" : "");
+        CHECK(i || (result.count == N && fabs(values[0] - N) < 1e-11));
+        let_go(&a);
+        let_go(&b);
+    }
+    close_path(path);
+}
+
 const struct test accuracy_tests[] = {TEST(penalties_of_any_size_and_sign),
                                       TEST(tiny_and_huge_masses),
                                       TEST(graded_matrices),
@@ -362,4 +392,5 @@ const struct test accuracy_tests[] = {TEST(penalties_of_any_size_and_sign),
                                       TEST(stiff_springs_leave_doubts),
                                       TEST(bad_input_is_named),
                                       TEST(slices_survive_a_failed_allocation),
+                                      TEST(only_inversions_need_more_room),
                                       {0}};

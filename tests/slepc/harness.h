@@ -9,8 +9,8 @@
 /* Most cases use a grid of this size. */
 enum { SIDE = 6, ORDER = SIDE * SIDE };
 
-extern const struct test_case choice_cases[], eps_matrix_cases[], pencil_cases[], penalty_cases[], reuse_cases[],
-    eps_error_cases[], large_cases[];
+extern const struct test_case choice_cases[], eps_matrix_cases[], pencil_cases[], penalty_cases[],
+    reuse_cases[], eps_error_cases[], large_cases[];
 
 struct spectrum {
     PetscInt count;

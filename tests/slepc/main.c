@@ -25,8 +25,8 @@ static PetscErrorCode solve_from_options(PetscInt side)
 /* `apart` is a list to run instead of the usual ones, or NULL. */
 static PetscErrorCode run_chosen(const struct test_case *apart)
 {
-    const struct test_case *const lists[] = {choice_cases, eps_matrix_cases, pencil_cases, penalty_cases,
-                                             reuse_cases, NULL};
+    const struct test_case *const lists[] = {choice_cases,  eps_matrix_cases, pencil_cases,
+                                             penalty_cases, reuse_cases,      NULL};
     char only[64] = "";
     int count = 0;
 

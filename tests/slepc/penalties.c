@@ -14,8 +14,8 @@ static PetscErrorCode penalize(Mat a, double size, double step)
 }
 
 /* Solves, and expects `count` pairs, of which number `index` has this value to its own size. */
-static PetscErrorCode expect_value(Mat a, Mat b, const char *options, PetscInt count, PetscInt index,
-                                   double value)
+static PetscErrorCode expect_value(Mat a, Mat b, const char *options, PetscInt count,
+                                   PetscInt index, double value)
 {
     PetscScalar found;
     PetscInt converged;

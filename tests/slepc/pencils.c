@@ -103,7 +103,8 @@ static double opposed_where_tiny(PetscInt row)
     return some_zero(row) == 0 && row % 2 ? -8 : 0;
 }
 
-/* A is indefinite where B is tiny, so no shift makes A - shift B definite. Krylov-Schur needs none. */
+/* A is indefinite where B is tiny, so no shift makes A - shift B definite. Krylov-Schur needs none.
+ */
 static PetscErrorCode indefinite_where_mass_is_tiny(void)
 {
     struct spectrum expected;

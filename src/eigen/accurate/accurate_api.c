@@ -47,7 +47,8 @@ static enum outcome solve_form(struct job *job)
 }
 
 /* Looks for a shift that makes A - shift B definite. The first suits semidefinite A and B, the
- * second an indefinite B with a definite A, and the others a semidefinite B with an indefinite A. */
+ * second an indefinite B with a definite A, and the others a semidefinite B with an indefinite A.
+ */
 static enum outcome solve_swapped(struct job *job)
 {
     const long double near = job->a_scales.breadth * job->form.least;

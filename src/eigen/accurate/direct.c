@@ -1,8 +1,8 @@
 /* The form solved as it stands, which leaves every eigenvalue uncertain by a rounding of the
  * largest. It works on copies if A and B may be needed again and there is room for that.
  *
- * With constraints G = H R, the allowed vectors are the combinations of all but the first columns of
- * the unitary H, so the restriction of a matrix M is the trailing block of H^H M H. */
+ * With constraints G = H R, the allowed vectors are the combinations of all but the first columns
+ * of the unitary H, so the restriction of a matrix M is the trailing block of H^H M H. */
 #include "eigen/accurate/job.h"
 
 struct direct {
@@ -16,7 +16,8 @@ struct direct {
     enum outcome outcome;
 };
 
-/* Then A's largest eigenvalue is so near the scale of every row that an inverse would gain little. */
+/* Then A's largest eigenvalue is so near the scale of every row that an inverse would gain little.
+ */
 static bool cannot_be_swamped(const struct job *job)
 {
     return !job->b && job->form.greatest <= sqrtl(job->row_loss) * job->form.least;
@@ -107,8 +108,8 @@ static void choose_weights(struct direct *d)
 /* Whether the devices can take one or two more matrices like A, and one with so many columns. */
 static bool has_room(const struct job *job, bool two, int64_t columns)
 {
-    const hoist_eigen_shape shape = {sizeof shape, job->a->tiles.type, job->order, columns, two,
-                                     HOIST_DEVICE};
+    const hoist_eigen_shape shape = {sizeof shape, job->a->tiles.type, job->order, columns,
+                                     two,          HOIST_DEVICE};
     return job->status == HOIST_OK && hoist_eigh_check(job->context, &shape) == HOIST_OK;
 }
 
@@ -195,13 +196,14 @@ static void restore_vectors(const struct direct *d, hoist_dense *y)
 static hoist_status refuse_for_room(const struct job *job, enum outcome outcome)
 {
     struct fault fault = {0};
-    fault_set_placed(&fault, HOIST_ERROR_MEMORY,
-                     "the devices are out of memory for an eigenproblem of order %lld: %s, and "
-                     "shift-and-invert needs room for three more matrices like A; use more GPUs, or "
-                     "a higher memory_limit",
-                     (long long)job->order,
-                     outcome == SWAMPED ? "its largest eigenvalues swamp the wanted ones"
-                                        : "B is not positive definite");
+    fault_set_placed(
+        &fault, HOIST_ERROR_MEMORY,
+        "the devices are out of memory for an eigenproblem of order %lld: %s, and "
+        "shift-and-invert needs room for three more matrices like A; use more GPUs, or "
+        "a higher memory_limit",
+        (long long)job->order,
+        outcome == SWAMPED ? "its largest eigenvalues swamp the wanted ones"
+                           : "B is not positive definite");
     return fault_report(&fault);
 }
 

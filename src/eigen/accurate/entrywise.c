@@ -22,7 +22,8 @@ static void scale_slabs(const struct operands *operands, struct scaling scaling)
     struct scope scope = scope_open(&operands->context->owners->gpu);
     const struct wide_factor *rows =
         upload_factors(&scope, tiles_rows(a), scaling.factor, scaling.rows);
-    const struct wide_factor *columns = upload_factors(&scope, tiles_columns(a), 1, scaling.columns);
+    const struct wide_factor *columns =
+        upload_factors(&scope, tiles_columns(a), 1, scaling.columns);
     gpu_synchronize(operands->context->owners->queue);
     struct engine e;
     const bool open = engine_open(&e, operands, *a, NEED_LEAN);
@@ -76,8 +77,9 @@ hoist_status multiply_matrices(double alpha, hoist_transpose op, const hoist_den
 }
 
 /* Adds this owner's part of a slab to the measures of the slab's columns, a block at a time. */
-static void measure_slab(struct engine *e, const struct tiles *slab, struct measure_columns_args args,
-                         struct column_measure *parts, double *largest, double *sums)
+static void measure_slab(struct engine *e, const struct tiles *slab,
+                         struct measure_columns_args args, struct column_measure *parts,
+                         double *largest, double *sums)
 {
     const struct block local = tiles_local(slab);
     args.rows = local.rows;

@@ -28,8 +28,8 @@ static hoist_status refuse_not_finite(const char *name)
     return fault_report(&fault);
 }
 
-/* d_j = sqrt(d_j max_i |a(i, j)| / d_i), from the measures of A / d; the scales are the d_j^2. Returns
- * whether the equilibrated matrix now has an entry of 1 / 2 or more in every row. */
+/* d_j = sqrt(d_j max_i |a(i, j)| / d_i), from the measures of A / d; the scales are the d_j^2.
+ * Returns whether the equilibrated matrix now has an entry of 1 / 2 or more in every row. */
 static bool rebalance(struct job *job, int64_t n, bool first, struct row_scales *scales)
 {
     long double least = INFINITY, greatest = 0;

@@ -2,8 +2,8 @@
  *
  *     C = F^H (P - shift Q)^-1 F
  *
- * has the eigenvalues 1 / (theta - shift), and its vectors y give x = (P - shift Q)^-1 F y, which is
- * right also in rows that have a penalty or no mass. P - shift Q may be indefinite. It is
+ * has the eigenvalues 1 / (theta - shift), and its vectors y give x = (P - shift Q)^-1 F y, which
+ * is right also in rows that have a penalty or no mass. P - shift Q may be indefinite. It is
  * equilibrated and factored by LU, with the constraints as a border: [P - shift Q, G; G^H, 0]. */
 #include "eigen/accurate/inversion.h"
 
@@ -174,7 +174,8 @@ static void purify(struct inversion *v, int64_t count)
     hoist_dense *x = job_view(job, v->m.whole, (hoist_range){0, 0, n, count});
     hoist_dense *y = job_view(job, v->f.whole, (hoist_range){0, 0, n, count});
     hoist_dense *border = job_view(job, v->f.whole, (hoist_range){n, 0, job->constraints, count});
-    hoist_dense *sides = job_view(job, v->f.whole, (hoist_range){0, 0, n + job->constraints, count});
+    hoist_dense *sides =
+        job_view(job, v->f.whole, (hoist_range){0, 0, n + job->constraints, count});
     int64_t info = 0;
     STEP(job, multiply_matrices(1, HOIST_NO_TRANSPOSE, v->w.square, y, x));
     load_combination(job, job->form.p, job->weights, v->w.square, NULL);
@@ -194,8 +195,8 @@ void solve_inverse(struct inversion *v, hoist_choose_function choose, void *user
 {
     struct job *job = v->job;
     /* F is spent, and its room takes the vectors. */
-    hoist_dense *y =
-        job->columns > 0 ? job_view(job, v->f.whole, (hoist_range){0, 0, job->order, job->columns})
+    hoist_dense *y = job->columns > 0
+                         ? job_view(job, v->f.whole, (hoist_range){0, 0, job->order, job->columns})
                          : NULL;
     solve_by_choice(job, v->m.square, NULL, choose, user, y);
     const int64_t count = job->status == HOIST_OK ? count_marked(job, v->shift) : 0;

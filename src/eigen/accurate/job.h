@@ -5,8 +5,8 @@
  * wanted eigenvalue, the spectrum is found in slices by magnitude, each from an inverse.
  *
  * All of this runs on every rank, as a series of collective calls. Ranks branch only on what those
- * return, which is the same for all. Scalars are long doubles, since the quotient of two entries may
- * pass the range of a double. */
+ * return, which is the same for all. Scalars are long doubles, since the quotient of two entries
+ * may pass the range of a double. */
 #ifndef HOIST_EIGEN_ACCURATE_JOB_H
 #define HOIST_EIGEN_ACCURATE_JOB_H
 
@@ -28,15 +28,16 @@ struct combination {
 };
 
 /* The pencil P x = theta Q x that is solved, in which Q should be definite. It is (A, B) if `sign`
- * is 0. Otherwise it is swapped: P = -sign B, Q = sign (A - shift B), lambda = shift - 1 / theta. */
+ * is 0. Otherwise it is swapped: P = -sign B, Q = sign (A - shift B), lambda = shift - 1 / theta.
+ */
 struct form {
     int sign;
     long double shift;
     struct combination p, q;
     long double *quotients; /* of P's and Q's row scales, ascending; they foretell the |theta| */
     long double least, greatest; /* of those that are not 0 */
-    long double ceiling;         /* an eigenvalue above it comes from the rounding of a singular Q */
-    int64_t massless;            /* Q's rows of zeros, which have no quotient */
+    long double ceiling; /* an eigenvalue above it comes from the rounding of a singular Q */
+    int64_t massless;    /* Q's rows of zeros, which have no quotient */
 };
 
 struct eigenvalue {
@@ -137,8 +138,8 @@ int64_t count_marked(const struct job *job, long double shift);
 int64_t solve_by_choice(struct job *job, hoist_dense *p, hoist_dense *q,
                         hoist_choose_function choose, void *user, hoist_dense *vectors);
 
-/* The vectors that were marked for one shift, as W basis y. W is the diagonal of `weights`. Those and
- * `basis` may be NULL. */
+/* The vectors that were marked for one shift, as W basis y. W is the diagonal of `weights`. Those
+ * and `basis` may be NULL. */
 struct solved_vectors {
     long double shift;
     const long double *weights;

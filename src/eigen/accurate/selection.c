@@ -208,10 +208,11 @@ void place_vectors(struct job *job, struct solved_vectors vectors)
             end++;
         for (int64_t j = begin; j < end; j++)
             job->factors[j - begin] = normalizer(job, &chosen[j], vectors.purified);
-        hoist_dense *from = job_view(job, vectors.y, (hoist_range){0, source, job->order, end - begin});
+        hoist_dense *from =
+            job_view(job, vectors.y, (hoist_range){0, source, job->order, end - begin});
         hoist_dense *to = job_view(job, job->z, (hoist_range){0, begin, job->order, end - begin});
         STEP(job, vectors.basis ? multiply_matrices(1, HOIST_NO_TRANSPOSE, vectors.basis, from, to)
-                        : hoist_dense_copy(HOIST_NO_TRANSPOSE, from, to));
+                                : hoist_dense_copy(HOIST_NO_TRANSPOSE, from, to));
         STEP(job, scale_matrix(to, (struct scaling){1, vectors.weights, .columns = job->factors}));
         hoist_dense_destroy(from);
         hoist_dense_destroy(to);

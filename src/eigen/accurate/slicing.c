@@ -5,8 +5,8 @@
  *     epsilon (theta - shift)^2 / d + epsilon condition |theta - shift|.
  *
  * The first term is the dense solver's, and limits a slice to magnitudes within some orders of the
- * shift. The second is the factorization's, which no shift-and-invert escapes. Slices end at gaps in
- * the magnitudes, so counting from the smallest tells which eigenvalues of a solve are new. */
+ * shift. The second is the factorization's, which no shift-and-invert escapes. Slices end at gaps
+ * in the magnitudes, so counting from the smallest tells which eigenvalues of a solve are new. */
 #include "eigen/accurate/inversion.h"
 
 /* How many solves in a row may add no eigenvalue, and how many of those may be spent on moving a

@@ -57,8 +57,9 @@ struct wide_factor {
     int64_t exponent;
 };
 
-/* a(i, j) *= row_factors[i] column_factors[j], by the entry's places. A factor of 0 leaves the entry
- * unread, and on the diagonal sets it to `vacant`. With `lower`, entries above it become 0. */
+/* a(i, j) *= row_factors[i] column_factors[j], by the entry's places. A factor of 0 leaves the
+ * entry unread, and on the diagonal sets it to `vacant`. With `lower`, entries above it become 0.
+ */
 struct scale_entries_args {
     void *a;
     const struct wide_factor *row_factors, *column_factors;
@@ -68,9 +69,9 @@ struct scale_entries_args {
     bool lower;
 };
 
-/* Finds the largest and the sum of weights[i] |a(i, j)| down each column, where |x| is the larger of
- * x's two parts and NaN is the largest of all. Each column is dealt to `parts` items, and item t of
- * column j writes measures[t + parts * j]. */
+/* Finds the largest and the sum of weights[i] |a(i, j)| down each column, where |x| is the larger
+ * of x's two parts and NaN is the largest of all. Each column is dealt to `parts` items, and item t
+ * of column j writes measures[t + parts * j]. */
 struct column_measure {
     double largest, sum;
 };

@@ -110,13 +110,13 @@ static PetscErrorCode give_benefit(struct choice *choice, double value, double d
     EPS eps = choice->eps;
     const double low = fmax(value - doubt, -PETSC_MAX_REAL);
     const double high = fmin(value + doubt, PETSC_MAX_REAL);
-    PetscReal left = 0, right = 0;
+    PetscReal left = 0, right = 0, bottom, top;
     PetscBool everywhere;
 
     PetscFunctionBegin;
     PetscCall(RGIsTrivial(eps->rg, &everywhere));
     if (!everywhere)
-        PetscCall(RGComputeBoundingBox(eps->rg, &left, &right, NULL, NULL));
+        PetscCall(RGComputeBoundingBox(eps->rg, &left, &right, &bottom, &top));
     const double points[] = {low,       high, 0,     PetscRealPart(eps->target), eps->inta,
                              eps->intb, left, right, left / 2 + right / 2};
     for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(points); i++) {

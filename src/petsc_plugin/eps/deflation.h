@@ -20,7 +20,8 @@ struct deflation {
 /* Takes over the vectors that the EPS has been given since its last set-up, if there are any. */
 PetscErrorCode deflation_take(struct deflation *deflation, EPS eps);
 
-/* Forms the basis. `b` is NULL in a standard problem. Vectors that depend on earlier ones are left out. */
+/* Forms the basis. `b` is NULL in a standard problem. Vectors that depend on earlier ones are left
+ * out. */
 PetscErrorCode deflation_prepare(struct deflation *deflation, Mat b);
 
 /* Removes the part of a residual that the restricted problem does not see. */

@@ -68,7 +68,8 @@ static PetscErrorCode view_report(const struct report *report, PetscViewer viewe
     PetscCall(PetscViewerASCIIPrintf(viewer, "  method: %s\n",
                                      report->result.two_stage ? "two-stage" : "vendor"));
     if (report->shifts > 0)
-        PetscCall(PetscViewerASCIIPrintf(viewer, "  inversions of A - sigma B: %d\n", report->shifts));
+        PetscCall(
+            PetscViewerASCIIPrintf(viewer, "  inversions of A - sigma B: %d\n", report->shifts));
     if (report->deflated > 0)
         PetscCall(PetscViewerASCIIPrintf(
             viewer, "  dimension of the deflation space: %" PetscInt_FMT "\n", report->deflated));

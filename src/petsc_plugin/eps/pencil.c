@@ -122,8 +122,7 @@ PetscErrorCode pencil_solve(struct pencil *pencil, const struct deflation *defla
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode pencil_get_vectors(struct pencil *pencil,
-                                  PetscInt count, Mat target)
+PetscErrorCode pencil_get_vectors(struct pencil *pencil, PetscInt count, Mat target)
 {
     struct slab slab = {.columns = count};
     hoist_dense *wrapped;

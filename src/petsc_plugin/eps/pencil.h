@@ -27,12 +27,10 @@ PetscErrorCode pencil_load(struct pencil *pencil, Mat a, Mat b, PetscInt vectors
 /* Solves the restricted problem, which uses up the matrices, and keeps the chosen vectors. It makes
  * room for `columns` of them; with 0 it only makes the choice. */
 PetscErrorCode pencil_solve(struct pencil *pencil, const struct deflation *deflation,
-                            struct choice *choice, PetscInt columns,
-                            hoist_status *status);
+                            struct choice *choice, PetscInt columns, hoist_status *status);
 
 /* Copies the first `count` vectors to a dense matrix with that many columns. */
-PetscErrorCode pencil_get_vectors(struct pencil *pencil,
-                                  PetscInt count, Mat target);
+PetscErrorCode pencil_get_vectors(struct pencil *pencil, PetscInt count, Mat target);
 
 PetscErrorCode pencil_clear(struct pencil *pencil);
 

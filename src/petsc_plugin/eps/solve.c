@@ -89,7 +89,8 @@ static PetscErrorCode find_pairs(EPS eps)
     PetscCall(attempt(eps, open_ended ? order : PetscMin(eps->nev, order), true, &status));
     if (status == HOIST_ERROR_MEMORY && open_ended)
         PetscCall(count_then_solve(eps, order, &status));
-    /* The only argument that can be wrong is a matrix whose large rows have hidden its asymmetry. */
+    /* The only argument that can be wrong is a matrix whose large rows have hidden its asymmetry.
+     */
     PetscCheck(status != HOIST_ERROR_ARGUMENT, comm_of(eps), PETSC_ERR_SUP,
                "Hoist: %s. Use -eps_type krylovschur", hoist_error_message());
     PetscCall(check_status(comm_of(eps), status));
