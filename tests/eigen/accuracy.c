@@ -189,7 +189,7 @@ static void tiny_and_huge_masses(hoist_context *job)
         struct chain c = string_of(i % 2 ? HOIST_F64 : HOIST_C64, true);
         describe("case=%d", i);
         c.pinned = i % 5 == 0;
-        for (int k = 0; k < 4; k++) {
+        for (int64_t k = 0; k < 4; k++) {
             const int64_t row = 4 * k + draw(4);
             c.masses[row] = i < 3 ? 2e-308 : 1 / drawn_size(400);
             c.diagonal[row] = k % 2 ? 2 : -2;

@@ -143,6 +143,20 @@ PetscErrorCode lapack_spectrum(Mat a, Mat b, struct spectrum *spectrum)
     PetscFunctionReturn(0);
 }
 
+PetscErrorCode inverted_spectrum(Mat a, Mat b, PetscInt count, struct spectrum *spectrum)
+{
+    EPS eps;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_eps(
+        a, b, "-eps_type krylovschur -eps_tol 1e-13 -st_type sinvert -st_pc_type redundant", &eps));
+    PetscCall(EPSSetDimensions(eps, count, PETSC_DEFAULT, PETSC_DEFAULT));
+    PetscCall(EPSSolve(eps));
+    PetscCall(get_spectrum(eps, count, spectrum));
+    PetscCall(EPSDestroy(&eps));
+    PetscFunctionReturn(0);
+}
+
 PetscErrorCode expect_values(EPS eps, struct spectrum expected)
 {
     EPSConvergedReason reason;

@@ -50,6 +50,9 @@ PetscErrorCode get_spectrum(EPS eps, PetscInt count, struct spectrum *spectrum);
 /* All eigenvalues by SLEPc's type lapack, ascending. `b` must be positive definite. */
 PetscErrorCode lapack_spectrum(Mat a, Mat b, struct spectrum *spectrum);
 
+/* The `count` eigenvalues nearest to 0, by Krylov-Schur with shift-and-invert. */
+PetscErrorCode inverted_spectrum(Mat a, Mat b, PetscInt count, struct spectrum *spectrum);
+
 /* Solves, and expects convergence to just these values, in this order. */
 PetscErrorCode expect_values(EPS eps, struct spectrum expected);
 

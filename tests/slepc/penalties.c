@@ -94,19 +94,12 @@ static PetscErrorCode mild_penalty_as_krylov_schur(void)
 {
     struct spectrum expected;
     Mat a, b;
-    EPS eps;
 
     PetscFunctionBeginUser;
     PetscCall(create_grid((struct problem){0}, &a));
     PetscCall(create_mass(a, &b));
     PetscCall(penalize(a, 1e6, 10));
-    PetscCall(create_eps(a, b,
-                         "-eps_type krylovschur -eps_nev 3 -eps_tol 1e-13 -st_type sinvert "
-                         "-st_pc_type redundant",
-                         &eps));
-    PetscCall(EPSSolve(eps));
-    PetscCall(get_spectrum(eps, 3, &expected));
-    PetscCall(EPSDestroy(&eps));
+    PetscCall(inverted_spectrum(a, b, 3, &expected));
     PetscCall(expect_solution(a, b, "-eps_nev 3 -st_type sinvert", expected));
     PetscCall(MatDestroy(&a));
     PetscCall(MatDestroy(&b));

@@ -109,23 +109,14 @@ static PetscErrorCode indefinite_where_mass_is_tiny(void)
 {
     struct spectrum expected;
     Mat a, b, change;
-    EPS eps;
 
     PetscFunctionBeginUser;
     PetscCall(create_grid((struct problem){0}, &a));
     PetscCall(create_diagonal(a, some_tiny, &b));
     PetscCall(create_diagonal(a, opposed_where_tiny, &change));
     PetscCall(MatAXPY(a, 1, change, SUBSET_NONZERO_PATTERN));
-    PetscCall(create_eps(a, b,
-                         "-eps_type krylovschur -st_type sinvert -st_pc_type redundant -eps_nev 5 "
-                         "-eps_tol 1e-13",
-                         &eps));
-    PetscCall(EPSSolve(eps));
-    PetscCall(get_spectrum(eps, 5, &expected));
-    PetscCall(EPSSetType(eps, "hoist"));
-    PetscCall(expect_values(eps, expected));
-    PetscCall(expect_vectors(eps));
-    PetscCall(EPSDestroy(&eps));
+    PetscCall(inverted_spectrum(a, b, 5, &expected));
+    PetscCall(expect_solution(a, b, "-eps_nev 5 -st_type sinvert", expected));
     PetscCall(MatDestroy(&change));
     PetscCall(MatDestroy(&a));
     PetscCall(MatDestroy(&b));
