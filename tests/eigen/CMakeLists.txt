@@ -27,7 +27,7 @@ add_eigen_job(four_owners 4 "block=8 team_size=1" ${small_sweeps} every_grid_sol
               peaks_keep_to_the_bound any_allocation_may_fail)
 add_eigen_job(six_owners 6 "block=6 team_size=1" every_grid_solves ranks_may_own_nothing)
 add_eigen_job(accuracy_1 1 "block=8" accuracy)
-add_eigen_job(accuracy_3 3 "block=6 team_size=2" penalties_of_any_size_and_sign tiny_and_huge_masses
+add_eigen_job(accuracy_3 3 "block=6 team_size=2" penalties_of_any_size_and_sign graded_matrices
               stiff_springs_leave_doubts bad_input_is_named slices_survive_a_failed_allocation)
 add_eigen_job(accuracy_4 4 "block=4 team_size=1" massless_rows_need_any_b
               eigenvalues_may_pass_the_range only_swamped_pairs_cost_an_inverse)

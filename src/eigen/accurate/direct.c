@@ -16,8 +16,7 @@ struct direct {
     enum outcome outcome;
 };
 
-/* Then A's largest eigenvalue is so near the scale of every row that an inverse would gain little.
- */
+/* Then A's largest eigenvalue is so near every row's scale that an inverse would gain little. */
 static bool cannot_be_swamped(const struct job *job)
 {
     return !job->b && job->form.greatest <= sqrtl(job->row_loss) * job->form.least;

@@ -32,7 +32,7 @@ static void scale_slabs(const struct operands *operands, struct scaling scaling)
         const struct block local = tiles_local(&slab);
         struct placing across = tiles_placing(&slab, 1);
         across.shift += left;
-        GPU_RUN_EIGEN(e.main, e.type, scale_entries, local.data, rows, columns,
+        GPU_RUN_EIGEN(e.main, e.type, scale_both_sides, local.data, rows, columns,
                       .n = local.rows * local.columns, .rows = local.rows, .leading = local.leading,
                       .places = {tiles_placing(&slab, 0), across}, .vacant = scaling.vacant,
                       .lower = scaling.lower);

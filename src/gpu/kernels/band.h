@@ -12,7 +12,7 @@
 #define BAND_KERNELS(EACH, CREW)                                                                   \
     EACH(mirror_entries)                                                                           \
     EACH(screen_entries)                                                                           \
-    EACH(scale_entries)                                                                            \
+    EACH(scale_both_sides)                                                                         \
     EACH(measure_columns)                                                                          \
     EACH(take_band)                                                                                \
     CREW(chase_step)                                                                               \
@@ -60,7 +60,7 @@ struct wide_factor {
 /* a(i, j) *= row_factors[i] column_factors[j], by the entry's places. A factor of 0 leaves the
  * entry unread, and on the diagonal sets it to `vacant`. With `lower`, entries above it become 0.
  */
-struct scale_entries_args {
+struct scale_both_sides_args {
     void *a;
     const struct wide_factor *row_factors, *column_factors;
     int64_t n, rows, leading;

@@ -30,7 +30,7 @@ BODY void screen_entries_body(const struct screen_entries_args *a, int64_t item)
         raise_to(a->mark, 1);
 }
 
-BODY void scale_entries_body(const struct scale_entries_args *a, int64_t item)
+BODY void scale_both_sides_body(const struct scale_both_sides_args *a, int64_t item)
 {
     const int64_t j = item / a->rows, i = item - j * a->rows;
     const int64_t row = placed(a->places[0], i), column = placed(a->places[1], j);
