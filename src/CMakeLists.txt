@@ -26,9 +26,11 @@ add_library(hoist_internal STATIC
   drivers/checks.c drivers/deliver.c drivers/drivers_api.c drivers/session.c drivers/solve.c
   sparse/import.c sparse/matrix.c sparse/multiply.c sparse/remote_rows.c sparse/survey.c
   sparse/subspace.c sparse/transpose.c sparse/vectors.c
-  sparse/precond/ilu.c sparse/precond/inverse.c sparse/precond/precond.c sparse/precond/smoother.c
-  sparse/amg/aggregate.c sparse/amg/amg.c sparse/amg/coarsen.c
+  sparse/precond/ilu.c sparse/precond/inverse.c sparse/precond/natural_ilu.c
+  sparse/precond/precond.c sparse/precond/smoother.c
+  sparse/amg/aggregate.c sparse/amg/amg.c sparse/amg/coarsen.c sparse/amg/equilibrate.c
   sparse/krylov/bicgstab.c sparse/krylov/cg.c sparse/krylov/driver.c sparse/krylov/gmres.c
+  sparse/krylov/default_test.c sparse/krylov/named_test.c sparse/krylov/residual.c
   sparse/krylov/fallback.c sparse/krylov/minres.c sparse/krylov/operators.c
   sparse/caller.c sparse/matrix_api.c sparse/preconditioner_api.c sparse/reason.c
   sparse/solver_api.c sparse/solver_task.c)

@@ -62,8 +62,8 @@ typedef enum hoist_space {
 
 /* Replaces a space by the span of `count` vectors and, if `constant` is nonzero, of the constant
  * vector; with neither, the space is removed. vectors[i] points to this rank's part of vector i, in
- * `memory`. The vectors need not be orthonormal; dependent ones are dropped. At most 64.
- * Collective. */
+ * `memory`. The vectors need not be orthonormal; dependent ones are dropped. Multigrid ignores a
+ * space of more than 64. Collective. */
 HOIST_API hoist_status hoist_matrix_set_space(hoist_matrix *matrix, hoist_space space, int constant,
                                               int count, hoist_memory memory,
                                               const void *const *vectors);

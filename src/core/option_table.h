@@ -2,7 +2,7 @@
  *
  * X(scope, name, kind, values, default, minimum, maximum, help); the bounds apply to numbers, but a
  * size may always be 0. A choice is stored as its position in `values`, which the enums in
- * options.h follow. */
+ * options.h follow. A number whose default is "auto" is stored as NaN until it is given. */
 #ifndef HOIST_CORE_OPTION_TABLE_H
 #define HOIST_CORE_OPTION_TABLE_H
 
@@ -31,12 +31,12 @@
     X(CONTEXT, offload_min, integer, "<integer>", "1024", 0, 9.3e18, \
       "The order below which the ScaLAPACK drop-in passes a call on; 0 takes all") \
     X(PRECONDITIONER, preconditioner, choice, \
-      "auto|none|jacobi|l1-jacobi|chebyshev|ilu|amg|inverse", "auto", 0, 0, \
+      "auto|none|jacobi|l1-jacobi|chebyshev|ilu|amg|inverse|natural-ilu", "auto", 0, 0, \
       "The preconditioner; auto picks it from the matrix") \
     X(PRECONDITIONER, degree, integer, "<integer>", "0", 0, 100, \
       "Steps of chebyshev or of the multigrid smoother; 0 means 4 and 2") \
-    X(PRECONDITIONER, strength, real, "<number>", "0.25", 0, 1, \
-      "Multigrid ignores couplings below this share of the largest nearby") \
+    X(PRECONDITIONER, strength, real, "<number>", "auto", 0, 1, \
+      "Multigrid ignores couplings below this share of the largest nearby; auto is 0.25, or 0 with blocks") \
     X(PRECONDITIONER, coarse_size, integer, "<integer>", "400", 1, 4096, \
       "The order at or below which a matrix or multigrid level is inverted densely") \
     X(PRECONDITIONER, cycle_precision, choice, "auto|full", "auto", 0, 0, \
@@ -53,6 +53,8 @@
       "Diverged when the residual norm has grown by this factor") \
     X(SOLVER, max_iterations, integer, "<integer>", "10000", 0, 9.3e18, \
       "The most iterations of one solve") \
+    X(SOLVER, patience, integer, "<integer>", "0", 0, 9.3e18, \
+      "Give up once the rate so far would need more iterations than this; 0 never does") \
     X(SOLVER, norm, choice, "auto|unpreconditioned|preconditioned|natural|none", "auto", 0, 0, \
       "The norm to test; auto confirms with the recomputed residual, the others decide alone") \
     X(SOLVER, guess, choice, "zero|given", "zero", 0, 0, \

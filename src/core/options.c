@@ -85,6 +85,10 @@ static bool parse_integer(const struct option_row *row, const char *value, void 
 
 static bool parse_real(const struct option_row *row, const char *value, void *field)
 {
+    if (strcmp(value, "auto") == 0 && strcmp(row->about.default_value, "auto") == 0) {
+        *(option_real *)field = NAN;
+        return true;
+    }
     char *end;
     const double number = read_number(value, &end);
     *(option_real *)field = number;

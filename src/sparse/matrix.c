@@ -24,7 +24,12 @@ struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
     return m;
 }
 
-static void reserve_entries(struct sparse_matrix *m)
+void sparse_count_entries(struct sparse_matrix *m)
+{
+    m->entries = gpu_scan(m->scope.gpu, m->csr.starts, m->range.n);
+}
+
+void sparse_reserve_entries(struct sparse_matrix *m)
 {
     if (!m->lender)
         m->csr.columns = scope_device(&m->csr_scope, m->entries, sizeof *m->csr.columns);
@@ -33,19 +38,19 @@ static void reserve_entries(struct sparse_matrix *m)
 
 void sparse_reserve(struct sparse_matrix *m)
 {
-    m->entries = gpu_scan(m->scope.gpu, m->csr.starts, m->range.n);
-    reserve_entries(m);
+    sparse_count_entries(m);
+    sparse_reserve_entries(m);
 }
 
 void sparse_reserve_within(struct sparse_matrix *m, struct sparse_matrix *pattern)
 {
-    m->entries = gpu_scan(m->scope.gpu, m->csr.starts, m->range.n);
+    sparse_count_entries(m);
     if (m->entries == pattern->entries) {
         scope_free(&m->csr_scope, m->csr.starts);
         m->lender = sparse_retain(pattern);
         m->csr = pattern->csr;
     }
-    reserve_entries(m);
+    sparse_reserve_entries(m);
 }
 
 struct sparse_matrix *sparse_finish(struct sparse_matrix *m)
@@ -82,6 +87,15 @@ struct sparse_matrix *sparse_identity(struct owners *owners, hoist_type type,
     vector_fill(&m->range, m->csr.values, 1, 0);
     m = sparse_localize(m, column_partition, columns);
     scope_close(&scratch);
+    return m;
+}
+
+struct sparse_matrix *sparse_diagonal(const struct sparse_matrix *model, const void *values)
+{
+    struct sparse_matrix *m =
+        sparse_identity(model->range.owners, model->range.type, model->partition, model->partition);
+    if (m)
+        vector_copy(&m->range, m->csr.values, values);
     return m;
 }
 

@@ -32,6 +32,9 @@ struct sparse_matrix {
 struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
                                    struct partition *partition);
 void sparse_reserve(struct sparse_matrix *m);
+/* Its two halves: the first sets `entries`, and the second takes the memory. */
+void sparse_count_entries(struct sparse_matrix *m);
+void sparse_reserve_entries(struct sparse_matrix *m);
 struct sparse_matrix *sparse_finish(struct sparse_matrix *m);
 
 /* sparse_reserve for a matrix whose entries are some of those of `pattern`. If they turn out to be
@@ -47,12 +50,21 @@ struct sparse_matrix *sparse_identity(struct owners *owners, hoist_type type,
                                       struct partition *row_partition,
                                       struct partition *column_partition);
 
+/* The diagonal matrix of `values`, a vector in the range of `model`. */
+struct sparse_matrix *sparse_diagonal(const struct sparse_matrix *model, const void *values);
+
 struct sparse_matrix *sparse_retain(struct sparse_matrix *m);
 void sparse_release(struct sparse_matrix *m);
 
 static inline int64_t sparse_global_rows(const struct sparse_matrix *m)
 {
     return m->partition->starts[m->range.owners->size];
+}
+
+/* Collective. */
+static inline int64_t sparse_global_entries(const struct sparse_matrix *m)
+{
+    return owners_reduce(m->range.owners, m->entries, MPI_SUM);
 }
 
 /* Adds the packed form. Like sparse_finish, it releases the matrix if it fails. */
@@ -87,6 +99,12 @@ void sparse_residual(const struct sparse_matrix *m, const void *b, const void *x
 /* A B, with each row sorted unless the result will only be the right factor of another product. */
 struct sparse_matrix *sparse_multiply(const struct sparse_matrix *a, const struct sparse_matrix *b,
                                       bool sorted);
+
+/* The same, but NULL without a fault if it would have over `most` entries on all owners together.
+ */
+struct sparse_matrix *sparse_multiply_within(const struct sparse_matrix *a,
+                                             const struct sparse_matrix *b, bool sorted,
+                                             int64_t most);
 
 /* The transpose, not conjugated. */
 struct sparse_matrix *sparse_transpose(const struct sparse_matrix *a);

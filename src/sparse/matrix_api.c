@@ -2,6 +2,9 @@
 
 #include "core/hash.h"
 
+/* A space may be given by more vectors than the matrix has rows, up to this many. */
+enum { SPARE_VECTORS = 64 };
+
 hoist_matrix *matrix_retain(hoist_matrix *matrix)
 {
     matrix->references++;
@@ -160,9 +163,9 @@ hoist_status hoist_matrix_set_space(hoist_matrix *matrix, hoist_space space, int
     const struct call call = call_enter(context, __func__);
     if ((unsigned)space > HOIST_NEAR_NULL_SPACE)
         fault_set(fault, HOIST_ERROR_ARGUMENT, "space is %d, which is no hoist_space", (int)space);
-    if (count < 0 || count > SUBSPACE_LIMIT)
-        fault_set(fault, HOIST_ERROR_ARGUMENT, "count is %d; a space takes from 0 to %d vectors",
-                  count, SUBSPACE_LIMIT);
+    if (count < 0 || count > matrix->layout.order + SPARE_VECTORS)
+        fault_set(fault, HOIST_ERROR_ARGUMENT,
+                  "count is %d, which is negative or far above the matrix's order", count);
     if (count > 0 && !vectors)
         fault_set(fault, HOIST_ERROR_ARGUMENT, "vectors is NULL");
     for (int i = 0; vectors && i < count && !faulted(fault); i++)

@@ -91,8 +91,9 @@ static void join_columns(const struct sparse_matrix *b, struct remote_rows remot
                     .to = args->b.columns, .n = b->entries, .kept = b->halo->owned);
 }
 
-struct sparse_matrix *sparse_multiply(const struct sparse_matrix *a, const struct sparse_matrix *b,
-                                      bool sorted)
+struct sparse_matrix *sparse_multiply_within(const struct sparse_matrix *a,
+                                             const struct sparse_matrix *b, bool sorted,
+                                             int64_t most)
 {
     struct sparse_matrix *c =
         a && b ? sparse_begin(a->range.owners, a->range.type, a->partition) : NULL;
@@ -106,9 +107,21 @@ struct sparse_matrix *sparse_multiply(const struct sparse_matrix *a, const struc
     /* The longer a row's sum, the more of its terms share a column. */
     const double b_length = mean_length(b), terms = mean_length(a) * b_length;
     sweep(&c->range, args, fmin(terms, 5 * sqrt(terms)), b_length);
-    sparse_reserve(c);
+    sparse_count_entries(c);
+    if (most < INT64_MAX && sparse_global_entries(c) > most) {
+        scope_close(&scratch);
+        sparse_release(c);
+        return NULL;
+    }
+    sparse_reserve_entries(c);
     args.c = c->csr;
     sweep(&c->range, args, 2.5 * mean_length(c), b_length);
     scope_close(&scratch);
     return sparse_finish(c);
+}
+
+struct sparse_matrix *sparse_multiply(const struct sparse_matrix *a, const struct sparse_matrix *b,
+                                      bool sorted)
+{
+    return sparse_multiply_within(a, b, sorted, INT64_MAX);
 }

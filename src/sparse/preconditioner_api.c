@@ -29,8 +29,9 @@ hoist_status hoist_preconditioner_destroy(hoist_preconditioner *preconditioner)
     return hoist_matrix_destroy(matrix);
 }
 
+/* `factors` is false once ILU has met a zero pivot. */
 static enum preconditioner_choice choose_method(const hoist_matrix *matrix,
-                                                const struct options *options)
+                                                const struct options *options, bool factors)
 {
     const struct survey *survey = &matrix->values.survey;
     const bool complex = scalar_is_complex(matrix->layout.type);
@@ -43,7 +44,12 @@ static enum preconditioner_choice choose_method(const hoist_matrix *matrix,
         return PRECONDITIONER_INVERSE;
     if (complex ? survey->any_zero : survey->zero_in_use)
         return PRECONDITIONER_L1_JACOBI;
-    return complex ? PRECONDITIONER_ILU : PRECONDITIONER_AMG;
+    /* Multigrid does little for a beam, and its band is factored exactly. */
+    if (survey->chain && !survey->dominant && !survey->any_zero && factors)
+        return PRECONDITIONER_NATURAL_ILU;
+    if (complex)
+        return factors ? PRECONDITIONER_ILU : PRECONDITIONER_L1_JACOBI;
+    return PRECONDITIONER_AMG;
 }
 
 static void refuse_row(const hoist_preconditioner *p, const char *what, int64_t row)
@@ -96,8 +102,10 @@ static struct precond *build_method(hoist_preconditioner *p, struct sparse_matri
         return chebyshev_create(matrix, applied, p->options.degree ? (int)p->options.degree : 4);
     case PRECONDITIONER_ILU:
         return ilu_create(applied, bad_row);
+    case PRECONDITIONER_NATURAL_ILU:
+        return natural_ilu_create(applied, bad_row);
     case PRECONDITIONER_INVERSE:
-        return inverse_create(applied, p->values.survey.sign);
+        return inverse_create(applied, p->values.survey.sign, NULL);
     case PRECONDITIONER_AMG:
         return amg_create(&problem, &p->options, info);
     default:
@@ -112,12 +120,19 @@ static void settle_method(hoist_preconditioner *p, option_choice method)
     options_choice_name("preconditioner", method, p->info.method, sizeof p->info.method);
 }
 
+/* Each vector, and the constant, takes a coarse unknown of every aggregate. */
+static struct subspace *few_enough(struct subspace *space)
+{
+    enum { MOST_MODES = 64 + 1 };
+    return space && space->count <= MOST_MODES ? space : NULL;
+}
+
 /* Multigrid must reproduce the near-null vectors or, failing those, null vectors that go beyond a
  * block's translations. The constant alone needs no mention. */
 static struct subspace *choose_modes(const hoist_matrix *matrix)
 {
-    struct subspace *near = matrix->spaces[HOIST_NEAR_NULL_SPACE];
-    struct subspace *null = matrix->spaces[HOIST_NULL_SPACE];
+    struct subspace *near = few_enough(matrix->spaces[HOIST_NEAR_NULL_SPACE]);
+    struct subspace *null = few_enough(matrix->spaces[HOIST_NULL_SPACE]);
     if (near && (near->count > 1 || matrix->block_size > 1 || !subspace_has_constant(near)))
         return near;
     return null && matrix->block_size > 1 && null->count > matrix->block_size ? null : NULL;
@@ -133,14 +148,14 @@ static void build_on_owners(hoist_preconditioner *p, const struct options *optio
     sparse_retain(p->values.matrix);
     p->block_size = matrix->block_size;
     p->modes = subspace_retain(choose_modes(matrix));
-    settle_method(p, p->chosen ? choose_method(matrix, options) : options->preconditioner);
+    settle_method(p, p->chosen ? choose_method(matrix, options, true) : options->preconditioner);
     check_method(p);
     if (!owners_agree(owners))
         return;
     int64_t bad_row = -1;
     p->built[0] = build_method(p, p->values.matrix, &p->info, &bad_row);
-    if (p->chosen && !p->built[0] && p->options.preconditioner == PRECONDITIONER_ILU) {
-        settle_method(p, PRECONDITIONER_L1_JACOBI);
+    if (p->chosen && !p->built[0] && owners_reduce(owners, bad_row, MPI_MAX) >= 0) {
+        settle_method(p, choose_method(matrix, options, false));
         p->built[0] = build_method(p, p->values.matrix, &p->info, &bad_row);
     } else {
         refuse_row(p, "pivot", bad_row);

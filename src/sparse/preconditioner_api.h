@@ -11,6 +11,7 @@ struct hoist_preconditioner {
     hoist_matrix *matrix; /* for its layout */
     struct callback callback;
     hoist_preconditioner_info info;
+    bool logged; /* the log has shown its set-up */
     /* The rest is the owner's: the matrix as it was, and what was built from it. */
     struct options options; /* with the method settled */
     bool chosen;            /* by Hoist, not by the caller */

@@ -5,9 +5,13 @@
 #include "core/hash.h"
 #include "gpu/run.h"
 #include "sparse/krylov/krylov.h"
+#include "sparse/precond/smoother.h"
 
 #include <math.h>
 #include <string.h>
+
+/* From this many binary orders between b and x, their squares may leave the range of a type. */
+enum { WIDE_GAP = 32 };
 
 /* A solve in progress. */
 struct solve {
@@ -207,15 +211,43 @@ static void refuse_impossible_rows(const hoist_matrix *matrix, struct solve *sol
             solve->caller.op ? "column" : "row", matrix_row_name(matrix, row));
 }
 
+static int exponent_of(const struct vectors *space, const void *x)
+{
+    const int shifted = vector_exponent(space, x);
+    return shifted == 0 || shifted == EXPONENT_NOT_FINITE ? 0 : shifted - EXPONENT_SHIFT;
+}
+
+/* The exponent of D^-1 b, which is about the size of x, less that of b. */
+static int measure_gap(const hoist_matrix *matrix, struct solve *solve, int exponent)
+{
+    const struct krylov *k = &solve->krylov;
+    if (!k->row_scales || matrix->values.scaling.spread < WIDE_GAP)
+        return 0;
+    struct scope scope = scope_open(&k->space.owners->gpu);
+    void *scaled = vector_new(&k->space, &scope);
+    vector_rescale(&k->space, scaled, solve->b, -exponent);
+    vector_weigh(&k->space, scaled, k->row_scales, 1, scaled);
+    const int gap = exponent_of(&k->space, scaled);
+    scope_close(&scope);
+    return gap;
+}
+
 /* Scales b by a power of two, solves, and scales x back. Returns the exponent of b. */
 static int solve_scaled(hoist_solver *solver, struct solve *solve)
 {
     struct krylov *k = &solve->krylov;
     const bool guessed = solver->options.guess == GUESS_GIVEN;
-    const int shifted = vector_exponent(&k->space, solve->b);
-    const int exponent =
-        shifted == 0 || shifted == EXPONENT_NOT_FINITE ? 0 : shifted - EXPONENT_SHIFT;
+    int exponent = exponent_of(&k->space, solve->b);
+    const int gap = measure_gap(solver->matrix, solve, exponent);
+    /* b and x share the range. x gets the nearer place, since the tests compare with it. */
+    exponent += 2 * gap / 3;
+    /* b lies in rows so large that their rounding outweighs the others' part of CG's energy. */
+    if (gap <= -WIDE_GAP && k->method == KRYLOV_FCG && solver->options.krylov == KRYLOV_AUTO) {
+        k->method = KRYLOV_GMRES;
+        k->hermitian = false;
+    }
     solve->x_exponent = exponent - solver->matrix->values.scaling.exponent;
+    k->x_unit = ldexp(1, solve->x_exponent);
     k->unit = ldexp(1, exponent);
     vector_rescale(&k->space, solve->b, solve->b, -exponent);
     if (guessed)
@@ -243,10 +275,14 @@ static void solve_on_owners(hoist_solver *solver, hoist_preconditioner *p, struc
     k->caller = &solve->caller;
     k->preconditioner = preconditioner_map(p, &solve->caller);
     k->preconditioner_unit = ldexp(1, -p->exponent);
-    k->lopsided = matrix->values.scaling.spread >= LOPSIDED_SPREAD;
+    k->approximates_inverse = oriented && p->values.matrix == matrix->values.matrix;
+    k->uneven_rows = matrix->values.scaling.spread >= UNEVEN_SPREAD ||
+                     (solve->caller.op && !matrix->values.survey.hermitian);
+    if (oriented && krylov_confirms(k->options, k->caller))
+        k->row_scales = row_weights(oriented, &solve->scope, WEIGHT_L1_PLAIN);
     k->hermitian = matrix->values.survey.hermitian;
     k->may_replace = oriented && !matrix->values.survey.any_zero && p->chosen &&
-                     p->options.preconditioner == PRECONDITIONER_AMG &&
+                     p->options.preconditioner != PRECONDITIONER_L1_JACOBI &&
                      solver->options.krylov == KRYLOV_AUTO;
     k->b = solve->b;
     find_spaces(matrix, solve->caller.op, k, spaces);
@@ -272,17 +308,25 @@ static void solve_on_owners(hoist_solver *solver, hoist_preconditioner *p, struc
     sparse_release(oriented);
 }
 
+/* A preconditioner that the caller built shows its set-up in the first solve that uses it. */
 static void log_solve(const hoist_solver *solver, const hoist_result *result)
 {
     const hoist_context *context = context_of(solver);
+    hoist_preconditioner *given = solver->given;
+    const double setup =
+        given && !given->logged ? given->info.setup_seconds : result->setup_seconds;
+    if (given)
+        given->logged = true;
+    else
+        solver->own->logged = true;
     if (context->options.log && context->rank == 0)
         notify("solve n=%lld backend=%s owners=%d krylov=%s preconditioner=%s levels=%d "
                "iterations=%lld residual=%.2e setup=%.4fs solve=%.4fs: %s",
                (long long)solver->matrix->layout.order, context->binding.backend,
                context->binding.teams, result->krylov, result->preconditioner, result->levels,
                (long long)result->iterations,
-               result->residual_norm / (result->rhs_norm > 0 ? result->rhs_norm : 1),
-               result->setup_seconds, result->solve_seconds, hoist_reason_string(result->reason));
+               result->residual_norm / (result->rhs_norm > 0 ? result->rhs_norm : 1), setup,
+               result->solve_seconds, hoist_reason_string(result->reason));
 }
 
 static void run_solve(hoist_solver *solver, hoist_transpose op, hoist_memory memory, const void *b,
@@ -363,9 +407,7 @@ hoist_status hoist_solver_get_iterate(hoist_solver *solver, hoist_memory memory,
     struct krylov *k = &solve->krylov;
     void *iterate = context->owners ? vector_new(&k->space, &scope) : NULL;
     if (context->owners) {
-        vector_copy(&k->space, iterate, k->x);
-        if (k->complete)
-            k->complete(k, k->state, iterate);
+        krylov_iterate(k, iterate);
         vector_rescale(&k->space, iterate, iterate, solve->x_exponent);
     }
     caller_attend(&solve->caller);

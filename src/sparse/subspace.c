@@ -10,12 +10,17 @@ struct subspace *subspace_create(const struct vectors *space, int capacity)
     struct subspace *subspace = scope_host(&scope, 1, sizeof *subspace);
     void *storage = scope_device(&scope, capacity, vector_bytes(space));
     struct number *removed = scope_device(&scope, capacity, sizeof *removed);
+    const void **basis = scope_host(&scope, capacity, sizeof *basis);
     if (!owners_agree(space->owners)) {
         scope_close(&scope);
         return NULL;
     }
-    *subspace = (struct subspace){
-        .scope = scope, .references = 1, .space = *space, .storage = storage, .removed = removed};
+    *subspace = (struct subspace){.scope = scope,
+                                  .references = 1,
+                                  .space = *space,
+                                  .storage = storage,
+                                  .basis = basis,
+                                  .removed = removed};
     return subspace;
 }
 
@@ -53,8 +58,7 @@ void subspace_accept(struct subspace *subspace)
     const double after = vector_norm(space, v);
     if (!(after > 100 * scalar_epsilon(space->type) * before))
         return;
-    GPU_RUN(space->owners->queue, space->type, weigh, .y = v, .x = v, .n = space->n,
-            .factor = 1 / after);
+    vector_weigh(space, v, NULL, 1 / after, v);
     subspace->basis[subspace->count++] = v;
 }
 

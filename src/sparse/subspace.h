@@ -4,8 +4,6 @@
 
 #include "sparse/vectors.h"
 
-enum { SUBSPACE_LIMIT = 64 };
-
 /* Orthonormal vectors, stored one after another. */
 struct subspace {
     struct scope scope;
@@ -13,7 +11,7 @@ struct subspace {
     struct vectors space;
     int count;
     void *storage;
-    const void *basis[SUBSPACE_LIMIT + 1];
+    const void **basis;
     struct number *removed; /* on the device: the coefficients of the latest projection */
 };
 

@@ -24,6 +24,8 @@ struct survey sparse_survey(const struct sparse_matrix *m)
     struct survey survey = {.hermitian = counts[SURVEY_UNSYMMETRIC].re == 0,
                             .balanced = counts[SURVEY_UNBALANCED].re == 0 && used > 0,
                             .dominant = 2 * counts[SURVEY_NOT_DOMINANT].re <= used,
+                            .chain = counts[SURVEY_WIDE].re == 0 &&
+                                     64 * counts[SURVEY_LEADING].re <= used,
                             .zero_row = marked_row(marks[0]),
                             .zero_in_use_row = marked_row(marks[1])};
     survey.any_zero = owners_reduce(owners, marks[0], MPI_MAX) != 0;

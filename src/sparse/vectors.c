@@ -25,6 +25,19 @@ void vector_add(const struct vectors *space, void *y, double of_y, const void *x
             .of_y = of_y);
 }
 
+void vector_weigh(const struct vectors *space, void *y, const void *weights, double factor,
+                  const void *x)
+{
+    GPU_RUN(space->owners->queue, space->type, weigh, .y = y, .x = x, .weights = weights,
+            .n = space->n, .factor = factor);
+}
+
+void vector_divide(const struct vectors *space, void *y, const void *x, const void *weights)
+{
+    GPU_RUN(space->owners->queue, space->type, divide, .y = y, .x = x, .weights = weights,
+            .n = space->n);
+}
+
 void vector_rescale(const struct vectors *space, void *y, const void *x, int exponent)
 {
     if (exponent != 0 || x != y)
@@ -51,7 +64,9 @@ void vector_dots(const struct vectors *space, struct number *sums, const void *w
             args.v[j] = v[done + j];
         gpu_launch(queue, queue->backend->sparse[space->type]->dots, &args);
     }
-    owners_sum(space->owners, sums, count);
+    for (int done = 0; done < count; done += OWNERS_MOST_SUMS)
+        owners_sum(space->owners, ELEMENT(sums, done),
+                   (int)smaller(count - done, OWNERS_MOST_SUMS));
 }
 
 void vector_combine(const struct vectors *space, struct combination combination,

@@ -27,6 +27,11 @@ void vector_zero(const struct vectors *space, void *y);
 void vector_copy(const struct vectors *space, void *y, const void *x);
 /* y = x + of_y * y. */
 void vector_add(const struct vectors *space, void *y, double of_y, const void *x);
+/* y_i = factor weights_i x_i, where `weights` may be NULL; and y_i = x_i / weights_i, for real
+ * ones. */
+void vector_weigh(const struct vectors *space, void *y, const void *weights, double factor,
+                  const void *x);
+void vector_divide(const struct vectors *space, void *y, const void *x, const void *weights);
 /* y = 2^exponent x. */
 void vector_rescale(const struct vectors *space, void *y, const void *x, int exponent);
 /* y = value, plus `noise` times numbers in [-1, 1] that depend only on the global position. */

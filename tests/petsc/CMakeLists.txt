@@ -15,7 +15,7 @@ foreach(variant IN LISTS variants)
   set(program petsc_cases_${variant})
   add_library(petsc_harness_${variant} OBJECT harness.c)
   target_link_libraries(petsc_harness_${variant} PUBLIC Petsc::${variant})
-  add_executable(${program} errors.c factors.c failures.c halves.c main.c matrices.c monitors.c
+  add_executable(${program} accuracy.c errors.c factors.c failures.c halves.c main.c matrices.c monitors.c
                             nesting.c solves.c spaces.c)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${program} PRIVATE petsc_harness_${variant})

@@ -6,9 +6,9 @@
 /* `apart` is a list to run instead of the usual ones, or NULL. */
 static PetscErrorCode run_chosen(const struct test_case *apart)
 {
-    const struct test_case *const lists[] = {solve_cases,  monitor_cases, matrix_cases,
-                                             space_cases,  nesting_cases, failure_cases,
-                                             factor_cases, half_cases,    NULL};
+    const struct test_case *const lists[] = {
+        solve_cases,   monitor_cases, matrix_cases, space_cases,    nesting_cases,
+        failure_cases, factor_cases,  half_cases,   accuracy_cases, NULL};
     char only[64] = "";
     int count = 0;
 

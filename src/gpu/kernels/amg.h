@@ -5,6 +5,7 @@
 #include "gpu/kernels/csr.h"
 
 #define AMG_KERNELS(EACH, ROWS, SUM, GROUP)                                                        \
+    SUM(measure_skew, 2)                                                                           \
     ROWS(filter_couplings)                                                                         \
     ROWS(node_couplings)                                                                           \
     ROWS(smoothing_entries)                                                                        \
@@ -14,12 +15,28 @@
     EACH(roots_flag)                                                                               \
     EACH(roots_number)                                                                             \
     ROWS(join_aggregates)                                                                          \
+    EACH(take_signs)                                                                               \
     EACH(translations)                                                                             \
     EACH(tentative_lengths)                                                                        \
     EACH(tentative_entries)                                                                        \
+    SUM(product_terms, 1)                                                                          \
     ROWS(drop_null_rows)                                                                           \
     EACH(member_keys)                                                                              \
     EACH(orthonormalize_aggregates)
+
+/* Over the pairs a_ij, a_ji of which neither is zero, sums_0 adds up the binary orders between
+ * their sizes, at most 24 for a pair. sums_1 does the same with each row times its weight. The
+ * weights continue over the ghosts. */
+struct measure_skew_args {
+    struct csr m;
+    struct global_csr remote;
+    const void *weights;
+    struct number *sums;
+    int64_t n, first;
+    int sum_count;
+};
+
+#define PINNED_SHARE 0.01
 
 /* With each row turned so that its diagonal is positive, the coupling of an entry is
  * -(a_ij + a_ji) / 2. `signs` are the smoother's weights, continued over the ghosts.
@@ -28,7 +45,10 @@
  * `threshold` times the row's largest. It also writes the inverse of the diagonal with the dropped
  * entries lumped on it. A row judges by itself alone, so a link may run one way only; that keeps a
  * well-conducting region from being aggregated with the poor conductor around it.
- * node_couplings, for blocks, keeps every entry between two nodes. */
+ * A row whose other entries are under PINNED_SHARE of it, as a penalty row's are, keeps no link:
+ * the smoother solves it, and inside an aggregate it would hold all the other nodes still.
+ * node_couplings, for blocks, keeps the entries between two nodes whose size reaches `threshold`
+ * times the largest such in the row. */
 struct coupling_args {
     struct csr m;
     struct global_csr remote; /* unused if symmetric */
@@ -87,6 +107,12 @@ struct aggregate_args {
 #define roots_number_args aggregate_args
 #define join_aggregates_args aggregate_args
 
+struct take_signs_args {
+    void *signs;
+    const void *x;
+    int64_t n;
+};
+
 /* Items are the entries of `block` vectors of `rows`: vector j is one on each node's row j. */
 struct translations_args {
     void *modes;
@@ -112,17 +138,27 @@ struct tentative_args {
 #define member_keys_args tentative_args
 #define orthonormalize_aggregates_args tentative_args
 
+/* sums = the sum over the rows of the product of their lengths in `left` and `right`: the number
+ * of terms in left^T right. */
+struct product_terms_args {
+    const int64_t *left, *right; /* the rows' starts */
+    struct number *sums;
+    int64_t n;
+    int sum_count;
+};
+
 /* A region with no boundary can shrink to one coarse row that holds only rounding noise, which must
- * not be inverted. A coarse row's size, the sum of r_ij^2 times the fine rows' sizes, says how
- * large the terms of its diagonal were. This writes it, and zeroes the rows whose diagonal is lost
- * in it. With `inverted`, the fine sizes are given as their inverses. */
+ * not be inverted. A coarse row's size, the sum of |r_ij| times the fine rows' sizes, says how
+ * large its terms were; with `orthonormal` transfers, r_ij^2 takes the place of |r_ij|. This writes
+ * it, and zeroes the rows whose diagonal is lost in it. With `inverted`, the fine sizes are given
+ * as their inverses. */
 struct drop_null_rows_args {
     struct csr restriction, coarse;
     const void *fine_sizes, *ghost_sizes;
     void *sizes;
     int64_t n, owned;
     int lanes;
-    bool inverted;
+    bool inverted, orthonormal;
 };
 
 #endif

@@ -10,6 +10,25 @@ BODY real sign_at(const void *array, int64_t i)
     return real_at(array, i) < 0 ? -1 : 1;
 }
 
+BODY double skew(double first, double second)
+{
+    return fmin(fabs(log2(first / second)), 24);
+}
+
+BODY void measure_skew_body(const struct measure_skew_args *a, int64_t i, struct number *sums)
+{
+    const scalar *weights = (const scalar *)a->weights;
+    for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++) {
+        const int32_t j = a->m.columns[k];
+        const double own = magnitude(entry_value(&a->m, k));
+        const double mirror = magnitude(mirror_entry(&a->m, &a->remote, a->n, a->first, i, j));
+        if (j == i || mirror == 0)
+            continue;
+        sums[0].re += skew(own, mirror);
+        sums[1].re += skew(own * magnitude(weights[i]), mirror * magnitude(weights[j]));
+    }
+}
+
 BODY real coupling(const struct coupling_args *a, int64_t i, real sign, int64_t k)
 {
     const int32_t j = a->m.columns[k];
@@ -27,14 +46,17 @@ BODY void filter_couplings_body(const struct coupling_args *a, int64_t i, struct
     const real sign = sign_at(a->signs, i), weight = sign * real_at(a->signs, i);
     const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
     float largest = 0;
+    double others = 0;
     SHARE (k, g, begin, end) {
         a->strength[k] = end - begin > a->longest ? 0 : (float)(weight * coupling(a, i, sign, k));
         largest = fmaxf(largest, a->strength[k]);
+        others += a->m.columns[k] == i ? 0 : magnitude(entry_value(&a->m, k));
     }
     largest = (float)group_largest(g, (real)largest);
+    const bool pinned = weight * group_sum(g, others) < PINNED_SHARE;
     double diagonal = 0, dropped = 0, kept = 0;
     SHARE (k, g, begin, end) {
-        if (a->strength[k] > 0 && a->strength[k] >= (float)a->threshold * largest) {
+        if (!pinned && a->strength[k] > 0 && a->strength[k] >= (float)a->threshold * largest) {
             kept += magnitude(entry_value(&a->m, k));
             continue;
         }
@@ -60,11 +82,19 @@ BODY void node_couplings_body(const struct coupling_args *a, int64_t i, struct g
 {
     const int64_t first = i - i % a->block;
     const double weight = magnitude(((const scalar *)a->signs)[i]);
+    float largest = 0;
     SHARE (k, g, a->m.starts[i], a->m.starts[i + 1]) {
         const int32_t j = a->m.columns[k];
         const bool within = j >= first && j < first + a->block;
         a->strength[k] = within ? 0 : (float)(weight * magnitude(entry_value(&a->m, k)));
+        largest = fmaxf(largest, a->strength[k]);
     }
+    if (a->threshold == 0)
+        return;
+    largest = (float)group_largest(g, (real)largest);
+    SHARE (k, g, a->m.starts[i], a->m.starts[i + 1])
+        if (a->strength[k] < (float)a->threshold * largest)
+            a->strength[k] = 0;
 }
 
 BODY void smoothing_entries_body(const struct smoothing_entries_args *a, int64_t i, struct group g)
@@ -178,6 +208,11 @@ BODY void join_aggregates_body(const struct aggregate_args *a, int64_t i, struct
         a->to[i] = aggregate;
 }
 
+BODY void take_signs_body(const struct take_signs_args *a, int64_t i)
+{
+    ((scalar *)a->signs)[i] = from_real(sign_at(a->x, i));
+}
+
 BODY void translations_body(const struct translations_args *a, int64_t item)
 {
     ((scalar *)a->modes)[item] = from_real(item % a->block == item / a->rows);
@@ -198,6 +233,11 @@ BODY void tentative_entries_body(const struct tentative_args *a, int64_t i)
     }
 }
 
+BODY void product_terms_body(const struct product_terms_args *a, int64_t i, struct number *sums)
+{
+    sums[0].re += (double)(a->left[i + 1] - a->left[i]) * (double)(a->right[i + 1] - a->right[i]);
+}
+
 BODY void drop_null_rows_body(const struct drop_null_rows_args *a, int64_t i, struct group g)
 {
     double size = 0;
@@ -205,14 +245,14 @@ BODY void drop_null_rows_body(const struct drop_null_rows_args *a, int64_t i, st
         const double r = real_at(a->restriction.values, k);
         const double fine = magnitude(
             owned_or_ghost(a->fine_sizes, a->ghost_sizes, a->owned, a->restriction.columns[k]));
-        size += r * r * (a->inverted && fine > 0 ? 1 / fine : fine);
+        size += (a->orthonormal ? r * r : fabs(r)) * (a->inverted && fine > 0 ? 1 / fine : fine);
     }
     size = group_sum(g, size);
     if (g.lane > 0)
         return;
     ((scalar *)a->sizes)[i] = from_real(size);
     if (magnitude(entry_value(&a->coarse, find_entry(&a->coarse, i, (int32_t)i))) >
-        REAL_EPSILON * size)
+        CANCELLATION * REAL_EPSILON * size)
         return;
     for (int64_t k = a->coarse.starts[i]; k < a->coarse.starts[i + 1]; k++)
         ((scalar *)a->coarse.values)[k] = from_real(0);

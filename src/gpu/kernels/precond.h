@@ -19,6 +19,9 @@
     GROUP(dense_eliminate)                                                                         \
     EACH(dense_to_rows)
 
+/* A sum below this many roundings of its terms may be nothing but rounding. */
+enum { CANCELLATION = 2 };
+
 enum row_weight {
     WEIGHT_DIAGONAL, /* 1 / a_ii, or 0 if that is zero */
     WEIGHT_L1,       /* 1 / (the row's 1-norm), turned as 1 / a_ii is; 0 if a_ii is zero */
@@ -83,14 +86,17 @@ struct ilu_args {
  *
  * dense_row_scales and dense_scatter fill the zeroed array `to`. dense_eliminate, whose items are
  * the entries, does step `step` from `from` to `to`. pivots[k] holds the best candidate for step k.
- * A pivot below `tiny` is replaced by a unit, which pins a null vector. dense_to_rows, whose items
- * are the entries of the inverse, writes them to `inverse`. */
+ * dense_to_rows, whose items are the entries of the inverse, writes them to `inverse`.
+ *
+ * A pivot below `tiny`, or lost in its row's rounding, is replaced by a unit, which pins a null
+ * vector. `noise` holds that rounding for even steps and then for odd ones. It starts from `sizes`,
+ * as in drop_null_rows, or else from the row's 1-norm, and is eliminated like one more column. */
 struct dense_args {
     struct csr m;
     struct global_csr inverse;
-    const void *from;
+    const void *sizes, *from;
     void *to;
-    double *scales;
+    double *scales, *noise;
     int64_t *pivots;
     int64_t n, order, step;
     double tiny;

@@ -150,11 +150,15 @@ BODY void offer_pivot(const struct dense_args *a, int64_t step, int64_t row, sca
 
 BODY void dense_row_scales_body(const struct dense_args *a, int64_t i)
 {
-    double size = 0;
-    for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++)
+    double size = 0, norm = 0;
+    for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++) {
+        norm += magnitude(entry_value(&a->m, k));
         if (!a->sign || a->m.columns[k] == i)
             size = fmax(size, magnitude(entry_value(&a->m, k)));
+    }
     a->scales[i] = size == 0 ? 1 : 1 / (a->sign ? sqrt(size) : size);
+    a->noise[i] =
+        REAL_EPSILON * a->scales[i] * (a->sizes ? magnitude(((const scalar *)a->sizes)[i]) : norm);
 }
 
 BODY void dense_scatter_body(const struct dense_args *a, int64_t i)
@@ -175,7 +179,9 @@ BODY void dense_eliminate_run(const struct dense_args *a, int64_t i, int64_t beg
     const scalar *from = (const scalar *)a->from;
     int64_t chosen = INT32_MAX - (a->pivots[step] & INT32_MAX);
     scalar pivot = from[chosen * width + step];
-    if (!(magnitude(pivot) > a->tiny)) {
+    const double *noise = a->noise + step % 2 * a->order;
+    if (!(magnitude(pivot) >
+          fmax(a->tiny, CANCELLATION * fabs(noise[chosen]) * dense_column_scale(a, step)))) {
         chosen = step;
         pivot = from_real(a->sign < 0 ? -1 : 1);
     }
@@ -186,6 +192,9 @@ BODY void dense_eliminate_run(const struct dense_args *a, int64_t i, int64_t beg
         const scalar lead = from[chosen * width + j] * inverse;
         to[j] = i == step ? lead : row[j] - factor * lead;
     }
+    if (begin == 0)
+        a->noise[(1 - step % 2) * a->order + i] =
+            noise[i == chosen ? step : i] - real_part(factor * inverse) * noise[chosen];
     if (step + 1 >= begin && step + 1 < end && step + 1 < a->order && i > step)
         offer_pivot(a, step + 1, i, to[step + 1]);
 }

@@ -72,10 +72,10 @@ struct product_args {
     bool on_boundary, narrow; /* a narrow matrix gives no sums */
 };
 
-/* sums = the squared 2-norm of |A| |x| + |b|. Items are rows. */
+/* sums = the squared 2-norm of weights * (|A| |x| + |b|). Items are rows. */
 struct rounding_scale_args {
     struct csr m;
-    const void *x, *ghosts, *b;
+    const void *x, *ghosts, *b, *weights;
     struct number *sums;
     int64_t n;
     int sum_count;

@@ -249,5 +249,6 @@ BODY void rounding_scale_body(const struct rounding_scale_args *a, int64_t i, st
     for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++)
         sum += magnitude(entry_value(&a->m, k)) *
                magnitude(owned_or_ghost(a->x, a->ghosts, a->n, a->m.columns[k]));
+    sum *= magnitude(((const scalar *)a->weights)[i]);
     sums[0].re += sum * sum;
 }

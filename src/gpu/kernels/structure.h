@@ -159,6 +159,8 @@ struct mark_impossible_rows_args {
     int64_t n;
 };
 
+enum { NARROW_BAND = 16 };
+
 /* The numbers of rows of each kind. */
 enum survey_count {
     SURVEY_POSITIVE, /* the diagonal has a positive real part */
@@ -167,6 +169,8 @@ enum survey_count {
     SURVEY_UNSYMMETRIC,  /* the row differs from the conjugated column by more than rounding */
     SURVEY_UNBALANCED,   /* its sum is not zero to rounding */
     SURVEY_NOT_DOMINANT, /* its diagonal is smaller than the rest together */
+    SURVEY_WIDE,         /* it has an own column further than NARROW_BAND from the diagonal */
+    SURVEY_LEADING,      /* it has no column before the diagonal */
     SURVEY_COUNTS
 };
 

@@ -263,12 +263,14 @@ BODY void survey_rows_body(const struct survey_rows_args *a, int64_t i, struct n
     const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
     scalar diagonal = from_real(0), sum = from_real(0);
     double norm = 0, asymmetry = 0;
+    bool wide = false;
     for (int64_t k = begin; k < end; k++) {
         const int32_t column = a->m.columns[k];
         const scalar value = ((const scalar *)a->m.values)[k];
         const scalar mirror =
             column == i ? value : mirror_entry(&a->m, &a->remote, a->n, a->first, i, column);
         diagonal = column == i ? value : diagonal;
+        wide |= column < a->n && (column > i + NARROW_BAND || column < i - NARROW_BAND);
         sum = sum + value;
         norm += magnitude(value);
         asymmetry = fmax(asymmetry, magnitude(value - conjugate(mirror)));
@@ -280,6 +282,8 @@ BODY void survey_rows_body(const struct survey_rows_args *a, int64_t i, struct n
     sums[SURVEY_UNSYMMETRIC].re += asymmetry > 64 * rounding;
     sums[SURVEY_UNBALANCED].re += magnitude(sum) > sqrt((double)(end - begin)) * rounding;
     sums[SURVEY_NOT_DOMINANT].re += 2.001 * magnitude(diagonal) < norm;
+    sums[SURVEY_WIDE].re += wide;
+    sums[SURVEY_LEADING].re += end == begin || a->m.columns[begin] >= i;
     if (is_zero(diagonal))
         mark_row(&a->zero_marks[0], i);
     if (is_zero(diagonal) && end > begin)

@@ -7,6 +7,7 @@
 #define VECTOR_KERNELS(EACH, ROWS, SUM, GROUP)                                                     \
     EACH(fill_vector)                                                                              \
     EACH(rescale)                                                                                  \
+    EACH(divide)                                                                                   \
     EACH(weigh)                                                                                    \
     EACH(add_vectors)                                                                              \
     EACH(gather)                                                                                   \
@@ -14,6 +15,7 @@
     EACH(largest_exponent)                                                                         \
     EACH(combine)                                                                                  \
     SUM(combine_and_dot, 2)                                                                        \
+    SUM(weighted_square, 1)                                                                        \
     SUM(dots, VECTORS_AT_ONCE)
 
 enum { VECTORS_AT_ONCE = 8 };
@@ -37,13 +39,15 @@ struct rescale_args {
     bool conjugate;
 };
 
-/* y_i = factor * weights_i * x_i; without weights, y = factor * x. */
+/* y_i = factor * weights_i * x_i; without weights, y = factor * x. `divide` has real weights, and
+ * gives y_i = x_i / weights_i. */
 struct weigh_args {
     void *y;
     const void *x, *weights;
     int64_t n;
     double factor;
 };
+#define divide_args weigh_args
 
 /* y = x + of_y * y. */
 struct add_vectors_args {
@@ -91,6 +95,14 @@ struct combine_args {
     double sign;
 };
 #define combine_and_dot_args combine_args
+
+/* sums = the squared 2-norm of the vector of weights_i * x_i. */
+struct weighted_square_args {
+    struct number *sums;
+    const void *x, *weights;
+    int64_t n;
+    int sum_count;
+};
 
 /* sums_j = v_j^H w for j < sum_count. */
 struct dots_args {

@@ -19,6 +19,12 @@ BODY void weigh_body(const struct weigh_args *a, int64_t i)
     ((scalar *)a->y)[i] = a->weights ? ((const scalar *)a->weights)[i] * y : y;
 }
 
+BODY void divide_body(const struct weigh_args *a, int64_t i)
+{
+    ((scalar *)a->y)[i] =
+        (1 / real_part(((const scalar *)a->weights)[i])) * ((const scalar *)a->x)[i];
+}
+
 BODY void add_vectors_body(const struct add_vectors_args *a, int64_t i)
 {
     scalar *y = (scalar *)a->y + i;
@@ -73,6 +79,12 @@ BODY void combine_and_dot_body(const struct combine_args *a, int64_t i, struct n
     if (a->other)
         add_product(&sums[1], ((const scalar *)a->other)[i], y);
     ((scalar *)a->y)[i] = y;
+}
+
+BODY void weighted_square_body(const struct weighted_square_args *a, int64_t i, struct number *sums)
+{
+    const scalar y = ((const scalar *)a->weights)[i] * ((const scalar *)a->x)[i];
+    add_product(sums, y, y);
 }
 
 BODY void dots_body(const struct dots_args *a, int64_t i, struct number *sums)

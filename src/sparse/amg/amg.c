@@ -5,6 +5,8 @@
 #include "gpu/run.h"
 #include "sparse/amg/coarsen.h"
 
+#include <math.h>
+
 struct level {
     struct sparse_matrix *matrix, *restriction, *prolongation;
     struct smoother smoother;
@@ -62,7 +64,7 @@ void describe_level(hoist_preconditioner_info *info, const struct sparse_matrix 
 {
     const struct owners *owners = matrix->range.owners;
     info->rows[info->levels] = sparse_global_rows(matrix);
-    info->entries[info->levels] = owners_reduce(owners, matrix->entries, MPI_SUM);
+    info->entries[info->levels] = sparse_global_entries(matrix);
     info->owners[info->levels] = (int)owners_reduce(owners, matrix->range.n > 0, MPI_SUM);
     info->levels++;
 }
@@ -156,16 +158,32 @@ static void finish_level(struct amg *amg, const struct amg_problem *problem,
     level->smoother.matrix = level->matrix;
 }
 
-static struct precond *invert_bottom(const struct amg_problem *problem, struct sparse_matrix *a)
+static struct precond *invert_bottom(const struct amg_problem *problem, struct sparse_matrix *a,
+                                     const void *sizes)
 {
     struct sparse_matrix *applied = problem->transpose ? sparse_transpose(a) : sparse_retain(a);
-    struct precond *bottom = applied ? inverse_create(applied, problem->survey.sign) : NULL;
+    struct precond *bottom = applied ? inverse_create(applied, problem->survey.sign, sizes) : NULL;
     sparse_release(applied);
     return bottom;
 }
 
-struct precond *amg_create(const struct amg_problem *problem, const struct options *options,
-                           hoist_preconditioner_info *info)
+/* Elasticity needs its weak couplings, so nodes are filtered only on request. */
+static double choose_threshold(const struct amg_problem *problem, const struct options *options)
+{
+    if (!isnan(options->strength))
+        return options->strength;
+    return problem->modes || problem->block_size > 1 ? 0 : 0.25;
+}
+
+/* The entries that the next level may have. On a mesh no level comes near this, and it bounds the
+ * whole hierarchy by a multiple of the matrix. The last level is dense in any case. */
+static int64_t entry_budget(const hoist_preconditioner_info *info, const struct options *options)
+{
+    return larger(2 * info->entries[0] / info->levels, options->coarse_size * options->coarse_size);
+}
+
+struct precond *amg_create_hierarchy(const struct amg_problem *problem,
+                                     const struct options *options, hoist_preconditioner_info *info)
 {
     struct owners *owners = problem->matrix->range.owners;
     struct amg *amg =
@@ -176,7 +194,7 @@ struct precond *amg_create(const struct amg_problem *problem, const struct optio
     struct scope scratch = scope_open(&owners->gpu);
     struct fine_level fine = {.modes = finest_modes(problem, &scratch),
                               .symmetric = problem->survey.sign != 0,
-                              .threshold = options->strength,
+                              .threshold = choose_threshold(problem, options),
                               .coarse_size = options->coarse_size};
     /* The finest matrix is borrowed; each coarser one is handed on to its level. */
     for (struct sparse_matrix *a = problem->matrix; a;) {
@@ -184,12 +202,13 @@ struct precond *amg_create(const struct amg_problem *problem, const struct optio
         struct coarse_level coarse = {0};
         describe_level(info, a);
         if (sparse_global_rows(a) <= options->coarse_size) {
-            amg->bottom = invert_bottom(problem, a);
+            amg->bottom = invert_bottom(problem, a, fine.sizes);
         } else {
             *smoother = make_smoother(problem, options, a, fine.modes.count > 0, &amg->base.scope);
             fine.matrix = a;
             fine.weights = smoother->weights;
             fine.radius = smoother->radius;
+            fine.most_entries = entry_budget(info, options);
             if (amg->count + 1 < HOIST_MAX_LEVELS)
                 coarse = coarsen(&fine, &scratch);
             fine.modes = coarse.modes;

@@ -22,6 +22,11 @@ struct amg_problem {
 struct precond *amg_create(const struct amg_problem *problem, const struct options *options,
                            hoist_preconditioner_info *info);
 
+/* The same for the rows as they are scaled. */
+struct precond *amg_create_hierarchy(const struct amg_problem *problem,
+                                     const struct options *options,
+                                     hoist_preconditioner_info *info);
+
 /* Adds a level's sizes to `info`. Collective. */
 void describe_level(hoist_preconditioner_info *info, const struct sparse_matrix *matrix);
 

@@ -2,6 +2,9 @@
  * and D its diagonal, P = (I - w D^-1 F) T and the coarse matrix is R A P. For a symmetric matrix
  * R = P^T. Otherwise R = T^T (I - w F D^-1), on rows turned so that their diagonals are positive.
  *
+ * On a graph in which a few links reach everywhere, smoothing would make R A P dense. There P = T,
+ * and the coarse matrix has no more entries than A.
+ *
  * Aggregates stay inside an owner, while P and R cross. A level moves to fewer owners just by
  * giving T's columns another partition: the products then deliver it there. */
 #include "sparse/amg/coarsen.h"
@@ -12,6 +15,9 @@
 
 /* Owners merge, this many at a time, while they average fewer coarse rows than coarse_size. */
 enum { MERGE = 4 };
+
+/* The terms that a product may take for each entry that it is allowed. */
+enum { MOST_TERMS = 8 };
 
 struct step {
     const struct fine_level *fine;
@@ -191,6 +197,19 @@ static struct sparse_matrix *smooth_transfer(struct step *step, const struct spa
     return result;
 }
 
+/* T^T S, where S turns the rows of A so that their diagonals are positive. */
+static struct sparse_matrix *turn_columns(struct step *step, const struct sparse_matrix *gather)
+{
+    const struct sparse_matrix *a = step->a;
+    void *signs = vector_new(&a->range, &step->scratch);
+    GPU_RUN(step->owners->queue, a->range.type, take_signs, .signs = signs,
+            .x = step->fine->weights, .n = a->range.n);
+    struct sparse_matrix *s = sparse_diagonal(a, signs);
+    struct sparse_matrix *result = sparse_multiply(gather, s, true);
+    sparse_release(s);
+    return result;
+}
+
 /* T has orthonormal columns, so T^T times the modes is the triangular factor of their QR. */
 static struct modes restrict_modes(const struct modes *fine, const struct sparse_matrix *gather,
                                    struct scope *scope)
@@ -204,7 +223,8 @@ static struct modes restrict_modes(const struct modes *fine, const struct sparse
     return coarse;
 }
 
-static struct coarse_level build_transfers(const struct fine_level *fine, struct scope *scope)
+static struct coarse_level build_transfers(const struct fine_level *fine, bool smooths,
+                                           struct scope *scope)
 {
     struct step step = {fine, fine->matrix, fine->matrix->range.owners,
                         .scratch = scope_open(scope->gpu)};
@@ -215,9 +235,10 @@ static struct coarse_level build_transfers(const struct fine_level *fine, struct
         gather = sparse_transpose(t);
     if (fine->modes.count > 0 && (gather = sparse_pack(gather)))
         coarse.modes = restrict_modes(&fine->modes, gather, scope);
-    coarse.prolongation = smooth_transfer(&step, t, false);
+    coarse.prolongation = smooths ? smooth_transfer(&step, t, false) : sparse_retain(t);
     if (!fine->symmetric)
-        coarse.restriction = smooth_transfer(&step, gather, true);
+        coarse.restriction =
+            smooths ? smooth_transfer(&step, gather, true) : turn_columns(&step, gather);
     sparse_release(gather);
     sparse_release(t);
     scope_close(&step.scratch);
@@ -237,20 +258,57 @@ static void drop_null_rows(const struct fine_level *fine, struct coarse_level *c
     GPU_RUN(r->range.owners->queue, r->range.type, drop_null_rows, .restriction = r->csr,
             .coarse = coarse->matrix->csr, .fine_sizes = sizes,
             .ghost_sizes = r->halo->ghost_values, .sizes = coarse->sizes, .n = r->range.n,
-            .owned = r->halo->owned, .lanes = sparse_lanes(r, 8), .inverted = !fine->sizes);
+            .owned = r->halo->owned, .lanes = sparse_lanes(r, 8), .inverted = !fine->sizes,
+            .orthonormal = fine->modes.count > 0);
+}
+
+/* The terms of left^T right, for matrices with the same rows. */
+static double count_terms(const struct sparse_matrix *left, const struct sparse_matrix *right)
+{
+    struct owners *owners = left->range.owners;
+    struct scope scope = scope_open(&owners->gpu);
+    struct number terms, *sum = scope_device(&scope, 1, sizeof *sum);
+    GPU_RUN_UNTYPED(owners->queue, product_terms, .left = left->csr.starts,
+                    .right = right->csr.starts, .sums = sum, .n = left->range.n, .sum_count = 1);
+    owners_sum(owners, sum, 1);
+    owners_fetch(owners, &terms, sum, sizeof terms);
+    scope_close(&scope);
+    return terms.re;
+}
+
+/* R A P, or NULL if smoothed transfers would make it or its work too large. */
+static struct sparse_matrix *galerkin_product(const struct fine_level *fine,
+                                              const struct coarse_level *coarse, bool smoothed)
+{
+    const struct sparse_matrix *a = fine->matrix, *p = coarse->prolongation;
+    if (!p)
+        return NULL;
+    const int64_t width = larger(fine->modes.count, 1);
+    const int64_t most = smoothed ? fine->most_entries : INT64_MAX;
+    const int64_t most_ap = smoothed ? 2 * most * ceil_div(width, fine->modes.block) : INT64_MAX;
+    if (smoothed && count_terms(a, p) > MOST_TERMS * (double)width * (double)most)
+        return NULL;
+    struct sparse_matrix *ap = sparse_multiply_within(a, p, false, most_ap), *rap = NULL;
+    if (ap && !(smoothed && count_terms(p, ap) > MOST_TERMS * (double)width * (double)most_ap))
+        rap = sparse_multiply_within(coarse->restriction, ap, true, most);
+    sparse_release(ap);
+    return rap;
 }
 
 struct coarse_level coarsen(const struct fine_level *fine, struct scope *scope)
 {
-    struct coarse_level coarse = build_transfers(fine, scope);
-    struct sparse_matrix *ap = sparse_multiply(fine->matrix, coarse.prolongation, false);
-    coarse.matrix = sparse_multiply(coarse.restriction, ap, true);
-    sparse_release(ap);
-    if (coarse.matrix) {
-        drop_null_rows(fine, &coarse, scope);
-        return coarse;
+    for (int smooths = 1; smooths >= 0; smooths--) {
+        struct coarse_level coarse = build_transfers(fine, smooths, scope);
+        const bool coarsens = coarse.prolongation != NULL;
+        coarse.matrix = galerkin_product(fine, &coarse, smooths);
+        if (coarse.matrix) {
+            drop_null_rows(fine, &coarse, scope);
+            return coarse;
+        }
+        sparse_release(coarse.prolongation);
+        sparse_release(coarse.restriction);
+        if (!coarsens)
+            break;
     }
-    sparse_release(coarse.prolongation);
-    sparse_release(coarse.restriction);
     return (struct coarse_level){0};
 }

@@ -20,6 +20,7 @@ struct fine_level {
     bool symmetric;
     double threshold;
     int64_t coarse_size;
+    int64_t most_entries; /* that smoothing may give the coarse matrix */
 };
 
 /* All NULL if the level cannot be coarsened, or after a fault. */

@@ -2,7 +2,7 @@
  *
  * The driver computes the true residual, decides, and hands it to a method for one cycle: a run of
  * iterations that ends when krylov_step says so, at a restart, or in a breakdown. All vectors are
- * scaled so that the matrix's and b's entries are near one. */
+ * scaled by powers of two, to keep them far from the ends of the range. */
 #ifndef HOIST_SPARSE_KRYLOV_KRYLOV_H
 #define HOIST_SPARSE_KRYLOV_KRYLOV_H
 
@@ -11,8 +11,28 @@
 #include "sparse/precond/precond.h"
 #include "sparse/subspace.h"
 
-/* Rows that differ by this many binary orders, as penalty rows do, hide each other in a norm. */
-enum { LOPSIDED_SPREAD = 24 };
+/* The system that a cycle iterates on. D holds the 1-norms of the rows, and M is the
+ * preconditioner. */
+enum krylov_form {
+    FORM_PLAIN,        /* A x = b, preconditioned by M */
+    FORM_EQUILIBRATED, /* D^-1 A x = D^-1 b, preconditioned by M D */
+    FORM_LEFT          /* M A x = M b, with no preconditioner */
+};
+
+/* The fall of the residual so far, from which the iterations still needed are projected. */
+struct convergence_rate {
+    double per_norm;      /* turns the cycle's norm into the factor that is still to be gained */
+    double best, earlier; /* the least such factor now, and at the last review */
+};
+
+/* The preconditioner that the defaults try second, and how the first one did. */
+struct fallback {
+    bool tried;
+    struct precond *replacement;
+    struct linear_map first;
+    double first_rate; /* the logarithm of its gain in an iteration */
+    int64_t first_restart;
+};
 
 struct krylov {
     /* The problem. */
@@ -21,13 +41,17 @@ struct krylov {
     enum krylov_choice method;
     struct caller *caller;
     const struct sparse_matrix *matrix; /* NULL for the caller's callback */
+    const void *row_scales;             /* D^-1; NULL for a callback, and under a named test */
     struct linear_map preconditioner;
     const struct subspace *null_space;  /* kept out of corrections */
     const struct subspace *unreachable; /* kept out of residuals */
     bool attached;                      /* the caller gave the spaces, and accepts what they cost */
-    double unit, preconditioner_unit;   /* times b and the preconditioner give the caller's */
-    bool hermitian, lopsided;
-    bool may_replace; /* Hoist chose the method and multigrid, and may think again */
+    /* Times b, x and the preconditioner, these give the caller's. */
+    double unit, x_unit, preconditioner_unit;
+    bool hermitian;
+    bool uneven_rows;          /* they may differ so much in size that a plain norm hides some */
+    bool approximates_inverse; /* the preconditioner was built from these very values */
+    bool may_replace;          /* Hoist chose both, and may think again */
     const void *b;
     void *x;
 
@@ -39,14 +63,20 @@ struct krylov {
 
     /* The driver's and the methods'. */
     enum norm_choice norm_kind; /* what krylov_step is told; never auto or none */
-    bool confirms;              /* the true residual has the last word */
-    bool left;                  /* the method sees M A and M b, and no preconditioner */
-    bool reached, switched;     /* the latest cycle met its target, or changed the method */
-    bool suspect;               /* the matrix looked definite, and has shown itself not to be */
+    enum krylov_form form;
+    bool confirms;          /* the default test applies, to the true residual */
+    bool silent;            /* the monitor hears nothing of this solve */
+    bool reached, switched; /* the latest cycle met its target, or changed the method */
+    bool suspect;           /* the matrix looked definite, and has shown itself not to be */
     int64_t reported, restart;
-    double reference, tolerance, target, ceiling, initial;
+    /* A cycle ends at `target` in its own norm. One that keeps r up to date in the plain form also
+     * waits until the norm of D^-1 r is at `scaled_target`, unless that is zero. */
+    double target, scaled_target, ceiling;
+    double tolerance, initial; /* under a named test */
+    struct convergence_rate rate;
     void *r, *spare;
-    struct precond *replacement;
+    struct subspace *scaled_unreachable; /* D^-1 times `unreachable`, once a cycle needs it */
+    struct fallback fallback;
     /* While a method holds back part of the correction, this adds it to a copy of x. */
     void (*complete)(struct krylov *k, void *state, void *x);
     void *state;
@@ -55,15 +85,24 @@ struct krylov {
 /* Solves, from x or, unless `guessed`, from zero. Collective. */
 void krylov_solve(struct krylov *k, bool guessed);
 
+/* Whether the default test applies, and so the solve needs `row_scales`. */
+static inline bool krylov_confirms(const struct options *options, const struct caller *caller)
+{
+    return options->norm == NORM_AUTO && !caller->monitor.decides;
+}
+
+/* Copies the present iterate to x, also in the middle of a cycle. */
+void krylov_iterate(struct krylov *k, void *x);
+
 /* The plain product with the matrix, and the projected preconditioner. */
 void krylov_multiply(struct krylov *k, const void *x, void *y);
 void krylov_invert(struct krylov *k, const void *r, void *z);
 
-/* For the driver, after a cycle that began at the norm `before`: may change the method, and go on.
- */
-void krylov_reconsider(struct krylov *k, double before);
+/* Turns k->r, the true residual, into that of k->form. Work space goes to `scope`. */
+void krylov_enter_form(struct krylov *k, struct scope *scope);
 
-/* For the methods: y = A x, with sums = x^H y over all owners if it is given; and z = M r. */
+/* For the methods, in the cycle's form: y = A x, with sums = x^H y over all owners if it is given;
+ * and z = M r. */
 void krylov_apply(struct krylov *k, const void *x, void *y, struct number *sums);
 void krylov_precondition(struct krylov *k, const void *r, void *z);
 

@@ -106,8 +106,5 @@ struct precond *ilu_create(const struct sparse_matrix *matrix, int64_t *bad_row)
     ilu->args.work = vector_new(&ilu->space, scope);
     run_colours(ilu, kernels_of(ilu)->ilu_factor, ilu->args, true);
     *bad_row = marked_row(gpu_read_integer(owners->queue, ilu->args.mark));
-    if (owners_reduce(owners, *bad_row, MPI_MAX) < 0)
-        return precond_finish(owners, &ilu->base);
-    precond_destroy(&ilu->base);
-    return NULL;
+    return precond_finish_factors(owners, &ilu->base, *bad_row);
 }

@@ -25,7 +25,7 @@ static void release(struct precond *self)
 }
 
 /* Inverts a matrix that lies on one owner. The result's columns are distributed as asked. */
-static struct sparse_matrix *invert(const struct sparse_matrix *a, int sign,
+static struct sparse_matrix *invert(const struct sparse_matrix *a, int sign, const void *sizes,
                                     struct partition *column_partition)
 {
     struct sparse_matrix *x = a ? sparse_begin(a->range.owners, a->range.type, a->partition) : NULL;
@@ -39,8 +39,10 @@ static struct sparse_matrix *invert(const struct sparse_matrix *a, int sign,
     void *arrays[2] = {scope_zeros(&scratch, 2 * n * n, scalar_bytes(type)),
                        scope_device(&scratch, 2 * n * n, scalar_bytes(type))};
     struct dense_args args = {.m = a->csr,
+                              .sizes = sizes,
                               .to = arrays[0],
                               .scales = scope_device(&scratch, n, sizeof(double)),
+                              .noise = scope_device(&scratch, 2 * n, sizeof(double)),
                               .pivots = scope_zeros(&scratch, n, sizeof(int64_t)),
                               .n = n,
                               .order = n,
@@ -75,7 +77,7 @@ static struct sparse_matrix *invert_gathered(const struct sparse_matrix *a, int 
     struct sparse_matrix *spread = sparse_transpose(gather);
     struct sparse_matrix *half = sparse_multiply(a, spread, false);
     struct sparse_matrix *whole = sparse_multiply(gather, half, true);
-    struct sparse_matrix *inverse = invert(whole, sign, a->partition);
+    struct sparse_matrix *inverse = invert(whole, sign, NULL, a->partition);
     struct sparse_matrix *result = sparse_multiply(spread, inverse, true);
     struct sparse_matrix *const used[] = {gather, spread, half, whole, inverse};
     for (size_t i = 0; i < sizeof used / sizeof(void *); i++)
@@ -83,7 +85,7 @@ static struct sparse_matrix *invert_gathered(const struct sparse_matrix *a, int 
     return result;
 }
 
-struct precond *inverse_create(const struct sparse_matrix *matrix, int sign)
+struct precond *inverse_create(const struct sparse_matrix *matrix, int sign, const void *sizes)
 {
     struct owners *owners = matrix->range.owners;
     struct inverse *inverse = precond_begin(owners, sizeof *inverse,
@@ -98,7 +100,7 @@ struct precond *inverse_create(const struct sparse_matrix *matrix, int sign)
     }
     if (owners_agree(owners))
         inverse->matrix = sparse_pack(spread_out ? invert_gathered(matrix, sign, single)
-                                                 : invert(matrix, sign, matrix->partition));
+                                                 : invert(matrix, sign, sizes, matrix->partition));
     partition_release(single);
     sparse_drop_csr(inverse->matrix);
     return precond_finish(owners, &inverse->base);

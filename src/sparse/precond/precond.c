@@ -17,6 +17,15 @@ struct precond *precond_finish(struct owners *owners, struct precond *precond)
     return NULL;
 }
 
+struct precond *precond_finish_factors(struct owners *owners, struct precond *precond,
+                                       int64_t bad_row)
+{
+    if (owners_reduce(owners, bad_row, MPI_MAX) < 0)
+        return precond_finish(owners, precond);
+    precond_destroy(precond);
+    return NULL;
+}
+
 void precond_destroy(struct precond *precond)
 {
     if (!precond)

@@ -4,6 +4,7 @@
 #define HOIST_SPARSE_PRECOND_PRECOND_H
 
 #include "gpu/kernels/precond.h"
+#include "gpu/kernels/structure.h"
 #include "sparse/matrix.h"
 
 /* The start of every method's own struct. */
@@ -16,6 +17,9 @@ struct precond {
 /* Allocates a method's zeroed struct of `size` bytes inside its own scope. */
 void *precond_begin(struct owners *owners, size_t size, struct precond operations);
 struct precond *precond_finish(struct owners *owners, struct precond *precond);
+/* The same after a factorization, but NULL on all owners if one met a zero pivot in `bad_row`. */
+struct precond *precond_finish_factors(struct owners *owners, struct precond *precond,
+                                       int64_t bad_row);
 void precond_destroy(struct precond *precond);
 
 /* Scales each row by a weight. */
@@ -29,9 +33,15 @@ struct precond *chebyshev_create(const struct sparse_matrix *matrix, struct spar
  * no fault: the result is then NULL, and *bad_row is this owner's first such row or -1. */
 struct precond *ilu_create(const struct sparse_matrix *matrix, int64_t *bad_row);
 
+/* The same in the rows' own order, on the host. A block with no entry further than NARROW_BAND from
+ * the diagonal is factored exactly. */
+struct precond *natural_ilu_create(const struct sparse_matrix *matrix, int64_t *bad_row);
+
 enum { INVERSE_LIMIT = 4096 };
 
-/* The dense inverse of a matrix of order at most INVERSE_LIMIT. `sign` is as in struct survey. */
-struct precond *inverse_create(const struct sparse_matrix *matrix, int sign);
+/* The dense inverse of a matrix of order at most INVERSE_LIMIT. `sign` is as in struct survey. For
+ * a matrix on one owner whose entries are sums that may have cancelled, `sizes` gives the size of
+ * the terms of each diagonal entry; otherwise it is NULL. */
+struct precond *inverse_create(const struct sparse_matrix *matrix, int sign, const void *sizes);
 
 #endif

@@ -30,13 +30,6 @@ double estimate_radius(const struct sparse_matrix *matrix, const void *weights)
     return after / before;
 }
 
-static void weigh(const struct vectors *space, const void *weights, double factor, const void *x,
-                  void *y)
-{
-    GPU_RUN(space->owners->queue, space->type, weigh, .y = y, .x = x, .weights = weights,
-            .n = space->n, .factor = factor);
-}
-
 /* x_k = x_{k-1} + momentum (x_{k-1} - x_{k-2}) + gain W (b - A x_{k-1}) */
 void smooth(const struct smoother *smoother, const void *b, void *x[2], bool from_zero)
 {
@@ -45,7 +38,7 @@ void smooth(const struct smoother *smoother, const void *b, void *x[2], bool fro
         const double gain =
             (smoother->chebyshev ? (8.0 * k - 4) / (2 * k + 1) : 1.6) / smoother->radius;
         if (k == 1 && from_zero) {
-            weigh(&smoother->matrix->range, smoother->weights, gain, b, x[0]);
+            vector_weigh(&smoother->matrix->range, x[0], smoother->weights, gain, b);
             continue;
         }
         const bool has_older = momentum != 0 && !(k == 2 && from_zero);
@@ -72,7 +65,7 @@ struct jacobi {
 static void apply_jacobi(void *self, const void *x, void *y)
 {
     const struct jacobi *jacobi = self;
-    weigh(&jacobi->space, jacobi->weights, 1, x, y);
+    vector_weigh(&jacobi->space, y, jacobi->weights, 1, x);
 }
 
 struct precond *jacobi_create(const struct sparse_matrix *matrix, enum row_weight kind)
