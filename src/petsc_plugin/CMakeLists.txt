@@ -50,7 +50,7 @@ function(hoist_add_archive family)
                      COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${joined})
   add_library(${name} STATIC ${joined})
   add_dependencies(${name} ${name}-objects)
-  target_link_libraries(${name} INTERFACE Hoist::hoist ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} INTERFACE Hoist::hoist ${CMAKE_DL_LIBS} pthread)
   add_library(Hoist::${family}_static ALIAS ${name})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C EXPORT_NAME ${family}_static
                         ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
@@ -60,12 +60,13 @@ endfunction()
 hoist_add_loader(hoist_petsc loader/petsc_entry.c)
 foreach(variant IN LISTS petsc_variants relinked)
   hoist_add_objects(petsc-${variant} Petsc::${variant} asymmetry.c contexts.c coordinates.c
-                    densify.c device.c factor.c factor_solve.c factor_store.c hermitian.c hoisted.c
+                    densify.c device.c factor.c factor_solve.c factor_store.c fingerprint.c
+                    hermitian.c hoisted.c nesting.c null_function.c preonly.c reserve.c
                     idle_pc.c ksp.c ksp_callbacks.c ksp_prepare.c ksp_solve.c ksp_task.c mirror.c pc.c
                     plugin.c rows.c rows_device.c run_link.c settings.c stand_in.c take.c view.c)
 endforeach()
 foreach(variant IN LISTS petsc_variants)
-  hoist_add_plugin(petsc-${variant} ${CMAKE_DL_LIBS})
+  hoist_add_plugin(petsc-${variant} ${CMAKE_DL_LIBS} pthread)
 endforeach()
 if(relinked)
   hoist_add_archive(petsc relink/petsc.c loader/variant.c)

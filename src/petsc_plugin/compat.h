@@ -42,9 +42,11 @@ typedef void *container_argument;
 #if PETSC_VERSION_LT(3, 26, 0)
 #define pc_matrix_state(pc) ((pc)->matstate)
 #define ksp_scales_system(ksp) ((ksp)->dscale)
+#define ksp_set_scaling(ksp, scales) ((ksp)->dscale = (scales))
 #else
 #define pc_matrix_state(pc) ((pc)->matstate.state)
 #define ksp_scales_system(ksp) false
+#define ksp_set_scaling(ksp, scales) ((void)(scales))
 #endif
 
 /* Every release exports this, but only the later ones declare it. */

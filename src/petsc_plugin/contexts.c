@@ -11,12 +11,18 @@
 struct entry {
     MPI_Group group;
     hoist_context *context;   /* NULL until it is opened */
-    struct settings settings; /* from when they are read until then */
+    struct settings settings; /* empty until they are read */
     bool reported_inconsistency;
+    /* What the ranks have agreed on for --take. */
+    bool has_terms, wants_any_backend, has_refused;
+    int64_t least_order;
     struct entry *older;
 };
 
 static struct entry *newest;
+
+/* Up to about this order a few cores solve a sparse system before a GPU has built its multigrid. */
+enum { LEAST_ORDER = 10000 };
 
 static PetscErrorCode read_settings(MPI_Comm comm, struct settings *settings)
 {
@@ -38,10 +44,11 @@ static bool may_follow_petsc(const struct settings *settings)
 
 /* A guest's device arrays would pass through the host, so if PETSc has started its devices, each
  * rank drives its own. */
-static PetscErrorCode open_context(MPI_Comm comm, struct entry *entry)
+static PetscErrorCode try_context(MPI_Comm comm, struct entry *entry, const char *more,
+                                  hoist_status *status)
 {
     const char *given = entry->settings.words ? entry->settings.words : "";
-    const size_t size = 64 + strlen(given);
+    const size_t size = 64 + strlen(given) + strlen(more);
     char *options;
     int device;
 
@@ -51,14 +58,25 @@ static PetscErrorCode open_context(MPI_Comm comm, struct entry *entry)
     PetscCall(holds_everywhere(comm, &follows));
     PetscCall(PetscMalloc1(size, &options));
     if (follows)
-        snprintf(options, size, "team_size=1 devices=%d %s", device, given);
+        snprintf(options, size, "team_size=1 devices=%d %s %s", device, given, more);
     else
-        snprintf(options, size, "%s", given);
+        snprintf(options, size, "%s %s", given, more);
     PetscCall(PetscLogEventBegin(events.context, 0, 0, 0, 0));
-    const hoist_status status = hoist_context_create(comm, options, &entry->context);
+    *status = hoist_context_create(comm, options, &entry->context);
     PetscCall(PetscLogEventEnd(events.context, 0, 0, 0, 0));
     PetscCall(PetscFree(options));
-    PetscCall(settings_clear(&entry->settings));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* After a failure the options are read again. */
+static PetscErrorCode open_context(MPI_Comm comm, struct entry *entry)
+{
+    hoist_status status = HOIST_OK;
+
+    PetscFunctionBegin;
+    PetscCall(try_context(comm, entry, "", &status));
+    if (status != HOIST_OK)
+        PetscCall(settings_clear(&entry->settings));
     PetscCall(check_status(comm, status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -118,6 +136,74 @@ PetscErrorCode context_prepare(MPI_Comm comm)
     PetscCall(holds_everywhere(comm, &settled));
     if (settled)
         PetscCall(open_context(comm, entry));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A rank that lacks the options of the others, as under Open MPI without -x, keeps the defaults for
+ * all. A bad word is an error. */
+static PetscErrorCode agree_on_terms(MPI_Comm comm, struct entry *entry)
+{
+    const char *const backend = settings_find(&entry->settings, "backend");
+    const bool on_host = backend && strncasecmp(backend, "host", strlen("host")) == 0;
+    int64_t least = 0;
+
+    PetscFunctionBegin;
+    const hoist_status status = hoist_options_get(entry->settings.words, "offload_min", &least);
+    if (!settings_find(&entry->settings, "offload_min"))
+        least = on_host ? 0 : LEAST_ORDER;
+    int64_t terms[] = {least, !on_host && least > 0, status != HOIST_OK};
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, terms, 3, MPI_INT64_T, MPI_MAX, comm));
+    if (terms[2])
+        PetscCall(open_context(comm, entry));
+    entry->has_terms = true;
+    entry->least_order = terms[0];
+    entry->wants_any_backend = !terms[1];
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode context_least_order(MPI_Comm comm, int64_t *order)
+{
+    struct entry *entry;
+
+    PetscFunctionBegin;
+    PetscCall(find_entry(comm, &entry));
+    if (!entry->has_terms)
+        PetscCall(agree_on_terms(comm, entry));
+    *order = entry->least_order;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The lack of a GPU is no fault. Any other reason not to open is said at once. */
+static PetscErrorCode open_for_take(MPI_Comm comm, struct entry *entry)
+{
+    hoist_status status = HOIST_OK;
+
+    PetscFunctionBegin;
+    PetscCall(try_context(comm, entry, entry->wants_any_backend ? "" : "backend=cuda", &status));
+    entry->has_refused = status != HOIST_OK;
+    if (entry->has_refused &&
+        (entry->wants_any_backend || !strstr(hoist_error_message(), "no usable GPU")))
+        PetscCall(PetscFPrintf(comm, PETSC_STDERR,
+                               "hoist: --take leaves these ranks' KSPs to PETSc, because %s\n",
+                               hoist_error_message()));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode context_is_of_use(MPI_Comm comm, bool *of_use)
+{
+    hoist_binding binding = {.size = sizeof binding};
+    struct entry *entry;
+
+    PetscFunctionBegin;
+    PetscCall(find_entry(comm, &entry));
+    if (!entry->has_terms)
+        PetscCall(agree_on_terms(comm, entry));
+    if (!entry->context && !entry->has_refused)
+        PetscCall(open_for_take(comm, entry));
+    if (entry->context)
+        PetscCall(
+            check_status(PETSC_COMM_SELF, hoist_context_get_binding(entry->context, &binding)));
+    *of_use = entry->context && (entry->wants_any_backend || strcmp(binding.backend, "cuda") == 0);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

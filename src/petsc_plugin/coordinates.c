@@ -24,7 +24,8 @@ PetscErrorCode coordinates_clear(struct coordinates *coordinates)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Programs give a point for each node or, as PCFIELDSPLIT does, for each row. */
+/* Programs give a point for each node or, as PCFIELDSPLIT does, for each row. Other points, such
+ * as the vertices that a solver for edge elements wants, give 0. */
 static PetscErrorCode count_rows_per_point(const struct coordinates *coordinates, Mat matrix,
                                            PetscInt *rows_per_point)
 {
@@ -37,10 +38,8 @@ static PetscErrorCode count_rows_per_point(const struct coordinates *coordinates
     *rows_per_point = points > 0 ? order / points : 0;
     bool fits = rows == *rows_per_point * coordinates->points && order >= points;
     PetscCall(holds_everywhere(comm_of(matrix), &fits));
-    PetscCheck(fits, comm_of(matrix), PETSC_ERR_ARG_SIZ,
-               "PCSetCoordinates() gave %" PetscInt_FMT " points for %" PetscInt_FMT
-               " rows; every rank must give one for each of its nodes or rows",
-               points, order);
+    if (!fits)
+        *rows_per_point = 0;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -20,7 +20,8 @@ PetscErrorCode coordinates_set(struct coordinates *coordinates, PetscInt dimensi
 PetscErrorCode coordinates_clear(struct coordinates *coordinates);
 
 /* Makes a translation for each unknown of a node, and the rotations of the first two or three. A
- * problem with fewer unknowns a node than dimensions has no modes. Collective. */
+ * problem with fewer unknowns a node than dimensions has no modes, and neither has one whose
+ * points are not its nodes. Collective. */
 PetscErrorCode modes_create(const struct coordinates *coordinates, Mat matrix, struct modes *modes);
 PetscErrorCode modes_as_space(const struct modes *modes, struct space *space);
 PetscErrorCode modes_clear(struct modes *modes);

@@ -66,21 +66,43 @@ static PetscErrorCode is_declared(Mat matrix, bool *declared)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode check_hermitian(Mat matrix)
+static PetscErrorCode measure_share(Mat matrix, PetscReal *share)
 {
     Vec vectors[VECTORS];
-    PetscReal share;
+
+    PetscFunctionBegin;
+    for (int i = 0; i < VECTORS; i++)
+        PetscCall(MatCreateVecs(matrix, &vectors[i], NULL));
+    PetscCall(measure(matrix, vectors, share));
+    for (int i = 0; i < VECTORS; i++)
+        PetscCall(VecDestroy(&vectors[i]));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* An SBAIJ matrix multiplies as it is factored. */
+PetscErrorCode is_stored_hermitian(Mat matrix, bool *hermitian)
+{
+    PetscReal share = 0;
+    PetscBool mirrored;
+
+    PetscFunctionBegin;
+    PetscCall(
+        PetscObjectTypeCompareAny((PetscObject)matrix, &mirrored, MATSEQSBAIJ, MATMPISBAIJ, ""));
+    if (!mirrored)
+        PetscCall(measure_share(matrix, &share));
+    *hermitian = share <= 1e3 * PETSC_MACHINE_EPSILON;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode check_hermitian(Mat matrix)
+{
+    PetscReal share = 0;
     bool declared = false;
 
     PetscFunctionBegin;
     PetscCall(is_declared(matrix, &declared));
-    if (declared)
-        PetscFunctionReturn(PETSC_SUCCESS);
-    for (int i = 0; i < VECTORS; i++)
-        PetscCall(MatCreateVecs(matrix, &vectors[i], NULL));
-    PetscCall(measure(matrix, vectors, &share));
-    for (int i = 0; i < VECTORS; i++)
-        PetscCall(VecDestroy(&vectors[i]));
+    if (!declared)
+        PetscCall(measure_share(matrix, &share));
     PetscCheck(share <= PETSC_SQRT_MACHINE_EPSILON, comm_of(matrix), PETSC_ERR_SUP,
                "Hoist's Cholesky factorization needs a symmetric or, if complex, Hermitian matrix, "
                "and this one differs from that by about %.1e. Use -pc_type lu",

@@ -1,12 +1,19 @@
 #include "hoisted.h"
 
 #include "device.h"
+#include "null_function.h"
 
 #include <petsc/private/petscimpl.h>
 
+static uint64_t made;
+
+void hoisted_note_values(struct hoisted *hoisted)
+{
+    hoisted->values = ++made;
+}
+
 void hoisted_adopt(struct hoisted *hoisted, hoist_matrix *matrix)
 {
-    static uint64_t made;
     *hoisted = (struct hoisted){.matrix = matrix, .serial = ++made, .block_size = 1};
 }
 
@@ -82,12 +89,19 @@ static PetscErrorCode send_attached(struct hoisted *hoisted, Mat source, hoist_s
                                     PetscErrorCode (*get)(Mat, MatNullSpace *))
 {
     MatNullSpace attached;
+    struct samples samples;
     struct space space;
 
     PetscFunctionBegin;
     PetscCall(get(source, &attached));
     PetscCall(space_of(attached, &space));
+    if (hoisted->spaces[which] == space.id)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(samples_create(source, attached, &samples));
+    if (samples.count > 0)
+        space = (struct space){space.id, PETSC_FALSE, samples.count, samples.vectors};
     PetscCall(send_space(hoisted, source, which, &space));
+    PetscCall(samples_clear(&samples));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -7,6 +7,7 @@
 struct hoisted {
     hoist_matrix *matrix; /* NULL if there is none yet */
     uint64_t serial;      /* different for each hoist_matrix that this process makes; 0 for none */
+    uint64_t values;      /* likewise for each set of values */
     PetscInt block_size;
     PetscObjectId spaces[HOIST_NEAR_NULL_SPACE + 1]; /* the id of each space that it has */
 };
@@ -21,6 +22,9 @@ struct space {
 
 /* Takes charge of a new matrix. `hoisted` must be empty. */
 void hoisted_adopt(struct hoisted *hoisted, hoist_matrix *matrix);
+
+/* Says that the matrix has been given new values. */
+void hoisted_note_values(struct hoisted *hoisted);
 
 /* Gives up the matrix, if there is one. Collective, like all that follow. */
 PetscErrorCode hoisted_clear(struct hoisted *hoisted);

@@ -4,6 +4,12 @@
 #include "rows.h"
 #include "view.h"
 
+void ksp_set_role(KSP ksp, struct role role)
+{
+    struct ksp_data *data = ksp->data;
+    data->role = role;
+}
+
 static PetscErrorCode ksp_set_restart(KSP ksp, PetscInt restart)
 {
     struct ksp_data *data = ksp->data;
@@ -76,7 +82,8 @@ static PetscErrorCode ksp_view(KSP ksp, PetscViewer viewer)
     PetscCall(ksp_find_pc_route(ksp, &route));
     PetscCall(PetscViewerASCIIPrintf(viewer, "  preconditioner: %s\n", routes[route]));
     PetscCall(PetscViewerASCIIPrintf(viewer, "  convergence: %s\n",
-                                     ksp_test_decides(ksp)
+                                     data->role.exact ? "to the rounding floor, as a direct solve"
+                                     : ksp_test_decides(ksp)
                                          ? "decided by the KSP's test and norm type"
                                          : "confirmed with the recomputed residual"));
     /* A PC of type hoist lists the same teams. */

@@ -6,7 +6,7 @@
 #ifndef HOIST_PETSC_PLUGIN_KSP_H
 #define HOIST_PETSC_PLUGIN_KSP_H
 
-#include "hoisted.h"
+#include "mirror.h"
 #include "settings.h"
 
 #include <hoist/task.h>
@@ -23,7 +23,14 @@ struct flight {
     hoist_result result;
 };
 
+/* What a KSP that Hoist has made for its own ends stands for. */
+struct role {
+    bool exact;       /* a factorization: it iterates to the rounding floor, whatever its limits */
+    bool has_reserve; /* another solver takes over if it fails, so it gives up early and quietly */
+};
+
 struct ksp_data {
+    struct role role;
     struct settings settings;
     PetscInt restart; /* from KSPGMRESSetRestart; 0 if it was not called */
 
@@ -47,6 +54,7 @@ struct ksp_data {
     Vec iterate;
     PetscErrorCode callback_error;
 
+    char failure[512];   /* what kept the last solve from running, or empty */
     hoist_result result; /* of the last solve; its reason is HOIST_ITERATING if none ran */
 };
 
@@ -54,6 +62,11 @@ struct ksp_data {
 enum pc_route { PC_ON_DEVICE, PC_IS_IDENTITY, PC_BY_CALLBACK };
 
 PetscErrorCode ksp_find_pc_route(KSP ksp, enum pc_route *route);
+
+void ksp_set_role(KSP ksp, struct role role);
+
+/* Whether it does a fixed number of iterations, as a multigrid smoother does. */
+bool ksp_only_counts(KSP ksp);
 
 /* Whether the KSP's own test, not Hoist's, says when to stop. */
 bool ksp_test_decides(KSP ksp);
@@ -64,13 +77,23 @@ PetscErrorCode ksp_drop_solver(KSP ksp);
 PetscErrorCode ksp_set_up(KSP ksp);
 PetscErrorCode ksp_solve(KSP ksp);
 
+/* A copy of the initial guess, which is NULL if that is zero, and the way back. */
+PetscErrorCode ksp_keep_guess(KSP ksp, Vec *guess);
+PetscErrorCode ksp_restore_guess(KSP ksp, Vec guess);
+
+/* Words for why the last solve has a negative reason. */
+void ksp_describe_failure(KSP ksp, char *text, size_t size);
+
 struct plan {
     enum { NO_OBSTACLE, OPERATOR_NOT_FINITE, PC_HAS_FAILED } obstacle;
     bool calls_back;
+    struct audit audit; /* of the operator */
 };
 
-/* Makes the solver ready. `for_task`, it takes over a PC's set-up that was postponed. */
-PetscErrorCode ksp_prepare(KSP ksp, bool for_task, struct plan *plan);
+/* Makes the solver ready. A task's solver takes over a PC's set-up that was postponed. A first
+ * attempt may leave its audit running, for the caller to end. */
+enum occasion { FIRST_ATTEMPT, SECOND_ATTEMPT, TASK };
+PetscErrorCode ksp_prepare(KSP ksp, enum occasion occasion, struct plan *plan);
 
 /* The solver's preconditioner is only lent, so that the PC can free it before building the next. */
 PetscErrorCode ksp_lend(KSP ksp, hoist_preconditioner *preconditioner);

@@ -3,7 +3,6 @@
 #include "ksp.h"
 
 #include "contexts.h"
-#include "mirror.h"
 #include "pc.h"
 #include "rows.h"
 
@@ -24,6 +23,8 @@ PetscErrorCode ksp_find_pc_route(KSP ksp, enum pc_route *route)
 
 bool ksp_test_decides(KSP ksp)
 {
+    if (((const struct ksp_data *)ksp->data)->role.exact)
+        return false;
     if (ksp->normtype_set != KSP_NORM_DEFAULT || ksp->converged != KSPConvergedDefault)
         return true;
 #if PETSC_VERSION_GE(3, 20, 0)
@@ -34,10 +35,9 @@ bool ksp_test_decides(KSP ksp)
     return test->initialrtol || test->mininitialrtol || test->convmaxits || ksp->chknorm >= 0;
 }
 
-/* As a multigrid smoother, for example: PETSc's test would only count the iterations. */
-static bool only_counts(KSP ksp)
+bool ksp_only_counts(KSP ksp)
 {
-    return ksp->normtype == KSP_NORM_NONE &&
+    return ksp->normtype_set == KSP_NORM_NONE &&
            (ksp->converged == KSPConvergedSkip || ksp->converged == KSPConvergedDefault);
 }
 
@@ -137,6 +137,8 @@ static PetscErrorCode update_operator(KSP ksp, Mat matrix, struct hoisted **hois
 
 static const char *norm_name(KSP ksp)
 {
+    if (!ksp_test_decides(ksp))
+        return "auto";
     switch (ksp->normtype) {
     case KSP_NORM_NONE:
         return "none";
@@ -145,8 +147,25 @@ static const char *norm_name(KSP ksp)
     case KSP_NORM_NATURAL:
         return "natural";
     default:
-        return ksp_test_decides(ksp) ? "unpreconditioned" : "auto";
+        return "unpreconditioned";
     }
+}
+
+struct limits {
+    double rtol, atol, dtol;
+    PetscInt iterations;
+    const char *patience;
+};
+
+/* A factorization costs about as much as a thousand of Hoist's iterations. An iterative solver in
+ * reserve may be no better than Hoist's, so it is waited for longer. */
+static struct limits choose_limits(KSP ksp)
+{
+    const struct role role = ((const struct ksp_data *)ksp->data)->role;
+    if (role.exact)
+        return (struct limits){0, 0, 1e8, 10000, role.has_reserve ? "patience=1000" : ""};
+    return (struct limits){ksp->rtol, ksp->abstol, ksp->divtol, ksp->max_it,
+                           role.has_reserve ? "patience=5000" : ""};
 }
 
 /* The solver's own preconditioner is none, unless it builds the PC's. The caller frees *options. */
@@ -156,6 +175,7 @@ static PetscErrorCode write_options(KSP ksp, char **options)
     const char *given = data->settings.words ? data->settings.words : "";
     const char *of_pc = data->builds_pc ? pc_options(ksp->pc) : "preconditioner=none";
     const size_t size = 512 + strlen(given) + strlen(of_pc);
+    const struct limits limits = choose_limits(ksp);
     char restart[48] = "";
 
     PetscFunctionBegin;
@@ -166,9 +186,9 @@ static PetscErrorCode write_options(KSP ksp, char **options)
     const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), programs = uselocale(plain);
     snprintf(*options, size,
              "%s rtol=%.17g atol=%.17g dtol=%.17g max_iterations=%" PetscInt_FMT
-             " norm=%s guess=%s %s %s",
-             of_pc, (double)ksp->rtol, (double)ksp->abstol, (double)ksp->divtol, ksp->max_it,
-             norm_name(ksp), ksp->guess_zero ? "zero" : "given", restart, given);
+             " norm=%s guess=%s %s %s %s",
+             of_pc, limits.rtol, limits.atol, limits.dtol, limits.iterations, norm_name(ksp),
+             ksp->guess_zero ? "zero" : "given", limits.patience, restart, given);
     uselocale(programs);
     freelocale(plain);
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -204,7 +224,7 @@ static PetscErrorCode update_solver(KSP ksp, const struct hoisted *hoisted, bool
 static PetscErrorCode update_monitor(KSP ksp)
 {
     struct ksp_data *data = ksp->data;
-    const bool decides = ksp_test_decides(ksp) && !only_counts(ksp);
+    const bool decides = ksp_test_decides(ksp) && !ksp_only_counts(ksp);
 
     PetscFunctionBegin;
     int needed = decides || ksp->numbermonitors > 0 || ksp->res_hist || ksp->err_hist;
@@ -253,11 +273,46 @@ PetscErrorCode ksp_set_up(KSP ksp)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ksp_prepare(KSP ksp, bool for_task, struct plan *plan)
+/* PETSc sets a PC up again only for the changes that its states show. */
+static PetscErrorCode follow_unseen_change(KSP ksp, const struct hoisted *hoisted)
+{
+    PetscFunctionBegin;
+    if (ksp->pc->reusepreconditioner || !pc_is_outdated(ksp->pc, hoisted))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(ksp_lend(ksp, NULL));
+    PetscCall(pc_postpone(ksp->pc));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* *builds_pc says that the solver will build what the PC has postponed. It does so once; for a
+ * second solve the PC takes that over, and lends it back. */
+static PetscErrorCode update_pc(KSP ksp, bool for_task, struct hoisted **hoisted, bool *builds_pc)
+{
+    const struct ksp_data *data = ksp->data;
+    Mat matrix, approximation;
+
+    PetscFunctionBegin;
+    PetscCall(KSPGetOperators(ksp, &matrix, &approximation));
+    const bool shares_matrix = matrix == approximation && *hoisted != &data->callback_operator;
+    if (shares_matrix)
+        PetscCall(follow_unseen_change(ksp, *hoisted));
+    *builds_pc = for_task && shares_matrix && pc_is_postponed(ksp->pc) && !pc_is_delegated(ksp->pc);
+    if (*builds_pc)
+        PetscCall(pc_send_matrix(ksp->pc, hoisted));
+    else
+        PetscCall(pc_catch_up(ksp->pc, data->builds_pc ? data->solver : NULL));
+    /* The PC's audit may have found that the matrix is not finite after all. */
+    if (shares_matrix && !*builds_pc && !pc_preconditioner(ksp->pc))
+        PetscCall(update_operator(ksp, matrix, hoisted));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode prepare_by_states(KSP ksp, bool for_task, struct plan *plan)
 {
     const struct ksp_data *data = ksp->data;
     hoist_preconditioner *preconditioner = NULL;
     struct hoisted *hoisted;
+    bool builds_pc = false;
     enum pc_route route;
     PetscObjectState state;
     Mat matrix, approximation;
@@ -272,24 +327,38 @@ PetscErrorCode ksp_prepare(KSP ksp, bool for_task, struct plan *plan)
     /* Older releases leave the set-up for a changed matrix to the first PCApply. */
     PetscCall(PCSetUp(ksp->pc));
     PetscCall(update_operator(ksp, matrix, &hoisted));
+    PetscCall(ksp_find_pc_route(ksp, &route));
+    if (hoisted && route == PC_ON_DEVICE)
+        PetscCall(update_pc(ksp, for_task, &hoisted, &builds_pc));
     if (!hoisted)
         PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(ksp_find_pc_route(ksp, &route));
-    /* The solver builds once. For a second solve the PC takes that over, and lends it back. */
-    const bool builds_pc = for_task && route == PC_ON_DEVICE && pc_is_postponed(ksp->pc) &&
-                           !pc_is_delegated(ksp->pc) && matrix == approximation &&
-                           hoisted != &data->callback_operator;
     plan->obstacle = PC_HAS_FAILED;
-    if (route == PC_ON_DEVICE && !builds_pc) {
-        PetscCall(pc_catch_up(ksp->pc, data->builds_pc ? data->solver : NULL));
-        if (!pc_preconditioner(ksp->pc))
-            PetscFunctionReturn(PETSC_SUCCESS);
-    }
+    if (route == PC_ON_DEVICE && !builds_pc && !pc_preconditioner(ksp->pc))
+        PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(update_solver(ksp, hoisted, builds_pc));
     PetscCall(update_monitor(ksp));
     PetscCall(find_preconditioner(ksp, route, hoisted->matrix, &preconditioner));
     PetscCall(ksp_lend(ksp, preconditioner));
-    *plan = (struct plan){NO_OBSTACLE, data->monitored || route == PC_BY_CALLBACK ||
-                                           hoisted == &data->callback_operator};
+    plan->obstacle = NO_OBSTACLE;
+    plan->calls_back =
+        data->monitored || route == PC_BY_CALLBACK || hoisted == &data->callback_operator;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ksp_prepare(KSP ksp, enum occasion occasion, struct plan *plan)
+{
+    bool stored;
+    Mat matrix;
+
+    PetscFunctionBegin;
+    PetscCall(KSPGetOperators(ksp, &matrix, NULL));
+    PetscCall(rows_are_stored(matrix, &stored));
+    for (int pass = 0; pass == 0 || (pass == 1 && plan->audit.stale); pass++) {
+        PetscCall(prepare_by_states(ksp, occasion == TASK, plan));
+        const bool overlaps =
+            occasion == FIRST_ATTEMPT && plan->obstacle == NO_OBSTACLE && !plan->calls_back;
+        if (stored)
+            PetscCall(audit_begin(matrix, overlaps, &plan->audit));
+    }
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,6 +3,8 @@
 
 #include "contexts.h"
 #include "device.h"
+#include "nesting.h"
+#include "pc.h"
 #include "run_link.h"
 
 #include <petsc/private/matimpl.h>
@@ -74,7 +76,7 @@ static PetscErrorCode blame_pc_if_failed(KSP ksp)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Hoist knows only a null space's vectors; one given by a function is removed here. */
+/* A null space's function need not be the orthogonal projection that Hoist has applied. */
 static PetscErrorCode remove_function_null_space(KSP ksp, Mat matrix)
 {
     MatNullSpace space;
@@ -93,11 +95,17 @@ static PetscErrorCode take_result(KSP ksp, Mat matrix)
 {
     const struct ksp_data *data = ksp->data;
     const hoist_result *result = &data->result;
+    enum pc_route route;
 
     PetscFunctionBegin;
+    PetscCall(ksp_find_pc_route(ksp, &route));
+    if (route == PC_ON_DEVICE)
+        pc_note_result(ksp->pc, result);
     ksp->its = (PetscInt)result->iterations;
     ksp->rnorm = (PetscReal)result->residual_norm;
     ksp->reason = translate_reason(ksp, result->reason);
+    if (data->role.exact && ksp->reason > 0)
+        ksp->reason = KSP_CONVERGED_RTOL;
     if (!ksp_test_decides(ksp))
         ksp->rnorm0 = (PetscReal)result->rhs_norm;
     if (result->inconsistency > 0)
@@ -112,11 +120,14 @@ static PetscErrorCode take_result(KSP ksp, Mat matrix)
 /* Bad numbers are a reason, from which SNES and TS can recover; the rest are errors. */
 static PetscErrorCode take_failure(KSP ksp, hoist_status status)
 {
+    struct ksp_data *data = ksp->data;
+
     PetscFunctionBegin;
     if (ksp->errorifnotconverged ||
         (status != HOIST_ERROR_NOT_FINITE && status != HOIST_ERROR_ZERO_PIVOT))
         PetscCall(check_status(comm_of(ksp), status));
     PetscCall(PetscInfo(ksp, "Hoist: %s\n", hoist_error_message()));
+    snprintf(data->failure, sizeof data->failure, "%s", hoist_error_message());
     ksp->rnorm = NAN;
     ksp->reason = KSP_DIVERGED_NANORINF;
     if (status == HOIST_ERROR_ZERO_PIVOT) {
@@ -126,18 +137,60 @@ static PetscErrorCode take_failure(KSP ksp, hoist_status status)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode solve_now(KSP ksp, struct plan *plan, hoist_status *status)
+PetscErrorCode ksp_keep_guess(KSP ksp, Vec *guess)
+{
+    PetscFunctionBegin;
+    *guess = NULL;
+    if (!ksp->guess_zero) {
+        PetscCall(VecDuplicate(ksp->vec_sol, guess));
+        PetscCall(VecCopy(ksp->vec_sol, *guess));
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ksp_restore_guess(KSP ksp, Vec guess)
+{
+    return guess ? VecCopy(guess, ksp->vec_sol) : VecZeroEntries(ksp->vec_sol);
+}
+
+/* *stale says that the solve was of an old matrix, and that x is as it was. */
+static PetscErrorCode attempt(KSP ksp, enum occasion occasion, struct plan *plan,
+                              hoist_status *status, bool *stale)
 {
     struct ksp_data *data = ksp->data;
+    PetscErrorCode error = PETSC_SUCCESS;
+    Vec guess = NULL;
 
     PetscFunctionBegin;
-    PetscCall(ksp_prepare(ksp, false, plan));
+    *status = HOIST_OK;
+    PetscCall(ksp_prepare(ksp, occasion, plan));
     if (plan->obstacle != NO_OBSTACLE)
         PetscFunctionReturn(PETSC_SUCCESS);
+    const bool on_trust = plan->audit.running;
     data->callback_error = PETSC_SUCCESS;
-    PetscCall(run_solver(ksp, status));
+    if (on_trust)
+        error = ksp_keep_guess(ksp, &guess);
+    if (!error)
+        error = run_solver(ksp, status);
+    PetscCall(audit_end(&plan->audit));
+    PetscCall(error);
+    *stale = on_trust && plan->audit.stale;
+    if (*stale)
+        PetscCall(ksp_restore_guess(ksp, guess));
+    PetscCall(VecDestroy(&guess));
     PetscCall(ksp_lend(ksp, NULL));
     PetscCall(data->callback_error);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode solve_now(KSP ksp, struct plan *plan, hoist_status *status)
+{
+    bool stale = false;
+
+    PetscFunctionBegin;
+    PetscCall(attempt(ksp, FIRST_ATTEMPT, plan, status, &stale));
+    if (stale)
+        PetscCall(attempt(ksp, SECOND_ATTEMPT, plan, status, &stale));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -155,6 +208,56 @@ static PetscErrorCode collect_task(KSP ksp, hoist_status *status)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+void ksp_describe_failure(KSP ksp, char *text, size_t size)
+{
+    const struct ksp_data *data = ksp->data;
+    if (*data->failure)
+        snprintf(text, size, "%s", data->failure);
+    else if (ksp->reason == KSP_DIVERGED_PC_FAILED)
+        snprintf(text, size, "the preconditioner failed");
+    else
+        snprintf(text, size, "Hoist's solve %s after %" PetscInt_FMT " iterations",
+                 data->result.reason == HOIST_DIVERGED_MONITOR
+                     ? "failed the KSP's test"
+                     : hoist_reason_string(data->result.reason),
+                 ksp->its);
+}
+
+static const char *advise(KSP ksp)
+{
+    switch (ksp->reason) {
+    case KSP_DIVERGED_NANORINF:
+        return "Check the matrix and the right-hand side";
+    case KSP_DIVERGED_ITS:
+        return "Try a larger -ksp_max_it, or hoist run --take all without the hoist types, which "
+               "keeps the program's own solver in reserve";
+    default:
+        return "Try -pc_type lu, or hoist run --take all without the hoist types, which keeps the "
+               "program's own solver in reserve";
+    }
+}
+
+/* Most programs never look at the reason. Inside a preconditioner the limit is no failure. */
+static PetscErrorCode announce_failure(KSP ksp)
+{
+    static bool announced;
+    const struct ksp_data *data = ksp->data;
+    char cause[sizeof data->failure];
+
+    PetscFunctionBegin;
+    if (announced || data->role.has_reserve ||
+        (ksp->reason == KSP_DIVERGED_ITS && serves_as_preconditioner(ksp)))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    announced = true;
+    ksp_describe_failure(ksp, cause, sizeof cause);
+    PetscCall(PetscFPrintf(comm_of(ksp), PETSC_STDERR,
+                           "hoist: the KSP with %s%s did not solve its system: %s. %s. This is "
+                           "said once.\n",
+                           *prefix_of(ksp) ? "the prefix " : "no prefix", prefix_of(ksp), cause,
+                           advise(ksp)));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode ksp_solve(KSP ksp)
 {
     struct ksp_data *data = ksp->data;
@@ -166,12 +269,14 @@ PetscErrorCode ksp_solve(KSP ksp)
     PetscCheck(!data->flight.begun, comm_of(ksp), PETSC_ERR_ORDER,
                "KSPSolve() was called between HoistKSPSolveBegin() and HoistKSPSolveEnd()");
     note_served("KSPSolve");
+    *data->failure = '\0';
     ksp->its = 0;
     ksp->reason = KSP_CONVERGED_ITERATING;
     data->result = (hoist_result){.size = sizeof data->result};
     PetscCall(data->flight.task ? collect_task(ksp, &status) : solve_now(ksp, &plan, &status));
     PetscCall(KSPGetOperators(ksp, &matrix, NULL));
     if (plan.obstacle == PC_HAS_FAILED) {
+        snprintf(data->failure, sizeof data->failure, "%s", pc_failure(ksp->pc));
         ksp->reason = KSP_DIVERGED_PC_FAILED;
         PetscCall(blame_pc_if_failed(ksp));
     } else if (plan.obstacle == OPERATOR_NOT_FINITE) {
@@ -179,5 +284,7 @@ PetscErrorCode ksp_solve(KSP ksp)
     } else {
         PetscCall(status == HOIST_OK ? take_result(ksp, matrix) : take_failure(ksp, status));
     }
+    if (ksp->reason < 0)
+        PetscCall(announce_failure(ksp));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -36,7 +36,7 @@ static PetscErrorCode keep(Vec given, Vec *place)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The PC sends its matrix, and leaves the building to the task if the solver can do that. */
+/* The PC leaves the building to the task if the solver can do that. */
 static PetscErrorCode set_up(KSP ksp, struct plan *plan)
 {
     PC pc;
@@ -46,7 +46,7 @@ static PetscErrorCode set_up(KSP ksp, struct plan *plan)
     PetscCall(pc_allow_postponing(pc, true));
     PetscErrorCode error = KSPSetUp(ksp);
     if (!error)
-        error = ksp_prepare(ksp, true, plan);
+        error = ksp_prepare(ksp, TASK, plan);
     PetscCall(pc_allow_postponing(pc, false));
     PetscCall(error);
     PetscFunctionReturn(PETSC_SUCCESS);

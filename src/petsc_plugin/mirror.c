@@ -16,10 +16,14 @@ struct version {
 struct mirror {
     struct hoisted hoisted;
     struct version version;
-    uint64_t copied_pattern; /* a hash */
+    uint64_t layout; /* a hash of the pattern of a copy, or else of its sizes */
+    struct fingerprint fingerprint;
+    enum change found;    /* by an audit, and not yet sent */
+    bool changes_quietly; /* an audit has found a change before */
 };
 
-enum change { UNCHANGED, NEW_VALUES, NEW_PATTERN };
+/* Below this order an audit is over before a thread could start. */
+enum { OVERLAP_ORDER = 20000 };
 
 static PetscErrorCode destroy_mirror(container_argument argument)
 {
@@ -27,6 +31,7 @@ static PetscErrorCode destroy_mirror(container_argument argument)
 
     PetscFunctionBegin;
     PetscCall(hoisted_clear(&mirror->hoisted));
+    PetscCall(fingerprint_forget(&mirror->fingerprint, NEW_PATTERN));
     PetscCall(PetscFree(mirror));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -66,6 +71,7 @@ static PetscErrorCode find_change(Mat matrix, const struct mirror *mirror, struc
         *change = NEW_PATTERN;
     else
         *change = now->values != then->values ? NEW_VALUES : UNCHANGED;
+    *change = PetscMax(*change, mirror->found);
     PetscCall(agree(matrix, change));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -80,13 +86,13 @@ static PetscErrorCode send_rows(Mat matrix, struct mirror *mirror, enum change c
     PetscCall(context_of(comm_of(matrix), &context));
     PetscCall(rows_borrow(matrix, HOIST_DEVICE, &rows));
     /* A conversion may drop zeros, so new values can come out in a new pattern. */
-    if (rows.is_copy) {
-        const uint64_t pattern = rows_hash_pattern(&rows);
-        if (pattern != mirror->copied_pattern)
-            change = NEW_PATTERN;
-        mirror->copied_pattern = pattern;
-        PetscCall(agree(matrix, &change));
-    }
+    const uint64_t layout = rows.is_copy ? rows_hash_pattern(&rows) : rows_hash_sizes(&rows);
+    if (layout != mirror->layout)
+        change = NEW_PATTERN;
+    mirror->layout = layout;
+    PetscCall(agree(matrix, &change));
+    PetscCall(fingerprint_forget(&mirror->fingerprint, change));
+    mirror->found = change;
     const PetscLogEvent event = change == NEW_PATTERN ? events.matrix : events.values;
     PetscCall(PetscLogEventBegin(event, matrix, 0, 0, 0));
     if (change == NEW_PATTERN) {
@@ -136,7 +142,10 @@ PetscErrorCode mirror_update(Mat matrix, struct hoisted **hoisted)
     if (status == HOIST_ERROR_NOT_FINITE)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(check_status(comm_of(matrix), status));
+    if (change != UNCHANGED)
+        hoisted_note_values(&mirror->hoisted);
     mirror->version = now;
+    mirror->found = UNCHANGED;
     PetscCall(hoisted_set_null_spaces(&mirror->hoisted, matrix));
     *hoisted = &mirror->hoisted;
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -153,4 +162,45 @@ PetscErrorCode mirror_will_last(Mat matrix, uint64_t serial, bool *lasts)
     PetscCall(find_change(matrix, mirror, &now, &change));
     *lasts = mirror->hoisted.serial == serial && change != NEW_PATTERN;
     PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode conclude(struct audit *audit)
+{
+    struct mirror *mirror = audit->mirror;
+    enum change change;
+
+    PetscFunctionBegin;
+    PetscCall(comparison_end(&audit->comparison, &mirror->fingerprint, &change));
+    PetscCall(agree(audit->matrix, &change));
+    audit->running = false;
+    audit->stale = change != UNCHANGED;
+    mirror->found = change;
+    mirror->changes_quietly |= audit->stale;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode audit_begin(Mat matrix, bool may_overlap, struct audit *audit)
+{
+    PetscInt order;
+    bool in_place;
+
+    PetscFunctionBegin;
+    *audit = (struct audit){.matrix = matrix};
+    PetscCall(mirror_of(matrix, &audit->mirror));
+    if (audit->mirror->found != UNCHANGED)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(MatGetSize(matrix, &order, NULL));
+    PetscCall(rows_are_in_place(matrix, &in_place));
+    audit->running =
+        may_overlap && in_place && order >= OVERLAP_ORDER && !audit->mirror->changes_quietly;
+    PetscCall(
+        comparison_begin(matrix, &audit->mirror->fingerprint, audit->running, &audit->comparison));
+    if (!audit->running)
+        PetscCall(conclude(audit));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode audit_end(struct audit *audit)
+{
+    return audit->running ? conclude(audit) : PETSC_SUCCESS;
 }

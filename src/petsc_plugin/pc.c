@@ -16,6 +16,8 @@ struct pc_data {
     struct coordinates coordinates;
     struct modes modes; /* made from the coordinates at the next set-up */
     hoist_preconditioner *preconditioner;
+    uint64_t values;    /* of the copy that it was built from */
+    char last_used[16]; /* the method that the last solve ended with, or empty */
     bool may_postpone, postponed, delegated;
     PCFailedReason failure;
     char *failure_message;
@@ -89,6 +91,7 @@ static PetscErrorCode discard_preconditioner(PC pc)
 
     PetscFunctionBegin;
     data->preconditioner = NULL;
+    *data->last_used = '\0';
     data->postponed = data->delegated = false;
     data->failure = pc->failedreason = PC_NOERROR;
     PetscCall(PetscFree(data->failure_message));
@@ -111,40 +114,84 @@ static PetscErrorCode check_readable(PC pc)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode set_up(PC pc, bool postpone)
+PetscErrorCode pc_send_matrix(PC pc, struct hoisted **hoisted)
 {
     struct pc_data *data = pc->data;
-    struct hoisted *hoisted;
     struct space modes;
+
+    PetscFunctionBegin;
+    PetscCall(mirror_update(pc->pmat, hoisted));
+    data->values = *hoisted ? (*hoisted)->values : 0;
+    if (!*hoisted)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    if (data->modes.count == 0)
+        PetscCall(modes_create(&data->coordinates, pc->pmat, &data->modes));
+    PetscCall(modes_as_space(&data->modes, &modes));
+    PetscCall(hoisted_set_structure(*hoisted, pc->pmat, &modes, data->modes.block_size));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* *stale says that the matrix had changed unseen, and that a `first` attempt was in vain. */
+static PetscErrorCode attempt_build(PC pc, bool first, bool *stale)
+{
+    struct pc_data *data = pc->data;
+    hoist_status status = HOIST_ERROR_NOT_FINITE;
+    struct hoisted *hoisted;
+    struct audit audit;
 
     PetscFunctionBegin;
     /* First, so that the device never holds the old hierarchy beside the new matrix. */
     PetscCall(discard_preconditioner(pc));
-    PetscCall(check_readable(pc));
-    PetscCall(mirror_update(pc->pmat, &hoisted));
-    if (!hoisted) {
-        PetscCall(note_status(pc, HOIST_ERROR_NOT_FINITE));
-        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(pc_send_matrix(pc, &hoisted));
+    PetscCall(audit_begin(pc->pmat, true, &audit));
+    if (hoisted && !(first && audit.stale)) {
+        (void)PetscLogEventBegin(events.pc_setup, pc, 0, 0, 0);
+        status = hoist_preconditioner_create(hoisted->matrix, data->settings.words,
+                                             &data->preconditioner);
+        (void)PetscLogEventEnd(events.pc_setup, pc, 0, 0, 0);
     }
-    if (data->modes.count == 0)
-        PetscCall(modes_create(&data->coordinates, pc->pmat, &data->modes));
-    PetscCall(modes_as_space(&data->modes, &modes));
-    PetscCall(hoisted_set_structure(hoisted, pc->pmat, &modes, data->modes.block_size));
-    data->postponed = postpone;
-    if (postpone)
-        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(audit_end(&audit));
+    *stale = first && audit.stale;
+    if (!*stale)
+        PetscCall(note_status(pc, status));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-    PetscCall(PetscLogEventBegin(events.pc_setup, pc, 0, 0, 0));
-    const hoist_status status =
-        hoist_preconditioner_create(hoisted->matrix, data->settings.words, &data->preconditioner);
-    PetscCall(PetscLogEventEnd(events.pc_setup, pc, 0, 0, 0));
-    PetscCall(note_status(pc, status));
+static PetscErrorCode build(PC pc)
+{
+    bool stale = false;
+
+    PetscFunctionBegin;
+    PetscCall(attempt_build(pc, true, &stale));
+    if (stale)
+        PetscCall(attempt_build(pc, false, &stale));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool pc_is_outdated(PC pc, const struct hoisted *hoisted)
+{
+    const struct pc_data *data = pc->data;
+    return (!data->postponed || data->delegated) && data->values != hoisted->values;
+}
+
+PetscErrorCode pc_postpone(PC pc)
+{
+    struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    PetscCall(discard_preconditioner(pc));
+    data->postponed = true;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode pc_set_up(PC pc)
 {
-    return set_up(pc, ((const struct pc_data *)pc->data)->may_postpone);
+    const struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    PetscCall(check_readable(pc));
+    PetscCall(data->may_postpone ? pc_postpone(pc) : build(pc));
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode pc_catch_up(PC pc, hoist_solver *builder)
@@ -156,9 +203,21 @@ PetscErrorCode pc_catch_up(PC pc, hoist_solver *builder)
         PetscCall(check_status(comm_of(pc),
                                hoist_solver_get_preconditioner(builder, &data->preconditioner)));
     if (data->postponed && !data->preconditioner)
-        PetscCall(set_up(pc, false));
+        PetscCall(build(pc));
     data->postponed = data->delegated = false;
     PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void pc_note_result(PC pc, const hoist_result *result)
+{
+    struct pc_data *data = pc->data;
+    snprintf(data->last_used, sizeof data->last_used, "%s", result->preconditioner);
+}
+
+const char *pc_failure(PC pc)
+{
+    const struct pc_data *data = pc->data;
+    return data->failure_message;
 }
 
 static PetscErrorCode run_preconditioner(PC pc, hoist_transpose transpose, Vec x, Vec y,
@@ -269,9 +328,10 @@ static PetscErrorCode pc_view(PC pc, PetscViewer viewer)
     if (!ascii)
         PetscFunctionReturn(PETSC_SUCCESS);
     if (data->preconditioner)
-        PetscCall(view_preconditioner(data->preconditioner, viewer));
-    if (data->postponed)
-        PetscCall(PetscViewerASCIIPrintf(viewer, "  built by the KSP, in the background\n"));
+        PetscCall(view_preconditioner(data->preconditioner, data->last_used, viewer));
+    if (data->delegated)
+        PetscCall(PetscViewerASCIIPrintf(viewer, "  built by the KSP, in the background%s%s\n",
+                                         *data->last_used ? ", method: " : "", data->last_used));
     if (data->modes.count > 0)
         PetscCall(PetscViewerASCIIPrintf(
             viewer, "  rigid-body modes from coordinates: %" PetscInt_FMT "\n", data->modes.count));

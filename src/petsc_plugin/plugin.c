@@ -2,7 +2,10 @@
 
 #include "contexts.h"
 #include "factor.h"
+#include "preonly.h"
 #include "run_link.h"
+
+#include <petsc/private/petscimpl.h>
 
 struct events events;
 
@@ -29,6 +32,7 @@ PetscErrorCode hoist_plugin_register(void)
     PetscFunctionBegin;
     PetscCall(register_events());
     PetscCall(register_ksp_and_attach());
+    PetscCall(register_preonly());
     PetscCall(PCRegister(TYPE_NAME, create_pc));
     PetscCall(register_factor_package());
     PetscCall(PetscRegisterFinalize(contexts_destroy));
@@ -53,11 +57,29 @@ static PetscErrorCode error_code(hoist_status status)
     }
 }
 
+static hoist_status raised;
+
+hoist_status status_being_raised(void)
+{
+    return raised;
+}
+
 PetscErrorCode check_status(MPI_Comm comm, hoist_status status)
 {
-    PetscFunctionBegin;
-    PetscCheck(status == HOIST_OK, comm, error_code(status), "Hoist: %s", hoist_error_message());
-    PetscFunctionReturn(PETSC_SUCCESS);
+    if (status == HOIST_OK)
+        return PETSC_SUCCESS;
+    raised = status;
+    const PetscErrorCode error =
+        PetscError(comm, __LINE__, __func__, __FILE__, error_code(status), PETSC_ERROR_INITIAL,
+                   "Hoist: %s", hoist_error_message());
+    raised = HOIST_OK;
+    return error ? error : error_code(status);
+}
+
+const char *prefix_of(KSP ksp)
+{
+    const char *const prefix = ((PetscObject)ksp)->prefix;
+    return prefix ? prefix : "";
 }
 
 PetscErrorCode fill_with_infinity(Vec vector)

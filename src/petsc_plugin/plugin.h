@@ -38,6 +38,12 @@ PetscErrorCode create_pc(PC pc);
  */
 PetscErrorCode check_status(MPI_Comm comm, hoist_status status) SHARED(check_status);
 
+/* For an error handler: the status that check_status is raising at this moment, or HOIST_OK. */
+hoist_status status_being_raised(void);
+
+/* The options prefix, which is empty if there is none. */
+const char *prefix_of(KSP ksp);
+
 /* Makes *holds false on every rank unless it is true on all. */
 PetscErrorCode holds_everywhere(MPI_Comm comm, bool *holds);
 

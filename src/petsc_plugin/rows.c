@@ -4,6 +4,7 @@
 #include "rows_device.h"
 
 #include <petsc/private/petscimpl.h>
+#include <string.h>
 
 /* The sequential blocks of an AIJ matrix or of a type derived from it; NULL for other types. */
 static PetscErrorCode find_blocks(Mat matrix, Mat *own, Mat *others, const PetscInt **column_map)
@@ -30,6 +31,16 @@ PetscErrorCode rows_are_stored(Mat matrix, bool *stored)
                                             MATSEQBAIJ, MATMPIBAIJ, MATSEQSBAIJ, MATMPISBAIJ,
                                             MATSEQSELL, MATMPISELL, MATSEQDENSE, MATMPIDENSE, ""));
     *stored = match;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode rows_are_in_place(Mat matrix, bool *in_place)
+{
+    PetscBool aij;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)matrix, &aij, MATSEQAIJ, MATMPIAIJ, ""));
+    *in_place = aij;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -218,12 +229,12 @@ static PetscErrorCode copy_dense(Mat matrix, struct rows *rows)
 
 PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows)
 {
-    PetscBool aij, sell, lacks_rows;
-    bool dense = false;
+    PetscBool sell, lacks_rows;
+    bool aij = false, dense = false;
 
     PetscFunctionBegin;
     PetscCall(is_dense(matrix, &dense));
-    PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)matrix, &aij, MATSEQAIJ, MATMPIAIJ, ""));
+    PetscCall(rows_are_in_place(matrix, &aij));
     PetscCall(PetscObjectBaseTypeCompare((PetscObject)matrix, MATMPISELL, &sell));
     PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)matrix, &lacks_rows, MATSEQSBAIJ,
                                             MATMPISBAIJ, MATNEST, MATIS, ""));
@@ -243,26 +254,62 @@ PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static uint64_t hash_indices(uint64_t hash, const PetscInt *indices, int64_t count)
+static uint64_t stir(uint64_t hash, uint64_t word)
 {
-    for (int64_t i = 0; i < count; i++) {
-        hash = (hash + (uint64_t)indices[i] + 1) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
+    hash = (hash + word + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+/* Each step is one to one, so a change to a single word always shows. Independent lanes keep up
+ * with the memory. */
+static uint64_t hash_array(uint64_t hash, const void *array, int64_t count, size_t size)
+{
+    enum { LANES = 8 };
+    const size_t bytes = array ? (size_t)count * size : 0;
+    uint64_t lanes[LANES] = {0}, words[LANES];
+    size_t done = 0;
+    for (; done + sizeof words <= bytes; done += sizeof words) {
+        memcpy(words, (const char *)array + done, sizeof words);
+#pragma GCC unroll 8
+        for (int i = 0; i < LANES; i++)
+            lanes[i] = stir(lanes[i], words[i]);
     }
+    memset(words, 0, sizeof words);
+    if (done < bytes)
+        memcpy(words, (const char *)array + done, bytes - done);
+    for (int i = 0; i < LANES; i++)
+        hash = stir(stir(hash, lanes[i]), words[i]);
     return hash;
+}
+
+uint64_t rows_hash_sizes(const struct rows *rows)
+{
+    return stir(stir(stir(0, (uint64_t)rows->own.csr.entries), (uint64_t)rows->others.csr.entries),
+                (uint64_t)rows->others.csr.column_map_length);
+}
+
+/* A block of an AIJ matrix has its pattern on the host, wherever its description points. */
+static uint64_t hash_block_pattern(uint64_t hash, const struct block *block)
+{
+    const hoist_csr *csr = &block->csr;
+    if (csr->rows == 0)
+        return hash;
+    hash = hash_array(hash, csr->row_starts, csr->rows + 1, sizeof(PetscInt));
+    hash = hash_array(hash, block->matrix ? block->columns : csr->columns, csr->entries,
+                      sizeof(PetscInt));
+    return hash_array(hash, csr->column_map, csr->column_map_length, sizeof(PetscInt));
 }
 
 uint64_t rows_hash_pattern(const struct rows *rows)
 {
-    uint64_t hash = 0;
-    if (rows->is_full)
-        return hash;
-    for (const hoist_csr *csr = &rows->own.csr; csr && csr->rows > 0; csr = csr->plus) {
-        hash = hash_indices(hash, csr->row_starts, csr->rows + 1);
-        hash = hash_indices(hash, csr->columns, csr->entries);
-        hash = hash_indices(hash, csr->column_map, csr->column_map_length);
-    }
-    return hash;
+    return rows->is_full ? 0 : hash_block_pattern(hash_block_pattern(0, &rows->own), &rows->others);
+}
+
+uint64_t rows_hash_host_values(const struct rows *rows)
+{
+    const uint64_t own =
+        hash_array(0, rows->own.values, rows->own.csr.entries, sizeof(PetscScalar));
+    return hash_array(own, rows->others.values, rows->others.csr.entries, sizeof(PetscScalar));
 }
 
 PetscErrorCode rows_return(struct rows *rows)

@@ -37,13 +37,14 @@ static inline hoist_csr describe_rows(PetscInt count, const PetscInt *row_starts
                        .values = values};
 }
 
-/* Whether the matrix stores its entries itself, so that its state counts every change to them. */
+/* Whether the matrix stores its entries itself, and whether rows_borrow needs no copy of them. */
 PetscErrorCode rows_are_stored(Mat matrix, bool *stored);
+PetscErrorCode rows_are_in_place(Mat matrix, bool *in_place);
 
 /* Whether rows_borrow can get at the entries at all. */
 PetscErrorCode rows_are_readable(Mat matrix, bool *readable);
 
-/* A number that grows with every change to this rank's entries. */
+/* A number that grows with most changes to this rank's entries. */
 PetscErrorCode rows_state(Mat matrix, PetscObjectState *state);
 
 /* Points to the arrays of an AIJ matrix, or to those of a copy. With HOIST_DEVICE as `allowed`, a
@@ -51,8 +52,11 @@ PetscErrorCode rows_state(Mat matrix, PetscObjectState *state);
  * enough for hoist_matrix_set_values. Collective. */
 PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows);
 
-/* A hash of the pattern of rows that are a copy. */
+/* Hashes of the pattern, of its sizes alone, and of the values that lie on the host. They call
+ * nothing, so any thread may take them. */
 uint64_t rows_hash_pattern(const struct rows *rows);
+uint64_t rows_hash_sizes(const struct rows *rows);
+uint64_t rows_hash_host_values(const struct rows *rows);
 
 PetscErrorCode rows_return(struct rows *rows);
 

@@ -3,6 +3,7 @@
 #include "../preload/preload.h"
 #include "../preload/symbols.h"
 #include "idle_pc.h"
+#include "nesting.h"
 #include "take.h"
 
 static struct {
@@ -30,28 +31,26 @@ void note_served(const char *what)
         preload.note(1, what);
 }
 
-static PetscErrorCode note_seen(KSP ksp)
+static void note_seen(KSP ksp, const char *remark)
 {
-    char what[128] = "a KSP with no prefix";
-    const char *prefix;
-
-    PetscFunctionBegin;
-    PetscCall(KSPGetOptionsPrefix(ksp, &prefix));
-    if (prefix && *prefix)
-        snprintf(what, sizeof what, "the KSP prefix %s", prefix);
+    const char *const prefix = prefix_of(ksp);
+    char what[128];
+    snprintf(what, sizeof what, "%s%.60s%s%s%s",
+             *prefix ? "the KSP prefix " : "a KSP with no prefix", prefix, remark ? " (" : "",
+             remark ? remark : "", remark ? ")" : "");
     preload.note(0, what);
-    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode dispatch(enum petsc_call call, void *object, bool nested, void **token)
+static PetscErrorCode dispatch(enum petsc_call call, void *object, bool nested, void **token,
+                               const char **remark)
 {
     switch (call) {
     case CALL_KSP_SOLVE:
-        return take_begin(object, FOR_SOLVE, nested, token);
+        return take_begin(object, FOR_SOLVE, nested, token, remark);
     case CALL_KSP_SET_UP:
-        return take_begin(object, FOR_SET_UP, nested, token);
+        return take_begin(object, FOR_SET_UP, nested, token, remark);
     case CALL_KSP_VIEW:
-        return take_begin(object, FOR_VIEW, nested, token);
+        return take_begin(object, FOR_VIEW, nested, token, remark);
     case CALL_KSP_RESET:
         return take_forget(object);
     case CALL_PC_SET_UP:
@@ -63,24 +62,36 @@ static PetscErrorCode dispatch(enum petsc_call call, void *object, bool nested, 
     }
 }
 
+/* The token of a PC's work. Any other is take_begin's. */
+static char pc_work;
+
 /* A null object is left for PETSc to refuse. */
 static int enter(enum petsc_call call, void *object, bool nested, void **token)
 {
+    const char *remark = NULL;
+
     PetscFunctionBegin;
     if (call == CALL_PACKAGE)
         sees_inner_calls = true;
     if (call == CALL_PACKAGE || !object)
         PetscFunctionReturn(PETSC_SUCCESS);
+    if (call == CALL_PC_WORK) {
+        nesting_note_pc_call(1);
+        *token = &pc_work;
+    } else if (take_is_requested()) {
+        PetscCall(dispatch(call, object, nested, token, &remark));
+    }
     if (call == CALL_KSP_SOLVE && !nested && !preload.has_served())
-        PetscCall(note_seen(object));
-    if (take_is_requested())
-        PetscCall(dispatch(call, object, nested, token));
+        note_seen(object, remark);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static int leave(void *token, bool failed)
 {
-    return (int)take_end(token, failed);
+    if (token != &pc_work)
+        return (int)take_end(token, failed);
+    nesting_note_pc_call(-1);
+    return 0;
 }
 
 /* The rank that speaks at exit may have had no part in the solves. */

@@ -1,5 +1,7 @@
 #include "settings.h"
 
+#include "take.h"
+
 #include <petsc/private/petscimpl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,12 +24,6 @@ static const char *petsc_equivalent(const char *name)
         if (strcmp(name, pairs[i][0]) == 0)
             return pairs[i][1];
     return NULL;
-}
-
-/* The ScaLAPACK drop-in never sees PETSc's options. */
-static bool is_drop_ins(const char *name)
-{
-    return strcmp(name, "offload_min") == 0;
 }
 
 static PetscErrorCode describe(int index, hoist_option *option)
@@ -108,7 +104,7 @@ PetscErrorCode settings_read(struct settings *settings, hoist_option_scope scope
     for (int i = 0; i < count; i++) {
         hoist_option option;
         PetscCall(describe(i, &option));
-        if (option.scope != scope || petsc_equivalent(option.name) || is_drop_ins(option.name))
+        if (option.scope != scope || petsc_equivalent(option.name))
             continue;
         PetscCall(read_option(&option, PetscOptionsObject, &settings->values[i]));
         if (settings->values[i])
@@ -158,9 +154,11 @@ static PetscErrorCode check_name(MPI_Comm comm, const char *prefix, const char *
         PetscCheck(!equivalent, comm, PETSC_ERR_ARG_WRONG,
                    "-%s" STEM "%s: Hoist takes this from the KSP; use -%s%s", prefix, name, prefix,
                    equivalent);
-        PetscCheck(!is_drop_ins(option.name), comm, PETSC_ERR_ARG_WRONG,
-                   "-%s" STEM "%s: the ScaLAPACK drop-in reads this from HOIST_OPTIONS", prefix,
-                   name);
+        PetscCheck(strcmp(option.name, "offload_min") != 0 || take_is_requested(), comm,
+                   PETSC_ERR_ARG_WRONG,
+                   "-%s" STEM "%s: this is for hoist run --take; the ScaLAPACK drop-in reads it "
+                   "from HOIST_OPTIONS",
+                   prefix, name);
         PetscCheck(!*prefix || option.scope != HOIST_SCOPE_CONTEXT, comm, PETSC_ERR_ARG_WRONG,
                    "-%s" STEM "%s: this option holds for the whole program; use -" STEM "%s",
                    prefix, name, name);

@@ -1,21 +1,47 @@
 #include "stand_in.h"
 
-#include <petsc/private/kspimpl.h>
+#include "hermitian.h"
+#include "ksp.h"
+#include "pc.h"
+#include "reserve.h"
+
 #include <petsc/private/pcimpl.h>
 
 #define KEY "hoist_stand_in"
-
-/* A KSP of type preonly has no tolerance, and most often stands for a direct solve. */
-#define DIRECT_RTOL (sizeof(PetscReal) == sizeof(float) ? 1e-6 : 1e-12)
-enum { DIRECT_ITERATIONS = 10000 };
 
 struct stand_in {
     KSP program, hidden;
     enum purpose purpose;
     bool active, has_solved;
-    bool replaces_pc, replaces_limits;                 /* in this call */
+    bool replaces_pc, preonly, reads_one_triangle;     /* in this call */
+    bool used_reserve, shows_reserve;                  /* for the last solve; for a view of it */
+    bool has_failed;                                   /* for good */
+    PetscObjectId symmetric_id;                        /* a matrix that was found symmetric */
+    PetscObjectState symmetric_state;                  /* and its state then */
     PetscErrorCode (*build_solution)(KSP, Vec, Vec *); /* of the program's type */
 };
+
+PetscErrorCode is_preonly(KSP ksp, bool *preonly)
+{
+    PetscBool match;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &match, KSPPREONLY, "none", ""));
+    *preonly = match;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode is_direct(KSP ksp, bool *direct)
+{
+    PetscBool factors;
+
+    PetscFunctionBegin;
+    PetscCall(is_preonly(ksp, direct));
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp->pc, &factors, PCLU, PCCHOLESKY,
+                                        PCREDUNDANT, ""));
+    *direct = *direct || (factors && ksp->pc->mat == ksp->pc->pmat);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static void exchange_bytes(void *first, void *second, size_t size)
 {
@@ -43,14 +69,6 @@ static void exchange(const struct stand_in *stand_in)
     EXCHANGE(a, b, pc_side);
     if (stand_in->replaces_pc)
         EXCHANGE(a, b, pc);
-    if (stand_in->replaces_limits) {
-        EXCHANGE(a, b, normtype_set);
-        EXCHANGE(a, b, rtol);
-        EXCHANGE(a, b, max_it);
-        EXCHANGE(a, b, converged);
-        EXCHANGE(a, b, convergeddestroy);
-        EXCHANGE(a, b, cnvP);
-    }
 }
 
 static PetscErrorCode destroy_stand_in(container_argument argument)
@@ -68,6 +86,103 @@ PetscErrorCode stand_in_find(KSP ksp, struct stand_in **stand_in)
     return find_attached((PetscObject)ksp, KEY, (void **)stand_in);
 }
 
+/* The program's type would build the solution from a Krylov space that it never made. */
+static PetscErrorCode give_last_solution(KSP ksp, Vec destination, Vec *solution)
+{
+    PetscFunctionBegin;
+    if (destination)
+        PetscCall(VecCopy(ksp->vec_sol, destination));
+    if (solution)
+        *solution = destination ? destination : ksp->vec_sol;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void restore_build_solution(const struct stand_in *stand_in)
+{
+    if (stand_in->program->ops->buildsolution == give_last_solution)
+        stand_in->program->ops->buildsolution = stand_in->build_solution;
+}
+
+static PetscErrorCode copy_operators(PC from, PC to)
+{
+    PetscFunctionBegin;
+    if (from->mat != to->mat || from->pmat != to->pmat)
+        PetscCall(PCSetOperators(to, from->mat, from->pmat));
+    to->reusepreconditioner = from->reusepreconditioner;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Cholesky takes one triangle for the whole, and Hoist would take the entries as they are. */
+static PetscErrorCode check_triangles(struct stand_in *stand_in, char cause[CAUSE_SIZE])
+{
+    Mat matrix = stand_in->program->pc->pmat;
+    PetscObjectState state;
+    bool symmetric = true;
+    PetscObjectId id;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectGetId((PetscObject)matrix, &id));
+    PetscCall(PetscObjectStateGet((PetscObject)matrix, &state));
+    bool checked = id == stand_in->symmetric_id && state == stand_in->symmetric_state;
+    PetscCall(holds_everywhere(comm_of(matrix), &checked));
+    if (!checked)
+        PetscCall(is_stored_hermitian(matrix, &symmetric));
+    stand_in->symmetric_id = id;
+    stand_in->symmetric_state = state;
+    if (!symmetric)
+        snprintf(cause, CAUSE_SIZE, "it reads one triangle of a matrix whose other one differs");
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* If bad numbers defeat the program's solver too, Hoist may try the next system again. */
+static PetscErrorCode use_reserve(struct stand_in *stand_in, const char *cause)
+{
+    KSP ksp = stand_in->program;
+    const bool bad_numbers = ksp->reason == KSP_DIVERGED_NANORINF;
+    PetscInt order;
+
+    PetscFunctionBegin;
+    stand_in->used_reserve = true;
+    restore_build_solution(stand_in);
+    if (stand_in->replaces_pc)
+        PetscCall(copy_operators(stand_in->hidden->pc, ksp->pc));
+    if (!bad_numbers)
+        PetscCall(reserve_announce(ksp, cause));
+    PetscCall(reserve_solve(ksp));
+    stand_in->hidden->pc->failedreason = ksp->pc->failedreason;
+    if (stand_in->has_failed || (bad_numbers && (ksp->reason < 0 || stand_in->preonly)))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    stand_in->has_failed = true;
+    PetscCall(reserve_announce(ksp, cause));
+    PetscCall(MatGetSize(ksp->pc->mat, &order, NULL));
+    PetscCall(reserve_remember(ksp, order));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Takes the place of ksp_solve. One KSPMatSolve comes here for each column. */
+static PetscErrorCode solve_or_use_reserve(KSP ksp)
+{
+    struct stand_in *stand_in;
+    char cause[CAUSE_SIZE] = "";
+
+    PetscFunctionBegin;
+    PetscCall(stand_in_find(ksp, &stand_in));
+    stand_in->used_reserve = false;
+    if (stand_in->reads_one_triangle && !stand_in->has_failed)
+        PetscCall(check_triangles(stand_in, cause));
+    if (!*cause && !stand_in->has_failed)
+        PetscCall(reserve_try_hoist(ksp, cause));
+    if (!*cause && !stand_in->has_failed) {
+        ksp->reason = stand_in->preonly ? KSP_CONVERGED_ITS : ksp->reason;
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    exchange(stand_in);
+    const PetscErrorCode error = use_reserve(stand_in, cause);
+    exchange(stand_in);
+    PetscCall(error);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode create_hidden(KSP program, KSP *hidden)
 {
     PetscObject model = (PetscObject)program;
@@ -80,6 +195,7 @@ static PetscErrorCode create_hidden(KSP program, KSP *hidden)
     PetscCall(KSPGetPC(*hidden, &pc));
     PetscCall(KSPSetOptionsPrefix(*hidden, model->prefix));
     PetscCall(KSPSetType(*hidden, TYPE_NAME));
+    (*hidden)->ops->solve = solve_or_use_reserve;
     PetscCall(PCSetType(pc, PCNONE));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -97,24 +213,14 @@ PetscErrorCode stand_in_create(KSP ksp, struct stand_in **stand_in)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The program's type would build the solution from a Krylov space that it never made. */
-static PetscErrorCode give_last_solution(KSP ksp, Vec destination, Vec *solution)
-{
-    PetscFunctionBegin;
-    if (destination)
-        PetscCall(VecCopy(ksp->vec_sol, destination));
-    if (solution)
-        *solution = destination ? destination : ksp->vec_sol;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
+/* The type may have been set up before, and must give back its work space to be set up again. */
 PetscErrorCode stand_in_remove(KSP ksp, struct stand_in **stand_in)
 {
     PetscFunctionBegin;
     if (!*stand_in)
         PetscFunctionReturn(PETSC_SUCCESS);
-    if (ksp->ops->buildsolution == give_last_solution)
-        ksp->ops->buildsolution = (*stand_in)->build_solution;
+    restore_build_solution(*stand_in);
+    PetscTryTypeMethod(ksp, reset);
     ksp->setupstage = KSP_SETUP_NEW;
     *stand_in = NULL;
     PetscCall(PetscObjectCompose((PetscObject)ksp, KEY, NULL));
@@ -128,7 +234,7 @@ bool stand_in_is_active(const struct stand_in *stand_in)
 
 bool stand_in_has_solved(const struct stand_in *stand_in)
 {
-    return stand_in->has_solved;
+    return stand_in->has_solved && !stand_in->used_reserve;
 }
 
 /* KSPSetFromOptions would also read -ksp_type and -pc_type, which are for the program's types. */
@@ -138,6 +244,8 @@ static PetscErrorCode start_hoist(KSP hidden)
 
     PetscFunctionBegin;
     PetscCall(PCSetType(pc, TYPE_NAME));
+    /* All that can fail is then done in the solve, where the reserve is at hand. */
+    PetscCall(pc_allow_postponing(pc, true));
     PetscObjectOptionsBegin((PetscObject)hidden);
     PetscCall(hidden->ops->setfromoptions(hidden, PetscOptionsObject));
     PetscCall(pc->ops->setfromoptions(pc, PetscOptionsObject));
@@ -145,30 +253,25 @@ static PetscErrorCode start_hoist(KSP hidden)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode copy_operators(PC from, PC to)
-{
-    PetscFunctionBegin;
-    if (from->mat != to->mat || from->pmat != to->pmat)
-        PetscCall(PCSetOperators(to, from->mat, from->pmat));
-    to->reusepreconditioner = from->reusepreconditioner;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode stand_in_enter(struct stand_in *stand_in, enum purpose purpose)
 {
     KSP program = stand_in->program, hidden = stand_in->hidden;
-    PetscBool direct, has_hoist_pc;
+    PetscBool has_hoist_pc, cholesky;
+    bool direct = false;
 
     PetscFunctionBegin;
     if (purpose == FOR_SOLVE && !stand_in->has_solved) {
         PetscCall(start_hoist(hidden));
         stand_in->has_solved = true;
     }
-    PetscCall(PetscObjectTypeCompareAny((PetscObject)program, &direct, KSPPREONLY, "none", ""));
+    PetscCall(is_preonly(program, &stand_in->preonly));
+    PetscCall(is_direct(program, &direct));
     PetscCall(PetscObjectTypeCompare((PetscObject)program->pc, TYPE_NAME, &has_hoist_pc));
+    PetscCall(
+        PetscObjectTypeCompareAny((PetscObject)program->pc, &cholesky, PCCHOLESKY, PCICC, ""));
     stand_in->purpose = purpose;
-    stand_in->replaces_limits = direct;
     stand_in->replaces_pc = !has_hoist_pc;
+    stand_in->reads_one_triangle = cholesky && direct;
     if (stand_in->replaces_pc)
         PetscCall(copy_operators(program->pc, hidden->pc));
     /* A view shows the norm and the side of the last solve. */
@@ -176,11 +279,20 @@ PetscErrorCode stand_in_enter(struct stand_in *stand_in, enum purpose purpose)
         hidden->normtype = direct ? KSP_NORM_DEFAULT : program->normtype_set;
         hidden->pc_side = PC_SIDE_DEFAULT;
     }
-    hidden->rtol = PetscMin(program->rtol, (PetscReal)DIRECT_RTOL);
-    hidden->max_it = DIRECT_ITERATIONS;
+    ksp_set_role(hidden, (struct role){.exact = direct, .has_reserve = true});
     exchange(stand_in);
     stand_in->active = true;
     PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The reserve's own callbacks find the program's types in place already. */
+bool stand_in_show_reserve(struct stand_in *stand_in)
+{
+    if (!stand_in->used_reserve || stand_in->program->ops->solve != solve_or_use_reserve)
+        return false;
+    exchange(stand_in);
+    stand_in->shows_reserve = true;
+    return true;
 }
 
 /* Programs count on the type that PCSetUp chooses, by a function that PETSc does not export. */
@@ -207,8 +319,17 @@ PetscErrorCode stand_in_leave(struct stand_in *stand_in, PC *passed_over)
 
     PetscFunctionBegin;
     exchange(stand_in);
-    stand_in->active = false;
     *passed_over = NULL;
+    if (stand_in->shows_reserve) {
+        stand_in->shows_reserve = false;
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    stand_in->active = false;
+    if (stand_in->used_reserve && stand_in->purpose == FOR_SOLVE) {
+        if (stand_in->has_failed)
+            PetscCall(PetscObjectCompose((PetscObject)program, KEY, NULL));
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
     if (program->ops->buildsolution != give_last_solution) {
         stand_in->build_solution = program->ops->buildsolution;
         program->ops->buildsolution = give_last_solution;

@@ -9,8 +9,10 @@ PetscErrorCode take_set_request(const char *prefixes);
 PetscErrorCode take_clear_request(void);
 bool take_is_requested(void);
 
-/* Precedes a call on a KSP. If it sets *token, Hoist stands in until take_end. Collective. */
-PetscErrorCode take_begin(KSP ksp, enum purpose purpose, bool nested, void **token);
+/* Precedes a call on a KSP. If it sets *token, Hoist stands in until take_end. Otherwise it
+ * may set *remark to a few words on why not. Collective. */
+PetscErrorCode take_begin(KSP ksp, enum purpose purpose, bool nested, void **token,
+                          const char **remark);
 PetscErrorCode take_end(void *token, bool failed);
 
 /* Frees what Hoist holds for a KSP that is being reset. Collective. */

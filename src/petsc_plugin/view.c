@@ -3,6 +3,7 @@
 #include "contexts.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Writes a team's ranks as runs, such as 0-3,8,10-11, and ends with "..." if they do not fit. */
 static void list_ranks(const hoist_binding *bindings, int ranks, int team, char *text, size_t size)
@@ -78,12 +79,20 @@ PetscErrorCode view_teams(MPI_Comm comm, PetscViewer viewer)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode view_preconditioner(const hoist_preconditioner *preconditioner, PetscViewer viewer)
+PetscErrorCode view_preconditioner(const hoist_preconditioner *preconditioner,
+                                   const char *last_used, PetscViewer viewer)
 {
     hoist_preconditioner_info info = {.size = sizeof info};
 
     PetscFunctionBegin;
     PetscCall(check_status(PETSC_COMM_SELF, hoist_preconditioner_get_info(preconditioner, &info)));
+    if (*last_used && strcmp(last_used, info.method) != 0) {
+        PetscCall(PetscViewerASCIIPrintf(
+            viewer,
+            "  method: %s, which the last solve turned to when the first choice did badly\n",
+            last_used));
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
     PetscCall(
         PetscViewerASCIIPrintf(viewer, "  method: %s, levels: %d\n", info.method, info.levels));
     for (int level = 0; level < info.levels; level++)

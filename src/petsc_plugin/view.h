@@ -8,7 +8,9 @@
  * context has moved. Collective. */
 PetscErrorCode view_teams(MPI_Comm comm, PetscViewer viewer) SHARED(view_teams);
 
-/* Prints the method and a line for each level. */
-PetscErrorCode view_preconditioner(const hoist_preconditioner *preconditioner, PetscViewer viewer);
+/* Prints the method and a line for each level; or only `last_used`, if that is not empty and names
+ * another method. */
+PetscErrorCode view_preconditioner(const hoist_preconditioner *preconditioner,
+                                   const char *last_used, PetscViewer viewer);
 
 #endif
