@@ -16,6 +16,6 @@ install(FILES ${PROJECT_BINARY_DIR}/hoist.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}
 
 set(manual ${CMAKE_INSTALL_DATAROOTDIR}/doc/hoist)
 install(FILES docs/hoist.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES README.md DESTINATION ${manual})
+install(FILES README.md CHANGELOG.md DESTINATION ${manual})
 install(DIRECTORY docs examples DESTINATION ${manual} PATTERN hoist.1 EXCLUDE
         PATTERN CMakeLists.txt EXCLUDE)

@@ -16,6 +16,7 @@
  * *info is LAPACK's, but is never negative: a bad argument is a status. So are NaN or infinity in a
  * matrix to be factored or a right-hand side, and lack of memory. No array has changed then, except
  * that an A too large for the devices may hold its factors if memory runs out in the solve.
+ * A solution that overflows gives HOIST_ERROR_NOT_FINITE after the arrays have been overwritten.
  * Padding, and a triangle that is not named, keep their values. Sizes are at most INT32_MAX. */
 #ifndef HOIST_DRIVERS_H
 #define HOIST_DRIVERS_H

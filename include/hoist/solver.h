@@ -12,7 +12,7 @@ typedef struct hoist_result {
     size_t size;
     hoist_reason reason;
     int64_t iterations;
-    double residual_norm; /* the last norm tested: by default the recomputed 2-norm of b - A x */
+    double residual_norm; /* a named norm, or by default the recomputed 2-norm of b - A x */
     double rhs_norm;      /* the 2-norm of b */
     /* The part of b that a null space puts out of reach, over rhs_norm; 0 if the tolerance covers
      * it. With the null space attached it is left out of residual_norm. */

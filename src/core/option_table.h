@@ -29,7 +29,7 @@
     X(CONTEXT, log, integer, "0|1", "0", 0, 1, \
       "Print one line on standard error for each solve or drop-in call") \
     X(CONTEXT, offload_min, integer, "<integer>", "1024", 0, 9.3e18, \
-      "The order below which the ScaLAPACK drop-in passes a call on; 0 takes all") \
+      "The order below which ScaLAPACK keeps a call, or if given --take a KSP; 0 takes all") \
     X(PRECONDITIONER, preconditioner, choice, \
       "auto|none|jacobi|l1-jacobi|chebyshev|ilu|amg|inverse|natural-ilu", "auto", 0, 0, \
       "The preconditioner; auto picks it from the matrix") \

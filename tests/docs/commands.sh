@@ -9,7 +9,7 @@ export PREFIX=$PWD/prefix PRESSURE=$5 TWO_PHASE=$6 SLEPC_APP=$8
 exits 0 env -u DESTDIR "$1" --install "$2" --prefix "$PREFIX"
 export PATH=$PWD/shims:$PREFIX/$3:$PATH PKG_CONFIG_PATH=$PREFIX/$4/pkgconfig
 export LD_LIBRARY_PATH=$PREFIX/$4${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-export HOIST_OPTIONS="${HOIST_OPTIONS:-} check=0"
+export HOIST_OPTIONS="offload_min=0 ${HOIST_OPTIONS:-} check=0"
 
 mkdir shims
 cat >shims/mpirun <<'END'

@@ -83,6 +83,12 @@ static hoist_status ilu_in_background(hoist_context *context, struct answer *ans
                    HOIST_TRANSPOSE, true);
 }
 
+static hoist_status ilu_on_the_host(hoist_context *context, struct answer *answer)
+{
+    return iterate(context, answer, 40, "preconditioner=natural-ilu rtol=1e-11", HOIST_NO_TRANSPOSE,
+                   false);
+}
+
 static hoist_status wrap(hoist_context *context, int columns, double *local, hoist_dense **matrix)
 {
     const hoist_layout layout = {sizeof layout,
@@ -174,5 +180,6 @@ static hoist_status eigenpairs(hoist_context *context, struct answer *answer)
     return status;
 }
 
-const struct job jobs[] = {TEST(multigrid),     TEST(ilu_in_background), TEST(lu), TEST(cholesky),
-                           TEST(least_squares), TEST(eigenpairs),        {0}};
+const struct job jobs[] = {
+    TEST(multigrid), TEST(ilu_in_background), TEST(ilu_on_the_host), TEST(lu),
+    TEST(cholesky),  TEST(least_squares),     TEST(eigenpairs),      {0}};

@@ -2,8 +2,8 @@
 #include "support.h"
 
 static const char *const methods[] = {"cg", "fcg", "minres", "gmres", "fgmres", "bicgstab"};
-static const char *const preconditioners[] = {"none", "jacobi",  "l1-jacobi", "chebyshev",
-                                              "ilu",  "inverse", "amg"};
+static const char *const preconditioners[] = {"none", "jacobi",  "l1-jacobi",   "chebyshev",
+                                              "ilu",  "inverse", "natural-ilu", "amg"};
 enum { HERMITIAN_METHODS = 3 };
 
 static struct fixture open_grid(hoist_context *context, hoist_type type, double wind)
@@ -31,7 +31,7 @@ static void all_pairs_converge(hoist_context *context)
                   !strcmp(o.result.preconditioner, preconditioners[p]));
             AT_MOST(o.residual, 1.01 * rtol);
             AT_MOST(fabs(o.result.residual_norm / o.result.rhs_norm - o.residual), rtol / 50);
-            /* The last four must beat no preconditioner, and the inverse must be exact. */
+            /* The last five must beat no preconditioner, and the inverse must be exact. */
             plain = p == 0 ? o.result.iterations : plain;
             AT_MOST(o.result.iterations, p == 5 ? 1 : (p > 2 ? plain - 1 : 70));
         }

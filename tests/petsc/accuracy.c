@@ -190,13 +190,10 @@ static PetscErrorCode check_system(int number)
     PetscFunctionReturn(0);
 }
 
-static PetscErrorCode no_worse_than_petsc(void)
+PetscErrorCode no_worse_than_petsc(void)
 {
     PetscFunctionBeginUser;
     for (int number = 0; number < SYSTEMS; number++)
         PetscCall(check_system(number));
     PetscFunctionReturn(0);
 }
-
-const struct test_case accuracy_cases[] = {{"no_worse_than_petsc", no_worse_than_petsc},
-                                           {NULL, NULL}};

@@ -21,6 +21,12 @@ run() {
     attempt "$@" || fail "exit status $? from: $*"
 }
 
+# take_all RANKS PROGRAM [ARGUMENT...] runs a job whose KSPs go to Hoist, however small they are.
+take_all() {
+    HOIST_OPTIONS="offload_min=0 ${HOIST_OPTIONS:-}" "$LAUNCH" "$1" "$HOIST" run --take all "${@:2}" \
+        >"$output" 2>&1 || fail "exit status $? from: $*"
+}
+
 # A job that must end in a PETSc error, not in a signal.
 run_to_error() {
     if attempt "$@"; then

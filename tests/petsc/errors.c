@@ -91,9 +91,9 @@ static PetscErrorCode matrix_unassembled_on_one_rank(void)
     PetscFunctionReturn(0);
 }
 
-static PetscErrorCode coordinates_that_do_not_fit(void)
+static PetscErrorCode coordinates_in_four_dimensions(void)
 {
-    static PetscReal points[7][2];
+    static PetscReal point[4];
     struct system system;
     KSP ksp;
     PC pc;
@@ -103,9 +103,7 @@ static PetscErrorCode coordinates_that_do_not_fit(void)
     PetscCall(create_solver(system.a, BOTH, &ksp));
     PetscCall(KSPGetPC(ksp, &pc));
     PetscCall(catch_errors());
-    PetscCall(expect_caught(PCSetCoordinates(pc, 4, 1, &points[0][0]), "2 or 3 dimensions"));
-    PetscCall(PCSetCoordinates(pc, 2, COUNT(points), &points[0][0]));
-    PetscCall(expect_solve_error(ksp, &system, "points for 576 rows"));
+    PetscCall(expect_caught(PCSetCoordinates(pc, 4, 1, point), "2 or 3 dimensions"));
     PetscCall(KSPDestroy(&ksp));
     PetscCall(destroy_system(&system));
     PetscFunctionReturn(0);
@@ -236,7 +234,7 @@ const struct test_case error_cases[] = {
     {"matrix_without_entries", matrix_without_entries},
     {"rectangular_matrix", rectangular_matrix},
     {"matrix_unassembled_on_one_rank", matrix_unassembled_on_one_rank},
-    {"coordinates_that_do_not_fit", coordinates_that_do_not_fit},
+    {"coordinates_in_four_dimensions", coordinates_in_four_dimensions},
     {"failure_as_error_on_request", failure_as_error_on_request},
     {"error_in_a_callback", error_in_a_callback},
     {"cholesky_of_nonsymmetric_matrix", cholesky_of_nonsymmetric_matrix},

@@ -34,8 +34,9 @@ PetscErrorCode run_list(const struct test_case *list, const char *only, int *cou
 /* Each list ends with an entry that has no name. */
 extern const struct test_case solve_cases[], monitor_cases[], matrix_cases[], space_cases[],
     nesting_cases[], failure_cases[], factor_cases[], small_device_cases[], error_cases[],
-    half_cases[], accuracy_cases[];
+    half_cases[], hard_cases[], change_cases[], reserve_cases[], reserve_memory_cases[];
 PetscErrorCode halves_must_pair_up(void);
+PetscErrorCode no_worse_than_petsc(void);
 
 /* Diffusion on a square grid. In a complex build the couplings have phases, unless it is singular.
  */

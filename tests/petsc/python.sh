@@ -3,7 +3,7 @@
 # A petsc4py script reaches Hoist under `hoist run`, by options and by --take.
 source "$(dirname "$0")/../cli/common.sh"
 export PETSC_DIR=$2 PYTHONPATH=$2/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
-export HOIST_OPTIONS="log=1 ${HOIST_OPTIONS:-}"
+export HOIST_OPTIONS="log=1 offload_min=0 ${HOIST_OPTIONS:-}"
 script=("$1" "$here/../petsc/script.py")
 if ! "$1" -c 'import petsc4py'; then
     echo "skipped: $1 has no petsc4py"

@@ -1,5 +1,6 @@
 /* Programs that choose their solvers in code, as `hoist run --take all` meets them. With -named it
- * is one with two prefixes, of which the test names some. */
+ * is one with two prefixes, of which the test names some. -reserve and -reserve_memory run the
+ * cases of reserve.c. */
 #include "harness.h"
 
 #include <petscdmda.h>
@@ -111,7 +112,7 @@ static PetscErrorCode tolerances_are_kept(void)
     PetscFunctionBeginUser;
     PetscCall(create_system((struct problem){0}, &system));
     PetscCall(use_options("-p_hoist_preconditioner jacobi"));
-    PetscCall(hard_code(system.a, KSPCG, PCSOR, &ksp, &pc));
+    PetscCall(hard_code(system.a, KSPCG, PCJACOBI, &ksp, &pc));
     PetscCall(KSPSetOptionsPrefix(ksp, "p_"));
     EXPECT_SOLVES(1, solve(ksp, &system, &tight));
     PetscCall(expect_in_view(ksp, "method: jacobi"));
@@ -239,6 +240,10 @@ static PetscErrorCode some_are_left(void)
     EXPECT(least > 0 && largest > 4 && largest < 8);
     PetscCall(KSPDestroy(&ksp));
     PetscCall(hard_code(system.a, KSPLSQR, PCNONE, &ksp, &pc));
+    EXPECT_SOLVES(0, KSPSolve(ksp, system.b, system.x));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(hard_code(system.a, KSPRICHARDSON, PCJACOBI, &ksp, &pc));
+    PetscCall(KSPSetNormType(ksp, KSP_NORM_NONE));
     EXPECT_SOLVES(0, KSPSolve(ksp, system.b, system.x));
     PetscCall(MatDestroy(&shell));
     PetscCall(finish(&ksp, &system));
@@ -375,13 +380,16 @@ int main(int argc, char **argv)
         {"inside_a_time_stepper", inside_a_time_stepper},
         {NULL, NULL},
     };
-    PetscBool named;
+    PetscBool named, reserve, memory;
     int count = 0;
 
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
     PetscCall(PetscLogDefaultBegin());
     PetscCall(PetscOptionsHasName(NULL, NULL, "-named", &named));
-    PetscCall(named ? solve_with_prefixes() : run_list(cases, "", &count));
+    PetscCall(PetscOptionsHasName(NULL, NULL, "-reserve", &reserve));
+    PetscCall(PetscOptionsHasName(NULL, NULL, "-reserve_memory", &memory));
+    const struct test_case *list = reserve ? reserve_cases : memory ? reserve_memory_cases : cases;
+    PetscCall(named ? solve_with_prefixes() : run_list(list, "", &count));
     PetscCall(PetscFinalize());
     return 0;
 }

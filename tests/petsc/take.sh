@@ -4,11 +4,10 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-"$LAUNCH" "$2" "$HOIST" run --take all "$1" -malloc_debug -malloc_dump >"$output" 2>&1 ||
-    fail "exit status $?"
+take_all "$2" "$1" -malloc_debug -malloc_dump
 expect_lines 8 '^passed '
 expect_lines 0 '^\[ *[0-9]+\] *[0-9]+ bytes|served no call|Bsymbolic'
-for cause in 'no matrix with entries' 'singular values' 'more than solve'; do
+for cause in 'no matrix with entries' 'singular values' 'more than solve' 'fixed amount'; do
     expect_lines 1 "^hoist: --take leaves the KSP with no prefix to PETSc, because .*$cause"
 done
 cat "$output"

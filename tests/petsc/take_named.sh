@@ -7,6 +7,9 @@ source "$(dirname "$0")/common.sh"
 program=("$1" -named)
 unserved='^hoist: Hoist served no call'
 
+given=${HOIST_OPTIONS:-}
+export HOIST_OPTIONS="offload_min=0 $given"
+
 job() {
     "$LAUNCH" 2 "$HOIST" run "$@" >"$output" 2>&1 || fail "exit status $? from: $*"
 }
@@ -28,3 +31,31 @@ job --take press bash -c '"$@"; env true' wrapper "${program[@]}"
 expect_lines 4 'by PETSc'
 expect_lines 1 "$unserved"
 expect "$unserved of ${1##*/}\. It saw a KSP with no prefix, the KSP prefix pressure_, the KSP prefix u%s_\. "
+
+job --take 'PRESS*' --take 'x*' "${program[@]}"
+expect_lines 1 '^\[pressure_\] by Hoist'
+expect_lines 3 'by PETSc'
+
+# The systems have order 64.
+left_because() {
+    expect_lines 4 'by PETSc'
+    expect_lines 1 '^hoist: '
+    expect "$unserved .* It saw a KSP with no prefix \\($1"
+}
+HOIST_OPTIONS='' job --take all "${program[@]}"
+left_because 'too small to gain'
+HOIST_OPTIONS=backend=host job --take all "${program[@]}" -hoist_offload_min 65
+left_because 'too small to gain'
+HOIST_OPTIONS=offload_min=64 CUDA_VISIBLE_DEVICES='' job --take all "${program[@]}"
+left_because 'no usable GPU'
+HOIST_OPTIONS=backend=host job --take all "${program[@]}"
+expect_lines 4 'by Hoist'
+
+# Only the first rank has these options, as under a launcher that does not pass them on.
+for options in backend=host offload_min=0 'offload_min=0 team_size=1'; do
+    # shellcheck disable=SC2016
+    FIRST=$options job --take all bash -c \
+        '((${OMPI_COMM_WORLD_RANK:-$PMI_RANK})) || export HOIST_OPTIONS=$FIRST; exec "$@"' wrapper \
+        "${program[@]}"
+    expect_lines 4 '\] by '
+done

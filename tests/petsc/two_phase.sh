@@ -36,7 +36,7 @@ expect_lines 1 '^hoist: Hoist served no call of two_phase_overlap\. It saw the K
 job 2 "$1" "${options[@]}"
 solved_by_hoist
 
-job 2 --take p_ "$1"
+job 2 --take p_ "$1" -hoist_offload_min 0
 solved_by_hoist
 
 job 2 "$2" "${options[@]}" -p_ksp_view

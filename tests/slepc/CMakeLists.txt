@@ -30,6 +30,7 @@ add_slepc_test(${default}.guests cases.sh ${program} 3 team_size=2)
 add_slepc_test(large large.sh ${program})
 add_slepc_test(small_device small_device.sh ${program})
 add_slepc_test(command_line command_line.sh ${program})
+add_slepc_test(inner_solves inner_solves.sh ${program})
 
 # The harness of the CUDA cases is built for PETSc's default variant alone.
 get_property(petsc_variants GLOBAL PROPERTY HOIST_PETSC_VARIANTS)

@@ -159,7 +159,7 @@ struct mark_impossible_rows_args {
     int64_t n;
 };
 
-enum { NARROW_BAND = 16 };
+enum { NARROW_BAND = 12 };
 
 /* The numbers of rows of each kind. */
 enum survey_count {

@@ -4,7 +4,7 @@
  * when all three of these hold:
  *
  *     || D^-1 r || <= max(rtol || D^-1 b ||, atol)    the backward error, however rows are scaled
- *     || M r ||    <= max(c rtol || x ||, atol)       the error itself; see estimate_allowance
+ *     || M r ||    <= max(c rtol || x ||, atol)       the error itself; see solution_size
  *     || r ||      <= max(rtol || b ||, atol)         what a caller can check
  *
  * A method's own norm only ends a cycle. The next one starts from the true residual, and aims at
@@ -60,17 +60,29 @@ static double estimate_allowance(const struct test *t)
     return fmin(fmax(5 * pow((1 - rho) / (1 + rho), 2), 1. / 16), 2);
 }
 
-/* Another matrix's preconditioner, or a callback, may have any scale, so M b stands in for x. */
+/* What the estimate is measured against. A slow solve can afford M b too, which is the stricter
+ * where M is weak. Another matrix's preconditioner, or a callback, may have any scale, so only M b
+ * will do.
+ */
+static double solution_size(struct test *t)
+{
+    const struct krylov *k = t->k;
+    if (!k->approximates_inverse)
+        return preconditioned_rhs(t);
+    const double allowance = estimate_allowance(t);
+    if (k->rhs_norm == 0)
+        return allowance * t->guess_norm;
+    if (allowance >= 1)
+        return allowance * t->x_norm;
+    return fmin(allowance * t->x_norm, fmax(allowance, 0.25) * preconditioned_rhs(t));
+}
+
 static void estimate_error(struct test *t)
 {
     struct krylov *k = t->k;
-    const double size = k->rhs_norm == 0          ? t->guess_norm
-                        : k->approximates_inverse ? t->x_norm
-                                                  : preconditioned_rhs(t);
     t->estimate = preconditioned_norm(k, k->r);
-    t->estimate_tolerance =
-        fmax((k->approximates_inverse ? estimate_allowance(t) : 1) * k->options->rtol * size,
-             k->options->atol / (k->unit * k->preconditioner_unit));
+    t->estimate_tolerance = fmax(k->options->rtol * solution_size(t),
+                                 k->options->atol / (k->unit * k->preconditioner_unit));
     t->shortfall = fmax(t->shortfall, ratio(t->estimate, t->estimate_tolerance));
 }
 
