@@ -13,7 +13,7 @@
 #include "require.h"
 #include "scalapack.h"
 
-#include "dense/handle.h"
+#include "dense/layout/handle.h"
 
 #include <math.h>
 #include <string.h>

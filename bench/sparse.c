@@ -6,7 +6,7 @@
 #include "require.h"
 #include "systems.h"
 
-#include "dist/context.h"
+#include "dist/context/context.h"
 
 #include <math.h>
 

@@ -7,33 +7,33 @@ add_library(hoist_internal STATIC
   core/agree.c core/fault.c core/options.c core/tree.c
   gpu/arrays.c gpu/gpu.c gpu/pool.c gpu/queue.c gpu/scope.c
   gpu/host/arrays.c gpu/host/backlog.c gpu/host/blas.c gpu/host/copies.c gpu/host/memory.c
-  gpu/host/runtime.c
-  dist/backend_choice.c dist/binding.c dist/call.c dist/context.c dist/cores.c dist/discovery.c
-  dist/halo.c dist/launcher.c dist/layout.c dist/locality.c dist/mpi_support.c dist/neighbours.c
-  dist/owners.c dist/partition.c dist/probe.c dist/ring.c dist/service.c dist/team.c
-  dist/transport.c dist/worker.c
+  gpu/host/runtime.c gpu/host/tuning.c
+  dist/team/backend_choice.c dist/team/binding.c dist/context/call.c dist/context/context.c dist/team/cores.c dist/team/discovery.c
+  dist/transport/halo.c dist/team/launcher.c dist/context/layout.c dist/team/locality.c dist/transport/mpi_support.c dist/transport/neighbours.c
+  dist/transport/owners.c dist/transport/partition.c dist/transport/probe.c dist/team/ring.c dist/context/service.c dist/team/team.c
+  dist/transport/transport.c dist/context/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/stream.c
   halo/exchange.c halo/handle.c halo/messages.c halo/plan.c
-  dense/blas_api.c dense/call.c dense/cholesky.c dense/engine.c dense/exchange.c dense/factor.c
-  dense/factor_api.c dense/factor_task.c dense/halving.c dense/handle.c dense/least_squares.c
-  dense/lu.c dense/norm.c dense/operands.c dense/panels.c dense/products.c dense/qr.c
-  dense/redistribute.c dense/scaling.c dense/swaps.c dense/tiles.c dense/tsqr.c
+  dense/api/blas_api.c dense/layout/call.c dense/factor/cholesky.c dense/workspace/workspace.c dense/workspace/grid_exchange.c dense/factor/factor.c
+  dense/api/factor_api.c dense/api/factor_task.c local/recursive.c dense/layout/handle.c dense/factor/least_squares.c
+  dense/factor/lu.c dense/factor/norm.c dense/layout/operands.c dense/workspace/panels.c dense/factor/products.c dense/factor/qr.c
+  dense/layout/redistribute.c dense/factor/scaling.c dense/workspace/swaps.c dense/layout/tiles.c dense/factor/tsqr.c
   eigen/band.c eigen/chase.c eigen/driver.c eigen/eigen_api.c eigen/eigen_task.c eigen/hermitian.c
   eigen/pencil.c eigen/plan.c eigen/tridiagonal.c eigen/tridiagonal_vectors.c eigen/vendor.c
   eigen/accurate/accurate_api.c eigen/accurate/direct.c eigen/accurate/entrywise.c
   eigen/accurate/forms.c eigen/accurate/inversion.c eigen/accurate/selection.c
   eigen/accurate/slicing.c
   drivers/checks.c drivers/deliver.c drivers/drivers_api.c drivers/session.c drivers/solve.c
-  sparse/import.c sparse/matrix.c sparse/multiply.c sparse/remote_rows.c sparse/survey.c
-  sparse/subspace.c sparse/transpose.c sparse/vectors.c
+  sparse/matrix/import.c sparse/matrix/matrix.c sparse/matrix/spgemm.c sparse/matrix/remote_rows.c sparse/matrix/properties.c
+  sparse/matrix/subspace.c sparse/matrix/transpose.c sparse/matrix/vectors.c
   sparse/precond/ilu.c sparse/precond/inverse.c sparse/precond/natural_ilu.c
   sparse/precond/precond.c sparse/precond/smoother.c
-  sparse/amg/aggregate.c sparse/amg/amg.c sparse/amg/coarsen.c sparse/amg/equilibrate.c
+  sparse/multigrid/aggregate.c sparse/multigrid/amg.c sparse/multigrid/coarsen.c sparse/multigrid/equilibrate.c
   sparse/krylov/bicgstab.c sparse/krylov/cg.c sparse/krylov/driver.c sparse/krylov/gmres.c
   sparse/krylov/default_test.c sparse/krylov/named_test.c sparse/krylov/residual.c
   sparse/krylov/fallback.c sparse/krylov/minres.c sparse/krylov/operators.c
-  sparse/caller.c sparse/matrix_api.c sparse/preconditioner_api.c sparse/reason.c
-  sparse/solver_api.c sparse/solver_task.c)
+  sparse/api/caller.c sparse/api/matrix_api.c sparse/api/preconditioner_api.c sparse/api/reason.c
+  sparse/api/solver_api.c sparse/api/solver_task.c)
 set_source_files_properties(core/version.c PROPERTIES
                             COMPILE_DEFINITIONS HOIST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hoist_internal
@@ -63,7 +63,7 @@ if(NOT HOIST_SANITIZE)
 endif()
 if(HOIST_CUDA)
   hoist_add_kernels(cuda gpu/cuda/batch_kernels.cu gpu/cuda/kernels.cu)
-  target_sources(hoist_internal PRIVATE gpu/cuda/arrays.cu gpu/cuda/blas.c gpu/cuda/runtime.c
+  target_sources(hoist_internal PRIVATE gpu/cuda/arrays.cu gpu/cuda/blas.c gpu/cuda/runtime.c gpu/cuda/tuning.c
                                         gpu/cuda/strips.cu gpu/cuda/triangles.cu)
   target_link_libraries(hoist_internal PUBLIC CUDA::cudart_static stdc++)
   set_source_files_properties(gpu/cuda/blas.c PROPERTIES

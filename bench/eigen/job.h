@@ -4,7 +4,7 @@
 
 #include "require.h"
 
-#include "dense/handle.h"
+#include "dense/layout/handle.h"
 
 #include <hoist/eigen.h>
 

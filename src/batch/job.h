@@ -3,7 +3,7 @@
 #define HOIST_BATCH_JOB_H
 
 #include "batch/queue.h"
-#include "gpu/kernels/batch.h"
+#include "gpu/kernels/batch/batch.h"
 
 struct batch_job {
     hoist_type type;

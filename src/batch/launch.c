@@ -4,7 +4,7 @@
 #include "batch/job.h"
 
 #include "gpu/blas.h"
-#include "gpu/run.h"
+#include "gpu/kernels/batch/table.h"
 
 enum { MOST_CREWS = 1 << 20, ENOUGH_ITEMS = 1 << 22 };
 

@@ -2,7 +2,7 @@
 #include "batch/queue.h"
 
 #include "gpu/blas.h"
-#include "gpu/run.h"
+#include "gpu/kernels/batch/table.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* Making queues, ordering them, and their memory. */
 #include "batch/queue.h"
 
-#include "dist/backend_choice.h"
-#include "dist/context.h"
+#include "dist/context/context.h"
+#include "dist/team/backend_choice.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -11,7 +11,7 @@
 #include "eigen/band.h"
 
 #include "eigen/hermitian.h"
-#include "gpu/run.h"
+#include "gpu/kernels/eigen/table.h"
 
 _Static_assert(WIDEST_BAND(0) <= NARROW_PANEL, "the engine factors the band's panels");
 
@@ -79,7 +79,7 @@ static void update_columns(const struct reduction *r, int64_t begin, int64_t end
     struct engine *e = r->e;
     const int64_t n = tiles_rows(&e->work);
     const struct tiles columns = tiles_part(e->work, begin, n, begin, end);
-    block_multiply(e->urgent, e->type, NUMBER(-1), deferred(r, 0, begin, n),
+    block_multiply(e->panel_queue, e->type, NUMBER(-1), deferred(r, 0, begin, n),
                    block_adjoint(deferred(r, 1, begin, end)), NUMBER(1), tiles_local(&columns));
 }
 
@@ -114,7 +114,7 @@ static void turn_half(const struct reduction *r, const struct tiles *rest, int64
     panel.data = rows.data;
     panel.leading = rows.leading;
     panel = tiles_op(panel, HOIST_CONJUGATE_TRANSPOSE);
-    block_copy(e->urgent, e->type, next_half(r, 1, begin, width, half),
+    block_copy(e->panel_queue, e->type, next_half(r, 1, begin, width, half),
                block_adjoint(fetch_panel(e, &panel, rest, 1, e->buffers[e->turn].row)));
 }
 
@@ -123,7 +123,7 @@ static struct block form_z(const struct reduction *r, struct reflectors h, int64
                            int64_t top)
 {
     struct engine *e = r->e;
-    struct gpu_queue *queue = e->urgent;
+    struct gpu_queue *queue = e->panel_queue;
     const int64_t n = tiles_rows(&e->work), width = h.v.columns;
     const struct tiles part = tiles_part(e->work, begin, n, top, n);
     const struct block a = tiles_local(&part), y = next_half(r, 1, top, width, 1);
@@ -159,10 +159,11 @@ static void reduce_panel(struct reduction *r, int64_t left, int64_t right, int64
     factor_qr_panel(e, &panel, left, tau);
     const struct reflectors h = fetch_reflectors(e, &panel, tau, &panel);
     if (right < top)
-        block_update(e->urgent, e->type, next_half(r, 0, right, width, 0), (struct region_args){0});
-    block_copy(e->urgent, e->type, next_half(r, 0, top, width, 0), h.v);
+        block_update(e->panel_queue, e->type, next_half(r, 0, right, width, 0),
+                     (struct region_args){0});
+    block_copy(e->panel_queue, e->type, next_half(r, 0, top, width, 0), h.v);
     turn_half(r, &rest, right, width, 1);
-    block_copy(e->urgent, e->type, next_half(r, 0, right, width, 1), form_z(r, h, right, top));
+    block_copy(e->panel_queue, e->type, next_half(r, 0, right, width, 1), form_z(r, h, right, top));
     turn_half(r, &rest, right, width, 0);
     r->deferred[0].columns = r->deferred[1].columns += 2 * width;
 }
@@ -194,7 +195,7 @@ static void reduce_panels(struct reduction *r, int64_t width, void *tau)
 {
     struct engine *e = r->e;
     const int64_t n = tiles_rows(&e->work);
-    engine_order(e, e->main, e->urgent);
+    engine_order(e, e->main, e->panel_queue);
     for (int64_t left = 0; left + width + 1 < n; left += width) {
         const int64_t top = left + width, right = left + smaller(width, n - top);
         reduce_panel(r, left, right, top, advance(tau, left * scalar_bytes(e->type)));

@@ -4,8 +4,8 @@
 #ifndef HOIST_EIGEN_BAND_H
 #define HOIST_EIGEN_BAND_H
 
-#include "dense/algorithms.h"
-#include "gpu/kernels/band.h"
+#include "dense/factor/algorithms.h"
+#include "gpu/kernels/eigen/band.h"
 
 /* The bandwidth, and how the sweeps will be kept, for an engine that holds A. */
 struct sweep_layout plan_band(const struct engine *e);

@@ -10,7 +10,7 @@
  * end may have a fused kernel in place of the products. */
 #include "eigen/band.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/eigen/table.h"
 
 enum { REPORT_EVERY = 1024 };
 
@@ -101,7 +101,7 @@ static void *fetch_group(struct engine *e, struct sweep_layout layout, int64_t g
     while (tiles_holder(&e->work, 0, root).team != keeper)
         root++;
     for (int64_t left = 0; left < whole.columns; left += e->block)
-        line_broadcast(e, e->urgent, 1, root,
+        line_broadcast(e, e->panel_queue, 1, root,
                        block_part(e->type, whole, 0, whole.rows, left,
                                   smaller(left + e->block, whole.columns)));
     return data;
@@ -109,14 +109,14 @@ static void *fetch_group(struct engine *e, struct sweep_layout layout, int64_t g
 
 static void join_sweeps(struct engine *e, struct sweep_block_args args, int64_t steps)
 {
-    const struct gpu_eigen_kernels *kernels = e->urgent->backend->eigen[e->type];
+    const struct gpu_eigen_kernels *kernels = e->panel_queue->backend->eigen[e->type];
     const int64_t height = args.width + args.group;
     args.n = steps * args.group * height;
-    gpu_launch(e->urgent, kernels->expand_sweeps, &args);
+    gpu_launch(e->panel_queue, kernels->expand_sweeps, &args);
     args.n = steps * args.group * args.width;
-    gpu_launch(e->urgent, kernels->overlap_sweeps, &args);
+    gpu_launch(e->panel_queue, kernels->overlap_sweeps, &args);
     args.n = steps * height;
-    gpu_launch(e->urgent, kernels->weigh_sweeps, &args);
+    gpu_launch(e->panel_queue, kernels->weigh_sweeps, &args);
 }
 
 /* x -= U (V^H x) for each step. x starts at the row of the group's first sweep. */
@@ -161,7 +161,7 @@ static void apply_fused(struct engine *e, const struct gpu_fused_sweeps *fused,
                                            .length = blocks->length,
                                            .columns = x.columns,
                                            .leading = x.leading};
-    gpu_launch(e->urgent, fused->pack, &args);
+    gpu_launch(e->panel_queue, fused->pack, &args);
     engine_ready(e);
     gpu_launch(e->main, fused->apply, &args);
 }

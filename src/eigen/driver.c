@@ -5,7 +5,7 @@
 #include "core/clock.h"
 #include "core/hash.h"
 #include "eigen/hermitian.h"
-#include "gpu/run.h"
+#include "gpu/kernels/dense/table.h"
 
 #include <math.h>
 
@@ -38,7 +38,7 @@ static void begin_stage(struct eigensolver *s, enum eigen_stage stage, double pa
 
 static void end_stage(struct eigensolver *s, enum eigen_stage stage)
 {
-    gpu_synchronize(s->matrix.urgent);
+    gpu_synchronize(s->matrix.panel_queue);
     gpu_synchronize(s->matrix.main);
     s->seconds[stage] += clock_seconds() - s->started;
     operands_report(s->problem.operands, 1);

@@ -2,7 +2,7 @@
 #ifndef HOIST_EIGEN_EIGEN_API_H
 #define HOIST_EIGEN_EIGEN_API_H
 
-#include "dense/handle.h"
+#include "dense/layout/handle.h"
 #include "eigen/plan.h"
 
 struct eigen_arguments {

@@ -1,6 +1,6 @@
 /* An eigenproblem as a task. */
-#include "dense/handle.h"
-#include "dist/worker.h"
+#include "dense/layout/handle.h"
+#include "dist/context/worker.h"
 
 struct eigen_job {
     hoist_dense *a, *b, *z;

@@ -1,6 +1,6 @@
 #include "eigen/hermitian.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/eigen/table.h"
 
 #include <math.h>
 
@@ -24,12 +24,12 @@ static void mirror_range(struct engine *e, const struct tiles *a, int64_t begin,
     args.n = patch_items(local.rows, local.columns);
     args.order = local.rows;
     args.leading = local.leading;
-    gpu_launch(e->urgent, e->urgent->backend->eigen[e->type]->mirror_entries, &args);
+    gpu_launch(e->panel_queue, e->panel_queue->backend->eigen[e->type]->mirror_entries, &args);
 }
 
 void mirror(struct engine *e, const struct tiles *a, bool from_upper, bool real_diagonal)
 {
-    engine_order(e, e->main, e->urgent);
+    engine_order(e, e->main, e->panel_queue);
     mirror_range(
         e, a, 0, tiles_rows(a),
         (struct mirror_entries_args){.from_upper = from_upper, .real_diagonal = real_diagonal});

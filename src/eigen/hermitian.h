@@ -3,7 +3,7 @@
 #ifndef HOIST_EIGEN_HERMITIAN_H
 #define HOIST_EIGEN_HERMITIAN_H
 
-#include "dense/algorithms.h"
+#include "dense/factor/algorithms.h"
 
 #include <hoist/eigen.h>
 

@@ -4,7 +4,7 @@
  * 1.5 n^3 flops, with no second matrix. L's panels are fetched from wherever B lies. */
 #include "eigen/hermitian.h"
 
-#include "dense/factor.h"
+#include "dense/factor/factor.h"
 
 #include <math.h>
 

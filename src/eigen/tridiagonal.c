@@ -4,7 +4,7 @@
  * carried along. The host sorts and deflates, and the device solves a level's secular equations. */
 #include "eigen/tridiagonal.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/eigen/table.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -8,7 +8,7 @@
 
 #include "gpu/blas.h"
 #include "gpu/gpu.h"
-#include "gpu/kernels/merge.h"
+#include "gpu/kernels/eigen/merge.h"
 
 struct merge_tree {
     int64_t order;

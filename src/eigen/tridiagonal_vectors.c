@@ -4,8 +4,8 @@
  * made tile by tile as GEMM needs it. The levels of small nodes are multiplied together first. */
 #include "eigen/tridiagonal.h"
 
-#include "dense/panels.h"
-#include "gpu/run.h"
+#include "dense/workspace/panels.h"
+#include "gpu/kernels/eigen/table.h"
 
 /* A chunk of CHUNK_BLOCKS blocks is wide enough to hide the making of U. */
 enum { BOTTOM_ORDER = 128, CHUNK_BLOCKS = 4 };

@@ -1,6 +1,6 @@
 #include "eigen/vendor.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/eigen/table.h"
 
 #include <math.h>
 

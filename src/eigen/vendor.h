@@ -2,7 +2,7 @@
 #ifndef HOIST_EIGEN_VENDOR_H
 #define HOIST_EIGEN_VENDOR_H
 
-#include "dense/algorithms.h"
+#include "dense/factor/algorithms.h"
 
 /* What the vendor's routine needs beside A. */
 struct vendor_space {

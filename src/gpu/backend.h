@@ -7,6 +7,7 @@
 
 #include "core/fault.h"
 #include "core/scalar.h"
+#include "gpu/tuning.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -24,9 +25,9 @@ struct gpu_queue {
     const struct gpu_backend *backend;
     int device;
     bool checking;
-    bool urgent;  /* its kernels go ahead of other queues' */
-    bool dozes;   /* waits for it leave the core free, and may end a little late */
-    bool borrows; /* it runs on `borrowed`, a stream of the caller's */
+    bool high_priority; /* its kernels go ahead of other queues' */
+    bool dozes;         /* waits for it leave the core free, and may end a little late */
+    bool borrows;       /* it runs on `borrowed`, a stream of the caller's */
     void *borrowed;
     int64_t chip_limit; /* the option */
     struct fault *fault;
@@ -95,12 +96,13 @@ struct gpu_arrays {
                     int low, int high, void *workspace, int64_t workspace_bytes);
 };
 
+struct gpu_common_kernels;
 struct gpu_sparse_kernels;
 struct gpu_dense_kernels;
 struct gpu_eigen_kernels;
 struct gpu_batch_kernels;
 struct gpu_blas;
-struct gpu_strips;
+struct gpu_panel_factorization;
 
 struct gpu_backend {
     const char *name;
@@ -108,12 +110,14 @@ struct gpu_backend {
     int64_t parallel_items; /* this many items of a kernel keep a device busy */
     const struct gpu_runtime *runtime;
     const struct gpu_arrays *arrays;
+    const struct gpu_tuning *tuning;
+    const struct gpu_common_kernels *common[SCALAR_TYPES];
     const struct gpu_sparse_kernels *sparse[SCALAR_TYPES];
     const struct gpu_dense_kernels *dense[SCALAR_TYPES];
     const struct gpu_eigen_kernels *eigen[SCALAR_TYPES];
     const struct gpu_batch_kernels *batch[SCALAR_TYPES];
     const struct gpu_blas *blas;
-    const struct gpu_strips *strips;
+    const struct gpu_panel_factorization *panel_factorization;
 };
 
 extern const struct gpu_backend gpu_host_backend;

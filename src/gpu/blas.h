@@ -59,13 +59,13 @@ struct gpu_blas {
 };
 
 /* A back end is quickest with real triangles up to this order, and strips of this width. */
-enum { SMALL_TRIANGLE = 128, STRIP_WIDTH = 32 };
+enum { SMALL_TRIANGLE = 128, INNER_PANEL_WIDTH = 32 };
 
 /* LU and QR of a real block with no more columns than rows, one strip at a time. */
-struct gpu_strips {
+struct gpu_panel_factorization {
     int64_t (*most_rows)(struct gpu_queue *queue, hoist_type type, enum factorization kind);
-    /* Factors up to STRIP_WIDTH columns from the diagonal entry `first` on, and writes their part
-     * of the list. LU swaps whole rows of the block, and keeps the first zero pivot in info. A
+    /* Factors up to INNER_PANEL_WIDTH columns from the diagonal entry `first` on, and writes their
+     * part of the list. LU swaps whole rows of the block, and keeps the first zero pivot in info. A
      * block's strips come in order, with the same space. */
     void (*factor)(struct gpu_queue *queue, hoist_type type, enum factorization kind,
                    struct block a, int64_t first, struct factor_space space);

@@ -3,14 +3,15 @@
 void gpu_start(struct gpu *gpu, const struct gpu_queue *pattern, int64_t memory_limit)
 {
     *gpu = (struct gpu){.queue = *pattern,
-                        .urgent = *pattern,
+                        .panel_queue = *pattern,
                         .copies = *pattern,
                         .memory = {.queue = &gpu->queue, .limit = memory_limit},
-                        .pinned = {.queue = &gpu->queue, .pinned = true}};
+                        .pinned = {.queue = &gpu->queue, .pinned = true},
+                        .tuning = *pattern->backend->tuning};
     gpu_open(&gpu->queue);
-    gpu->urgent.urgent = true;
-    gpu->urgent.borrows = gpu->copies.borrows = false;
-    gpu_open(&gpu->urgent);
+    gpu->panel_queue.high_priority = true;
+    gpu->panel_queue.borrows = gpu->copies.borrows = false;
+    gpu_open(&gpu->panel_queue);
     gpu_open(&gpu->copies);
 }
 
@@ -19,6 +20,6 @@ void gpu_stop(struct gpu *gpu)
     pool_trim(&gpu->memory);
     pool_trim(&gpu->pinned);
     gpu_close(&gpu->copies);
-    gpu_close(&gpu->urgent);
+    gpu_close(&gpu->panel_queue);
     gpu_close(&gpu->queue);
 }

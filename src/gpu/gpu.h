@@ -5,10 +5,11 @@
 #include "gpu/pool.h"
 
 struct gpu {
-    struct gpu_queue queue;  /* most kernels */
-    struct gpu_queue urgent; /* the panels of dense routines, which overlap their updates */
-    struct gpu_queue copies; /* staging that overlaps them */
+    struct gpu_queue queue;       /* most kernels */
+    struct gpu_queue panel_queue; /* the panels of dense routines, which overlap their updates */
+    struct gpu_queue copies;      /* staging that overlaps them */
     struct pool memory, pinned;
+    struct gpu_tuning tuning;
 };
 
 /* Opens the device of `pattern`, a queue that is not open. Closing a zeroed one does nothing. */

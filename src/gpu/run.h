@@ -27,29 +27,6 @@
 #define HOIST_GPU_RUN_H
 
 #include "gpu/backend.h"
-#include "gpu/kernels/amg.h"
-#include "gpu/kernels/band.h"
-#include "gpu/kernels/batch.h"
-#include "gpu/kernels/block.h"
-#include "gpu/kernels/deflation.h"
-#include "gpu/kernels/krylov.h"
-#include "gpu/kernels/merge.h"
-#include "gpu/kernels/multiply.h"
-#include "gpu/kernels/precond.h"
-#include "gpu/kernels/product.h"
-#include "gpu/kernels/structure.h"
-#include "gpu/kernels/vector.h"
-
-#define SPARSE_KERNELS(EACH, ROWS, SUM, GROUP)                                                     \
-    VECTOR_KERNELS(EACH, ROWS, SUM, GROUP)                                                         \
-    KRYLOV_KERNELS(EACH, ROWS, SUM, GROUP)                                                         \
-    STRUCTURE_KERNELS(EACH, ROWS, SUM, GROUP)                                                      \
-    PRODUCT_KERNELS(EACH, ROWS, SUM, GROUP)                                                        \
-    MULTIPLY_KERNELS(EACH, ROWS, SUM, GROUP)                                                       \
-    PRECOND_KERNELS(EACH, ROWS, SUM, GROUP)                                                        \
-    AMG_KERNELS(EACH, ROWS, SUM, GROUP)
-
-#define EIGEN_KERNELS(EACH, CREW) BAND_KERNELS(EACH, CREW) MERGE_KERNELS(EACH)
 
 enum { CREW_SIZE = 256 };
 
@@ -57,28 +34,6 @@ typedef void gpu_launcher(struct gpu_queue *queue, const void *args);
 
 #define KERNEL_SLOT(name) gpu_launcher *name;
 #define KERNEL_SUM_SLOT(name, most) KERNEL_SLOT(name)
-struct gpu_sparse_kernels {
-    SPARSE_KERNELS(KERNEL_SLOT, KERNEL_SLOT, KERNEL_SUM_SLOT, KERNEL_SLOT)
-};
-
-struct gpu_dense_kernels {
-    BLOCK_KERNELS(KERNEL_SLOT, KERNEL_SLOT)
-};
-
-/* A back end's own way to apply a group of sweeps, if `usable` is not NULL and says so. */
-struct gpu_fused_sweeps {
-    bool (*usable)(struct gpu_queue *queue);
-    gpu_launcher *pack, *apply;
-};
-
-struct gpu_eigen_kernels {
-    EIGEN_KERNELS(KERNEL_SLOT, KERNEL_SLOT)
-    struct gpu_fused_sweeps fused;
-};
-
-struct gpu_batch_kernels {
-    BATCH_KERNELS(KERNEL_SLOT, KERNEL_SLOT)
-};
 
 static inline void gpu_launch(struct gpu_queue *queue, gpu_launcher *launcher, const void *args)
 {
@@ -86,21 +41,9 @@ static inline void gpu_launch(struct gpu_queue *queue, gpu_launcher *launcher, c
         launcher(queue, args);
 }
 
-/* Launches a kernel with arguments written as designated initializers. */
-#define GPU_RUN(queue, type, name, ...)                                                            \
-    gpu_launch(queue, (queue)->backend->sparse[type]->name,                                        \
+/* Launches a kernel of one family's table, with arguments written as designated initializers. */
+#define GPU_RUN_FROM(family, queue, type, name, ...)                                               \
+    gpu_launch(queue, (queue)->backend->family[type]->name,                                        \
                &(const struct name##_args){__VA_ARGS__})
-
-#define GPU_RUN_DENSE(queue, type, name, ...)                                                      \
-    gpu_launch(queue, (queue)->backend->dense[type]->name, &(const struct name##_args){__VA_ARGS__})
-
-#define GPU_RUN_EIGEN(queue, type, name, ...)                                                      \
-    gpu_launch(queue, (queue)->backend->eigen[type]->name, &(const struct name##_args){__VA_ARGS__})
-
-#define GPU_RUN_BATCH(queue, type, name, ...)                                                      \
-    gpu_launch(queue, (queue)->backend->batch[type]->name, &(const struct name##_args){__VA_ARGS__})
-
-/* GPU_RUN for a kernel that touches no array of scalars. */
-#define GPU_RUN_UNTYPED(queue, name, ...) GPU_RUN(queue, HOIST_F64, name, __VA_ARGS__)
 
 #endif

@@ -6,7 +6,7 @@
  * of each sum. */
 #include "halo/handle.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/common/table.h"
 
 static const char *const side_names[SIDES] = {[OWNED] = "owned", [GHOSTS] = "ghosts"};
 
@@ -38,9 +38,9 @@ static void apply_map(const hoist_halo *halo, const struct site *site, const str
                       void *y, const void *x, bool adds)
 {
     if (map->rows > 0)
-        GPU_RUN(site->queue, halo->real, gather_items, .y = y, .x = x, .targets = map->targets,
-                .starts = map->starts, .index = map->index, .n = map->rows * halo->width,
-                .width = halo->width, .adds = adds);
+        GPU_RUN_COMMON(site->queue, halo->real, gather_items, .y = y, .x = x,
+                       .targets = map->targets, .starts = map->starts, .index = map->index,
+                       .n = map->rows * halo->width, .width = halo->width, .adds = adds);
 }
 
 /* Copies a side's buffer to or from its staging, apart from the rank's items for itself. */

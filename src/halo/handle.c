@@ -1,7 +1,7 @@
 /* Making and destroying halos. */
 #include "halo/handle.h"
 
-#include "dist/context.h"
+#include "dist/context/context.h"
 
 #include <stdlib.h>
 #include <string.h>

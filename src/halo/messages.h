@@ -2,7 +2,7 @@
 #ifndef HOIST_HALO_MESSAGES_H
 #define HOIST_HALO_MESSAGES_H
 
-#include "dist/transport.h"
+#include "dist/transport/transport.h"
 
 struct messages {
     MPI_Comm comm;

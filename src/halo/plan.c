@@ -4,7 +4,7 @@
 
 #include "batch/queue.h"
 #include "core/agree.h"
-#include "dist/neighbours.h"
+#include "dist/transport/neighbours.h"
 
 #include <stdlib.h>
 

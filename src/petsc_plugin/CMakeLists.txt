@@ -16,7 +16,7 @@ endfunction()
 function(hoist_add_objects name package)
   if(NOT TARGET ${name}-objects)
     add_library(${name}-objects OBJECT ${ARGN})
-    target_include_directories(${name}-objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
+    target_include_directories(${name}-objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
     target_link_libraries(${name}-objects PUBLIC ${package})
   endif()
 endfunction()
@@ -59,11 +59,11 @@ endfunction()
 
 hoist_add_loader(hoist_petsc loader/petsc_entry.c)
 foreach(variant IN LISTS petsc_variants relinked)
-  hoist_add_objects(petsc-${variant} Petsc::${variant} asymmetry.c contexts.c coordinates.c
-                    densify.c device.c factor.c factor_solve.c factor_store.c fingerprint.c
-                    hermitian.c hoisted.c nesting.c null_function.c preonly.c reserve.c
-                    idle_pc.c ksp.c ksp_callbacks.c ksp_prepare.c ksp_solve.c ksp_task.c mirror.c pc.c
-                    plugin.c rows.c rows_device.c run_link.c settings.c stand_in.c take.c view.c)
+  hoist_add_objects(petsc-${variant} Petsc::${variant} mat/asymmetry.c common/contexts.c pc/coordinates.c
+                    mat/densify.c common/device.c factor/factor.c factor/solve.c factor/store.c mat/fingerprint.c
+                    mat/hermitian.c mat/device_matrix.c common/nesting.c mat/null_function.c ksp/preonly.c take/reserve.c
+                    take/idle_pc.c ksp/ksp.c ksp/callbacks.c ksp/prepare.c ksp/solve.c ksp/task.c mat/mirror.c pc/pc.c
+                    common/plugin.c mat/rows.c mat/rows_device.c take/run_link.c common/settings.c take/ksp_override.c take/take.c common/view.c)
 endforeach()
 foreach(variant IN LISTS petsc_variants)
   hoist_add_plugin(petsc-${variant} ${CMAKE_DL_LIBS} pthread)

@@ -22,7 +22,7 @@ unset(CMAKE_REQUIRED_FLAGS)
 if(HOIST_HAVE_THREAD_SANITIZER)
   get_target_property(sanitized hoist_internal SOURCES)
   list(FILTER sanitized INCLUDE REGEX "^(core|batch|gpu|gpu/host)/[a-z_]+\\.c$")
-  list(APPEND sanitized dist/backend_choice.c gpu/host/kernels.c)
+  list(APPEND sanitized dist/team/backend_choice.c gpu/host/kernels.c)
   list(TRANSFORM sanitized PREPEND ${PROJECT_SOURCE_DIR}/src/)
   add_executable(test_batch_races threads.c other_types.c ../library/checks.c ${sanitized})
   target_include_directories(test_batch_races PRIVATE ../library ${PROJECT_SOURCE_DIR}/src

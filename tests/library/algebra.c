@@ -1,8 +1,8 @@
 /* The owners' building blocks: matrix products, transposes and halos. */
 #include "support.h"
 
-#include "gpu/kernels/multiply.h"
-#include "sparse/matrix_api.h"
+#include "gpu/kernels/sparse/spgemm.h"
+#include "sparse/api/matrix_api.h"
 
 /* A band with a few full rows and columns, so that products need tables of every size. */
 static struct model arrow_model(int64_t n, int64_t band, hoist_type type)

@@ -1,8 +1,8 @@
 /* Binding, on made-up nodes. */
 #include "support.h"
 
-#include "dist/discovery.h"
-#include "dist/launcher.h"
+#include "dist/team/discovery.h"
+#include "dist/team/launcher.h"
 
 enum { SOCKET_0 = 1, SOCKET_1 = 2, ALL_FOUR = 15 };
 

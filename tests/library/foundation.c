@@ -2,7 +2,7 @@
  * Options, the pool, ring sizes and the checking mode, none of which needs MPI to be running. */
 #include "support.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/common/table.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -152,10 +152,10 @@ static void checking_mode_catches_misuse(void)
     CHECK(isnan(host[0]) && isnan(host[3]));
     CHECK(touching_crashes(arrays[1]) && !touching_crashes(host));
 
-    GPU_RUN(queue, HOIST_F64, rescale, .y = arrays[1], .x = arrays[0], .n = 4);
+    GPU_RUN_COMMON(queue, HOIST_F64, rescale, .y = arrays[1], .x = arrays[0], .n = 4);
     FAILS(fault_report(&fault), HOIST_ERROR_DEVICE,
           "rescale on device 1 got memory of another device");
-    GPU_RUN(queue, HOIST_F64, rescale, .y = arrays[1], .x = host, .n = 4);
+    GPU_RUN_COMMON(queue, HOIST_F64, rescale, .y = arrays[1], .x = host, .n = 4);
     FAILS(fault_report(&fault), HOIST_ERROR_DEVICE, "memory of the host");
     gpu_fill(&gpus[0].queue, arrays[0], 0, sizeof host);
     FAILS(fault_report(&fault), HOIST_ERROR_DEVICE,

@@ -2,7 +2,7 @@
 #ifndef HOIST_TESTS_SUPPORT_H
 #define HOIST_TESTS_SUPPORT_H
 
-#include "dist/context.h"
+#include "dist/context/context.h"
 
 #include <complex.h>
 #include <hoist/hoist.h>

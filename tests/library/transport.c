@@ -1,7 +1,7 @@
 /* No device pointer reaches an MPI that is not known to take it. The MPIs here are imitated. */
 #include "spy.h"
 
-#include "dist/mpi_support.h"
+#include "dist/transport/mpi_support.h"
 
 /* What the imitated MPI says of itself. */
 static struct imitation {

@@ -1,6 +1,6 @@
 #include "eigen/accurate/entrywise.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/eigen/table.h"
 
 #include <math.h>
 

@@ -45,8 +45,10 @@ static inline int64_t cuda_shared_bytes(const struct gpu_queue *queue)
 bool cuda_check(struct gpu_queue *queue, cudaError_t error, const char *operation);
 
 extern const struct gpu_arrays cuda_arrays;
-extern const struct gpu_sparse_kernels cuda_kernels_f32, cuda_kernels_f64, cuda_kernels_c32,
-    cuda_kernels_c64;
+extern const struct gpu_common_kernels cuda_common_f32, cuda_common_f64, cuda_common_c32,
+    cuda_common_c64;
+extern const struct gpu_sparse_kernels cuda_sparse_f32, cuda_sparse_f64, cuda_sparse_c32,
+    cuda_sparse_c64;
 extern const struct gpu_dense_kernels cuda_dense_f32, cuda_dense_f64, cuda_dense_c32,
     cuda_dense_c64;
 extern const struct gpu_eigen_kernels cuda_eigen_f32, cuda_eigen_f64, cuda_eigen_c32,
@@ -54,7 +56,8 @@ extern const struct gpu_eigen_kernels cuda_eigen_f32, cuda_eigen_f64, cuda_eigen
 extern const struct gpu_batch_kernels cuda_batch_f32, cuda_batch_f64, cuda_batch_c32,
     cuda_batch_c64;
 extern const struct gpu_blas cuda_blas;
-extern const struct gpu_strips cuda_strips;
+extern const struct gpu_tuning cuda_tuning;
+extern const struct gpu_panel_factorization cuda_panel_factorization;
 
 /* The solve of struct gpu_blas, for a real triangle up to SMALL_TRIANGLE. */
 void cuda_substitute(struct gpu_queue *queue, hoist_type type, bool from_right,

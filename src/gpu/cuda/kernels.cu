@@ -110,6 +110,7 @@ template <typename Kernel> int64_t sum_blocks(gpu_queue *queue, Kernel kernel, i
     }
 
 #define DEFINED_BELOW(name)
+VECTOR_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINED_BELOW)
 SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINED_BELOW)
 
 BODY void dense_eliminate_body(const dense_args *a, int64_t item)
@@ -133,6 +134,7 @@ EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
 } // namespace
 
 #define SUM_ENTRY(name, most) ENTRY(name)
-const gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
+const gpu_common_kernels TABLE(common) = {VECTOR_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
+const gpu_sparse_kernels TABLE(sparse) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
 const gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY, ENTRY)};
 const gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY) FUSED_SWEEPS};

@@ -4,7 +4,11 @@
 #pragma once
 
 #include "gpu/cuda/cuda.h"
-#include "gpu/run.h"
+#include "gpu/kernels/batch/table.h"
+#include "gpu/kernels/common/table.h"
+#include "gpu/kernels/dense/table.h"
+#include "gpu/kernels/eigen/table.h"
+#include "gpu/kernels/sparse/table.h"
 
 #include <cmath>
 #include <cstring>

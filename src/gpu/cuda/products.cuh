@@ -11,12 +11,12 @@ constexpr int PRODUCT_BLOCKS = Narrow                            ? 6
 
 template <bool Ghosts, bool Dot, bool Narrow>
 __global__ void __launch_bounds__(BLOCK, PRODUCT_BLOCKS<Narrow>)
-    product(const product_args a, cuda_sum_space *space)
+    spmv(const spmv_args a, cuda_sum_space *space)
 {
     const int lane = threadIdx.x % WARP;
     number dot[1] = {};
     for (int64_t item = thread_number() / WARP; item < a.n; item += thread_count() / WARP) {
-        const int64_t slice = product_slice(&a, item);
+        const int64_t slice = spmv_slice(&a, item);
         if (slice < 0 && !Dot)
             break;
         if (slice < 0)
@@ -24,11 +24,11 @@ __global__ void __launch_bounds__(BLOCK, PRODUCT_BLOCKS<Narrow>)
         const int64_t row = (slice * SLICE + lane) >> a.lane_bits;
         const bool leads = (lane & ((1 << a.lane_bits) - 1)) == 0 && row < a.rows;
         const row_terms terms = leads ? product_terms(&a, row) : row_terms{};
-        scalar sum = terms.start + product_lane(&a, slice, lane, Ghosts, Narrow);
+        scalar sum = terms.start + spmv_lane(&a, slice, lane, Ghosts, Narrow);
         for (int bit = 0; bit < a.lane_bits; bit++)
             sum = sum + group_read_scalar(make_group(WARP), sum, lane ^ (1 << bit));
         if (leads) {
-            const scalar y = product_finish(&a, row, terms, sum);
+            const scalar y = spmv_finish(&a, row, terms, sum);
             if (Dot)
                 add_product(dot, static_cast<const scalar *>(a.x)[row], y);
         }
@@ -39,27 +39,27 @@ __global__ void __launch_bounds__(BLOCK, PRODUCT_BLOCKS<Narrow>)
         grid_sum(dot, 1, space, a.sums, Ghosts);
 }
 
-template <bool Ghosts> auto choose_product(const product_args &a)
+template <bool Ghosts> auto choose_spmv(const spmv_args &a)
 {
     if constexpr (std::is_same_v<scalar, double>)
         if (a.narrow)
-            return product<Ghosts, false, true>;
-    return a.sums ? product<Ghosts, true, false> : product<Ghosts, false, false>;
+            return spmv<Ghosts, false, true>;
+    return a.sums ? spmv<Ghosts, true, false> : spmv<Ghosts, false, false>;
 }
 
-void launch_product(gpu_queue *queue, const void *given)
+void launch_spmv(gpu_queue *queue, const void *given)
 {
-    const auto &a = *static_cast<const product_args *>(given);
-    const auto kernel = a.on_boundary ? choose_product<true>(a) : choose_product<false>(a);
+    const auto &a = *static_cast<const spmv_args *>(given);
+    const auto kernel = a.on_boundary ? choose_spmv<true>(a) : choose_spmv<false>(a);
     const int64_t blocks =
         a.sums ? sum_blocks(queue, kernel, a.n * WARP) : ceil_div(a.n * WARP, BLOCK);
-    launch(queue, "product", kernel, blocks, BLOCK, 0, a, cuda_state(queue)->sum_space);
+    launch(queue, "spmv", kernel, blocks, BLOCK, 0, a, cuda_state(queue)->sum_space);
 }
 
 static_assert(SLOTS_ON_CHIP * (sizeof(scalar) + sizeof(int32_t)) <= LEAST_SHARED_BYTES);
 
 template <int Lanes, bool Values, bool OnChip>
-__global__ void __launch_bounds__(BLOCK) multiply_rows(const multiply_rows_args a)
+__global__ void __launch_bounds__(BLOCK) spgemm(const spgemm_args a)
 {
     extern __shared__ __align__(16) char shared[];
     const int64_t number = thread_number() / Lanes;
@@ -76,10 +76,10 @@ __global__ void __launch_bounds__(BLOCK) multiply_rows(const multiply_rows_args 
         multiply_row(&a, make_group_in_step(Lanes), table, item);
 }
 
-template <bool Values> void launch_multiply(gpu_queue *queue, const multiply_rows_args &a)
+template <bool Values> void launch_multiply(gpu_queue *queue, const spgemm_args &a)
 {
     if (a.slots > SLOTS_ON_CHIP) {
-        launch(queue, "multiply_rows", multiply_rows<WARP, Values, false>, a.tables, WARP, 0, a);
+        launch(queue, "spgemm", spgemm<WARP, Values, false>, a.tables, WARP, 0, a);
         return;
     }
     const int64_t table_bytes = (a.slots + 1) * (sizeof(int32_t) + Values * sizeof(scalar));
@@ -89,18 +89,18 @@ template <bool Values> void launch_multiply(gpu_queue *queue, const multiply_row
     int threads = BLOCK / 2;
     while (threads / lanes * table_bytes > LEAST_SHARED_BYTES)
         threads /= 2;
-    const auto kernel = lanes == 2    ? multiply_rows<2, Values, true>
-                        : lanes == 4  ? multiply_rows<4, Values, true>
-                        : lanes == 8  ? multiply_rows<8, Values, true>
-                        : lanes == 16 ? multiply_rows<16, Values, true>
-                                      : multiply_rows<WARP, Values, true>;
-    launch(queue, "multiply_rows", kernel, ceil_div(a.n * lanes, threads), threads,
+    const auto kernel = lanes == 2    ? spgemm<2, Values, true>
+                        : lanes == 4  ? spgemm<4, Values, true>
+                        : lanes == 8  ? spgemm<8, Values, true>
+                        : lanes == 16 ? spgemm<16, Values, true>
+                                      : spgemm<WARP, Values, true>;
+    launch(queue, "spgemm", kernel, ceil_div(a.n * lanes, threads), threads,
            threads / lanes * table_bytes, a);
 }
 
-void launch_multiply_rows(gpu_queue *queue, const void *given)
+void launch_spgemm(gpu_queue *queue, const void *given)
 {
-    const auto &a = *static_cast<const multiply_rows_args *>(given);
+    const auto &a = *static_cast<const spgemm_args *>(given);
     if (a.c.columns)
         launch_multiply<true>(queue, a);
     else

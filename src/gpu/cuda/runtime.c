@@ -119,7 +119,7 @@ static void open_queue(struct gpu_queue *queue)
         state->stream = queue->borrowed;
     else if (error == cudaSuccess)
         error = cudaStreamCreateWithPriority(&state->stream, cudaStreamNonBlocking,
-                                             queue->urgent ? highest : lowest);
+                                             queue->high_priority ? highest : lowest);
     if (error == cudaSuccess)
         error = cudaDeviceGetAttribute(&state->multiprocessors, cudaDevAttrMultiProcessorCount,
                                        queue->device);
@@ -317,11 +317,13 @@ static const struct gpu_runtime runtime = {.discover = discover,
 const struct gpu_backend gpu_cuda_backend = {
     .name = "cuda",
     .parallel_items = 1 << 19,
+    .tuning = &cuda_tuning,
     .runtime = &runtime,
     .arrays = &cuda_arrays,
-    .sparse = {&cuda_kernels_f32, &cuda_kernels_f64, &cuda_kernels_c32, &cuda_kernels_c64},
+    .common = {&cuda_common_f32, &cuda_common_f64, &cuda_common_c32, &cuda_common_c64},
+    .sparse = {&cuda_sparse_f32, &cuda_sparse_f64, &cuda_sparse_c32, &cuda_sparse_c64},
     .dense = {&cuda_dense_f32, &cuda_dense_f64, &cuda_dense_c32, &cuda_dense_c64},
     .eigen = {&cuda_eigen_f32, &cuda_eigen_f64, &cuda_eigen_c32, &cuda_eigen_c64},
     .batch = {&cuda_batch_f32, &cuda_batch_f64, &cuda_batch_c32, &cuda_batch_c64},
     .blas = &cuda_blas,
-    .strips = &cuda_strips};
+    .panel_factorization = &cuda_panel_factorization};

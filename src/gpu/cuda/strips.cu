@@ -11,7 +11,7 @@ namespace
 // Small blocks are quicker within, but more of them take longer to hear from.
 constexpr int FEWEST_WARPS = 8, MOST_WARPS = 16, MOST_THREADS = MOST_WARPS * WARP,
               MOST_BLOCKS = 256, MOST_SMALL_BLOCKS = 64;
-static_assert(STRIP_WIDTH == WARP, "a lane stands for a column");
+static_assert(INNER_PANEL_WIDTH == WARP, "a lane stands for a column");
 
 template <typename T> struct strip_args {
     T *a;
@@ -56,7 +56,7 @@ void launch_strip(gpu_queue *queue, factorization kind, block a, int64_t first, 
                           static_cast<int>(a.rows),
                           static_cast<int>(a.columns),
                           static_cast<int>(first),
-                          static_cast<int>(smaller(STRIP_WIDTH, a.columns - first))};
+                          static_cast<int>(smaller(INNER_PANEL_WIDTH, a.columns - first))};
     // The size must not change between a block's strips, or a box long unused could be read.
 
     const int warps = a.rows <= smaller(MOST_SMALL_BLOCKS, cuda_state(queue)->multiprocessors) *
@@ -64,7 +64,7 @@ void launch_strip(gpu_queue *queue, factorization kind, block a, int64_t first, 
                           ? FEWEST_WARPS
                           : MOST_WARPS;
     const int threads = warps * WARP;
-    const int64_t rows = a.rows - first - (kind == FACTOR_QR ? STRIP_WIDTH : 0);
+    const int64_t rows = a.rows - first - (kind == FACTOR_QR ? INNER_PANEL_WIDTH : 0);
     void *arguments[] = {&args};
     cudaStream_t stream = cuda_state(queue)->stream;
     if (first == 0)
@@ -88,4 +88,4 @@ void factor_strip(gpu_queue *queue, hoist_type type, factorization kind, block a
 
 } // namespace
 
-const gpu_strips cuda_strips = {most_rows, factor_strip, sizeof(mail)};
+const gpu_panel_factorization cuda_panel_factorization = {most_rows, factor_strip, sizeof(mail)};

@@ -301,7 +301,7 @@ static void run_strip(const void *arguments)
     const struct blas_call *call = arguments;
     const struct narrow a = call->a;
     const int64_t size = scalar_bytes(call->type), pitch = a.leading * size;
-    const int first = call->first, width = (int)smaller(STRIP_WIDTH, a.columns - first);
+    const int first = call->first, width = (int)smaller(INNER_PANEL_WIDTH, a.columns - first);
     const bool lu = call->kind == FACTOR_LU;
     int32_t info;
     struct blas_call strip = *call;
@@ -338,4 +338,5 @@ static int64_t most_rows(struct gpu_queue *queue, hoist_type type, enum factoriz
     return INT32_MAX;
 }
 
-const struct gpu_strips host_strips = {most_rows, factor_strip, STRIP_WIDTH * sizeof(double)};
+const struct gpu_panel_factorization host_panel_factorization = {
+    most_rows, factor_strip, INNER_PANEL_WIDTH * sizeof(double)};

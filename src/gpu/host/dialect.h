@@ -3,7 +3,11 @@
 #define HOIST_GPU_HOST_DIALECT_H
 
 #include "gpu/host/host.h"
-#include "gpu/run.h"
+#include "gpu/kernels/batch/table.h"
+#include "gpu/kernels/common/table.h"
+#include "gpu/kernels/dense/table.h"
+#include "gpu/kernels/eigen/table.h"
+#include "gpu/kernels/sparse/table.h"
 
 #include <assert.h>
 #include <math.h>

@@ -57,8 +57,10 @@ void host_copy(struct gpu_queue *queue, void *to, const void *from, int64_t byte
 void host_fill(struct gpu_queue *queue, void *to, int byte, int64_t bytes);
 
 extern const struct gpu_arrays host_arrays;
-extern const struct gpu_sparse_kernels host_kernels_f32, host_kernels_f64, host_kernels_c32,
-    host_kernels_c64;
+extern const struct gpu_common_kernels host_common_f32, host_common_f64, host_common_c32,
+    host_common_c64;
+extern const struct gpu_sparse_kernels host_sparse_f32, host_sparse_f64, host_sparse_c32,
+    host_sparse_c64;
 
 extern const struct gpu_dense_kernels host_dense_f32, host_dense_f64, host_dense_c32,
     host_dense_c64;
@@ -67,6 +69,7 @@ extern const struct gpu_eigen_kernels host_eigen_f32, host_eigen_f64, host_eigen
 extern const struct gpu_batch_kernels host_batch_f32, host_batch_f64, host_batch_c32,
     host_batch_c64;
 extern const struct gpu_blas host_blas;
-extern const struct gpu_strips host_strips;
+extern const struct gpu_tuning host_tuning;
+extern const struct gpu_panel_factorization host_panel_factorization;
 
 #endif

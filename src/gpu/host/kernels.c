@@ -7,20 +7,20 @@
 
 #include "gpu/kernels/bodies.inc"
 
-static void run_product(const struct product_args *a)
+static void run_spmv(const struct spmv_args *a)
 {
     struct number dot = {0, 0};
     for (int64_t item = 0; item < a->n; item++) {
-        const int64_t slice = product_slice(a, item);
+        const int64_t slice = spmv_slice(a, item);
         for (int lane = 0; slice >= 0 && lane < SLICE;) {
             const int64_t row = (slice * SLICE + lane) >> a->lane_bits;
             if (row >= a->rows)
                 break;
-            const struct row_terms terms = product_terms(a, row);
+            const struct row_terms terms = spmv_terms(a, row);
             scalar sum = terms.start;
             for (const int end = lane + (1 << a->lane_bits); lane < end; lane++)
-                sum += product_lane(a, slice, lane, a->on_boundary, a->narrow);
-            const scalar y = product_finish(a, row, terms, sum);
+                sum += spmv_lane(a, slice, lane, a->on_boundary, a->narrow);
+            const scalar y = spmv_finish(a, row, terms, sum);
             if (a->sums)
                 add_product(&dot, ((const scalar *)a->x)[row], y);
         }
@@ -35,7 +35,7 @@ static void run_dense_eliminate(const struct dense_args *a)
         dense_eliminate_run(a, i, 0, 2 * a->order);
 }
 
-static void run_multiply_rows(const struct multiply_rows_args *a)
+static void run_spgemm(const struct spgemm_args *a)
 {
     int32_t columns[SLOTS_ON_CHIP] = {0};
     scalar values[SLOTS_ON_CHIP] = {0};
@@ -118,6 +118,8 @@ static void run_multiply_rows(const struct multiply_rows_args *a)
     }                                                                                              \
     DEFINE_LAUNCH(name, batch_args)
 
+VECTOR_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINE_GROUP)
+
 SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINE_GROUP)
 
 BLOCK_KERNELS(DEFINE_EACH, DEFINE_CREW)
@@ -131,7 +133,8 @@ BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
 #define TABLE(family) TABLE_WITH(family, KERNEL_SUFFIX)
 #define ENTRY(name) launch_##name,
 #define SUM_ENTRY(name, most) ENTRY(name)
-const struct gpu_sparse_kernels TABLE(kernels) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
+const struct gpu_common_kernels TABLE(common) = {VECTOR_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
+const struct gpu_sparse_kernels TABLE(sparse) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
 const struct gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY, ENTRY)};
 const struct gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY).fused = {0}};
 const struct gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY)};

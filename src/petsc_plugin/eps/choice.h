@@ -2,7 +2,7 @@
 #ifndef HOIST_PETSC_PLUGIN_EPS_CHOICE_H
 #define HOIST_PETSC_PLUGIN_EPS_CHOICE_H
 
-#include "../plugin.h"
+#include "common/plugin.h"
 
 #include <slepceps.h>
 

@@ -1,7 +1,7 @@
 #include "deflation.h"
 
-#include "../contexts.h"
-#include "../densify.h"
+#include "common/contexts.h"
+#include "mat/densify.h"
 
 #include <slepc/private/epsimpl.h>
 

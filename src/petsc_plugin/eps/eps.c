@@ -1,8 +1,8 @@
 #include "eps.h"
 
-#include "../contexts.h"
-#include "../settings.h"
-#include "../view.h"
+#include "common/contexts.h"
+#include "common/settings.h"
+#include "common/view.h"
 #include "pairs.h"
 #include "transform.h"
 

@@ -1,8 +1,8 @@
 #include "pencil.h"
 
-#include "../contexts.h"
-#include "../densify.h"
-#include "../device.h"
+#include "common/contexts.h"
+#include "common/device.h"
+#include "mat/densify.h"
 
 static PetscLogEvent eigensolve_event;
 

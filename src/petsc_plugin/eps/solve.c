@@ -3,9 +3,9 @@
  * count as converged up to the first such. */
 #include "eps.h"
 
-#include "../asymmetry.h"
-#include "../run_link.h"
+#include "mat/asymmetry.h"
 #include "pairs.h"
+#include "take/run_link.h"
 #include "transform.h"
 
 static PetscErrorCode check_copy(Mat matrix, const hoist_dense *copy, const char *name)

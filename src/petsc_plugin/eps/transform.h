@@ -3,7 +3,7 @@
 #ifndef HOIST_PETSC_PLUGIN_EPS_TRANSFORM_H
 #define HOIST_PETSC_PLUGIN_EPS_TRANSFORM_H
 
-#include "../plugin.h"
+#include "common/plugin.h"
 
 #include <slepceps.h>
 

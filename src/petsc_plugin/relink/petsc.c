@@ -1,6 +1,6 @@
 /* The entry of libhoist_petsc_static, for programs that cannot load a plug-in. */
 #include "../loader/variant.h"
-#include "../plugin.h"
+#include "common/plugin.h"
 
 #include <hoist/petsc.h>
 

@@ -45,7 +45,7 @@ static enum region named_triangle(const struct job *job)
     return unit ? BELOW_DIAGONAL : LOWER_TRIANGLE;
 }
 
-hoist_status run_product(struct job *job)
+hoist_status run_spmv(struct job *job)
 {
     const struct invocation *c = job->call;
     const struct operand *x = job->operands;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static routine_function *const routines[ROUTINES] = {
-    [GEMM] = run_product,       [TRSM] = run_triangular_solve, [GETRF] = run_factorization,
+    [GEMM] = run_spmv,          [TRSM] = run_triangular_solve, [GETRF] = run_factorization,
     [GETRS] = run_substitution, [GESV] = run_system,           [POTRF] = run_factorization,
     [POTRS] = run_substitution, [POSV] = run_system,           [GEQRF] = run_qr,
     [GELS] = run_least_squares, [SYEV] = run_eigensolver,      [SYEVD] = run_eigensolver,

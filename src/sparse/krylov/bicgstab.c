@@ -1,7 +1,7 @@
 /* BiCGStab, preconditioned from the right. An iteration has two products and three reductions. */
 #include "sparse/krylov/krylov.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/sparse/table.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * An iteration has one product, three vector kernels and three reductions. */
 #include "sparse/krylov/krylov.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/sparse/table.h"
 
 #include <math.h>
 

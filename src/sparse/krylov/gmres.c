@@ -6,7 +6,7 @@
  * they are needed. */
 #include "sparse/krylov/krylov.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/sparse/table.h"
 
 struct gmres {
     struct gmres_args args; /* `column` counts the finished iterations */

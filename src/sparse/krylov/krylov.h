@@ -7,9 +7,9 @@
 #define HOIST_SPARSE_KRYLOV_KRYLOV_H
 
 #include "core/options.h"
-#include "sparse/caller.h"
+#include "sparse/api/caller.h"
+#include "sparse/matrix/subspace.h"
 #include "sparse/precond/precond.h"
-#include "sparse/subspace.h"
 
 /* The system that a cycle iterates on. D holds the 1-norms of the rows, and M is the
  * preconditioner. */

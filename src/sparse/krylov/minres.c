@@ -3,7 +3,7 @@
  * r. An iteration has one product and three reductions. */
 #include "sparse/krylov/krylov.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/sparse/table.h"
 
 #include <math.h>
 
@@ -43,21 +43,21 @@ hoist_reason minres_cycle(struct krylov *k, struct scope *scope)
     vector_copy(space, u[0], k->r);
     krylov_precondition(k, u[0], z[0]);
     vector_dots(space, &s->uz, z[0], VECTORS(u[0]));
-    GPU_RUN(queue, space->type, minres_start, .s = s, .n = 1);
+    GPU_RUN_SPARSE(queue, space->type, minres_start, .s = s, .n = 1);
     if (k->norm_kind == NORM_PRECONDITIONED)
         vector_copy(space, k->r, z[0]);
     double earlier = INFINITY;
     for (int64_t step = 1;; step++) {
         /* The next Lanczos vectors: u from A z and the last two, and z = M u. */
         krylov_apply(k, z[0], q, &s->zq);
-        GPU_RUN(queue, space->type, minres_lanczos, .s = s, .n = 1);
+        GPU_RUN_SPARSE(queue, space->type, minres_lanczos, .s = s, .n = 1);
         vector_combine(space, (struct combination){u[1], .coefficients = s->lanczos},
                        VECTORS(q, u[0], u[1]));
         krylov_precondition(k, u[1], z[1]);
         vector_dots(space, &s->uz, z[1], VECTORS(u[1]));
 
         /* One more rotation gives the next direction w, and x += phi w. */
-        GPU_RUN(queue, space->type, minres_rotate, .s = s, .n = 1);
+        GPU_RUN_SPARSE(queue, space->type, minres_rotate, .s = s, .n = 1);
         vector_combine(space, (struct combination){w[1], .coefficients = s->direction},
                        VECTORS(z[0], w[0], w[1]));
         trade(u);

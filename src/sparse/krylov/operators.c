@@ -51,14 +51,13 @@ void krylov_enter_form(struct krylov *k, struct scope *scope)
 void krylov_apply(struct krylov *k, const void *x, void *y, struct number *sums)
 {
     if (sums && k->matrix && !k->unreachable && k->form == FORM_PLAIN) {
-        sparse_product(k->matrix,
-                       (struct product_args){.y = y, .x = x, .sums = sums, .of_product = 1});
+        sparse_spmv(k->matrix, (struct spmv_args){.y = y, .x = x, .sums = sums, .of_product = 1});
         owners_sum(k->space.owners, sums, 1);
         return;
     }
     if (k->form == FORM_EQUILIBRATED) {
-        sparse_product(k->matrix, (struct product_args){
-                                      .y = y, .x = x, .weights = k->row_scales, .of_product = 1});
+        sparse_spmv(k->matrix,
+                    (struct spmv_args){.y = y, .x = x, .weights = k->row_scales, .of_product = 1});
         subspace_project(k->scaled_unreachable, y);
     } else {
         void *product = k->form == FORM_LEFT ? k->spare : y;

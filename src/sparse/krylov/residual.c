@@ -1,7 +1,8 @@
 /* The true residual of an iterate, and its norms. */
 #include "sparse/krylov/driver.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/common/table.h"
+#include "gpu/kernels/sparse/table.h"
 
 #include <math.h>
 
@@ -12,8 +13,8 @@ double scaled_norm(struct krylov *k, const void *v)
     struct owners *owners = k->space.owners;
     struct scope scope = scope_open(&owners->gpu);
     struct number square, *sum = scope_device(&scope, 1, sizeof *sum);
-    GPU_RUN(owners->queue, k->space.type, weighted_square, .sums = sum, .x = v,
-            .weights = k->row_scales, .n = k->space.n, .sum_count = 1);
+    GPU_RUN_COMMON(owners->queue, k->space.type, weighted_square, .sums = sum, .x = v,
+                   .weights = k->row_scales, .n = k->space.n, .sum_count = 1);
     owners_sum(owners, sum, 1);
     owners_fetch(owners, &square, sum, sizeof square);
     scope_close(&scope);
@@ -102,9 +103,9 @@ double rounding_floor(struct krylov *k)
         struct number square, *sum = scope_device(&scope, 1, sizeof *sum);
         halo_begin(k->matrix->halo, k->x);
         halo_end(k->matrix->halo);
-        GPU_RUN(owners->queue, k->space.type, rounding_scale, .m = k->matrix->csr, .x = k->x,
-                .ghosts = k->matrix->halo->ghost_values, .b = k->b, .weights = k->row_scales,
-                .sums = sum, .n = k->space.n, .sum_count = 1);
+        GPU_RUN_SPARSE(owners->queue, k->space.type, rounding_scale, .m = k->matrix->csr, .x = k->x,
+                       .ghosts = k->matrix->halo->ghost_values, .b = k->b, .weights = k->row_scales,
+                       .sums = sum, .n = k->space.n, .sum_count = 1);
         owners_sum(owners, sum, 1);
         owners_fetch(owners, &square, sum, sizeof square);
         scale = sqrt(square.re);

@@ -3,7 +3,7 @@
  * Couplings between owners are left out, so nothing is communicated. */
 #include "sparse/precond/precond.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/sparse/table.h"
 
 struct ilu {
     struct precond base;
@@ -57,9 +57,9 @@ static void reorder(struct ilu *ilu, const struct sparse_matrix *m)
     const int64_t entries = gpu_scan(scope->gpu, to.starts, n);
     to.columns = scope_device(scope, entries, sizeof *to.columns);
     to.values = scope_device(scope, entries, scalar_bytes(m->range.type));
-    GPU_RUN(queue, m->range.type, permuted_rows, .from = m->csr, .to = to, .order = order,
-            .position = position, .n = n);
-    GPU_RUN(queue, m->range.type, sort_rows, .m = to, .n = n);
+    GPU_RUN_SPARSE(queue, m->range.type, permuted_rows, .from = m->csr, .to = to, .order = order,
+                   .position = position, .n = n);
+    GPU_RUN_SPARSE(queue, m->range.type, sort_rows, .m = to, .n = n);
     ilu->args = (struct ilu_args){.m = to, .order = order};
     scope_close(&scratch);
 }

@@ -5,7 +5,7 @@
  * consistent system: elimination pins one unknown for each null vector that it meets. */
 #include "sparse/precond/precond.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/sparse/table.h"
 
 #include <math.h>
 

@@ -3,9 +3,9 @@
 #ifndef HOIST_SPARSE_PRECOND_PRECOND_H
 #define HOIST_SPARSE_PRECOND_PRECOND_H
 
-#include "gpu/kernels/precond.h"
-#include "gpu/kernels/structure.h"
-#include "sparse/matrix.h"
+#include "gpu/kernels/sparse/precond.h"
+#include "gpu/kernels/sparse/structure.h"
+#include "sparse/matrix/matrix.h"
 
 /* The start of every method's own struct. */
 struct precond {
@@ -39,9 +39,9 @@ struct precond *natural_ilu_create(const struct sparse_matrix *matrix, int64_t *
 
 enum { INVERSE_LIMIT = 4096 };
 
-/* The dense inverse of a matrix of order at most INVERSE_LIMIT. `sign` is as in struct survey. For
- * a matrix on one owner whose entries are sums that may have cancelled, `sizes` gives the size of
- * the terms of each diagonal entry; otherwise it is NULL. */
+/* The dense inverse of a matrix of order at most INVERSE_LIMIT. `sign` is as in struct
+ * matrix_properties. For a matrix on one owner whose entries are sums that may have cancelled,
+ * `sizes` gives the size of the terms of each diagonal entry; otherwise it is NULL. */
 struct precond *inverse_create(const struct sparse_matrix *matrix, int sign, const void *sizes);
 
 #endif

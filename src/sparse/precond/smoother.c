@@ -1,14 +1,15 @@
 /* The smoother, and the two preconditioners that are made of it. */
 #include "sparse/precond/smoother.h"
 
-#include "gpu/run.h"
+#include "gpu/kernels/sparse/table.h"
 
 void *row_weights(const struct sparse_matrix *matrix, struct scope *scope, enum row_weight kind)
 {
     const struct vectors *space = &matrix->range;
     void *weights = scope_device(scope, space->n + matrix->halo->ghosts, scalar_bytes(space->type));
-    GPU_RUN(space->owners->queue, space->type, row_weights, .m = matrix->csr, .weights = weights,
-            .n = space->n, .kind = kind, .lanes = sparse_lanes(matrix, 4));
+    GPU_RUN_SPARSE(space->owners->queue, space->type, row_weights, .m = matrix->csr,
+                   .weights = weights, .n = space->n, .kind = kind,
+                   .lanes = sparse_lanes(matrix, 4));
     return weights;
 }
 
@@ -20,10 +21,10 @@ double estimate_radius(const struct sparse_matrix *matrix, const void *weights)
     void *v[2] = {vector_new(space, &scratch), vector_new(space, &scratch)};
     vector_fill(space, v[0], 0, 1);
     for (int step = 0; step < STEPS; step++)
-        sparse_product(matrix, (struct product_args){.y = v[1 - step % 2],
-                                                     .x = v[step % 2],
-                                                     .weights = weights,
-                                                     .of_product = 1});
+        sparse_spmv(matrix, (struct spmv_args){.y = v[1 - step % 2],
+                                               .x = v[step % 2],
+                                               .weights = weights,
+                                               .of_product = 1});
     const double after = vector_norm(space, v[STEPS % 2]);
     const double before = vector_norm(space, v[1 - STEPS % 2]);
     scope_close(&scratch);
@@ -43,14 +44,14 @@ void smooth(const struct smoother *smoother, const void *b, void *x[2], bool fro
         }
         const bool has_older = momentum != 0 && !(k == 2 && from_zero);
         void *next = x[1];
-        sparse_product(smoother->matrix, (struct product_args){.y = next,
-                                                               .x = x[0],
-                                                               .b = b,
-                                                               .weights = smoother->weights,
-                                                               .other = has_older ? next : NULL,
-                                                               .of_product = -gain,
-                                                               .of_x = 1 + momentum,
-                                                               .of_other = -momentum});
+        sparse_spmv(smoother->matrix, (struct spmv_args){.y = next,
+                                                         .x = x[0],
+                                                         .b = b,
+                                                         .weights = smoother->weights,
+                                                         .other = has_older ? next : NULL,
+                                                         .of_product = -gain,
+                                                         .of_x = 1 + momentum,
+                                                         .of_other = -momentum});
         x[1] = x[0];
         x[0] = next;
     }

@@ -1,0 +1,209 @@
+/* The public copies, products, triangular solves and norms. */
+#include "dense/layout/handle.h"
+
+#include "core/hash.h"
+
+/* Has the ranks compare a number's bits. */
+static void compare_number(struct dense_call *d, struct number x)
+{
+    d->hash = HASH_OF((int64_t)d->hash, bits_of(x.re), bits_of(x.im));
+}
+
+static struct number read_scalar(struct dense_call *d, const char *name, const void *value)
+{
+    const struct number x = read_factor(d->fault, name, d->operands.tiles[0].type, value);
+    compare_number(d, x);
+    return x;
+}
+
+static void copy_on_owners(const struct operands *operands, const struct tiles *to,
+                           const struct tiles *from)
+{
+    struct owners *owners = operands->context->owners;
+    struct scope scope = scope_open(&owners->gpu);
+    const int64_t available = owners_reduce(owners, pool_available(&owners->gpu.memory), MPI_MIN);
+    struct redistributor r = redistributor_create(operands, &scope, owners->queue,
+                                                  redistributor_capacity(operands, available));
+    if (owners_agree(owners))
+        redistribute(&r, to, from);
+    scope_close(&scope);
+}
+
+hoist_status hoist_dense_copy(hoist_transpose op, const hoist_dense *a, hoist_dense *b)
+{
+    struct dense_call d;
+    if (!dense_enter(&d, __func__, "ab", (const hoist_dense *const[]){a, b}))
+        return HOIST_ERROR_ARGUMENT;
+    const struct tiles from = tiles_op(d.operands.tiles[0], op), *to = &d.operands.tiles[1];
+    dense_check_choice(&d, "op", (int)op, HOIST_CONJUGATE_TRANSPOSE);
+    dense_check_length(&d, "b's rows", tiles_rows(to), tiles_rows(&from));
+    dense_check_length(&d, "b's columns", tiles_columns(to), tiles_columns(&from));
+    if (dense_start(&d))
+        copy_on_owners(&d.operands, to, &from);
+    return dense_leave(&d);
+}
+
+static hoist_status move_range(const char *function, const hoist_dense *matrix, hoist_range range,
+                               int root, hoist_memory memory, void *array, int64_t leading,
+                               bool set)
+{
+    if (!matrix)
+        return report_null(function, "matrix");
+    const hoist_layout layout = {sizeof layout, HOIST_ONE_RANK, memory,      range.rows,
+                                 range.columns, leading,        .root = root};
+    hoist_dense *wrapped;
+    struct dense_call d;
+    hoist_status status =
+        hoist_dense_wrap(matrix->context, matrix->tiles.type, &layout, array, &wrapped);
+    if (status != HOIST_OK ||
+        !dense_enter(&d, function, "ab", (const hoist_dense *const[]){matrix, wrapped}))
+        return status;
+    d.hash = dense_check_range(d.fault, matrix, range);
+    if (dense_start(&d)) {
+        const struct tiles part = dense_range(matrix, range), *whole = &d.operands.tiles[1];
+        copy_on_owners(&d.operands, set ? &part : whole, set ? whole : &part);
+    }
+    status = dense_leave(&d);
+    hoist_dense_destroy(wrapped);
+    return status;
+}
+
+hoist_status hoist_dense_set(hoist_dense *matrix, hoist_range range, int root, hoist_memory memory,
+                             const void *array, int64_t leading)
+{
+    return move_range(__func__, matrix, range, root, memory, only_read(array), leading, true);
+}
+
+hoist_status hoist_dense_get(const hoist_dense *matrix, hoist_range range, int root,
+                             hoist_memory memory, void *array, int64_t leading)
+{
+    return move_range(__func__, matrix, range, root, memory, array, leading, false);
+}
+
+/* c = alpha a b + beta c, in all of c or its lower triangle. */
+static void multiply_slabs(const struct operands *operands, struct number alpha, struct tiles a,
+                           struct tiles b, struct number beta, struct tiles c, bool lower)
+{
+    const int64_t m = tiles_rows(&c), depth = number_is_zero(alpha) ? 0 : tiles_columns(&a);
+    struct engine e;
+    const bool open =
+        engine_open(&e, operands, c, NEED_ROW_PANELS | (lower ? NEED_SQUARE | NEED_ALIGNED : 0));
+    for (int64_t left = 0; open && left < tiles_columns(&c); left += e.slab) {
+        const int64_t top = lower ? left : 0, right = slab_end(&e, left);
+        const struct tiles slab =
+            tiles_part(engine_load(&e, left, !lower && number_is_zero(beta) ? m : top), top, m, 0,
+                       right - left);
+        const struct tiles x = tiles_part(a, top, m, 0, depth),
+                           y = tiles_part(b, 0, depth, left, right);
+        tiles_update(&e, &slab,
+                     (struct region_args){.factor = beta,
+                                          .region = lower ? REGION_LOWER : REGION_ALL,
+                                          .real_diagonal = lower});
+        add_matrix_product(&e, alpha, &x, &y, &slab, lower);
+        engine_store(&e, left, top);
+    }
+    engine_close(&e);
+}
+
+hoist_status hoist_dense_multiply(hoist_transpose op_a, hoist_transpose op_b, const void *alpha,
+                                  const hoist_dense *a, const hoist_dense *b, const void *beta,
+                                  hoist_dense *c)
+{
+    struct dense_call d;
+    if (!dense_enter(&d, __func__, "abc", (const hoist_dense *const[]){a, b, c}))
+        return HOIST_ERROR_ARGUMENT;
+    const struct tiles x = tiles_op(d.operands.tiles[0], op_a),
+                       y = tiles_op(d.operands.tiles[1], op_b), z = d.operands.tiles[2];
+    const struct number of_product = read_scalar(&d, "alpha", alpha),
+                        of_c = read_scalar(&d, "beta", beta);
+    dense_check_choice(&d, "op_a", (int)op_a, HOIST_CONJUGATE_TRANSPOSE);
+    dense_check_choice(&d, "op_b", (int)op_b, HOIST_CONJUGATE_TRANSPOSE);
+    dense_check_length(&d, "op(b)'s rows", tiles_rows(&y), tiles_columns(&x));
+    dense_check_length(&d, "c's rows", tiles_rows(&z), tiles_rows(&x));
+    dense_check_length(&d, "c's columns", tiles_columns(&z), tiles_columns(&y));
+    if (dense_start(&d))
+        multiply_slabs(&d.operands, of_product, x, y, of_c, z, false);
+    return dense_leave(&d);
+}
+
+hoist_status hoist_dense_rank_update(hoist_triangle triangle, hoist_transpose op, double alpha,
+                                     const hoist_dense *a, double beta, hoist_dense *c)
+{
+    struct dense_call d;
+    if (!dense_enter(&d, __func__, "ac", (const hoist_dense *const[]){a, c}))
+        return HOIST_ERROR_ARGUMENT;
+    const struct tiles x = tiles_op(d.operands.tiles[0], op),
+                       z = as_lower(d.operands.tiles[1], triangle);
+    dense_check_choice(&d, "triangle", (int)triangle, HOIST_UPPER);
+    dense_check_adjoint(&d, op);
+    dense_check_length(&d, "c's rows", tiles_rows(&d.operands.tiles[1]), tiles_rows(&x));
+    dense_check_length(&d, "c's columns", tiles_columns(&d.operands.tiles[1]), tiles_rows(&x));
+    compare_number(&d, (struct number){alpha, beta});
+    if (dense_start(&d))
+        multiply_slabs(&d.operands, NUMBER(alpha), x, tiles_op(x, HOIST_CONJUGATE_TRANSPOSE),
+                       NUMBER(beta), z, true);
+    return dense_leave(&d);
+}
+
+static void solve_slabs(const struct operands *operands, struct triangle triangle,
+                        struct number alpha, struct tiles a, struct tiles b)
+{
+    struct engine e;
+    const bool open = engine_open(&e, operands, b, NEED_ROW_PANELS);
+    for (int64_t left = 0; open && left < tiles_columns(&b); left += e.slab) {
+        const struct tiles slab = engine_load(&e, left, 0);
+        tiles_update(&e, &slab, (struct region_args){.factor = alpha});
+        if (!number_is_zero(alpha))
+            solve_triangular(&e, triangle, &a, &slab);
+        engine_store(&e, left, 0);
+    }
+    engine_close(&e);
+}
+
+hoist_status hoist_dense_solve_triangular(hoist_side side, hoist_triangle triangle,
+                                          hoist_transpose op, hoist_diagonal diagonal,
+                                          const void *alpha, const hoist_dense *a, hoist_dense *b)
+{
+    struct dense_call d;
+    if (!dense_enter(&d, __func__, "ab", (const hoist_dense *const[]){a, b}))
+        return HOIST_ERROR_ARGUMENT;
+    /* From the right, X op(A) = alpha B is op(A)^T X^T = alpha B^T. */
+    const hoist_transpose turn = side == HOIST_RIGHT ? HOIST_TRANSPOSE : HOIST_NO_TRANSPOSE;
+    const struct tiles x = tiles_op(tiles_op(d.operands.tiles[0], op), turn),
+                       y = tiles_op(d.operands.tiles[1], turn);
+    const struct number factor = read_scalar(&d, "alpha", alpha);
+    dense_check_choice(&d, "side", (int)side, HOIST_RIGHT);
+    dense_check_choice(&d, "triangle", (int)triangle, HOIST_UPPER);
+    dense_check_choice(&d, "op", (int)op, HOIST_CONJUGATE_TRANSPOSE);
+    dense_check_choice(&d, "diagonal", (int)diagonal, HOIST_UNIT_DIAGONAL);
+    dense_check_length(&d, "a's columns", tiles_columns(&d.operands.tiles[0]),
+                       tiles_rows(&d.operands.tiles[0]));
+    dense_check_length(&d, turn ? "b's columns" : "b's rows", tiles_rows(&y), tiles_rows(&x));
+    if (dense_start(&d))
+        solve_slabs(&d.operands,
+                    (struct triangle){(triangle == HOIST_LOWER) != x.transposed,
+                                      diagonal == HOIST_UNIT_DIAGONAL},
+                    factor, x, y);
+    return dense_leave(&d);
+}
+
+hoist_status hoist_dense_norm(hoist_norm norm, const hoist_dense *a, double *value)
+{
+    struct dense_call d;
+    if (!dense_enter(&d, __func__, "a", &a))
+        return HOIST_ERROR_ARGUMENT;
+    double result = 0;
+    dense_check_choice(&d, "norm", (int)norm, HOIST_NORM_FROBENIUS);
+    check_pointer(d.fault, "value", value);
+    if (dense_start(&d)) {
+        struct engine e;
+        if (engine_open(&e, &d.operands, d.operands.tiles[0], NEED_LINE_SUMS))
+            result = target_norm(&e, norm);
+        engine_close(&e);
+    }
+    if (dense_finish(&d) && value) {
+        context_share(d.call.context, &result, sizeof result);
+        *value = result;
+    }
+    return call_leave(d.call);
+}

@@ -1,0 +1,42 @@
+/* Scaling by powers of two, which keeps a factorization in range and rounds nothing. */
+#include "dense/factor/algorithms.h"
+
+#include <math.h>
+
+static int exponent_range(hoist_type type)
+{
+    return scalar_is_single(type) ? FLT_MAX_EXP : DBL_MAX_EXP;
+}
+
+int exponent_ceiling(hoist_type type, bool squares)
+{
+    enum { HEADROOM = 20 };
+    return (squares ? exponent_range(type) / 2 : exponent_range(type)) - HEADROOM;
+}
+
+/* Norms and complex quotients form squares. */
+int taming_exponent(const struct engine *e, double largest)
+{
+    const bool squares = scalar_is_complex(e->type) || e->needs & NEED_REFLECTORS;
+    const int exponent = largest > 0 ? ilogb(largest) : 0,
+              ceiling = exponent_ceiling(e->type, squares);
+    if (exponent < -exponent_range(e->type) / 4)
+        return exponent / 2 * 2;
+    return exponent > ceiling ? (exponent - ceiling) / 2 * 2 : 0;
+}
+
+void rescale(struct engine *e, const struct tiles *t, enum region region, int exponent)
+{
+    tiles_update(e, t,
+                 (struct region_args){.factor = NUMBER(1), .region = region, .exponent = exponent});
+    engine_order(e, e->main, e->panel_queue);
+}
+
+void rescale_upper(struct engine *e, const struct tiles *slab, int64_t left, int exponent)
+{
+    tiles_update(e, slab,
+                 (struct region_args){.places[1].shift = left,
+                                      .factor = NUMBER(1),
+                                      .region = REGION_UPPER,
+                                      .exponent = exponent});
+}

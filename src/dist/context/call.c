@@ -1,0 +1,77 @@
+/* The frame of a collective call, and the agreements within it. */
+#include "dist/context/context.h"
+#include "dist/context/worker.h"
+
+struct call call_enter(hoist_context *context, const char *name)
+{
+    context_settle(context);
+    if (!worker_is_caller(context))
+        context->open_calls++;
+    const struct call call = {context, context_select(context)};
+    if (context->owners) {
+        call.selection.runtime->range_push(name);
+        pool_begin_call(&context->owners->gpu.memory, name);
+        pool_begin_call(&context->owners->gpu.pinned, name);
+    }
+    return call;
+}
+
+void call_resume(hoist_context *context)
+{
+    context_select(context);
+}
+
+hoist_status call_leave(struct call call)
+{
+    if (call.context->owners)
+        gpu_synchronize(call.context->owners->queue);
+    context_agree(call.context);
+    if (call.selection.runtime)
+        call.selection.runtime->range_pop();
+    gpu_restore(call.selection);
+    if (!worker_is_caller(call.context))
+        call.context->open_calls--;
+    return fault_report(&call.context->fault);
+}
+
+bool context_confer(hoist_context *context, struct consensus consensus)
+{
+    struct team *team = &context->team;
+    struct fault *fault = &context->fault;
+    if (context->size > 1)
+        fault_place(fault, context->rank);
+    struct opinion {
+        uint64_t hash;
+        struct fault fault;
+    } opinion = {consensus.hash, *fault};
+    if (!context->owners) {
+        team_tell(team, &opinion, sizeof opinion);
+    } else {
+        bool same = true;
+        for (int guest = 0; guest < team->size; guest++) {
+            if (guest == team->owner)
+                continue;
+            team_hear(team, guest, &opinion, sizeof opinion);
+            same &= opinion.hash == consensus.hash;
+            if (fault_grade(&opinion.fault) < fault_grade(fault))
+                *fault = opinion.fault;
+        }
+        if (!same)
+            fault_disagreement(fault, consensus);
+        owners_meet(context->owners);
+        if (context->owners->size > 1)
+            agree(context->owners->comm, fault, -1, consensus);
+    }
+    team_announce(team, fault, sizeof *fault);
+    return !faulted(fault);
+}
+
+void context_share(hoist_context *context, void *message, size_t bytes)
+{
+    const int64_t piece = 1 << 30;
+    const bool sends = context->owners && context->owners->size > 1;
+    for (int64_t at = 0; sends && at < (int64_t)bytes; at += piece)
+        MPI_Bcast(advance(message, at), (int)smaller(piece, (int64_t)bytes - at), MPI_BYTE, 0,
+                  context->owners->comm);
+    team_announce(&context->team, message, bytes);
+}

@@ -1,0 +1,83 @@
+/* The context, and the frame that every collective call of the API runs in. */
+#ifndef HOIST_DIST_CONTEXT_CONTEXT_H
+#define HOIST_DIST_CONTEXT_CONTEXT_H
+
+#include "core/agree.h"
+#include "core/options.h"
+#include "dist/team/team.h"
+#include "dist/transport/owners.h"
+
+#include <hoist/factor.h>
+
+/* Why a task cannot run in the background. */
+enum hindrance { UNHINDERED, HINDERED_BY_MPI, HINDERED_BY_CALLBACKS, HINDRANCES };
+
+struct hoist_context {
+    _Atomic int references;
+    MPI_Comm comm;
+    int rank, size;
+    struct options options;
+    struct fault fault;
+    hoist_binding binding;
+    hoist_progress_function progress;
+    void *progress_user;
+    struct team team;
+    struct owners *owners; /* NULL on a guest */
+    struct owners as_owner;
+    bool spare_cores; /* each owner has one for its background thread */
+    /* These are the calling thread's. */
+    struct worker *worker; /* NULL until a task needs it */
+    int open_calls;
+    bool mpi_takes_threads, hindrance_told[HINDRANCES];
+};
+
+/* As hoist_context_create. `substitute`, if given, replaces the back end that discovery chose. */
+hoist_status context_create(MPI_Comm comm, const char *options,
+                            const struct gpu_backend *(*substitute)(const struct gpu_backend *),
+                            hoist_context **result);
+
+/* Selects the owner's device; on a guest, nothing. */
+struct gpu_selection context_select(hoist_context *context);
+
+/* A call of the API. Between enter and leave the owner's device is selected. */
+struct call {
+    hoist_context *context;
+    struct gpu_selection selection;
+};
+
+/* Waits for the context's tasks, unless it is called by one. It must come before the calling thread
+ * touches the context or its objects. */
+void context_settle(const hoist_context *context);
+
+/* Settles. `name` labels the call for profilers. */
+struct call call_enter(hoist_context *context, const char *name);
+
+/* Selects the owner's device again, after the caller's code has run inside a call. */
+void call_resume(hoist_context *context);
+
+/* Agrees once more, restores the caller's device, and reports the fault. */
+hoist_status call_leave(struct call call);
+
+/* Shares any rank's fault with all, checks that they have the same hash, and returns whether all
+ * is well. Guests take part through their owner, asleep. */
+bool context_confer(hoist_context *context, struct consensus consensus);
+
+static inline bool context_agree(hoist_context *context)
+{
+    return context_confer(context, (struct consensus){0});
+}
+
+/* Copies the first owner's message to every rank. */
+void context_share(hoist_context *context, void *message, size_t bytes);
+
+/* Allocates a zeroed object that holds a reference to the context, or sets the fault. */
+void *context_new_object(hoist_context *context, size_t size);
+
+/* Frees such an object, if it is not NULL. The context goes with its last reference, so this must
+ * be outside a call unless another reference remains. */
+void context_free_object(hoist_context *context, void *object);
+
+/* A scope for the device on an owner, and for host memory on a guest. */
+struct scope context_scope(hoist_context *context);
+
+#endif

@@ -1,0 +1,109 @@
+#include "dist/team/ring.h"
+
+#include "core/scalar.h"
+
+#include <linux/futex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, LARGEST_SLOT = 1 << 20, LARGEST_RING = 64 << 20, SPINS = 2000 };
+
+int64_t ring_slot_bytes(int members, int ranks, int64_t available)
+{
+    int64_t bytes = LARGEST_SLOT;
+    while (bytes > RING_SMALLEST_SLOT && bytes * RING_SLOTS * members > LARGEST_RING)
+        bytes /= 2;
+    /* Half is left for MPI's own segments, and each rank is charged for the window's overhead. */
+    while (bytes >= RING_SMALLEST_SLOT &&
+           (bytes * RING_SLOTS + 2 * (int64_t)PAGE) * ranks > available / 2)
+        bytes /= 2;
+    return bytes >= RING_SMALLEST_SLOT ? bytes : 0;
+}
+
+static char *allocate_window(struct ring *ring, int owner, bool is_owner, int64_t bytes,
+                             struct fault *fault)
+{
+    char *base = NULL;
+    MPI_Comm_set_errhandler(ring->comm, MPI_ERRORS_RETURN);
+    const int error = MPI_Win_allocate_shared(is_owner ? bytes + PAGE : 0, 1, MPI_INFO_NULL,
+                                              ring->comm, &base, &ring->window);
+    MPI_Comm_set_errhandler(ring->comm, MPI_ERRORS_ARE_FATAL);
+    if (error != MPI_SUCCESS) {
+        ring->window = MPI_WIN_NULL;
+        fault_set(fault, HOIST_ERROR_MEMORY,
+                  "MPI gave no shared-memory window of %lld bytes; team_size=1 needs none",
+                  (long long)bytes);
+        return NULL;
+    }
+    MPI_Aint size;
+    int unit;
+    MPI_Win_shared_query(ring->window, owner, &size, &unit, &base);
+    /* Mappings start on pages, so every member skips the same number of bytes. */
+    return base + (PAGE - (uintptr_t)base % PAGE) % PAGE;
+}
+
+void ring_open(struct ring *ring, MPI_Comm comm, int owner, int64_t slot_bytes, struct fault *fault)
+{
+    int member;
+    *ring = (struct ring){.comm = comm, .window = MPI_WIN_NULL, .slot_bytes = slot_bytes};
+    MPI_Comm_rank(comm, &member);
+    MPI_Comm_size(comm, &ring->members);
+    const int64_t counters = ceil_div(ring->members * (int64_t)sizeof(struct channel), PAGE) * PAGE;
+    const int64_t bytes = ring_bytes(ring) + counters;
+    ring->slots = ring->members > 1 ? allocate_window(ring, owner, member == owner, bytes, fault)
+                                    : aligned_alloc(PAGE, (size_t)bytes);
+    if (!ring->slots) {
+        fault_set(fault, HOIST_ERROR_MEMORY, "no host memory for %lld bytes of staging",
+                  (long long)bytes);
+        return;
+    }
+    ring->channels = (void *)(ring->slots + ring_bytes(ring));
+    memset(&ring->channels[member], 0, sizeof(struct channel));
+    /* Touching the slots now puts them near their member and keeps page faults out of solves. */
+    if (ring->members > 1)
+        memset(ring_slot(ring, member, 0), 0, (size_t)(slot_bytes * RING_SLOTS));
+}
+
+void ring_close(struct ring *ring)
+{
+    if (ring->members == 1)
+        free(ring->slots);
+    else if (ring->members > 1 && ring->window != MPI_WIN_NULL)
+        MPI_Win_free(&ring->window);
+}
+
+void ring_advance(_Atomic uint32_t *counter)
+{
+    atomic_fetch_add(counter, 1);
+    syscall(SYS_futex, counter, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+/* A sleeper looks into MPI now and then, because the rank that it waits for may still need a
+ * message that this one has queued. */
+static void await_change(const struct ring *ring, _Atomic uint32_t *counter, uint32_t value)
+{
+    const struct timespec nap = {.tv_nsec = 5000000};
+    for (int spins = 0; atomic_load(counter) == value; spins += spins < SPINS) {
+        int ignored;
+        if (spins == SPINS && syscall(SYS_futex, counter, FUTEX_WAIT, value, &nap, NULL, 0) != 0 &&
+            !ring->spares_mpi)
+            MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, ring->comm, &ignored, MPI_STATUS_IGNORE);
+    }
+}
+
+char *ring_await_space(const struct ring *ring, int member, struct lane *lane)
+{
+    const uint32_t chunk = atomic_load(&lane->filled);
+    await_change(ring, &lane->drained, chunk - RING_SLOTS);
+    return ring_slot(ring, member, chunk);
+}
+
+char *ring_await_chunk(const struct ring *ring, int member, struct lane *lane)
+{
+    const uint32_t chunk = atomic_load(&lane->drained);
+    await_change(ring, &lane->filled, chunk);
+    return ring_slot(ring, member, chunk);
+}

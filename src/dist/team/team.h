@@ -1,0 +1,65 @@
+/* Moves data between the members of a team and their owner's device, with no MPI.
+ *
+ * Every member makes the same calls in the same order. They always complete: after a fault the
+ * bytes still pass, but mean nothing. */
+#ifndef HOIST_DIST_TEAM_TEAM_H
+#define HOIST_DIST_TEAM_TEAM_H
+
+#include "dist/team/ring.h"
+#include "gpu/gpu.h"
+
+/* Where one member's bytes lie on the owner's device. */
+struct team_part {
+    void *at;
+    int64_t bytes;
+};
+
+struct team {
+    MPI_Comm comm;
+    int size, member, owner;
+    struct ring ring;
+    bool pinned;
+    /* A queue on whichever device holds this rank's own arrays, opened when first needed. */
+    struct gpu_queue visitor;
+    /* The rest is the owner's. */
+    struct gpu *gpu;
+    struct gpu_queue *queue; /* that transfers run on; the main one unless a caller changes it */
+    struct scope scope;
+    struct team_part *parts; /* one per member, to be set before a gather or scatter */
+    struct team_flow *flows;
+    int64_t bytes_in, bytes_out, bytes_through_host;
+};
+
+static inline bool team_is_owner(const struct team *team)
+{
+    return team->member == team->owner;
+}
+
+/* Takes over `comm`. `pattern` names the back end and the fault; `gpu` is read only on the owner.
+ * The ranks must agree on the fault before they use the team. */
+void team_open(struct team *team, MPI_Comm comm, int owner, int64_t slot_bytes,
+               const struct gpu_queue *pattern, struct gpu *gpu);
+void team_close(struct team *team);
+
+/* Sets the fault unless `array` can be `bytes` of the caller's in `memory`. */
+void team_check_array(struct team *team, const char *name, const void *array, int64_t bytes,
+                      hoist_memory memory);
+
+/* Copy each member's array to or from its part. The copies have ended when they return. */
+void team_gather(struct team *team, const void *array, int64_t bytes, hoist_memory memory);
+void team_scatter(struct team *team, void *array, int64_t bytes, hoist_memory memory);
+
+/* The same either way, for an array of `count` runs of `bytes` that lie `pitch` apart. */
+void team_move_runs(struct team *team, bool up, void *array, int64_t bytes, int64_t pitch,
+                    int64_t count, hoist_memory memory);
+
+/* Host messages. A guest's team_tell meets the owner's
+ * team_hear for that guest; team_announce copies the owner's message to all. */
+void team_tell(struct team *team, const void *message, size_t bytes);
+void team_hear(struct team *team, int guest, void *message, size_t bytes);
+void team_announce(struct team *team, void *message, size_t bytes);
+
+/* Gives the owner every member's message, in order. */
+void team_collect(struct team *team, const void *message, size_t bytes, void *all);
+
+#endif

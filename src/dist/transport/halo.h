@@ -1,0 +1,41 @@
+/* The entries of a distributed vector that an owner reads but does not hold, its ghosts, and their
+ * split-phase exchange. Owners talk only to their neighbours. */
+#ifndef HOIST_DIST_TRANSPORT_HALO_H
+#define HOIST_DIST_TRANSPORT_HALO_H
+
+#include "dist/transport/partition.h"
+#include "dist/transport/transport.h"
+
+/* Local numbers are 32-bit, so an owner's own entries and ghosts together stay below this. */
+#define LOCAL_LIMIT ((int64_t)INT32_MAX - 1)
+
+struct halo {
+    struct scope scope;
+    int references;
+    struct owners *owners;
+    hoist_type type;
+    struct partition *partition;
+    int64_t first, owned, ghosts;
+    struct peers sources, readers;
+    /* On the device: */
+    int64_t *ghost_ids;  /* ascending */
+    int32_t *sent_index; /* the local numbers that each reader wants */
+    void *outgoing, *ghost_values;
+    struct transfer transfer;
+};
+
+/* Makes the halo for `count` global numbers in device memory, and writes their local numbers.
+ * Collective; returns NULL on all owners after a fault. */
+struct halo *halo_create(struct owners *owners, hoist_type type, struct partition *partition,
+                         const int64_t *global, int64_t count, int32_t *local);
+struct halo *halo_retain(struct halo *halo);
+void halo_release(struct halo *halo);
+
+/* Fetches the ghosts of x into ghost_values. Kernels launched in between overlap the exchange. */
+void halo_begin(const struct halo *halo, const void *x);
+void halo_end(const struct halo *halo);
+
+/* Fetches them to the end of x, which has room for them. */
+void halo_extend(const struct halo *halo, void *x);
+
+#endif

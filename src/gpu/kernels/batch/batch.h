@@ -1,0 +1,207 @@
+/* Kernels on batches of small matrices, and the sum of two matrices.
+ *
+ * Eigenproblems up to TINY_ORDER have a kernel for each order, whose items are the members. The
+ * others are BATCH kernels, which give each member a crew. A launch takes the members whose
+ * footprint is in its class, and leaves the rest to other launches. The arithmetic is the same for
+ * any crew and wherever the member is kept, so a member's bits do not depend on its batch. */
+#ifndef HOIST_GPU_KERNELS_BATCH_BATCH_H
+#define HOIST_GPU_KERNELS_BATCH_BATCH_H
+
+#include "gpu/kernels/eigen/merge.h"
+
+#include <hoist/batch.h>
+
+#define BATCH_KERNELS(EACH, BATCH)                                                                 \
+    EACH(add_entries)                                                                              \
+    EACH(multiply_members)                                                                         \
+    EACH(tiny_eigh_1)                                                                              \
+    EACH(tiny_eigh_2)                                                                              \
+    EACH(tiny_eigh_3)                                                                              \
+    EACH(tiny_eigh_4)                                                                              \
+    EACH(tiny_eigh_5)                                                                              \
+    EACH(tiny_eigh_6)                                                                              \
+    BATCH(member_lu)                                                                               \
+    BATCH(member_cholesky)                                                                         \
+    BATCH(member_solve)                                                                            \
+    BATCH(member_qr)                                                                               \
+    BATCH(member_least_squares)                                                                    \
+    BATCH(member_eigh)
+
+/* Above TINY_ORDER a complex member no longer fits a thread's registers. A line of a matrix is
+ * shared among LANES threads. An item of multiply_members makes TILE by TILE entries. */
+enum {
+    TINY_ORDER = 6,
+    LANES = 16,
+    WARP_CREW = 32,
+    LARGEST_CREW = 512,
+    TILE = 4,
+    BATCH_OPERANDS = 3
+};
+
+/* c = alpha a + beta b, entry by entry. Strides are in entries, down and across. */
+struct add_entries_args {
+    void *c;
+    const void *terms[2];
+    int64_t n, rows, c_strides[2], strides[2][2];
+    struct number factors[2];
+    bool conjugate[2];
+};
+
+enum batch_routine {
+    BATCH_LU,
+    BATCH_LU_SOLVE,
+    BATCH_CHOLESKY,
+    BATCH_CHOLESKY_SOLVE,
+    BATCH_QR,
+    BATCH_LEAST_SQUARES,
+    BATCH_EIGH,
+    BATCH_MULTIPLY
+};
+
+/* The two halves of a hoist_batch. */
+struct member_arrays {
+    void *data;
+    void *const *pointers;
+    const int64_t *rows, *columns, *leading;
+};
+
+struct member_shape {
+    int64_t rows, columns, leading, stride;
+    hoist_batch_kind kind;
+};
+
+/* How a BATCH kernel is launched, and the footprints that it takes. */
+struct batch_class {
+    int64_t above, up_to;
+    int64_t crews, chip_bytes, workspace_bytes; /* the last two for each crew */
+    int threads;
+    bool staged; /* the members are copied to the chip, and not worked on in place */
+};
+
+/* Entry i of member k's pivots, tau or values is list[i * list_step + k * list_stride]. */
+struct batch_args {
+    struct member_arrays arrays[BATCH_OPERANDS];
+    void *list;
+    int64_t *info;
+    void *workspace;
+    int64_t n, count, list_step, list_stride;
+    struct member_shape shapes[BATCH_OPERANDS];
+    struct batch_class launch;
+    struct number alpha, beta;
+    enum batch_routine routine;
+    int operands;
+    hoist_transpose ops[2];
+    hoist_pencil pencil;
+    bool upper, vectors;
+};
+#define multiply_members_args batch_args
+#define tiny_eigh_1_args batch_args
+#define tiny_eigh_2_args batch_args
+#define tiny_eigh_3_args batch_args
+#define tiny_eigh_4_args batch_args
+#define tiny_eigh_5_args batch_args
+#define tiny_eigh_6_args batch_args
+
+struct extent {
+    int64_t rows, columns, leading;
+};
+
+EITHER_SIDE struct extent member_extent(const struct batch_args *a, int operand, int64_t k)
+{
+    const struct member_arrays *own = &a->arrays[operand];
+    struct extent e;
+    e.rows = own->rows ? own->rows[k] : a->shapes[operand].rows;
+    e.columns = own->columns ? own->columns[k] : a->shapes[operand].columns;
+    e.leading = own->leading ? own->leading[k] : a->shapes[operand].leading;
+    return e;
+}
+
+EITHER_SIDE bool within_bounds(const struct member_shape *bounds, struct extent e)
+{
+    return e.rows >= 0 && e.rows <= bounds->rows && e.columns >= 0 &&
+           e.columns <= bounds->columns && e.leading >= e.rows;
+}
+
+/* Whether the operands of one member suit the routine. */
+EITHER_SIDE bool extents_agree(const struct batch_args *a, const struct extent *e)
+{
+    const int64_t m = e[0].rows, n = e[0].columns;
+    switch (a->routine) {
+    case BATCH_LU:
+    case BATCH_QR:
+        return true;
+    case BATCH_LEAST_SQUARES:
+        return e[1].rows == (m > n ? m : n);
+    case BATCH_MULTIPLY:
+        return e[2].rows == (a->ops[0] ? n : m) &&
+               e[2].columns == (a->ops[1] ? e[1].rows : e[1].columns) &&
+               (a->ops[0] ? m : n) == (a->ops[1] ? e[1].columns : e[1].rows);
+    default:
+        return m == n && (a->operands == 1 ||
+                          (e[1].rows == n && (a->routine != BATCH_EIGH || e[1].columns == n)));
+    }
+}
+
+/* On chip the leading dimension is odd, so that neither rows nor columns meet in one bank. */
+EITHER_SIDE int64_t chip_entries(int64_t rows, int64_t columns)
+{
+    return (rows | 1) * columns;
+}
+
+/* Reflectors are applied QUARTET at a time, with their values of tau and their overlaps. */
+enum { QUARTET = 4, QUARTET_ENTRIES = QUARTET + QUARTET * QUARTET };
+
+/* A slab of eigenvectors has up to MOST_PIECES pieces in each column. Gaps of a few bytes keep
+ * neighbouring pieces out of one bank. */
+enum { SLAB_PIECE = 8, MOST_PIECES = 4, SLAB_GAP = 16 };
+
+/* Arrays of this many lines keep those after them aligned. */
+EITHER_SIDE int64_t scratch_lines(int64_t lines)
+{
+    return (lines + QUARTET - 1) / QUARTET * QUARTET;
+}
+
+/* Up to this order a smaller eigenproblem can need more room than a larger one. */
+enum { LAST_TALL_SLAB = 256 };
+
+/* The rows of the eigenvectors that a merge takes at a time: a piece for each thread of the crew.
+ */
+EITHER_SIDE int64_t slab_rows(int64_t order)
+{
+    return (int64_t)SLAB_PIECE * (order <= 32 || order > LAST_TALL_SLAB
+                                      ? 1
+                                      : (order <= 96 || order > 128 ? 2 : MOST_PIECES));
+}
+
+/* What a routine needs beside its matrices. */
+EITHER_SIDE int64_t scratch_bytes(enum batch_routine routine, int64_t entry_bytes, struct extent a)
+{
+    const int64_t order = a.rows < a.columns ? a.rows : a.columns;
+    if (routine == BATCH_QR)
+        return entry_bytes * 2 * QUARTET_ENTRIES;
+    if (routine == BATCH_LEAST_SQUARES)
+        return scratch_lines(order) / QUARTET * QUARTET_ENTRIES * entry_bytes;
+    if (routine != BATCH_EIGH)
+        return 0;
+    const int64_t slab = slab_rows(order) / SLAB_PIECE * (SLAB_PIECE * entry_bytes + SLAB_GAP),
+                  candidate = sizeof(struct candidate);
+    const int64_t level = sizeof(struct merge_entry) + 2 * sizeof(struct rim) + sizeof(double) +
+                          sizeof(struct merge_node) + sizeof(int32_t);
+    return scratch_lines(order) * (level + (slab > candidate ? slab : candidate));
+}
+
+/* The bytes on chip of a member that is staged. Solves stage only B, and a wide least-squares
+ * matrix is staged as its transpose. */
+EITHER_SIDE int64_t footprint(enum batch_routine routine, int64_t entry_bytes,
+                              const struct extent *e)
+{
+    const bool solves = routine == BATCH_LU_SOLVE || routine == BATCH_CHOLESKY_SOLVE;
+    const bool turned = routine == BATCH_LEAST_SQUARES && e[0].rows < e[0].columns;
+    int64_t entries =
+        turned ? chip_entries(e[0].columns, e[0].rows) : chip_entries(e[0].rows, e[0].columns);
+    if (solves || routine == BATCH_LEAST_SQUARES)
+        entries = (solves ? 0 : entries) + chip_entries(e[1].rows, e[1].columns);
+    return entries * entry_bytes + scratch_bytes(routine, entry_bytes, e[0]);
+}
+
+#endif

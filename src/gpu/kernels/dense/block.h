@@ -1,0 +1,158 @@
+/* Kernels on dense blocks, stored by columns. Items are a block's entries unless stated. */
+#ifndef HOIST_GPU_KERNELS_DENSE_BLOCK_H
+#define HOIST_GPU_KERNELS_DENSE_BLOCK_H
+
+#include "gpu/kernels/sparse/csr.h"
+
+#define BLOCK_KERNELS(EACH, CREW)                                                                  \
+    EACH(copy_entries)                                                                             \
+    CREW(permute_rows)                                                                             \
+    EACH(update_entries)                                                                           \
+    EACH(add_triangles)                                                                            \
+    EACH(largest_entry)                                                                            \
+    EACH(line_sums)                                                                                \
+    EACH(mark_zero_diagonal)                                                                       \
+    EACH(watch_diagonal)                                                                           \
+    EACH(divide_by_diagonal)                                                                       \
+    EACH(survey_columns)                                                                           \
+    EACH(lift_columns)                                                                             \
+    EACH(lower_columns)                                                                            \
+    EACH(explicit_reflectors)                                                                      \
+    EACH(reflector_diagonal)                                                                       \
+    EACH(signed_lu_step)                                                                           \
+    EACH(signed_lu_finish)
+
+/* to(to_lists[0][i], to_lists[1][j]) = from(from_lists[0][i], from_lists[1][j]) for i below `rows`.
+ * A NULL list is 0, 1, 2, ... Strides are in elements, so a transpose is a swap of strides. */
+struct copy_entries_args {
+    void *to;
+    const void *from;
+    const int64_t *to_lists[2], *from_lists[2];
+    int64_t n, rows, to_strides[2], from_strides[2];
+    bool conjugate;
+};
+
+/* Gives each of the `count` rows from `top` on the entry of row top + from[k]. If that lies below
+ * them, it gets that of row top + back[k] in turn, so it is fetched from memory once. Items are
+ * columns, and `count` entries take at most PERMUTED_BYTES. */
+enum { PERMUTED_BYTES = 32 << 10 };
+
+struct permute_rows_args {
+    void *top;
+    const int64_t *from, *back;
+    int64_t n, count, leading;
+};
+
+/* Where one process's local indices lie along an axis of a block-cyclic matrix: local index l is
+ * (l + first) / block * period + (l + first) % block + shift. With period 0 it is l + shift. */
+struct placing {
+    int64_t block, period, first, shift;
+};
+
+enum region { REGION_ALL, REGION_LOWER, REGION_UPPER, REGION_BELOW };
+
+/* For the entries whose placed row and column are in the region, which includes the diagonal unless
+ * it is REGION_BELOW:
+ *
+ * update_entries sets a = 2^exponent (factor a + added) + constant on the diagonal. `added` may be
+ * NULL, and a factor of 0 leaves a unread. With `real_diagonal`, the diagonal's imaginary part
+ * goes. largest_entry, whose items each take a strided share of the entries, raises *largest to the
+ * bits of the largest magnitude or, `by_parts`, real or imaginary part, which order NaN above
+ * infinity. */
+struct region_args {
+    void *a;
+    const void *added;
+    int64_t *largest;
+    int64_t n, rows, columns, leading, added_leading;
+    struct placing places[2];
+    struct number factor;
+    double constant;
+    enum region region;
+    int exponent;
+    bool real_diagonal, by_parts;
+};
+#define update_entries_args region_args
+#define largest_entry_args region_args
+
+/* Adds the lower triangles of squares that follow each other in `added` to those along a's
+ * diagonal, and leaves that diagonal real. */
+struct add_triangles_args {
+    void *a;
+    const void *added;
+    int64_t n, order, leading;
+};
+
+/* Adds up the magnitudes along lines, times 2^exponent and squared if asked. Each line is dealt to
+ * `parts` items, and item t of line l writes sums[t + parts * l]. */
+struct line_sums_args {
+    const void *a;
+    double *sums;
+    int64_t n, parts, length, along, across;
+    int exponent;
+    bool squared;
+};
+
+/* Items are diagonal entries; zeros are marked as row first + i. */
+struct mark_zero_diagonal_args {
+    const void *a;
+    int64_t *mark;
+    int64_t n, leading, first;
+};
+
+/* These two go round a solve of a x = b that multiplies by the diagonal's reciprocals.
+ * watch_diagonal, whose items are b's entries, copies them to `kept`, and sets *mark to `stamp` if
+ * an entry of the diagonal is subnormal. If so divide_by_diagonal, whose items are b's columns,
+ * solves again from `kept`, by division. */
+struct subnormal_args {
+    const void *a;
+    void *b, *kept;
+    int64_t *mark;
+    int64_t n, order, down, across, leading, stamp;
+    bool lower, conjugate;
+};
+#define watch_diagonal_args subnormal_args
+#define divide_by_diagonal_args subnormal_args
+
+/* These go round an LU or a QR. Each column is dealt to `parts` items. survey_columns writes each
+ * column's largest exponent, shifted, and after the last whether the square of any entry
+ * underflows; these words start as zeros. Only if one does, lift_columns multiplies each column by
+ * the power of two that brings it up to 2^ceiling, and lower_columns undoes that in U or R. If
+ * `info` is not NULL, it then gets the first zero pivot. */
+struct lift_args {
+    void *a;
+    int64_t *exponents;
+    int32_t *info;
+    int64_t n, parts, rows, columns, leading;
+    int ceiling;
+};
+#define survey_columns_args lift_args
+#define lift_columns_args lift_args
+#define lower_columns_args lift_args
+
+/* explicit_reflectors copies reflectors from `a` to `v`: with `top`, the first rows get their ones
+ * and zeros. A reflector whose tau is 0 becomes zero. reflector_diagonal, whose items are the
+ * reflectors, turns the diagonal of V^H V, in `v`, into 1 / tau, or 1. Its real part is taken to be
+ * |v|^2 / 2, so a reflector is unitary even if underflow spoiled the norm that tau came from. */
+struct reflector_args {
+    const void *a, *tau;
+    void *v;
+    int64_t n, rows, leading, v_leading;
+    bool top;
+};
+#define explicit_reflectors_args reflector_args
+#define reflector_diagonal_args reflector_args
+
+/* Turns the square top of a matrix Q with orthonormal columns into Householder form, by
+ * Q - S = V U without pivoting, where the signs S are chosen to keep each pivot at least one.
+ *
+ * signed_lu_step, whose items are the entries past row and column `step`, eliminates in q and
+ * leaves the scaling for later. signed_lu_finish writes U, tau, and to `top` V below S R. */
+struct signed_lu_args {
+    void *q, *u, *top, *tau;
+    const void *r;
+    int64_t n, order, step, q_leading, r_leading, top_leading;
+};
+#define signed_lu_step_args signed_lu_args
+#define signed_lu_finish_args signed_lu_args
+
+#endif

@@ -1,0 +1,102 @@
+/* The serial part of a merge, for the host that sets up a large problem's levels and for the crew
+ * that solves a small one. See merge.h. */
+#ifndef HOIST_GPU_KERNELS_EIGEN_DEFLATION_H
+#define HOIST_GPU_KERNELS_EIGEN_DEFLATION_H
+
+#include "gpu/kernels/eigen/merge.h"
+
+#include <math.h>
+
+/* An entry that is negligible beside its two neighbours on the diagonal splits the matrix. */
+EITHER_SIDE double coupling_between(double above, double entry, double below)
+{
+    return fabs(entry) > DBL_EPSILON / 2 * sqrt(fabs(above)) * sqrt(fabs(below)) ? entry : 0;
+}
+
+/* The merge of the positions before `middle` with those from it on. */
+struct merge_span {
+    int64_t begin, middle, end;
+    double coupling;
+};
+
+/* below[i] couples the positions i and i + 1. */
+EITHER_SIDE struct merge_span span_of_node(int64_t order, int level, int64_t node,
+                                           const double *below)
+{
+    struct merge_span s;
+    s.begin = NODE_START(order, level, node);
+    s.middle = NODE_START(order, level + 1, 2 * node + 1);
+    s.end = NODE_START(order, level, node + 1);
+    s.coupling = s.begin < s.middle && s.middle < s.end ? below[s.middle - 1] : 0;
+    return s;
+}
+
+EITHER_SIDE struct candidate candidate_at(struct merge_span s, int64_t position, struct rim rim)
+{
+    const bool upper = position < s.middle;
+    const struct candidate c = {{rim.value, upper || s.middle == s.begin ? rim.first : 0,
+                                 upper && s.middle < s.end ? 0 : rim.last},
+                                upper ? rim.last : (s.coupling < 0 ? -rim.first : rim.first),
+                                0,
+                                0,
+                                (int32_t)position,
+                                0,
+                                FATE_APART};
+    return c;
+}
+
+/* Rotates two close poles so that the earlier one drops out of z, if that changes little. */
+EITHER_SIDE bool try_rotation(struct candidate *earlier, struct candidate *later, double tolerance)
+{
+    const double square = earlier->z * earlier->z + later->z * later->z;
+    const double gap = later->rim.value - earlier->rim.value;
+    if (fabs(gap * earlier->z * later->z) > tolerance * square)
+        return false;
+    const double z = sqrt(square), c = later->z / z, s = earlier->z / z;
+    const struct rim p = earlier->rim, q = later->rim;
+    const struct rim turned[] = {
+        {p.value + s * s * gap, c * p.first - s * q.first, c * p.last - s * q.last},
+        {q.value - s * s * gap, s * p.first + c * q.first, s * p.last + c * q.last}};
+    earlier->rim = turned[0];
+    later->rim = turned[1];
+    later->z = z;
+    earlier->cosine = c;
+    earlier->sine = s;
+    earlier->partner = later->position;
+    earlier->fate = FATE_TURNED;
+    return true;
+}
+
+/* Decides which of a span's candidates, in ascending order, take part in the secular equation. */
+EITHER_SIDE struct merge_node deflate(struct merge_span s, struct candidate *candidates)
+{
+    /* Blocks that the merge does not reach have no say, so each block keeps its own accuracy. The
+     * floor is far below the matrix's rounding errors, and keeps squares in range. */
+    double size = fmax(2 * fabs(s.coupling), 1e-60);
+    for (int64_t i = s.begin; i < s.end; i++)
+        size = fmax(size, candidates[i].z != 0 ? fabs(candidates[i].rim.value) : 0);
+    const double tolerance = 2 * DBL_EPSILON * size;
+    struct merge_node node = {0, 0};
+    struct candidate *earlier = NULL;
+    for (struct candidate *c = candidates + s.begin; c < candidates + s.end; c++) {
+        if (!(2 * fabs(s.coupling * c->z) > tolerance))
+            continue;
+        c->fate = FATE_KEPT;
+        if (earlier && try_rotation(earlier, c, tolerance))
+            node.turned++;
+        else
+            node.kept++;
+        earlier = c;
+    }
+    return node;
+}
+
+EITHER_SIDE struct merge_entry entry_of(struct merge_span s, const struct candidate *c)
+{
+    const struct merge_entry e = {
+        c->rim.value, c->z * sqrt(fabs(s.coupling)), 0, 0, 0, c->cosine, c->sine, c->position,
+        c->partner};
+    return e;
+}
+
+#endif

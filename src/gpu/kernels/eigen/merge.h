@@ -1,0 +1,97 @@
+/* Kernels of divide and conquer on a real tridiagonal matrix.
+ *
+ * Level l cuts the positions into 2^l nodes of nearly equal size, and each node merges two of the
+ * level below. A node's eigenvectors are its children's times rotations, a permutation, and a
+ * matrix U of weight[i] scale[j] / (pole[i] - root[j]) bordered by an identity. Its first `kept`
+ * positions are the roots of the secular equation, then come `turned` positions that a rotation
+ * deflated, and then those that needed none.
+ *
+ * Sets of vectors are stored transposed, with all vectors' entries at one position side by side.
+ * They have the real type of the table that the kernel is taken from. */
+#ifndef HOIST_GPU_KERNELS_EIGEN_MERGE_H
+#define HOIST_GPU_KERNELS_EIGEN_MERGE_H
+
+#include "core/scalar.h"
+
+#define MERGE_KERNELS(EACH)                                                                        \
+    EACH(secular_roots)                                                                            \
+    EACH(secular_weights)                                                                          \
+    EACH(secular_rims)                                                                             \
+    EACH(secular_vectors)                                                                          \
+    EACH(stack_identities)                                                                         \
+    EACH(merge_multiply)                                                                           \
+    EACH(merge_permute)                                                                            \
+    EACH(merge_rotate)
+
+#define NODE_START(order, level, node) ((node) * (order) >> (level))
+
+struct merge_node {
+    int32_t kept, turned;
+};
+
+/* A root is origin + offset, where the origin is the nearest pole, so that its distance from every
+ * pole is known to full precision. */
+struct merge_entry {
+    double pole, weight, origin, offset, scale;
+    double cosine, sine;
+    int32_t source, partner; /* positions in the level below */
+};
+
+/* An eigenvalue, with the first and the last entry of its vector. */
+struct rim {
+    double value, first, last;
+};
+
+/* One eigenpair of a child, as a merge sees it. */
+enum fate { FATE_KEPT, FATE_TURNED, FATE_APART };
+
+struct candidate {
+    struct rim rim;
+    double z, cosine, sine;
+    int32_t position, partner;
+    enum fate fate;
+};
+
+/* Items are a level's positions; those that are not kept do nothing. In turn they find the roots of
+ * 1 + sum weight^2 / (pole - x); replace the weights by those for which these roots are exact,
+ * which makes U orthogonal; and find the scales, and `merged` as `rims` times U. */
+struct secular_args {
+    struct merge_entry *entries;
+    const struct merge_node *nodes;
+    const struct rim *rims;
+    struct rim *merged;
+    int64_t n;
+    int level;
+};
+#define secular_roots_args secular_args
+#define secular_weights_args secular_args
+#define secular_rims_args secular_args
+
+/* Writes `count` columns of one node's bordered U, from the row `first` on, as a set of vectors. A
+ * NULL list is 0, 1, 2, ... */
+struct secular_vectors_args {
+    void *x;
+    const struct merge_entry *entries;
+    const int64_t *list;
+    int64_t n, count, leading, first, kept;
+};
+
+/* On `count` vectors. Items are their entries or, for merge_rotate, a vector's part in a node.
+ *
+ * stack_identities puts an identity in x for each node. merge_multiply sets y = U x, but leaves the
+ * kept positions to a GEMM unless told to do `all`. merge_permute sets x from y, and merge_rotate
+ * finishes x in place. */
+struct merge_args {
+    void *x, *y;
+    const struct merge_entry *entries;
+    const struct merge_node *nodes;
+    int64_t n, count, leading, order;
+    int level;
+    bool all;
+};
+#define stack_identities_args merge_args
+#define merge_multiply_args merge_args
+#define merge_permute_args merge_args
+#define merge_rotate_args merge_args
+
+#endif

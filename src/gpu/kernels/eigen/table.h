@@ -1,0 +1,25 @@
+/* The table of the eigensolver's kernels. */
+#ifndef HOIST_GPU_KERNELS_EIGEN_TABLE_H
+#define HOIST_GPU_KERNELS_EIGEN_TABLE_H
+
+#include "gpu/kernels/eigen/band.h"
+#include "gpu/kernels/eigen/deflation.h"
+#include "gpu/kernels/eigen/merge.h"
+#include "gpu/run.h"
+
+#define EIGEN_KERNELS(EACH, CREW) BAND_KERNELS(EACH, CREW) MERGE_KERNELS(EACH)
+
+/* A back end's own way to apply a group of sweeps, if `usable` is not NULL and says so. */
+struct gpu_fused_sweeps {
+    bool (*usable)(struct gpu_queue *queue);
+    gpu_launcher *pack, *apply;
+};
+
+struct gpu_eigen_kernels {
+    EIGEN_KERNELS(KERNEL_SLOT, KERNEL_SLOT)
+    struct gpu_fused_sweeps fused;
+};
+
+#define GPU_RUN_EIGEN(queue, type, name, ...) GPU_RUN_FROM(eigen, queue, type, name, __VA_ARGS__)
+
+#endif

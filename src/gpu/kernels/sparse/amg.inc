@@ -1,0 +1,295 @@
+/* The bodies of the kernels in amg.h. */
+
+BODY real real_at(const void *array, int64_t i)
+{
+    return real_part(((const scalar *)array)[i]);
+}
+
+BODY real sign_at(const void *array, int64_t i)
+{
+    return real_at(array, i) < 0 ? -1 : 1;
+}
+
+BODY double skew(double first, double second)
+{
+    return fmin(fabs(log2(first / second)), 24.0);
+}
+
+BODY void measure_skew_body(const struct measure_skew_args *a, int64_t i, struct number *sums)
+{
+    const scalar *weights = (const scalar *)a->weights;
+    for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++) {
+        const int32_t j = a->m.columns[k];
+        const double own = magnitude(entry_value(&a->m, k));
+        const double mirror = magnitude(mirror_entry(&a->m, &a->remote, a->n, a->first, i, j));
+        if (j == i || mirror == 0)
+            continue;
+        sums[0].re += skew(own, mirror);
+        sums[1].re += skew(own * magnitude(weights[i]), mirror * magnitude(weights[j]));
+    }
+}
+
+BODY real coupling(const struct coupling_args *a, int64_t i, real sign, int64_t k)
+{
+    const int32_t j = a->m.columns[k];
+    const real own = sign * real_at(a->m.values, k);
+    if (j == i)
+        return 0;
+    if (a->symmetric)
+        return -own;
+    const scalar mirror = mirror_entry(&a->m, &a->remote, a->n, a->first, i, j);
+    return -(own + sign_at(a->signs, j) * real_part(mirror)) / 2;
+}
+
+BODY void filter_couplings_body(const struct coupling_args *a, int64_t i, struct group g)
+{
+    const real sign = sign_at(a->signs, i), weight = sign * real_at(a->signs, i);
+    const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
+    float largest = 0;
+    double others = 0;
+    SHARE (k, g, begin, end) {
+        a->strength[k] = end - begin > a->longest ? 0 : (float)(weight * coupling(a, i, sign, k));
+        largest = fmaxf(largest, a->strength[k]);
+        others += a->m.columns[k] == i ? 0 : magnitude(entry_value(&a->m, k));
+    }
+    largest = (float)group_largest(g, (real)largest);
+    const bool pinned = weight * group_sum(g, others) < PINNED_SHARE;
+    double diagonal = 0, dropped = 0, kept = 0;
+    SHARE (k, g, begin, end) {
+        if (!pinned && a->strength[k] > 0 && a->strength[k] >= (float)a->threshold * largest) {
+            kept += magnitude(entry_value(&a->m, k));
+            continue;
+        }
+        a->strength[k] = 0;
+        if (a->m.columns[k] == i)
+            diagonal = real_at(a->m.values, k);
+        else
+            dropped += real_at(a->m.values, k);
+    }
+    diagonal = group_sum(g, diagonal);
+    dropped = group_sum(g, dropped);
+    kept = group_sum(g, kept);
+    if (10 * sign * (diagonal + dropped) > sign * diagonal)
+        diagonal += dropped;
+    /* An indefinite matrix can leave a tiny diagonal, which would blow up the prolongator. */
+    if (2 * sign * diagonal < kept)
+        diagonal = sign * kept / 2;
+    if (g.lane == 0)
+        ((scalar *)a->inverse_diagonal)[i] = from_real(diagonal == 0 ? 0 : 1 / diagonal);
+}
+
+BODY void node_couplings_body(const struct coupling_args *a, int64_t i, struct group g)
+{
+    const int64_t first = i - i % a->block;
+    const double weight = magnitude(((const scalar *)a->signs)[i]);
+    float largest = 0;
+    SHARE (k, g, a->m.starts[i], a->m.starts[i + 1]) {
+        const int32_t j = a->m.columns[k];
+        const bool within = j >= first && j < first + a->block;
+        a->strength[k] = within ? 0 : (float)(weight * magnitude(entry_value(&a->m, k)));
+        largest = fmaxf(largest, a->strength[k]);
+    }
+    if (a->threshold == 0)
+        return;
+    largest = (float)group_largest(g, (real)largest);
+    SHARE (k, g, a->m.starts[i], a->m.starts[i + 1])
+        if (a->strength[k] < (float)a->threshold * largest)
+            a->strength[k] = 0;
+}
+
+BODY void smoothing_entries_body(const struct smoothing_entries_args *a, int64_t i, struct group g)
+{
+    const real sign = a->by_column ? sign_at(a->signs, i) : 1;
+    const int64_t end = a->m.starts[i + 1];
+    SHARE (k, g, a->m.starts[i], end) {
+        const int32_t j = a->m.columns[k];
+        real scaled = real_at(a->weights, a->by_column ? j : i) * real_at(a->m.values, k);
+        if (a->strength && a->strength[k] == 0)
+            scaled = (real)(j == i);
+        ((scalar *)a->values)[k] = from_real(sign * ((real)(j == i) - (real)a->omega * scaled));
+    }
+}
+
+/* The own node that an entry links to, or -1. */
+BODY int64_t linked_node(const struct aggregate_args *a, int64_t k)
+{
+    const int32_t column = a->m.columns[k];
+    const int32_t node = a->block == 1 ? column : column / a->block;
+    return a->strength[k] > 0 && node < a->n ? node : -1;
+}
+
+BODY uint32_t highest_linked(const struct aggregate_args *a, const uint32_t *values, int64_t i,
+                             struct group g)
+{
+    const int64_t end = a->m.starts[(i + 1) * a->block];
+    uint32_t highest = values[i];
+    SHARE (k, g, a->m.starts[i * a->block], end) {
+        const int64_t j = linked_node(a, k);
+        const uint32_t value = j < 0 ? NODE_OUT : values[j];
+        highest = value > highest ? value : highest;
+    }
+    return group_highest(g, highest);
+}
+
+/* A node with no link at all, not even to another owner, is left to the smoother. */
+BODY void roots_start_body(const struct aggregate_args *a, int64_t i, struct group g)
+{
+    const int64_t end = a->m.starts[(i + 1) * a->block];
+    bool linked = false;
+    for (int64_t k = a->m.starts[i * a->block] + g.lane; !linked && k < end; k += g.size)
+        linked = a->strength[k] > 0;
+    linked = group_vote(g, linked) != 0;
+    if (g.lane == 0)
+        a->state[i] = a->nearby[i] = linked ? 1 + scramble((uint32_t)i) : NODE_OUT;
+}
+
+BODY void roots_spread_body(const struct aggregate_args *a, int64_t i, struct group g)
+{
+    if (a->nearby[i] == NODE_ROOT || a->nearby[i] == NODE_OUT)
+        return;
+    const uint32_t highest = highest_linked(a, a->state, i, g);
+    if (g.lane == 0)
+        a->nearby[i] = highest;
+}
+
+BODY void roots_decide_body(const struct aggregate_args *a, int64_t i, struct group g)
+{
+    const uint32_t state = a->state[i];
+    if (state == NODE_ROOT || state == NODE_OUT)
+        return;
+    if (a->nearby[i] == NODE_ROOT) {
+        a->state[i] = NODE_OUT;
+        return;
+    }
+    const uint32_t highest = highest_linked(a, a->nearby, i, g);
+    if (g.lane > 0)
+        return;
+    if (highest == NODE_ROOT)
+        a->state[i] = NODE_OUT;
+    else if (highest == state)
+        a->state[i] = NODE_ROOT;
+    else
+        raise_to(a->undecided, 1);
+}
+
+BODY void roots_flag_body(const struct aggregate_args *a, int64_t i)
+{
+    a->numbers[i] = a->state[i] == NODE_ROOT;
+}
+
+BODY void roots_number_body(const struct aggregate_args *a, int64_t i)
+{
+    a->to[i] = a->state[i] == NODE_ROOT ? (int32_t)a->numbers[i] : -1;
+}
+
+/* Among equally strong links the first wins. */
+BODY void join_aggregates_body(const struct aggregate_args *a, int64_t i, struct group g)
+{
+    int32_t aggregate = a->from[i];
+    if (aggregate >= 0) {
+        a->to[i] = aggregate;
+        return;
+    }
+    const int64_t begin = a->m.starts[i * a->block], end = a->m.starts[(i + 1) * a->block];
+    float strongest = 0;
+    uint32_t earliness = 0;
+    SHARE (k, g, begin, end) {
+        const int64_t j = linked_node(a, k);
+        if (j >= 0 && a->strength[k] > strongest && a->from[j] >= 0) {
+            strongest = a->strength[k];
+            earliness = (uint32_t)(end - k);
+            aggregate = a->from[j];
+        }
+    }
+    if (strongest < group_largest(g, (real)strongest))
+        earliness = 0;
+    const uint32_t earliest = group_highest(g, earliness);
+    if (earliness == earliest)
+        a->to[i] = aggregate;
+}
+
+BODY void take_signs_body(const struct take_signs_args *a, int64_t i)
+{
+    ((scalar *)a->signs)[i] = from_real(sign_at(a->x, i));
+}
+
+BODY void translations_body(const struct translations_args *a, int64_t item)
+{
+    ((scalar *)a->modes)[item] = from_real(item % a->block == item / a->rows);
+}
+
+BODY void tentative_lengths_body(const struct tentative_args *a, int64_t i)
+{
+    a->t.starts[i] = a->aggregates[(int32_t)i / a->block] < 0 ? 0 : a->width;
+}
+
+BODY void tentative_entries_body(const struct tentative_args *a, int64_t i)
+{
+    const int64_t aggregate = a->aggregates[(int32_t)i / a->block], start = a->t.starts[i];
+    for (int j = 0; aggregate >= 0 && j < a->width; j++) {
+        a->t.columns[start + j] = a->first_column + aggregate * a->width + j;
+        ((scalar *)a->t.values)[start + j] =
+            a->modes ? ((const scalar *)a->modes)[j * a->rows + i] : from_real(1);
+    }
+}
+
+BODY void product_terms_body(const struct product_terms_args *a, int64_t i, struct number *sums)
+{
+    sums[0].re += (double)(a->left[i + 1] - a->left[i]) * (double)(a->right[i + 1] - a->right[i]);
+}
+
+BODY void drop_null_rows_body(const struct drop_null_rows_args *a, int64_t i, struct group g)
+{
+    double size = 0;
+    SHARE (k, g, a->restriction.starts[i], a->restriction.starts[i + 1]) {
+        const double r = real_at(a->restriction.values, k);
+        const double fine = magnitude(
+            owned_or_ghost(a->fine_sizes, a->ghost_sizes, a->owned, a->restriction.columns[k]));
+        size += (a->orthonormal ? r * r : fabs(r)) * (a->inverted && fine > 0 ? 1 / fine : fine);
+    }
+    size = group_sum(g, size);
+    if (g.lane > 0)
+        return;
+    ((scalar *)a->sizes)[i] = from_real(size);
+    if (magnitude(entry_value(&a->coarse, find_entry(&a->coarse, i, (int32_t)i))) >
+        CANCELLATION * REAL_EPSILON * size)
+        return;
+    for (int64_t k = a->coarse.starts[i]; k < a->coarse.starts[i + 1]; k++)
+        ((scalar *)a->coarse.values)[k] = from_real(0);
+}
+
+BODY void member_keys_body(const struct tentative_args *a, int64_t i)
+{
+    a->members[i] = (int64_t)(a->aggregates[i] + 1) << 32 | i;
+}
+
+/* Over an aggregate's rows, sets column j to keep * column j + add * column k, and returns the dot
+ * product of the new column j with column k. */
+BODY double update_column(const struct tentative_args *a, int64_t aggregate, int j, int k,
+                          double keep, double add)
+{
+    double dot = 0;
+    for (int64_t at = a->member_starts[aggregate + 1]; at < a->member_starts[aggregate + 2]; at++) {
+        scalar *row = (scalar *)a->t.values + a->t.starts[(a->members[at] & INT32_MAX) * a->block];
+        for (int r = 0; r < a->block; r++, row += a->width) {
+            if (keep != 1 || add != 0)
+                row[j] = from_real(keep * real_part(row[j]) + add * real_part(row[k]));
+            dot += (double)real_part(row[j]) * real_part(row[k]);
+        }
+    }
+    return dot;
+}
+
+/* Modified Gram-Schmidt, twice. */
+BODY void orthonormalize_aggregates_body(const struct tentative_args *a, int64_t aggregate)
+{
+    for (int j = 0; j < a->width; j++) {
+        const double before = update_column(a, aggregate, j, j, 1, 0);
+        for (int step = 0; step < 2 * j; step++)
+            update_column(a, aggregate, j, step % j, 1,
+                          -update_column(a, aggregate, j, step % j, 1, 0));
+        const double after = update_column(a, aggregate, j, j, 1, 0);
+        const bool independent = after > 1e4 * REAL_EPSILON * REAL_EPSILON * before;
+        update_column(a, aggregate, j, j, independent ? 1 / sqrt(after) : 0, 0);
+    }
+}

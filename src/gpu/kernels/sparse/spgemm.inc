@@ -1,0 +1,212 @@
+/* The body of the kernel in multiply.h. The groups of a warp go in step, so a loop with a group
+ * operation in it lasts as long as any of them needs. */
+
+/* One row of a matrix product, in a hash table with linear probing. */
+struct row_table {
+    int32_t *columns;
+    scalar *values;
+    uint32_t slots;
+    bool filling; /* false while counting, when there are no values */
+};
+
+#define EMPTY_SLOT INT32_MAX
+
+/* Adds a term to its column's slot, claiming that if it is new. A column that finds none near its
+ * place takes the table for full, and makes *claimed negative for good. */
+BODY void add_term(struct group g, struct row_table table, int32_t column, scalar term,
+                   int *claimed)
+{
+    enum { MOST_PROBES = 32 };
+    uint32_t slot = (uint32_t)((uint64_t)((uint32_t)column * 0x9e3779b1U) * table.slots >> 32);
+    int32_t found = group_claim(g, &table.columns[slot], EMPTY_SLOT, column);
+    ROLLED
+    for (uint32_t left = MOST_PROBES + table.slots / 16; found != EMPTY_SLOT && found != column;
+         left--) {
+        if (left == 0) {
+            *claimed = INT32_MIN;
+            return;
+        }
+        slot = (slot + 1) & (table.slots - 1);
+        found = group_claim(g, &table.columns[slot], EMPTY_SLOT, column);
+    }
+    *claimed += found == EMPTY_SLOT;
+    if (table.filling)
+        table.values[slot] = table.values[slot] + term;
+}
+
+/* An entry of A and its row of B. A negative length stands for a row of b_tail. */
+struct summand {
+    int64_t start;
+    int length;
+    scalar factor;
+};
+
+BODY struct summand find_summand(const struct spgemm_args *a, int64_t k, bool exists)
+{
+    struct summand s = {0, 0, entry_value(&a->a, exists ? k : -1)};
+    const int32_t j = exists ? a->a.columns[k] : 0;
+    if (!is_zero(s.factor)) {
+        const int64_t *bounds = j < a->split ? a->b.starts + j : a->b_tail.starts + (j - a->split);
+        s.start = bounds[0];
+        s.length = (int)(j < a->split ? bounds[1] - s.start : s.start - bounds[1]);
+    }
+    return s;
+}
+
+BODY int32_t summand_column(const struct spgemm_args *a, struct summand s, int k)
+{
+    return (s.length < 0 ? a->b_tail.columns : a->b.columns)[s.start + k];
+}
+
+BODY scalar summand_value(const struct spgemm_args *a, struct summand s, int k)
+{
+    return ((const scalar *)(s.length < 0 ? a->b_tail.values : a->b.values))[s.start + k];
+}
+
+/* Adds the summands of the lanes from `first` on, a few of them, whose first entries are all loaded
+ * before any is added. The lanes share one row of B at a time, whose columns differ, so every sum
+ * follows the order of A's row. */
+enum { SUMMANDS_AT_ONCE = 4 };
+
+BODY void add_summands(const struct spgemm_args *a, struct group g, struct row_table table,
+                       struct summand own, int first, int *claimed)
+{
+    struct summand s[SUMMANDS_AT_ONCE];
+    int32_t columns[SUMMANDS_AT_ONCE];
+    scalar values[SUMMANDS_AT_ONCE];
+    const int count = g.size < SUMMANDS_AT_ONCE ? g.size : SUMMANDS_AT_ONCE;
+    EVERY (u, 0, count) {
+        s[u].length = group_read_int(g, own.length, first + u);
+        s[u].start = group_read_position(g, own.start, first + u);
+        const bool has_entry = g.lane < abs(s[u].length);
+        columns[u] = has_entry ? summand_column(a, s[u], g.lane) : EMPTY_SLOT;
+        values[u] = has_entry && table.filling ? summand_value(a, s[u], g.lane) : from_real(0);
+    }
+    EVERY (u, 0, count) {
+        const scalar factor =
+            table.filling ? group_read_scalar(g, own.factor, first + u) : own.factor;
+        ROLLED
+        for (int k = g.lane + g.size; columns[u] != EMPTY_SLOT; k += g.size) {
+            const int32_t column = columns[u];
+            const scalar term = factor * values[u];
+            const bool more = k < abs(s[u].length) && *claimed >= 0;
+            columns[u] = more ? summand_column(a, s[u], k) : EMPTY_SLOT;
+            if (more && table.filling)
+                values[u] = summand_value(a, s[u], k);
+            add_term(g, table, column, term, claimed);
+        }
+        group_sync(g);
+    }
+}
+
+/* Adds up the entries of A from `begin` to `end` times their rows of B. Returns how many slots this
+ * lane claimed or, if the table filled up, a negative number on every lane. */
+BODY int gather_row(const struct spgemm_args *a, struct group g, struct row_table table,
+                    int64_t begin, int64_t end)
+{
+    int claimed = 0;
+    for (int64_t batch = begin; warp_any(g, batch < end); batch += g.size) {
+        const struct summand own = find_summand(a, batch + g.lane, batch + g.lane < end);
+        ROLLED
+        for (int first = 0; first < g.size && warp_any(g, batch + first < end);
+             first += SUMMANDS_AT_ONCE)
+            add_summands(a, g, table, own, first, &claimed);
+        if (group_vote(g, claimed < 0)) {
+            claimed = INT32_MIN;
+            end = batch;
+        }
+    }
+    return claimed;
+}
+
+/* Copies the taken slots, if they are `wanted`, to the front of two arrays, which may be the
+ * table's own. */
+BODY void compact_table(struct group g, struct row_table table, bool wanted, int32_t *columns,
+                        scalar *values)
+{
+    uint32_t kept = 0;
+    for (uint32_t first = 0; first < table.slots; first += (uint32_t)g.size) {
+        const uint32_t slot = first + (uint32_t)g.lane;
+        const int32_t column = wanted ? table.columns[slot] : EMPTY_SLOT;
+        const scalar value = table.values[slot];
+        const uint32_t taken = group_vote(g, column != EMPTY_SLOT);
+        group_sync(g);
+        if (column != EMPTY_SLOT) {
+            const uint32_t to = kept + count_bits(taken & ((1U << g.lane) - 1));
+            columns[to] = column;
+            values[to] = value;
+        }
+        kept += count_bits(taken);
+    }
+    group_sync(g);
+}
+
+/* A bitonic sort of the first `length` slots. Every comparison points upwards, so the slots past
+ * the end can be left out as if they held infinity. */
+BODY void sort_table(struct group g, struct row_table table, uint32_t length)
+{
+    for (uint32_t half = 1; warp_any(g, half < length); half *= 2) {
+        for (uint32_t stride = half; stride > 0; stride /= 2) {
+            for (uint32_t pair = (uint32_t)g.lane;; pair += (uint32_t)g.size) {
+                const uint32_t low = 2 * pair - (pair & (stride - 1));
+                const uint32_t high = stride == half ? low ^ (2 * half - 1) : low + stride;
+                if (low >= length)
+                    break;
+                if (high < length && table.columns[low] > table.columns[high]) {
+                    const int32_t column = table.columns[low];
+                    const scalar value = table.values[low];
+                    table.columns[low] = table.columns[high];
+                    table.values[low] = table.values[high];
+                    table.columns[high] = column;
+                    table.values[high] = value;
+                }
+            }
+            group_sync(g);
+        }
+    }
+}
+
+BODY void store_row(const struct spgemm_args *a, struct group g, struct row_table table,
+                    int64_t start, uint32_t length)
+{
+    int32_t *columns = a->c.columns + start;
+    scalar *values = (scalar *)a->c.values + start;
+    if (!a->sorted) {
+        compact_table(g, table, length > 0, columns, values);
+        return;
+    }
+    compact_table(g, table, length > 0, table.columns, table.values);
+    sort_table(g, table, length);
+    for (uint32_t k = (uint32_t)g.lane; k < length; k += (uint32_t)g.size) {
+        columns[k] = table.columns[k];
+        values[k] = table.values[k];
+    }
+}
+
+BODY void multiply_row(const struct spgemm_args *a, struct group g, struct row_table table,
+                       int64_t item)
+{
+    const int64_t row = a->list ? a->list[item] : item;
+    const int64_t begin = a->a.starts[row], end = a->a.starts[row + 1];
+    const int64_t start = table.filling ? a->c.starts[row] : 0;
+    const int64_t length = table.filling ? a->c.starts[row + 1] - start : 0;
+    for (uint32_t slot = (uint32_t)g.lane; slot < table.slots; slot += (uint32_t)g.size) {
+        table.columns[slot] = EMPTY_SLOT;
+        if (table.filling)
+            table.values[slot] = from_real(0);
+    }
+    group_sync(g);
+    const bool may_fit = 8 * length <= 7 * (int64_t)table.slots;
+    const int claimed = gather_row(a, g, table, begin, may_fit ? end : begin);
+    const bool fits = may_fit && claimed >= 0;
+    if (!fits && g.lane == 0)
+        a->overflow[take_ticket(a->overflow_count)] = (int32_t)row;
+    if (table.filling) {
+        store_row(a, g, table, start, fits ? (uint32_t)length : 0);
+    } else {
+        const int total = group_total(g, fits ? claimed : 0);
+        if (fits && g.lane == 0)
+            a->c.starts[row] = total;
+    }
+    group_sync(g);
+}

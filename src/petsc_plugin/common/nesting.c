@@ -1,0 +1,47 @@
+#include "common/nesting.h"
+
+#include <petsc/private/kspimpl.h>
+#include <string.h>
+
+static int running_pc_calls;
+
+void nesting_note_pc_call(int change)
+{
+    running_pc_calls += change;
+}
+
+/* Where `part` stands in the prefix as whole words, or NULL. */
+static const char *find_part(const char *prefix, const char *part)
+{
+    const char *at = strstr(prefix, part);
+    while (at && at != prefix && at[-1] != '_')
+        at = strstr(at + 1, part);
+    return at;
+}
+
+static bool ends_with_part(const char *prefix, const char *part)
+{
+    const char *at = find_part(prefix, part);
+    while (at && strcmp(at, part) != 0)
+        at = find_part(at + strlen(part), part);
+    return at != NULL;
+}
+
+/* SLEPc insists on convergence in every other transformation. */
+bool only_preconditions_eigensolver(KSP ksp)
+{
+    return ends_with_part(prefix_of(ksp), "st_") && !ksp->errorifnotconverged;
+}
+
+/* PETSc's preconditioners give their inner solvers prefixes of their own. */
+bool serves_as_preconditioner(KSP ksp)
+{
+    static const char *const inner[] = {"sub_",       "mg_",        "fieldsplit_", "ksp_",
+                                        "redundant_", "telescope_", "pc_"};
+    if (ends_with_part(prefix_of(ksp), "st_"))
+        return only_preconditions_eigensolver(ksp);
+    for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(inner); i++)
+        if (find_part(prefix_of(ksp), inner[i]))
+            return true;
+    return running_pc_calls > 0;
+}

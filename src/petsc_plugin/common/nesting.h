@@ -1,0 +1,16 @@
+/* Whether a KSP's result goes to the program, or only helps another solver along. */
+#ifndef HOIST_PETSC_PLUGIN_COMMON_NESTING_H
+#define HOIST_PETSC_PLUGIN_COMMON_NESTING_H
+
+#include "common/plugin.h"
+
+/* Counts the calls to a PC that are running. Only `hoist run` reports them. */
+void nesting_note_pc_call(int change);
+
+/* Whether the KSP is that of a spectral transformation that only preconditions, as for LOBPCG. */
+bool only_preconditions_eigensolver(KSP ksp);
+
+/* Whether the KSP is part of a preconditioner, where a rough answer is the purpose. */
+bool serves_as_preconditioner(KSP ksp);
+
+#endif

@@ -1,0 +1,144 @@
+#include "common/plugin.h"
+
+#include "common/contexts.h"
+#include "factor/factor.h"
+#include "ksp/preonly.h"
+#include "take/run_link.h"
+
+#include <petsc/private/petscimpl.h>
+
+struct events events;
+
+static PetscErrorCode register_events(void)
+{
+    PetscClassId class = 0;
+
+    PetscFunctionBegin;
+    PetscCall(PetscClassIdRegister("Hoist", &class));
+    PetscCall(PetscLogEventRegister("HoistContext", class, &events.context));
+    PetscCall(PetscLogEventRegister("HoistMatCreate", class, &events.matrix));
+    PetscCall(PetscLogEventRegister("HoistMatValues", class, &events.values));
+    PetscCall(PetscLogEventRegister("HoistPCSetUp", class, &events.pc_setup));
+    PetscCall(PetscLogEventRegister("HoistPCApply", class, &events.pc_apply));
+    PetscCall(PetscLogEventRegister("HoistSolve", class, &events.solve));
+    PetscCall(PetscLogEventRegister("HoistDenseFill", class, &events.dense_fill));
+    PetscCall(PetscLogEventRegister("HoistFactor", class, &events.factor));
+    PetscCall(PetscLogEventRegister("HoistFactorSolve", class, &events.factor_solve));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode hoist_plugin_register(void)
+{
+    PetscFunctionBegin;
+    PetscCall(register_events());
+    PetscCall(register_ksp_and_attach());
+    PetscCall(register_preonly());
+    PetscCall(PCRegister(TYPE_NAME, create_pc));
+    PetscCall(register_factor_package());
+    PetscCall(PetscRegisterFinalize(contexts_destroy));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Lack of device memory is not PETSC_ERR_MEM, for which PETSc reports on the host's heap. */
+static PetscErrorCode error_code(hoist_status status)
+{
+    switch (status) {
+    case HOIST_ERROR_ARGUMENT:
+    case HOIST_ERROR_OPTION:
+        return PETSC_ERR_ARG_WRONG;
+    case HOIST_ERROR_UNSUPPORTED:
+        return PETSC_ERR_SUP;
+    case HOIST_ERROR_NOT_FINITE:
+        return PETSC_ERR_FP;
+    case HOIST_ERROR_ZERO_PIVOT:
+        return PETSC_ERR_MAT_LU_ZRPVT;
+    default:
+        return PETSC_ERR_LIB;
+    }
+}
+
+static hoist_status raised;
+
+hoist_status status_being_raised(void)
+{
+    return raised;
+}
+
+PetscErrorCode check_status(MPI_Comm comm, hoist_status status)
+{
+    if (status == HOIST_OK)
+        return PETSC_SUCCESS;
+    raised = status;
+    const PetscErrorCode error =
+        PetscError(comm, __LINE__, __func__, __FILE__, error_code(status), PETSC_ERROR_INITIAL,
+                   "Hoist: %s", hoist_error_message());
+    raised = HOIST_OK;
+    return error ? error : error_code(status);
+}
+
+const char *prefix_of(KSP ksp)
+{
+    const char *const prefix = ((PetscObject)ksp)->prefix;
+    return prefix ? prefix : "";
+}
+
+PetscErrorCode fill_with_infinity(Vec vector)
+{
+    PetscScalar *values;
+    PetscInt rows;
+
+    PetscFunctionBegin;
+    PetscCall(VecGetLocalSize(vector, &rows));
+    PetscCall(VecGetArrayWrite(vector, &values));
+    for (PetscInt i = 0; i < rows; i++)
+        values[i] = INFINITY;
+    PetscCall(VecRestoreArrayWrite(vector, &values));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode holds_everywhere(MPI_Comm comm, bool *holds)
+{
+    int all = *holds;
+
+    PetscFunctionBegin;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, comm));
+    *holds = all;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode attach_data(PetscObject object, const char *key, void *data,
+                           PetscErrorCode (*destroy)(container_argument))
+{
+    PetscContainer container;
+
+    PetscFunctionBegin;
+    PetscCall(PetscContainerCreate(comm_of(object), &container));
+    PetscCall(PetscContainerSetPointer(container, data));
+    PetscCall(container_set_destructor(container, destroy));
+    PetscCall(PetscObjectCompose(object, key, (PetscObject)container));
+    PetscCall(PetscContainerDestroy(&container));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode find_attached(PetscObject object, const char *key, void **data)
+{
+    PetscContainer container;
+
+    PetscFunctionBegin;
+    *data = NULL;
+    PetscCall(PetscObjectQuery(object, key, (PetscObject *)&container));
+    if (container)
+        PetscCall(PetscContainerGetPointer(container, data));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode is_dense(Mat matrix, bool *dense)
+{
+    PetscBool match;
+
+    PetscFunctionBegin;
+    PetscCall(
+        PetscObjectBaseTypeCompareAny((PetscObject)matrix, &match, MATSEQDENSE, MATMPIDENSE, ""));
+    *dense = match;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,100 @@
+#include "factor/store.h"
+
+#include "common/contexts.h"
+#include "mat/densify.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The system may grant each rank more than the node has for all of them together. */
+static PetscErrorCode node_has_room(MPI_Comm comm, double bytes, bool *room)
+{
+    MPI_Comm node;
+
+    PetscFunctionBegin;
+    PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, node));
+    PetscCallMPI(MPI_Comm_free(&node));
+    *room = bytes <= (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PetscMalloc would raise its error on some ranks only. */
+static PetscErrorCode allocate_rows(Mat model, struct slab *slab)
+{
+    bool room = false;
+
+    PetscFunctionBegin;
+    PetscCall(MatGetSize(model, NULL, &slab->columns));
+    PetscCall(MatGetLocalSize(model, &slab->leading, NULL));
+    const double row_bytes = (double)slab->columns * sizeof(PetscScalar);
+    PetscCall(node_has_room(comm_of(model), (double)slab->leading * row_bytes, &room));
+    const size_t count = (size_t)slab->leading * (size_t)slab->columns;
+    slab->values = room ? calloc(count + 1, sizeof(PetscScalar)) : NULL;
+    bool everywhere = slab->values != NULL;
+    PetscCall(holds_everywhere(comm_of(model), &everywhere));
+    if (!everywhere)
+        free(slab->values);
+    PetscCheck(everywhere, comm_of(model), PETSC_ERR_LIB,
+               "Hoist: a dense factor of order %" PetscInt_FMT
+               " takes %.3g GiB, which fits neither "
+               "the devices nor the nodes' memory. Use more nodes, or -pc_type hoist",
+               slab->columns, (double)slab->columns * row_bytes / 0x1p30);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode factor_store_restart_on_host(struct factor_store *store, Mat model)
+{
+    hoist_status status;
+    struct slab slab = {.memory = HOIST_HOST};
+
+    PetscFunctionBegin;
+    PetscCall(PetscInfo(model, "Hoist keeps the factor on the host: %s\n", hoist_error_message()));
+    PetscCall(factor_store_clear(store));
+    PetscCall(allocate_rows(model, &slab));
+    store->host_rows = slab.values;
+    PetscCall(wrap_slab(model, slab, &store->matrix, &status));
+    PetscCall(check_status(comm_of(model), status));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode factor_store_create(struct factor_store *store, Mat model)
+{
+    hoist_context *context;
+    PetscInt order;
+
+    PetscFunctionBegin;
+    PetscCall(context_of(comm_of(model), &context));
+    PetscCall(MatGetSize(model, &order, NULL));
+    const hoist_dense_shape shape = {.size = sizeof shape, .rows = order, .columns = order};
+    const hoist_status status = hoist_dense_create(context, SCALAR_TYPE, &shape, &store->matrix);
+    if (status == HOIST_ERROR_MEMORY)
+        PetscCall(factor_store_restart_on_host(store, model));
+    else
+        PetscCall(check_status(comm_of(model), status));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode factor_store_evacuate(struct factor_store *store, Mat model, hoist_status *status)
+{
+    struct factor_store host = {0};
+
+    PetscFunctionBegin;
+    PetscCall(factor_store_restart_on_host(&host, model));
+    *status = hoist_dense_copy(HOIST_NO_TRANSPOSE, store->matrix, host.matrix);
+    PetscCall(factor_store_clear(*status == HOIST_OK ? store : &host));
+    if (*status == HOIST_OK)
+        *store = host;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode factor_store_clear(struct factor_store *store)
+{
+    const hoist_status status = hoist_dense_destroy(store->matrix);
+
+    PetscFunctionBegin;
+    free(store->host_rows);
+    *store = (struct factor_store){0};
+    PetscCall(check_status(PETSC_COMM_SELF, status));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,114 @@
+/* -ksp_type hoist: the state that its files share.
+ *
+ * ksp.c makes, configures and views the KSP; ksp_prepare.c keeps its solver current; ksp_solve.c
+ * runs a solve; ksp_callbacks.c holds what Hoist calls during one; ksp_task.c runs one in the
+ * background. */
+#ifndef HOIST_PETSC_PLUGIN_KSP_KSP_H
+#define HOIST_PETSC_PLUGIN_KSP_KSP_H
+
+#include "common/settings.h"
+#include "mat/mirror.h"
+
+#include <hoist/task.h>
+#include <petsc/private/kspimpl.h>
+
+/* A solve between HoistKSPSolveBegin and HoistKSPSolveEnd. */
+struct flight {
+    bool begun, explained;
+    Vec given[2];     /* b and x, only to be compared */
+    hoist_task *task; /* NULL if the end must do the solve */
+    Vec x;            /* the task has its array */
+    PetscScalar *array;
+    hoist_memory memory;
+    hoist_result result;
+};
+
+/* What a KSP that Hoist has made for its own ends stands for. */
+struct role {
+    bool exact;       /* a factorization: it iterates to the rounding floor, whatever its limits */
+    bool has_reserve; /* another solver takes over if it fails, so it gives up early and quietly */
+};
+
+struct ksp_data {
+    struct role role;
+    struct settings settings;
+    PetscInt restart; /* from KSPGMRESSetRestart; 0 if it was not called */
+
+    hoist_solver *solver;
+    uint64_t serial; /* of the matrix that the solver was made for */
+    /* What the solver was last told. Telling it again would wait for other KSPs' tasks. */
+    char *solver_options;
+    bool builds_pc, monitored;
+    hoist_preconditioner *lent;
+    struct flight flight;
+
+    /* For an operator or a PC that stays in PETSc. */
+    struct device_matrix callback_operator;
+    PetscObjectId operator_id;
+    PetscObjectState operator_state;
+    hoist_preconditioner *callback_preconditioner;
+    Vec input, output;
+
+    /* During a solve. */
+    bool in_monitor;
+    Vec iterate;
+    PetscErrorCode callback_error;
+
+    char failure[512];   /* what kept the last solve from running, or empty */
+    hoist_result result; /* of the last solve; its reason is HOIST_ITERATING if none ran */
+};
+
+/* Where the PC's work is done. */
+enum pc_route { PC_ON_DEVICE, PC_IS_IDENTITY, PC_BY_CALLBACK };
+
+PetscErrorCode ksp_find_pc_route(KSP ksp, enum pc_route *route);
+
+void ksp_set_role(KSP ksp, struct role role);
+
+/* Whether it does a fixed number of iterations, as a multigrid smoother does. */
+bool ksp_only_counts(KSP ksp);
+
+/* Whether the KSP's own test, not Hoist's, says when to stop. */
+bool ksp_test_decides(KSP ksp);
+
+/* Frees the solver now if the operator has outgrown it, and with it the old matrix. */
+PetscErrorCode ksp_drop_stale_solver(KSP ksp);
+PetscErrorCode ksp_drop_solver(KSP ksp);
+PetscErrorCode ksp_set_up(KSP ksp);
+PetscErrorCode ksp_solve(KSP ksp);
+
+/* A copy of the initial guess, which is NULL if that is zero, and the way back. */
+PetscErrorCode ksp_keep_guess(KSP ksp, Vec *guess);
+PetscErrorCode ksp_restore_guess(KSP ksp, Vec guess);
+
+/* Words for why the last solve has a negative reason. */
+void ksp_describe_failure(KSP ksp, char *text, size_t size);
+
+struct plan {
+    enum { NO_OBSTACLE, OPERATOR_NOT_FINITE, PC_HAS_FAILED } obstacle;
+    bool calls_back;
+    struct audit audit; /* of the operator */
+};
+
+/* Makes the solver ready. A task's solver takes over a PC's set-up that was postponed. A first
+ * attempt may leave its audit running, for the caller to end. */
+enum occasion { FIRST_ATTEMPT, SECOND_ATTEMPT, TASK };
+PetscErrorCode ksp_prepare(KSP ksp, enum occasion occasion, struct plan *plan);
+
+/* The solver's preconditioner is only lent, so that the PC can free it before building the next. */
+PetscErrorCode ksp_lend(KSP ksp, hoist_preconditioner *preconditioner);
+
+PetscErrorCode ksp_begin(KSP ksp, Vec b, Vec x);
+PetscErrorCode ksp_test(KSP ksp, PetscBool *done);
+PetscErrorCode ksp_end(KSP ksp, Vec b, Vec x);
+/* Waits for the task, if there is one, and then sets *status. */
+PetscErrorCode ksp_end_task(KSP ksp, hoist_status *status);
+
+/* Each takes the KSP as `user`, and leaves a PETSc error in callback_error. */
+int ksp_call_operator(void *user, hoist_transpose transpose, const void *x, void *y);
+int ksp_call_pc(void *user, hoist_transpose transpose, const void *x, void *y);
+int ksp_call_monitors(void *user, int64_t iteration, double norm, hoist_reason *reason);
+
+PetscErrorCode ksp_build_solution(KSP ksp, Vec destination, Vec *solution);
+
+#endif

@@ -1,0 +1,23 @@
+/* PETSc's matrices and arrays as Hoist's dense matrices. A call with a `status` is collective,
+ * and gives Hoist's verdict there. */
+#ifndef HOIST_PETSC_PLUGIN_MAT_DENSIFY_H
+#define HOIST_PETSC_PLUGIN_MAT_DENSIFY_H
+
+#include "common/plugin.h"
+
+/* One rank's rows of some columns. */
+struct slab {
+    PetscScalar *values;
+    PetscInt columns, leading;
+    hoist_memory memory;
+};
+
+/* Wraps slabs that are distributed like the rows of `model`. */
+PetscErrorCode wrap_slab(Mat model, struct slab slab, hoist_dense **wrapped, hoist_status *status)
+    SHARED(wrap_slab);
+
+/* Overwrites `target` with `source`. A sparse source passes through a few columns at a time, and so
+ * does one that stores no entries, which is multiplied by each unit vector. */
+PetscErrorCode densify(Mat source, hoist_dense *target, hoist_status *status) SHARED(densify);
+
+#endif

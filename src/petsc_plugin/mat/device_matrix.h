@@ -1,0 +1,43 @@
+/* A hoist_matrix together with what it has been told, so that nothing is sent twice. */
+#ifndef HOIST_PETSC_PLUGIN_MAT_DEVICE_MATRIX_H
+#define HOIST_PETSC_PLUGIN_MAT_DEVICE_MATRIX_H
+
+#include "common/plugin.h"
+
+struct device_matrix {
+    hoist_matrix *matrix; /* NULL if there is none yet */
+    uint64_t serial;      /* different for each hoist_matrix that this process makes; 0 for none */
+    uint64_t values;      /* likewise for each set of values */
+    PetscInt block_size;
+    PetscObjectId spaces[HOIST_NEAR_NULL_SPACE + 1]; /* the id of each space that it has */
+};
+
+/* The span of some vectors and perhaps the constant. Zero is the empty space. */
+struct space {
+    PetscObjectId id; /* of a PETSc object that exists as long as the space stays the same */
+    PetscBool constant;
+    PetscInt count;
+    const Vec *vectors;
+};
+
+/* Takes charge of a new matrix. `copy` must be empty. */
+void device_matrix_adopt(struct device_matrix *copy, hoist_matrix *matrix);
+
+/* Says that the matrix has been given new values. */
+void device_matrix_note_values(struct device_matrix *copy);
+
+/* Gives up the matrix, if there is one. Collective, like all that follow. */
+PetscErrorCode device_matrix_clear(struct device_matrix *copy);
+
+/* Passes on the null spaces of `source` and of its transpose. */
+PetscErrorCode device_matrix_set_null_spaces(struct device_matrix *copy, Mat source);
+
+/* Passes on what multigrid wants to know. An empty `modes` stands for the near-null space and
+ * block size of `source`. */
+PetscErrorCode device_matrix_set_structure(struct device_matrix *copy, Mat source,
+                                           const struct space *modes, PetscInt block_size);
+
+/* Raises an error unless the matrix is square, with rows and columns distributed alike. */
+PetscErrorCode check_square(Mat matrix);
+
+#endif

@@ -1,0 +1,104 @@
+#include "mat/fingerprint.h"
+
+static PetscErrorCode clear_probe(struct probe *probe)
+{
+    PetscFunctionBegin;
+    PetscCall(VecDestroy(&probe->input));
+    PetscCall(VecDestroy(&probe->product));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode fingerprint_forget(struct fingerprint *fingerprint, enum change change)
+{
+    PetscFunctionBegin;
+    fingerprint->knows_values = false;
+    if (change == NEW_PATTERN) {
+        fingerprint->knows_pattern = false;
+        PetscCall(clear_probe(&fingerprint->probes[0]));
+        PetscCall(clear_probe(&fingerprint->probes[1]));
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Sets *differs if the product is not the recorded one to the bit, and records it. */
+static PetscErrorCode run_probe(Mat matrix, struct probe *probe, bool known, bool *differs)
+{
+    PetscInt columns, length;
+    PetscReal distance;
+    Vec product;
+
+    PetscFunctionBegin;
+    PetscCall(MatGetSize(matrix, NULL, &columns));
+    if (probe->input) {
+        PetscCall(VecGetSize(probe->input, &length));
+        if (length != columns)
+            PetscCall(clear_probe(probe));
+    }
+    if (!probe->input) {
+        PetscCall(MatCreateVecs(matrix, &probe->input, &probe->product));
+        PetscCall(VecSetRandom(probe->input, NULL));
+        PetscCall(MatMult(matrix, probe->input, probe->product));
+        *differs |= known;
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    PetscCall(VecDuplicate(probe->product, &product));
+    PetscCall(MatMult(matrix, probe->input, product));
+    PetscCall(VecAXPY(probe->product, -1, product));
+    PetscCall(VecNorm(probe->product, NORM_1, &distance));
+    PetscCall(VecDestroy(&probe->product));
+    probe->product = product;
+    *differs |= known && distance != 0;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void *hash_rows(void *self)
+{
+    struct comparison *comparison = self;
+    comparison->pattern = rows_hash_pattern(&comparison->rows);
+    comparison->values = rows_hash_host_values(&comparison->rows);
+    return NULL;
+}
+
+PetscErrorCode comparison_begin(Mat matrix, struct fingerprint *fingerprint, bool in_background,
+                                struct comparison *comparison)
+{
+    const struct block *const blocks[] = {&comparison->rows.own, &comparison->rows.others};
+    const bool known = fingerprint->knows_values;
+    bool differs = false;
+
+    PetscFunctionBegin;
+    *comparison = (struct comparison){0};
+    PetscCall(rows_are_in_place(matrix, &comparison->borrowed));
+    if (comparison->borrowed)
+        PetscCall(rows_borrow(matrix, HOIST_DEVICE, &comparison->rows));
+    else
+        PetscCall(run_probe(matrix, &fingerprint->probes[0], known, &differs));
+    for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(blocks); i++)
+        if (blocks[i]->csr.memory == HOIST_DEVICE && blocks[i]->csr.entries > 0)
+            PetscCall(run_probe(blocks[i]->matrix, &fingerprint->probes[i], known, &differs));
+    comparison->probed = differs ? NEW_VALUES : UNCHANGED;
+    comparison->threaded = comparison->borrowed && in_background &&
+                           pthread_create(&comparison->thread, NULL, hash_rows, comparison) == 0;
+    if (comparison->borrowed && !comparison->threaded)
+        hash_rows(comparison);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode comparison_end(struct comparison *comparison, struct fingerprint *fingerprint,
+                              enum change *change)
+{
+    PetscFunctionBegin;
+    if (comparison->threaded)
+        pthread_join(comparison->thread, NULL);
+    *change = comparison->probed;
+    if (fingerprint->knows_values && comparison->values != fingerprint->values)
+        *change = NEW_VALUES;
+    if (fingerprint->knows_pattern && comparison->pattern != fingerprint->pattern)
+        *change = NEW_PATTERN;
+    fingerprint->knows_pattern = fingerprint->knows_values = true;
+    fingerprint->pattern = comparison->pattern;
+    fingerprint->values = comparison->values;
+    if (comparison->borrowed)
+        PetscCall(rows_return(&comparison->rows));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}

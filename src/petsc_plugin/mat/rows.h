@@ -1,0 +1,63 @@
+/* One rank's rows of a PETSc matrix, as a hoist_csr. */
+#ifndef HOIST_PETSC_PLUGIN_MAT_ROWS_H
+#define HOIST_PETSC_PLUGIN_MAT_ROWS_H
+
+#include "common/plugin.h"
+
+struct block {
+    Mat matrix; /* sequential AIJ; NULL if the block is absent */
+    const PetscInt *row_starts, *columns;
+    const PetscScalar *values;
+    hoist_csr csr; /* if its memory is HOIST_DEVICE, `values` above is not borrowed */
+};
+
+/* It points into itself, so it cannot be copied. */
+struct rows {
+    struct block own;    /* own.csr is the whole description */
+    struct block others; /* the couplings to other ranks */
+    /* A matrix of another type than AIJ is copied, by PETSc or row by row. */
+    bool is_copy;
+    Mat converted[2]; /* the whole, or each block */
+    PetscInt *row_starts, *columns;
+    PetscScalar *values;
+    bool is_full;       /* a dense matrix, copied within the device; `columns` has one row's */
+    hoist_queue *queue; /* holds the arrays that were made on the device */
+};
+
+static inline hoist_csr describe_rows(PetscInt count, const PetscInt *row_starts,
+                                      const PetscInt *columns, const PetscScalar *values)
+{
+    return (hoist_csr){.size = sizeof(hoist_csr),
+                       .memory = HOIST_HOST,
+                       .index_bytes = sizeof(PetscInt),
+                       .rows = count,
+                       .entries = count > 0 ? row_starts[count] : 0,
+                       .row_starts = row_starts,
+                       .columns = columns,
+                       .values = values};
+}
+
+/* Whether the matrix stores its entries itself, and whether rows_borrow needs no copy of them. */
+PetscErrorCode rows_are_stored(Mat matrix, bool *stored);
+PetscErrorCode rows_are_in_place(Mat matrix, bool *in_place);
+
+/* Whether rows_borrow can get at the entries at all. */
+PetscErrorCode rows_are_readable(Mat matrix, bool *readable);
+
+/* A number that grows with most changes to this rank's entries. */
+PetscErrorCode rows_state(Mat matrix, PetscObjectState *state);
+
+/* Points to the arrays of an AIJ matrix, or to those of a copy. With HOIST_DEVICE as `allowed`, a
+ * block or a dense matrix that PETSc keeps on its device is described there, though only well
+ * enough for hoist_matrix_set_values. Collective. */
+PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows);
+
+/* Hashes of the pattern, of its sizes alone, and of the values that lie on the host. They call
+ * nothing, so any thread may take them. */
+uint64_t rows_hash_pattern(const struct rows *rows);
+uint64_t rows_hash_sizes(const struct rows *rows);
+uint64_t rows_hash_host_values(const struct rows *rows);
+
+PetscErrorCode rows_return(struct rows *rows);
+
+#endif

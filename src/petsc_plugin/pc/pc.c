@@ -1,0 +1,385 @@
+#include "pc/pc.h"
+
+#include "common/contexts.h"
+#include "common/device.h"
+#include "common/settings.h"
+#include "common/view.h"
+#include "mat/mirror.h"
+#include "mat/rows.h"
+#include "pc/coordinates.h"
+#include "take/run_link.h"
+
+#include <petsc/private/pcimpl.h>
+
+struct pc_data {
+    struct settings settings;
+    struct coordinates coordinates;
+    struct modes modes; /* made from the coordinates at the next set-up */
+    hoist_preconditioner *preconditioner;
+    uint64_t values;    /* of the copy that it was built from */
+    char last_used[16]; /* the method that the last solve ended with, or empty */
+    bool may_postpone, postponed, delegated;
+    PCFailedReason failure;
+    char *failure_message;
+};
+
+hoist_preconditioner *pc_preconditioner(PC pc)
+{
+    const struct pc_data *data = pc->data;
+    return data->preconditioner;
+}
+
+PetscErrorCode pc_allow_postponing(PC pc, bool allowed)
+{
+    PetscBool ours;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectTypeCompare((PetscObject)pc, TYPE_NAME, &ours));
+    if (ours)
+        ((struct pc_data *)pc->data)->may_postpone = allowed;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool pc_is_postponed(PC pc)
+{
+    const struct pc_data *data = pc->data;
+    return data->postponed;
+}
+
+void pc_delegate(PC pc)
+{
+    struct pc_data *data = pc->data;
+    data->delegated = true;
+}
+
+bool pc_is_delegated(PC pc)
+{
+    const struct pc_data *data = pc->data;
+    return data->delegated;
+}
+
+const char *pc_options(PC pc)
+{
+    const struct pc_data *data = pc->data;
+    return data->settings.words ? data->settings.words : "";
+}
+
+/* Bad numbers are a failed reason, from which SNES and TS can recover; the rest are errors. */
+static PetscErrorCode note_status(PC pc, hoist_status status)
+{
+    struct pc_data *data = pc->data;
+    const bool numerical = status == HOIST_ERROR_NOT_FINITE || status == HOIST_ERROR_ZERO_PIVOT;
+
+    PetscFunctionBegin;
+    if (!numerical || pc->erroriffailure) {
+        PetscCall(check_status(comm_of(pc), status));
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    data->failure =
+        status == HOIST_ERROR_ZERO_PIVOT ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_FACTOR_OTHER;
+    pc->failedreason = data->failure;
+    PetscCall(PetscFree(data->failure_message));
+    PetscCall(PetscStrallocpy(hoist_error_message(), &data->failure_message));
+    PetscCall(PetscInfo(pc, "Hoist: %s\n", data->failure_message));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode discard_preconditioner(PC pc)
+{
+    struct pc_data *data = pc->data;
+    const hoist_status status = hoist_preconditioner_destroy(data->preconditioner);
+
+    PetscFunctionBegin;
+    data->preconditioner = NULL;
+    *data->last_used = '\0';
+    data->postponed = data->delegated = false;
+    data->failure = pc->failedreason = PC_NOERROR;
+    PetscCall(PetscFree(data->failure_message));
+    PetscCall(check_status(comm_of(pc), status));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode check_readable(PC pc)
+{
+    bool readable;
+    MatType type;
+
+    PetscFunctionBegin;
+    PetscCall(rows_are_readable(pc->pmat, &readable));
+    PetscCall(MatGetType(pc->pmat, &type));
+    PetscCheck(readable, comm_of(pc), PETSC_ERR_SUP,
+               "-pc_type hoist needs the entries of the matrix, which type %s does not give. Pass "
+               "an assembled second matrix to KSPSetOperators(), or use -pc_type none",
+               type);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode pc_send_matrix(PC pc, struct device_matrix **copy)
+{
+    struct pc_data *data = pc->data;
+    struct space modes;
+
+    PetscFunctionBegin;
+    PetscCall(mirror_update(pc->pmat, copy));
+    data->values = *copy ? (*copy)->values : 0;
+    if (!*copy)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    if (data->modes.count == 0)
+        PetscCall(modes_create(&data->coordinates, pc->pmat, &data->modes));
+    PetscCall(modes_as_space(&data->modes, &modes));
+    PetscCall(device_matrix_set_structure(*copy, pc->pmat, &modes, data->modes.block_size));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* *stale says that the matrix had changed unseen, and that a `first` attempt was in vain. */
+static PetscErrorCode attempt_build(PC pc, bool first, bool *stale)
+{
+    struct pc_data *data = pc->data;
+    hoist_status status = HOIST_ERROR_NOT_FINITE;
+    struct device_matrix *copy;
+    struct audit audit;
+
+    PetscFunctionBegin;
+    /* First, so that the device never holds the old hierarchy beside the new matrix. */
+    PetscCall(discard_preconditioner(pc));
+    PetscCall(pc_send_matrix(pc, &copy));
+    PetscCall(audit_begin(pc->pmat, true, &audit));
+    if (copy && !(first && audit.stale)) {
+        (void)PetscLogEventBegin(events.pc_setup, pc, 0, 0, 0);
+        status =
+            hoist_preconditioner_create(copy->matrix, data->settings.words, &data->preconditioner);
+        (void)PetscLogEventEnd(events.pc_setup, pc, 0, 0, 0);
+    }
+    PetscCall(audit_end(&audit));
+    *stale = first && audit.stale;
+    if (!*stale)
+        PetscCall(note_status(pc, status));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode build(PC pc)
+{
+    bool stale = false;
+
+    PetscFunctionBegin;
+    PetscCall(attempt_build(pc, true, &stale));
+    if (stale)
+        PetscCall(attempt_build(pc, false, &stale));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool pc_is_outdated(PC pc, const struct device_matrix *copy)
+{
+    const struct pc_data *data = pc->data;
+    return (!data->postponed || data->delegated) && data->values != copy->values;
+}
+
+PetscErrorCode pc_postpone(PC pc)
+{
+    struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    PetscCall(discard_preconditioner(pc));
+    data->postponed = true;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode pc_set_up(PC pc)
+{
+    const struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    PetscCall(check_readable(pc));
+    PetscCall(data->may_postpone ? pc_postpone(pc) : build(pc));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode pc_catch_up(PC pc, hoist_solver *builder)
+{
+    struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    if (data->delegated && builder)
+        PetscCall(check_status(comm_of(pc),
+                               hoist_solver_get_preconditioner(builder, &data->preconditioner)));
+    if (data->postponed && !data->preconditioner)
+        PetscCall(build(pc));
+    data->postponed = data->delegated = false;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void pc_note_result(PC pc, const hoist_result *result)
+{
+    struct pc_data *data = pc->data;
+    snprintf(data->last_used, sizeof data->last_used, "%s", result->preconditioner);
+}
+
+const char *pc_failure(PC pc)
+{
+    const struct pc_data *data = pc->data;
+    return data->failure_message;
+}
+
+static PetscErrorCode run_preconditioner(PC pc, hoist_transpose transpose, Vec x, Vec y,
+                                         hoist_status *status)
+{
+    const struct pc_data *data = pc->data;
+    const Vec vectors[] = {x, y};
+    const PetscScalar *input;
+    PetscScalar *output;
+    hoist_memory memory;
+
+    PetscFunctionBegin;
+    PetscCall(memory_of_vectors(comm_of(pc), 2, vectors, &memory));
+    PetscCall(vector_begin_read(x, memory, &input));
+    PetscCall(vector_begin_write(y, memory, DISCARD_OLD, &output));
+    PetscCall(PetscLogEventBegin(events.pc_apply, pc, 0, 0, 0));
+    *status = hoist_preconditioner_apply(data->preconditioner, transpose, memory, input, output);
+    PetscCall(PetscLogEventEnd(events.pc_apply, pc, 0, 0, 0));
+    PetscCall(vector_end_write(y, memory, DISCARD_OLD, &output));
+    PetscCall(vector_end_read(x, memory, &input));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A failed preconditioner gives infinities, from which PETSc's Krylov methods learn of it. */
+static PetscErrorCode apply_to_vector(PC pc, hoist_transpose transpose, Vec x, Vec y)
+{
+    const struct pc_data *data = pc->data;
+    hoist_status status = HOIST_OK;
+
+    PetscFunctionBegin;
+    note_served("PCApply");
+    PetscCall(pc_catch_up(pc, NULL));
+    if (data->preconditioner) {
+        PetscCall(run_preconditioner(pc, transpose, x, y, &status));
+        if (status == HOIST_OK)
+            PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    /* A NaN in one input says nothing against the preconditioner. */
+    if (status != HOIST_ERROR_NOT_FINITE)
+        PetscCall(note_status(pc, status));
+    pc->failedreason = data->failure;
+    PetscCall(fill_with_infinity(y));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode pc_apply(PC pc, Vec x, Vec y)
+{
+    return apply_to_vector(pc, HOIST_NO_TRANSPOSE, x, y);
+}
+
+static PetscErrorCode pc_apply_transpose(PC pc, Vec x, Vec y)
+{
+    return apply_to_vector(pc, HOIST_TRANSPOSE, x, y);
+}
+
+static PetscErrorCode pc_apply_to_columns(PC pc, Mat inputs, Mat outputs)
+{
+    PetscInt columns;
+
+    PetscFunctionBegin;
+    PetscCall(MatGetSize(inputs, NULL, &columns));
+    for (PetscInt column = 0; column < columns; column++) {
+        Vec x, y;
+        PetscCall(MatDenseGetColumnVecRead(inputs, column, &x));
+        PetscCall(MatDenseGetColumnVecWrite(outputs, column, &y));
+        PetscCall(pc_apply(pc, x, y));
+        PetscCall(MatDenseRestoreColumnVecWrite(outputs, column, &y));
+        PetscCall(MatDenseRestoreColumnVecRead(inputs, column, &x));
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode pc_set_coordinates(PC pc, PetscInt dimensions, PetscInt points,
+                                         PetscReal *values)
+{
+    struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    bool valid = dimensions >= 1 && dimensions <= 3 && points >= 0 && (values || points == 0);
+    PetscCall(holds_everywhere(comm_of(pc), &valid));
+    PetscCheck(valid, comm_of(pc), PETSC_ERR_ARG_OUTOFRANGE,
+               "PCSetCoordinates() needs points in 1, 2 or 3 dimensions on every rank");
+    PetscCall(modes_clear(&data->modes));
+    PetscCall(coordinates_set(&data->coordinates, dimensions, points, values));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode pc_set_from_options(PC pc, option_items PetscOptionsObject)
+{
+    struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    PetscOptionsHeadBegin(PetscOptionsObject, "Hoist preconditioner options");
+    PetscCall(settings_read(&data->settings, HOIST_SCOPE_PRECONDITIONER, PetscOptionsObject));
+    PetscCall(settings_reject_unknown((PetscObject)pc));
+    PetscCall(context_prepare(comm_of(pc)));
+    PetscOptionsHeadEnd();
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode pc_view(PC pc, PetscViewer viewer)
+{
+    const struct pc_data *data = pc->data;
+    PetscBool ascii;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
+    if (!ascii)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    if (data->preconditioner)
+        PetscCall(view_preconditioner(data->preconditioner, data->last_used, viewer));
+    if (data->delegated)
+        PetscCall(PetscViewerASCIIPrintf(viewer, "  built by the KSP, in the background%s%s\n",
+                                         *data->last_used ? ", method: " : "", data->last_used));
+    if (data->modes.count > 0)
+        PetscCall(PetscViewerASCIIPrintf(
+            viewer, "  rigid-body modes from coordinates: %" PetscInt_FMT "\n", data->modes.count));
+    if (data->failure_message)
+        PetscCall(PetscViewerASCIIPrintf(viewer, "  failed: %s\n", data->failure_message));
+    PetscCall(view_teams(comm_of(pc), viewer));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode pc_reset(PC pc)
+{
+    struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    PetscCall(discard_preconditioner(pc));
+    PetscCall(modes_clear(&data->modes));
+    PetscCall(coordinates_clear(&data->coordinates));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode pc_destroy(PC pc)
+{
+    struct pc_data *data = pc->data;
+
+    PetscFunctionBegin;
+    PetscCall(pc_reset(pc));
+    PetscCall(settings_clear(&data->settings));
+    PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", NULL));
+    PetscCall(PetscFree(pc->data));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode create_pc(PC pc)
+{
+    struct pc_data *data;
+
+    PetscFunctionBegin;
+    PetscCall(PetscNew(&data));
+    pc->data = data;
+    pc->ops->setfromoptions = pc_set_from_options;
+    pc->ops->setup = pc_set_up;
+    pc->ops->apply = pc_apply;
+    pc->ops->applytranspose = pc_apply_transpose;
+    pc->ops->matapply = pc_apply_to_columns;
+    pc->ops->view = pc_view;
+    pc->ops->reset = pc_reset;
+    pc->ops->destroy = pc_destroy;
+    PetscCall(
+        PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", pc_set_coordinates));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,275 @@
+#include "take/take.h"
+
+#include "common/contexts.h"
+#include "common/nesting.h"
+#include "ksp/ksp.h"
+#include "mat/rows.h"
+#include "take/idle_pc.h"
+#include "take/reserve.h"
+
+#include <petsc/private/pcimpl.h>
+#include <petscdm.h>
+#include <string.h>
+#include <strings.h>
+
+enum obstacle {
+    NONE,
+    NOT_ASKED,
+    OTHER_PROBLEM,
+    WANTS_SPECTRUM,
+    ROUGH_ON_PURPOSE,
+    NOT_SQUARE,
+    NO_ENTRIES,
+    TOO_SMALL,
+    NO_GPU,
+    HAS_FAILED,
+    OBSTACLES
+};
+
+/* What a user might mend is said at once. */
+static const char *const explanations[OBSTACLES] = {
+    [OTHER_PROBLEM] = "its type does more than solve a linear system",
+    [WANTS_SPECTRUM] = "the program asks it for eigenvalues or singular values",
+    [ROUGH_ON_PURPOSE] = "it does a fixed amount of work, with no tolerance to meet",
+    [NOT_SQUARE] = "its matrix is not square, with rows and columns distributed alike",
+    [NO_ENTRIES] = "it has no matrix with entries to build a preconditioner from",
+};
+
+/* What is only for the best waits for the line at exit. */
+static const char *const remarks[OBSTACLES] = {
+    [TOO_SMALL] = "too small to gain; offload_min=0 takes it",
+    [NO_GPU] = "no usable GPU; backend=host takes it",
+};
+
+static char *requested;
+static bool explained[OBSTACLES];
+
+PetscErrorCode take_set_request(const char *prefixes)
+{
+    return PetscStrallocpy(prefixes, &requested);
+}
+
+PetscErrorCode take_clear_request(void)
+{
+    PetscFunctionBegin;
+    PetscCall(PetscFree(requested));
+    PetscCall(reserve_forget_all());
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool take_is_requested(void)
+{
+    return requested != NULL;
+}
+
+/* As in PETSc's options, case does not matter. The prefix's last underscore may be left out, and a
+ * star at the word's end stands for any rest. */
+static bool word_names(const char *word, size_t length, const char *prefix)
+{
+    if (length > 0 && word[length - 1] == '*')
+        return strncasecmp(word, prefix, length - 1) == 0;
+    return strncmp(word, "all,", length + 1) == 0 ||
+           (strncasecmp(word, prefix, length) == 0 &&
+            (prefix[length] == '\0' || strcmp(prefix + length, "_") == 0));
+}
+
+static bool is_named(const char *prefix)
+{
+    const char *word = requested;
+    for (const char *comma = strchr(word, ','); comma; comma = strchr(word, ',')) {
+        if (word_names(word, (size_t)(comma - word), prefix))
+            return true;
+        word = comma + 1;
+    }
+    return false;
+}
+
+static PetscErrorCode has_chosen_hoist(KSP ksp, PC pc, bool *chosen)
+{
+    PetscBool krylov, direct;
+    MatSolverType package = NULL;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectTypeCompare((PetscObject)ksp, TYPE_NAME, &krylov));
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)pc, &direct, PCLU, PCCHOLESKY, ""));
+    if (direct)
+        PetscCall(PCFactorGetMatSolverType(pc, &package));
+    *chosen = krylov || (package && strcmp(package, TYPE_NAME) == 0);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode judge_matrices(PC pc, enum obstacle *obstacle)
+{
+    PetscBool square;
+    bool readable;
+
+    PetscFunctionBegin;
+    PetscCall(MatHasCongruentLayouts(pc->mat, &square));
+    PetscCall(rows_are_readable(pc->pmat, &readable));
+    *obstacle = !square ? NOT_SQUARE : !readable ? NO_ENTRIES : NONE;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A direct solver needs no tolerance. But preonly applies the inverse of the second matrix, not of
+ * the operator, and in a preconditioned eigensolver it need not even do that. */
+static PetscErrorCode is_rough_on_purpose(KSP ksp, bool *rough)
+{
+    bool preonly = false, direct = false;
+
+    PetscFunctionBegin;
+    PetscCall(is_preonly(ksp, &preonly));
+    PetscCall(is_direct(ksp, &direct));
+    if (preonly)
+        *rough = ksp->pc->mat != ksp->pc->pmat || only_preconditions_eigensolver(ksp);
+    else
+        *rough = !direct && ksp_only_counts(ksp);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A KSP without matrices gets them from its DM during the set-up, or else is PETSc's to refuse. */
+static PetscErrorCode judge_problem(KSP ksp, enum obstacle *obstacle)
+{
+    PetscBool special, least_squares;
+    bool chosen = false, rough = false;
+    PC pc;
+
+    PetscFunctionBegin;
+    *obstacle = NOT_ASKED;
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(has_chosen_hoist(ksp, pc, &chosen));
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &special, KSPLSQR, KSPCGLS, KSPNASH,
+                                        KSPSTCG, KSPGLTR, KSPQCG, KSPFETIDP, KSPTSIRM, ""));
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)pc, &least_squares, PCSVD, PCQR, ""));
+    PetscCall(is_rough_on_purpose(ksp, &rough));
+    if (chosen)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    if (special || least_squares)
+        *obstacle = OTHER_PROBLEM;
+    else if (ksp->calc_sings || ksp->calc_ritz)
+        *obstacle = WANTS_SPECTRUM;
+    else if (rough)
+        *obstacle = ROUGH_ON_PURPOSE;
+    else if (pc->mat && pc->pmat)
+        PetscCall(judge_matrices(pc, obstacle));
+    else if (ksp->dmActive)
+        *obstacle = NONE;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode find_order(KSP ksp, PetscInt *order)
+{
+    Vec model;
+
+    PetscFunctionBegin;
+    if (ksp->pc->mat) {
+        PetscCall(MatGetSize(ksp->pc->mat, order, NULL));
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    PetscCall(DMGetGlobalVector(ksp->dm, &model));
+    PetscCall(VecGetSize(model, order));
+    PetscCall(DMRestoreGlobalVector(ksp->dm, &model));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A small system costs no communication here, and opens no device. */
+static PetscErrorCode judge_gain(KSP ksp, enum obstacle *obstacle)
+{
+    bool failed = false, opens = false;
+    int64_t least;
+    PetscInt order;
+
+    PetscFunctionBegin;
+    PetscCall(find_order(ksp, &order));
+    PetscCall(context_least_order(comm_of(ksp), &least));
+    *obstacle = TOO_SMALL;
+    if (order < least)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(context_is_of_use(comm_of(ksp), &opens));
+    if (opens)
+        PetscCall(reserve_recalls(ksp, order, &failed));
+    *obstacle = !opens ? NO_GPU : failed ? HAS_FAILED : NONE;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode find_obstacle(KSP ksp, enum obstacle *obstacle)
+{
+    PetscFunctionBegin;
+    *obstacle = NOT_ASKED;
+    if (is_named(prefix_of(ksp)))
+        PetscCall(judge_problem(ksp, obstacle));
+    if (*obstacle == NONE)
+        PetscCall(judge_gain(ksp, obstacle));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode explain(KSP ksp, enum obstacle obstacle)
+{
+    PetscFunctionBegin;
+    if (explanations[obstacle] && !explained[obstacle])
+        PetscCall(PetscFPrintf(comm_of(ksp), PETSC_STDERR,
+                               "hoist: --take leaves the KSP with %s%s to PETSc, because %s\n",
+                               *prefix_of(ksp) ? "the prefix " : "no prefix", prefix_of(ksp),
+                               explanations[obstacle]));
+    explained[obstacle] = true;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode take_begin(KSP ksp, enum purpose purpose, bool nested, void **token,
+                          const char **remark)
+{
+    enum obstacle obstacle = NOT_ASKED;
+    struct ksp_override *override;
+
+    PetscFunctionBegin;
+    PetscCall(ksp_override_find(ksp, &override));
+    if (override && ksp_override_is_active(override)) {
+        if (purpose == FOR_VIEW && ksp_override_show_reserve(override))
+            *token = override;
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    /* The program has changed the KSP's type, or something else that it was set up for. */
+    if (override && ksp->setupstage == KSP_SETUP_NEW)
+        PetscCall(ksp_override_remove(ksp, &override));
+    if (purpose == FOR_VIEW && !(override && ksp_override_has_solved(override)))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    if (purpose == FOR_VIEW)
+        obstacle = NONE;
+    else if (!nested)
+        PetscCall(find_obstacle(ksp, &obstacle));
+    if (obstacle != NONE) {
+        *remark = remarks[obstacle];
+        PetscCall(ksp_override_remove(ksp, &override));
+        PetscCall(purpose == FOR_SOLVE ? explain(ksp, obstacle) : PETSC_SUCCESS);
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    if (!override)
+        PetscCall(ksp_override_create(ksp, &override));
+    PetscCall(ksp_override_enter(override, purpose));
+    *token = override;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode take_end(void *token, bool failed)
+{
+    PC passed_over;
+
+    PetscFunctionBegin;
+    PetscCall(ksp_override_leave(token, &passed_over));
+    if (passed_over && !failed)
+        PetscCall(idle_pc_defer(passed_over));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode take_forget(KSP ksp)
+{
+    struct ksp_override *override;
+
+    PetscFunctionBegin;
+    PetscCall(ksp_override_find(ksp, &override));
+    if (!override || ksp_override_is_active(override))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(ksp_override_remove(ksp, &override));
+    if (ksp->pc)
+        PetscCall(idle_pc_forget(ksp->pc));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,34 @@
+/* What lies behind a hoist_preconditioner. */
+#ifndef HOIST_SPARSE_API_PRECONDITIONER_API_H
+#define HOIST_SPARSE_API_PRECONDITIONER_API_H
+
+#include "sparse/api/matrix_api.h"
+#include "sparse/precond/precond.h"
+
+struct hoist_preconditioner {
+    int references;
+    struct scope scope;
+    hoist_matrix *matrix; /* for its layout */
+    struct callback callback;
+    hoist_preconditioner_info info;
+    bool logged; /* the log has shown its set-up */
+    /* The rest is the owner's: the matrix as it was, and what was built from it. */
+    struct options options; /* with the method settled */
+    bool chosen;            /* by Hoist, not by the caller */
+    struct values values;
+    int block_size;
+    struct subspace *modes;
+    int exponent;             /* the caller sees 2^-exponent times what is applied */
+    struct precond *built[2]; /* by hoist_transpose */
+};
+
+/* As hoist_preconditioner_create, inside a call. Returns NULL on all ranks after a fault. */
+hoist_preconditioner *preconditioner_build(hoist_matrix *matrix, const struct options *options);
+
+hoist_preconditioner *preconditioner_retain(hoist_preconditioner *preconditioner);
+
+/* On owners: the map to apply, in the caller's orientation. Its `apply` is NULL for the identity.
+ * It may build the transpose, so the owners must agree afterwards. */
+struct linear_map preconditioner_map(hoist_preconditioner *preconditioner, struct caller *caller);
+
+#endif

@@ -1,0 +1,115 @@
+/* A sparse matrix distributed by rows over the owners, possibly rectangular.
+ *
+ * Set-up works on its CSR form, whose rows are sorted and free of repeats. Products with vectors
+ * use its packed form. A matrix does not change once it is made, so it can be shared.
+ *
+ * Functions that return a matrix are collective. After a fault, or given a NULL matrix, they return
+ * NULL on all owners. */
+#ifndef HOIST_SPARSE_MATRIX_MATRIX_H
+#define HOIST_SPARSE_MATRIX_MATRIX_H
+
+#include "dist/transport/halo.h"
+#include "gpu/kernels/sparse/spmv.h"
+#include "sparse/matrix/vectors.h"
+
+struct sparse_matrix {
+    struct scope scope, csr_scope;
+    int references;
+    struct vectors range;        /* the shape of A x */
+    struct partition *partition; /* of the rows */
+    struct halo *halo;           /* of the columns */
+    int64_t entries;             /* this owner's */
+    struct csr csr;
+    struct slices slices;
+    int64_t slice_count, boundary_count, packed_entries;
+    int lane_bits;
+    bool narrow;                  /* the packed values are floats */
+    struct sparse_matrix *lender; /* holds the arrays that are not in the scopes, or NULL */
+};
+
+/* A matrix is built in four steps: sparse_begin; row lengths written to csr.starts, then
+ * sparse_reserve; the entries and `halo` filled in; sparse_finish. */
+struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
+                                   struct partition *partition);
+void sparse_reserve(struct sparse_matrix *m);
+/* Its two halves: the first sets `entries`, and the second takes the memory. */
+void sparse_count_entries(struct sparse_matrix *m);
+void sparse_reserve_entries(struct sparse_matrix *m);
+struct sparse_matrix *sparse_finish(struct sparse_matrix *m);
+
+/* sparse_reserve for a matrix whose entries are some of those of `pattern`. If they turn out to be
+ * all, it borrows the starts and columns. */
+void sparse_reserve_within(struct sparse_matrix *m, struct sparse_matrix *pattern);
+
+/* Makes the halo and the local columns from global ones, sorts the rows, and finishes. */
+struct sparse_matrix *sparse_localize(struct sparse_matrix *m, struct partition *column_partition,
+                                      const int64_t *global_columns);
+
+/* The identity, with rows and columns on different owners: it moves what it multiplies. */
+struct sparse_matrix *sparse_identity(struct owners *owners, hoist_type type,
+                                      struct partition *row_partition,
+                                      struct partition *column_partition);
+
+/* The diagonal matrix of `values`, a vector in the range of `model`. */
+struct sparse_matrix *sparse_diagonal(const struct sparse_matrix *model, const void *values);
+
+struct sparse_matrix *sparse_retain(struct sparse_matrix *m);
+void sparse_release(struct sparse_matrix *m);
+
+static inline int64_t sparse_global_rows(const struct sparse_matrix *m)
+{
+    return m->partition->starts[m->range.owners->size];
+}
+
+/* Collective. */
+static inline int64_t sparse_global_entries(const struct sparse_matrix *m)
+{
+    return owners_reduce(m->range.owners, m->entries, MPI_SUM);
+}
+
+/* Adds the packed form. Like sparse_finish, it releases the matrix if it fails. */
+struct sparse_matrix *sparse_pack(struct sparse_matrix *m);
+
+/* sparse_pack for a matrix of doubles, rounding them to floats. Its products take and give doubles,
+ * and no sums. */
+struct sparse_matrix *sparse_pack_narrow(struct sparse_matrix *m);
+
+/* A narrow twin of a packed matrix, for products only. */
+struct sparse_matrix *sparse_narrow_twin(struct sparse_matrix *m);
+
+/* The lanes that a kernel should give to a row, if each is to take about `share` entries. */
+int lanes_for_rows(int64_t rows, int64_t entries, int share);
+
+static inline int sparse_lanes(const struct sparse_matrix *m, int share)
+{
+    return lanes_for_rows(m->range.n, m->entries, share);
+}
+
+/* Frees the CSR form of a packed matrix that no one else holds. */
+void sparse_drop_csr(struct sparse_matrix *m);
+
+/* Runs the kernel `product` with the vectors and factors in `args`, interior rows overlapping the
+ * halo exchange. The sum, if any, is this owner's. */
+void sparse_spmv(const struct sparse_matrix *m, struct spmv_args args);
+
+/* y = A x, and r = b - A x. */
+void sparse_apply(const struct sparse_matrix *m, const void *x, void *y);
+void sparse_residual(const struct sparse_matrix *m, const void *b, const void *x, void *r);
+
+/* A B, with each row sorted unless the result will only be the right factor of another product. */
+struct sparse_matrix *sparse_multiply(const struct sparse_matrix *a, const struct sparse_matrix *b,
+                                      bool sorted);
+
+/* The same, but NULL without a fault if it would have over `most` entries on all owners together.
+ */
+struct sparse_matrix *sparse_multiply_within(const struct sparse_matrix *a,
+                                             const struct sparse_matrix *b, bool sorted,
+                                             int64_t most);
+
+/* The transpose, not conjugated. */
+struct sparse_matrix *sparse_transpose(const struct sparse_matrix *a);
+
+/* The transpose of this owner's rows alone, with a row for each own column and each ghost. */
+struct csr sparse_transpose_local(const struct sparse_matrix *a, struct scope *scope);
+
+#endif

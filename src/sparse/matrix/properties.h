@@ -1,0 +1,25 @@
+/* What the defaults need to know about a square matrix. */
+#ifndef HOIST_SPARSE_MATRIX_PROPERTIES_H
+#define HOIST_SPARSE_MATRIX_PROPERTIES_H
+
+#include "sparse/matrix/matrix.h"
+
+/* Rows are uneven if the largest is 2^UNEVEN_SPREAD times the smallest. */
+enum { UNEVEN_SPREAD = 6 };
+
+/* The same on all owners, except for the two rows. */
+struct matrix_properties {
+    bool hermitian;
+    int sign;         /* +1 or -1 if it is Hermitian and the diagonal has one sign; else 0 */
+    bool balanced;    /* every row sums to zero, so the constant is a null vector */
+    bool dominant;    /* most rows are diagonally dominant */
+    bool chain;       /* it is a narrow band, and not one of many small blocks */
+    bool any_zero;    /* some diagonal entry is zero */
+    bool zero_in_use; /* one is zero in a row that is not empty */
+    int64_t zero_row, zero_in_use_row; /* this owner's first such rows, or -1 */
+};
+
+/* Collective. */
+struct matrix_properties sparse_find_properties(const struct sparse_matrix *m);
+
+#endif

@@ -1,0 +1,16 @@
+/* Groups one owner's nodes into aggregates. Nothing is communicated. */
+#ifndef HOIST_SPARSE_MULTIGRID_AGGREGATE_H
+#define HOIST_SPARSE_MULTIGRID_AGGREGATE_H
+
+#include "sparse/matrix/matrix.h"
+
+struct aggregates {
+    int32_t *of_node; /* on the device; -1 for a node that has no strong link */
+    int64_t count;
+};
+
+/* Nodes are runs of `block` rows, linked by the entries whose strength is not zero. */
+struct aggregates aggregate(const struct sparse_matrix *m, const float *strength, int block,
+                            struct scope *scope);
+
+#endif
