@@ -3,8 +3,8 @@
  * Arrays are stored by columns. Rows and columns count from 0. All calls are collective, and their
  * matrices must share a context and a type. A matrix that is written must not overlap another
  * argument. Matrices of any layouts can be mixed; one that is not on the devices passes through
- * them in slabs if it is too large. What cannot fit at all gives HOIST_ERROR_MEMORY, with the bytes
- * needed, before anything is written. */
+ * them a window of columns at a time if it is too large. What cannot fit at all gives
+ * HOIST_ERROR_MEMORY, with the bytes needed, before anything is written. */
 #ifndef HOIST_DENSE_H
 #define HOIST_DENSE_H
 

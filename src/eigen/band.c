@@ -13,88 +13,90 @@
 #include "eigen/hermitian.h"
 #include "gpu/kernels/eigen/table.h"
 
-_Static_assert(WIDEST_BAND(0) <= NARROW_PANEL, "the engine factors the band's panels");
+_Static_assert(WIDEST_BAND(0) <= NARROW_PANEL, "the workspace factors the band's panels");
 
-struct sweep_layout plan_band(const struct engine *e)
+struct sweep_layout plan_band(const struct dense_workspace *ws)
 {
-    const int64_t n = tiles_rows(&e->work);
-    int64_t width = smaller(WIDEST_BAND(scalar_bytes(e->type)), e->block);
+    const int64_t n = tiles_rows(&ws->work);
+    int64_t width = smaller(WIDEST_BAND(scalar_bytes(ws->type)), ws->block);
     /* A panel, and the square at its top, must each lie in one block. */
-    while (e->owners->size > 1 && e->block < n && e->block % width != 0)
+    while (ws->owners->size > 1 && ws->block < n && ws->block % width != 0)
         width--;
-    return (struct sweep_layout){n, width, smaller(2 * width, n), e->owners->size, e->owners->rank};
+    return (struct sweep_layout){n, width, smaller(2 * width, n), ws->owners->size,
+                                 ws->owners->rank};
 }
 
 struct reduction {
-    struct engine *e;
+    struct dense_workspace *ws;
     struct block deferred[2]; /* F and G, with the columns that are filled */
     int64_t capacity;
     void *product, *room, *small;
 };
 
-static struct reduction reserve(struct ledger *ledger, const struct engine *e, int64_t width)
+static struct reduction reserve(struct workspace_plan *plan, const struct dense_workspace *ws,
+                                int64_t width)
 {
-    const int64_t n = tiles_rows(&e->work), size = scalar_bytes(e->type);
-    const int64_t rows = axis_most(&e->work.axes[0], n);
+    const int64_t n = tiles_rows(&ws->work), size = scalar_bytes(ws->type);
+    const int64_t rows = axis_most(&ws->work.axes[0], n);
     struct reduction r = {
-        .capacity = 2 * ceil_div(smaller(e->block, 2 * (int64_t)USUAL_BLOCK), width) * width};
-    for (int side = 0; side < 2; side++) {
-        const int64_t leading = aligned_leading(axis_most(&e->work.axes[side], n));
-        r.deferred[side] = (struct block){ledger_take(ledger, leading * r.capacity, size),
-                                          own_before(&e->work, side, n), .leading = leading};
+        .capacity = 2 * ceil_div(smaller(ws->block, 2 * (int64_t)USUAL_BLOCK), width) * width};
+    for (int dim = 0; dim < 2; dim++) {
+        const int64_t leading = aligned_leading(axis_most(&ws->work.axes[dim], n));
+        r.deferred[dim] = (struct block){plan_reserve(plan, leading * r.capacity, size),
+                                         own_before(&ws->work, dim, n), .leading = leading};
     }
-    r.product = ledger_take(ledger, rows * width, size);
-    r.room = ledger_take(ledger, e->work.axes[1].count > 1 ? rows * width : 0, size);
-    r.small = ledger_take(ledger, r.capacity * width, size);
+    r.product = plan_reserve(plan, rows * width, size);
+    r.room = plan_reserve(plan, ws->work.axes[1].count > 1 ? rows * width : 0, size);
+    r.small = plan_reserve(plan, r.capacity * width, size);
     return r;
 }
 
-int64_t reduce_to_band_bytes(const struct engine *e, int64_t width)
+int64_t reduce_to_band_bytes(const struct dense_workspace *ws, int64_t width)
 {
-    struct ledger ledger = {0};
-    reserve(&ledger, e, width);
-    return ledger.bytes;
+    struct workspace_plan plan = {0};
+    reserve(&plan, ws, width);
+    return plan.bytes;
 }
 
 /* This owner's part of F or G, for the indices from `begin` up to `end`. */
-static struct block deferred(const struct reduction *r, int side, int64_t begin, int64_t end)
+static struct block deferred(const struct reduction *r, int dim, int64_t begin, int64_t end)
 {
-    const struct tiles *a = &r->e->work;
-    return block_part(a->type, r->deferred[side], own_before(a, side, begin),
-                      own_before(a, side, end), 0, r->deferred[side].columns);
+    const struct tiles *a = &r->ws->work;
+    return block_part(a->type, r->deferred[dim], own_before(a, dim, begin), own_before(a, dim, end),
+                      0, r->deferred[dim].columns);
 }
 
 /* The same from `begin` on, for the first or the second half of the pair that comes next. */
-static struct block next_half(const struct reduction *r, int side, int64_t begin, int64_t width,
+static struct block next_half(const struct reduction *r, int dim, int64_t begin, int64_t width,
                               int half)
 {
-    const struct block b = deferred(r, side, begin, tiles_rows(&r->e->work));
-    return block_part(r->e->type, b, 0, b.rows, b.columns + half * width,
+    const struct block b = deferred(r, dim, begin, tiles_rows(&r->ws->work));
+    return block_part(r->ws->type, b, 0, b.rows, b.columns + half * width,
                       b.columns + (half + 1) * width);
 }
 
 /* Brings the columns from `begin` up to `end` up to date, from the diagonal down. */
 static void update_columns(const struct reduction *r, int64_t begin, int64_t end)
 {
-    struct engine *e = r->e;
-    const int64_t n = tiles_rows(&e->work);
-    const struct tiles columns = tiles_part(e->work, begin, n, begin, end);
-    block_multiply(e->panel_queue, e->type, NUMBER(-1), deferred(r, 0, begin, n),
+    struct dense_workspace *ws = r->ws;
+    const int64_t n = tiles_rows(&ws->work);
+    const struct tiles columns = tiles_part(ws->work, begin, n, begin, end);
+    block_multiply(ws->panel_queue, ws->type, NUMBER(-1), deferred(r, 0, begin, n),
                    block_adjoint(deferred(r, 1, begin, end)), NUMBER(1), tiles_local(&columns));
 }
 
 static void update_rest(struct reduction *r, int64_t begin)
 {
-    struct engine *e = r->e;
-    const int64_t n = tiles_rows(&e->work);
-    const struct tiles rest = tiles_part(e->work, begin, n, begin, n);
-    if (e->owners->size > 1) {
+    struct dense_workspace *ws = r->ws;
+    const int64_t n = tiles_rows(&ws->work);
+    const struct tiles rest = tiles_part(ws->work, begin, n, begin, n);
+    if (ws->owners->size > 1) {
         update_columns(r, begin, n);
     } else {
-        engine_ready(e);
-        update_lower(e, NUMBER(-1), deferred(r, 0, begin, n),
+        wait_for_panel(ws);
+        update_lower(ws, NUMBER(-1), deferred(r, 0, begin, n),
                      block_adjoint(deferred(r, 1, begin, n)), &rest, 0, n - begin);
-        mirror(e, &rest, false, true);
+        mirror(ws, &rest, false, true);
     }
     r->deferred[0].columns = r->deferred[1].columns = 0;
 }
@@ -103,7 +105,7 @@ static void update_rest(struct reduction *r, int64_t begin)
 static void turn_half(const struct reduction *r, const struct tiles *rest, int64_t begin,
                       int64_t width, int half)
 {
-    struct engine *e = r->e;
+    struct dense_workspace *ws = r->ws;
     const struct block rows = next_half(r, 0, begin, width, !half);
     /* Every grid column has these rows, so the columns take turns at sending them. */
     struct tiles panel = *rest;
@@ -114,36 +116,36 @@ static void turn_half(const struct reduction *r, const struct tiles *rest, int64
     panel.data = rows.data;
     panel.leading = rows.leading;
     panel = tiles_op(panel, HOIST_CONJUGATE_TRANSPOSE);
-    block_copy(e->panel_queue, e->type, next_half(r, 1, begin, width, half),
-               block_adjoint(fetch_panel(e, &panel, rest, 1, e->buffers[e->turn].row)));
+    block_copy(ws->panel_queue, ws->type, next_half(r, 1, begin, width, half),
+               block_adjoint(fetch_panel(ws, &panel, rest, 1, ws->buffers[ws->turn].row)));
 }
 
 /* Z's rows from `begin` on, for reflectors that start at row `top`. */
 static struct block form_z(const struct reduction *r, struct reflectors h, int64_t begin,
                            int64_t top)
 {
-    struct engine *e = r->e;
-    struct gpu_queue *queue = e->panel_queue;
-    const int64_t n = tiles_rows(&e->work), width = h.v.columns;
-    const struct tiles part = tiles_part(e->work, begin, n, top, n);
+    struct dense_workspace *ws = r->ws;
+    struct gpu_queue *queue = ws->panel_queue;
+    const int64_t n = tiles_rows(&ws->work), width = h.v.columns;
+    const struct tiles part = tiles_part(ws->work, begin, n, top, n);
     const struct block a = tiles_local(&part), y = next_half(r, 1, top, width, 1);
     const struct block p = block_in(r->product, a.rows, width),
-                       below = block_part(e->type, p, p.rows - h.v.rows, p.rows, 0, width);
+                       below = block_part(ws->type, p, p.rows - h.v.rows, p.rows, 0, width);
     const struct block gy = block_in(r->small, r->deferred[1].columns, width),
                        s = block_in(r->small, width, width);
     /* P = (A Y - F (G^H Y)) T, of which each owner in a grid row has its columns' terms. */
-    block_multiply(queue, e->type, NUMBER(1), a, y, NUMBER(0), p);
-    block_multiply(queue, e->type, NUMBER(1), block_adjoint(deferred(r, 1, top, n)), y, NUMBER(0),
+    block_multiply(queue, ws->type, NUMBER(1), a, y, NUMBER(0), p);
+    block_multiply(queue, ws->type, NUMBER(1), block_adjoint(deferred(r, 1, top, n)), y, NUMBER(0),
                    gy);
-    block_multiply(queue, e->type, NUMBER(-1), deferred(r, 0, begin, n), gy, NUMBER(1), p);
-    line_sum(e, queue, 1, p, r->room);
-    block_solve(queue, e->type, true, (struct triangle){0}, h.inverse, p);
+    block_multiply(queue, ws->type, NUMBER(-1), deferred(r, 0, begin, n), gy, NUMBER(1), p);
+    line_sum(ws, queue, 1, p, r->room);
+    block_solve(queue, ws->type, true, (struct triangle){0}, h.inverse, p);
     /* Z = P - Y (T^H Y^H P) / 2 */
-    block_multiply(queue, e->type, NUMBER(1), block_adjoint(h.v), below, NUMBER(0), s);
-    column_sum(e, queue, s);
-    block_solve(queue, e->type, false, (struct triangle){.lower = true}, block_adjoint(h.inverse),
+    block_multiply(queue, ws->type, NUMBER(1), block_adjoint(h.v), below, NUMBER(0), s);
+    column_sum(ws, queue, s);
+    block_solve(queue, ws->type, false, (struct triangle){.lower = true}, block_adjoint(h.inverse),
                 s);
-    block_multiply(queue, e->type, NUMBER(-0.5), h.v, s, NUMBER(1), below);
+    block_multiply(queue, ws->type, NUMBER(-0.5), h.v, s, NUMBER(1), below);
     return p;
 }
 
@@ -151,19 +153,20 @@ static struct block form_z(const struct reduction *r, struct reflectors h, int64
  * that `right` comes before `top`. */
 static void reduce_panel(struct reduction *r, int64_t left, int64_t right, int64_t top, void *tau)
 {
-    struct engine *e = r->e;
-    const int64_t n = tiles_rows(&e->work), width = right - left;
-    const struct tiles panel = tiles_part(e->work, top, n, left, right),
-                       rest = tiles_part(e->work, right, n, right, n);
+    struct dense_workspace *ws = r->ws;
+    const int64_t n = tiles_rows(&ws->work), width = right - left;
+    const struct tiles panel = tiles_part(ws->work, top, n, left, right),
+                       rest = tiles_part(ws->work, right, n, right, n);
     update_columns(r, left, right);
-    factor_qr_panel(e, &panel, left, tau);
-    const struct reflectors h = fetch_reflectors(e, &panel, tau, &panel);
+    factor_qr_panel(ws, &panel, left, tau);
+    const struct reflectors h = fetch_reflectors(ws, &panel, tau, &panel);
     if (right < top)
-        block_update(e->panel_queue, e->type, next_half(r, 0, right, width, 0),
+        block_update(ws->panel_queue, ws->type, next_half(r, 0, right, width, 0),
                      (struct region_args){0});
-    block_copy(e->panel_queue, e->type, next_half(r, 0, top, width, 0), h.v);
+    block_copy(ws->panel_queue, ws->type, next_half(r, 0, top, width, 0), h.v);
     turn_half(r, &rest, right, width, 1);
-    block_copy(e->panel_queue, e->type, next_half(r, 0, right, width, 1), form_z(r, h, right, top));
+    block_copy(ws->panel_queue, ws->type, next_half(r, 0, right, width, 1),
+               form_z(r, h, right, top));
     turn_half(r, &rest, right, width, 0);
     r->deferred[0].columns = r->deferred[1].columns += 2 * width;
 }
@@ -171,62 +174,63 @@ static void reduce_panel(struct reduction *r, int64_t left, int64_t right, int64
 /* Each owner writes its entries among zeros, so their sum gives all of them the same band. */
 static void gather_band(const struct reduction *r, int64_t width, void *band)
 {
-    struct engine *e = r->e;
-    const int64_t n = tiles_rows(&e->work), pitch = 2 * width * scalar_bytes(e->type);
-    gpu_fill(e->main, band, 0, n * pitch);
-    for (int64_t left = 0; left < n; left += e->block) {
-        const int64_t right = smaller(left + e->block, n);
-        const struct tiles part = tiles_part(e->work, left, smaller(right + width, n), left, right);
+    struct dense_workspace *ws = r->ws;
+    const int64_t n = tiles_rows(&ws->work), pitch = 2 * width * scalar_bytes(ws->type);
+    gpu_fill(ws->main, band, 0, n * pitch);
+    for (int64_t left = 0; left < n; left += ws->block) {
+        const int64_t right = smaller(left + ws->block, n);
+        const struct tiles part =
+            tiles_part(ws->work, left, smaller(right + width, n), left, right);
         const struct block local = tiles_local(&part);
-        GPU_RUN_EIGEN(e->main, e->type, take_band, .a = local.data,
+        GPU_RUN_EIGEN(ws->main, ws->type, take_band, .a = local.data,
                       .band = advance(band, left * pitch), .n = local.rows * local.columns,
                       .rows = local.rows, .leading = local.leading, .width = width,
                       .places = {tiles_placing(&part, 0), tiles_placing(&part, 1)});
     }
-    const int64_t piece = axis_most(&e->work.axes[0], n);
+    const int64_t piece = axis_most(&ws->work.axes[0], n);
     for (int64_t at = 0; at < 2 * n; at += piece)
-        for (int side = 0; side < 2; side++)
-            line_sum(e, e->main, side,
+        for (int dim = 0; dim < 2; dim++)
+            line_sum(ws, ws->main, dim,
                      block_in(advance(band, at * pitch / 2), width, smaller(piece, 2 * n - at)),
                      r->product);
 }
 
 static void reduce_panels(struct reduction *r, int64_t width, void *tau)
 {
-    struct engine *e = r->e;
-    const int64_t n = tiles_rows(&e->work);
-    engine_order(e, e->main, e->panel_queue);
+    struct dense_workspace *ws = r->ws;
+    const int64_t n = tiles_rows(&ws->work);
+    order_queues(ws, ws->main, ws->panel_queue);
     for (int64_t left = 0; left + width + 1 < n; left += width) {
         const int64_t top = left + width, right = left + smaller(width, n - top);
-        reduce_panel(r, left, right, top, advance(tau, left * scalar_bytes(e->type)));
+        reduce_panel(r, left, right, top, advance(tau, left * scalar_bytes(ws->type)));
         if (r->deferred[0].columns < r->capacity && top + width + 1 < n)
             continue;
         update_rest(r, right);
         const double share = (double)(n - right) / (double)n;
-        operands_report(e->operands, 1 - share * share * share);
+        operands_report(ws->operands, 1 - share * share * share);
     }
-    engine_ready(e);
+    wait_for_panel(ws);
 }
 
-void reduce_to_band(struct engine *e, int64_t width, void *tau, void *band)
+void reduce_to_band(struct dense_workspace *ws, int64_t width, void *tau, void *band)
 {
-    struct scope scope = scope_open(&e->owners->gpu);
-    struct reduction r = reserve(&(struct ledger){.scope = &scope}, e, width);
-    r.e = e;
-    if (owners_agree(e->owners)) {
+    struct scope scope = scope_open(&ws->owners->gpu);
+    struct reduction r = reserve(&(struct workspace_plan){.scope = &scope}, ws, width);
+    r.ws = ws;
+    if (owners_agree(ws->owners)) {
         reduce_panels(&r, width, tau);
         gather_band(&r, width, band);
     }
     scope_close(&scope);
 }
 
-void restore_band(struct engine *e, const struct tiles *reduced, int64_t width, const void *tau,
-                  const struct tiles *x)
+void restore_band(struct dense_workspace *ws, const struct tiles *reduced, int64_t width,
+                  const void *tau, const struct tiles *x)
 {
     const int64_t n = tiles_rows(x);
     if (width + 1 >= n)
         return;
     const struct tiles v = tiles_part(*reduced, width, n, 0, n - width),
                        below = tiles_part(*x, width, n, 0, tiles_columns(x));
-    apply_q(e, &v, tau, false, &below);
+    apply_q(ws, &v, tau, false, &below);
 }

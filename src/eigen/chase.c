@@ -32,125 +32,126 @@ struct chase_space {
     int64_t slots;
 };
 
-static struct chase_space reserve(struct ledger *ledger, hoist_type type,
+static struct chase_space reserve(struct workspace_plan *plan, hoist_type type,
                                   struct sweep_layout layout)
 {
     /* Sweeps in flight lie 2 b - 1 rows apart. */
     struct chase_space space = {.slots = layout.order / (2 * layout.width - 1) + 2};
-    space.handed = ledger_take(ledger, space.slots * layout.width, scalar_bytes(type));
-    space.pairs = ledger_take(ledger, 2 * layout.order, sizeof *space.pairs);
+    space.handed = plan_reserve(plan, space.slots * layout.width, scalar_bytes(type));
+    space.pairs = plan_reserve(plan, 2 * layout.order, sizeof *space.pairs);
     return space;
 }
 
 int64_t chase_bulges_bytes(hoist_type type, struct sweep_layout layout)
 {
-    struct ledger ledger = {0};
-    reserve(&ledger, type, layout);
-    return ledger.bytes;
+    struct workspace_plan plan = {0};
+    reserve(&plan, type, layout);
+    return plan.bytes;
 }
 
-void chase_bulges(struct engine *e, struct sweep_layout layout, void *band, void *kept,
+void chase_bulges(struct dense_workspace *ws, struct sweep_layout layout, void *band, void *kept,
                   struct number *pairs)
 {
     const int64_t n = layout.order, width = layout.width, times = 2 * sweep_count(layout) - 1;
-    struct scope scope = scope_open(&e->owners->gpu);
-    const struct chase_space space = reserve(&(struct ledger){.scope = &scope}, e->type, layout);
+    struct scope scope = scope_open(&ws->owners->gpu);
+    const struct chase_space space =
+        reserve(&(struct workspace_plan){.scope = &scope}, ws->type, layout);
     for (int64_t time = 0; time < times; time++) {
         /* Earlier sweeps have left the matrix. */
         const int64_t first = ceil_div(larger(time * width - n + 2, 0), 2 * width - 1);
-        GPU_RUN_EIGEN(e->main, e->type, chase_step, band, space.handed, kept,
+        GPU_RUN_EIGEN(ws->main, ws->type, chase_step, band, space.handed, kept,
                       .n = larger(time / 2 + 1 - first, 0), .time = time, .first = first,
                       .slots = space.slots, .layout = layout);
         if ((time + 1) % REPORT_EVERY == 0)
-            operands_report(e->operands, (double)time / (double)times);
+            operands_report(ws->operands, (double)time / (double)times);
     }
-    GPU_RUN_EIGEN(e->main, e->type, take_tridiagonal, band, space.pairs, .n = n, .width = width);
-    gpu_download(e->main, pairs, space.pairs, 2 * n * (int64_t)sizeof *pairs);
+    GPU_RUN_EIGEN(ws->main, ws->type, take_tridiagonal, band, space.pairs, .n = n, .width = width);
+    gpu_download(ws->main, pairs, space.pairs, 2 * n * (int64_t)sizeof *pairs);
     scope_close(&scope);
 }
 
-struct sweep_space reserve_sweep_space(struct ledger *ledger, hoist_type type,
+struct sweep_space reserve_sweep_space(struct workspace_plan *plan, hoist_type type,
                                        struct sweep_layout layout, int64_t vectors)
 {
     const int64_t size = scalar_bytes(type), width = layout.width, group = layout.group;
     const int64_t columns = ceil_div(sweep_count(layout), width) * group;
     struct sweep_space space = {.columns =
                                     smaller(vectors, ceil_div(vectors, layout.owners) + width)};
-    space.stored = ledger_take(ledger, layout.owners > 1 ? group * layout.order : 0, size);
-    space.overlaps = ledger_take(ledger, columns * width, size);
+    space.stored = plan_reserve(plan, layout.owners > 1 ? group * layout.order : 0, size);
+    space.overlaps = plan_reserve(plan, columns * width, size);
     for (int i = 0; i < 2; i++) {
-        space.v[i] = ledger_take(ledger, columns * (width + group), size);
-        space.u[i] = ledger_take(ledger, columns * (width + group), size);
+        space.v[i] = plan_reserve(plan, columns * (width + group), size);
+        space.u[i] = plan_reserve(plan, columns * (width + group), size);
     }
-    space.projected = ledger_take(ledger, group * space.columns, size);
+    space.projected = plan_reserve(plan, group * space.columns, size);
     return space;
 }
 
-/* Gives all owners a group of sweeps, on the urgent queue. */
-static void *fetch_group(struct engine *e, struct sweep_layout layout, int64_t group, void *kept,
-                         void *room)
+/* Gives all owners a group of sweeps, on the panel queue. */
+static void *fetch_group(struct dense_workspace *ws, struct sweep_layout layout, int64_t group,
+                         void *kept, void *room)
 {
     const int keeper = (int)(group % layout.owners);
     void *data =
         keeper == layout.owner
-            ? advance(kept, SWEEPS_BEFORE(layout, group / layout.owners) * scalar_bytes(e->type))
+            ? advance(kept, SWEEPS_BEFORE(layout, group / layout.owners) * scalar_bytes(ws->type))
             : room;
     const struct block whole =
         block_in(data, layout.order - 1 - group * layout.group, layout.group);
     int root = 0;
-    while (tiles_holder(&e->work, 0, root).team != keeper)
+    while (tiles_holder(&ws->work, 0, root).team != keeper)
         root++;
-    for (int64_t left = 0; left < whole.columns; left += e->block)
-        line_broadcast(e, e->panel_queue, 1, root,
-                       block_part(e->type, whole, 0, whole.rows, left,
-                                  smaller(left + e->block, whole.columns)));
+    for (int64_t left = 0; left < whole.columns; left += ws->block)
+        line_broadcast(ws, ws->panel_queue, 1, root,
+                       block_part(ws->type, whole, 0, whole.rows, left,
+                                  smaller(left + ws->block, whole.columns)));
     return data;
 }
 
-static void join_sweeps(struct engine *e, struct sweep_block_args args, int64_t steps)
+static void join_sweeps(struct dense_workspace *ws, struct sweep_block_args args, int64_t steps)
 {
-    const struct gpu_eigen_kernels *kernels = e->panel_queue->backend->eigen[e->type];
+    const struct gpu_eigen_kernels *kernels = ws->panel_queue->backend->eigen[ws->type];
     const int64_t height = args.width + args.group;
     args.n = steps * args.group * height;
-    gpu_launch(e->panel_queue, kernels->expand_sweeps, &args);
+    gpu_launch(ws->panel_queue, kernels->expand_sweeps, &args);
     args.n = steps * args.group * args.width;
-    gpu_launch(e->panel_queue, kernels->overlap_sweeps, &args);
+    gpu_launch(ws->panel_queue, kernels->overlap_sweeps, &args);
     args.n = steps * height;
-    gpu_launch(e->panel_queue, kernels->weigh_sweeps, &args);
+    gpu_launch(ws->panel_queue, kernels->weigh_sweeps, &args);
 }
 
 /* x -= U (V^H x) for each step. x starts at the row of the group's first sweep. */
-static void apply_group(struct engine *e, const struct sweep_block_args *blocks, int64_t steps,
-                        void *projected, struct block x)
+static void apply_group(struct dense_workspace *ws, const struct sweep_block_args *blocks,
+                        int64_t steps, void *projected, struct block x)
 {
     const int64_t height = blocks->width + blocks->group;
     for (int64_t step = 0; step < steps; step++) {
         const int64_t top = step * blocks->width, rows = smaller(height, x.rows - top);
         /* Near the bottom, the later sweeps have no step left. */
         const int64_t sweeps = smaller(blocks->group, rows - 1),
-                      offset = step * blocks->group * height * scalar_bytes(e->type);
+                      offset = step * blocks->group * height * scalar_bytes(ws->type);
         const struct block v = {advance(blocks->v, offset), rows, sweeps, .leading = height},
                            u = {advance(blocks->u, offset), rows, sweeps, .leading = height};
-        const struct block part = block_part(e->type, x, top, top + rows, 0, x.columns),
+        const struct block part = block_part(ws->type, x, top, top + rows, 0, x.columns),
                            w = block_in(projected, sweeps, x.columns);
-        block_multiply(e->main, e->type, NUMBER(1), block_adjoint(v), part, NUMBER(0), w);
-        block_multiply(e->main, e->type, NUMBER(-1), u, w, NUMBER(1), part);
+        block_multiply(ws->main, ws->type, NUMBER(1), block_adjoint(v), part, NUMBER(0), w);
+        block_multiply(ws->main, ws->type, NUMBER(-1), u, w, NUMBER(1), part);
     }
 }
 
-static void apply_by_products(struct engine *e, const struct sweep_block_args *blocks,
+static void apply_by_products(struct dense_workspace *ws, const struct sweep_block_args *blocks,
                               const struct sweep_space *space, struct block x)
 {
     const int64_t steps = ceil_div(blocks->length, blocks->width);
-    join_sweeps(e, *blocks, steps);
-    engine_ready(e);
+    join_sweeps(ws, *blocks, steps);
+    wait_for_panel(ws);
     for (int64_t left = 0; left < x.columns; left += space->columns)
         apply_group(
-            e, blocks, steps, space->projected,
-            block_part(e->type, x, 0, x.rows, left, smaller(left + space->columns, x.columns)));
+            ws, blocks, steps, space->projected,
+            block_part(ws->type, x, 0, x.rows, left, smaller(left + space->columns, x.columns)));
 }
 
-static void apply_fused(struct engine *e, const struct gpu_fused_sweeps *fused,
+static void apply_fused(struct dense_workspace *ws, const struct gpu_fused_sweeps *fused,
                         const struct sweep_block_args *blocks, struct block x)
 {
     const struct fused_sweeps_args args = {blocks->stored,
@@ -161,35 +162,35 @@ static void apply_fused(struct engine *e, const struct gpu_fused_sweeps *fused,
                                            .length = blocks->length,
                                            .columns = x.columns,
                                            .leading = x.leading};
-    gpu_launch(e->panel_queue, fused->pack, &args);
-    engine_ready(e);
-    gpu_launch(e->main, fused->apply, &args);
+    gpu_launch(ws->panel_queue, fused->pack, &args);
+    wait_for_panel(ws);
+    gpu_launch(ws->main, fused->apply, &args);
 }
 
-void restore_chase(struct engine *e, struct sweep_layout layout, void *kept,
+void restore_chase(struct dense_workspace *ws, struct sweep_layout layout, void *kept,
                    const struct sweep_space *space, struct block x)
 {
     const int64_t sweeps = sweep_count(layout);
-    const struct gpu_fused_sweeps *fused = &e->main->backend->eigen[e->type]->fused;
-    const bool fuses = layout.width == WIDEST_BAND(scalar_bytes(e->type)) &&
-                       layout.group == 2 * layout.width && fused->usable && fused->usable(e->main);
+    const struct gpu_fused_sweeps *fused = &ws->main->backend->eigen[ws->type]->fused;
+    const bool fuses = layout.width == WIDEST_BAND(scalar_bytes(ws->type)) &&
+                       layout.group == 2 * layout.width && fused->usable && fused->usable(ws->main);
     for (int64_t group = ceil_div(sweeps, layout.group) - 1; group >= 0; group--) {
         const int64_t first = group * layout.group, length = sweeps - first;
-        const struct block rows = block_part(e->type, x, first, x.rows, 0, x.columns);
-        engine_turn(e);
-        const struct sweep_block_args blocks = {fetch_group(e, layout, group, kept, space->stored),
-                                                space->v[e->turn],
-                                                space->u[e->turn],
+        const struct block rows = block_part(ws->type, x, first, x.rows, 0, x.columns);
+        next_panel_buffers(ws);
+        const struct sweep_block_args blocks = {fetch_group(ws, layout, group, kept, space->stored),
+                                                space->v[ws->turn],
+                                                space->u[ws->turn],
                                                 space->overlaps,
                                                 .width = layout.width,
                                                 .group = layout.group,
                                                 .length = length};
         if (x.columns == 0)
-            engine_ready(e);
+            wait_for_panel(ws);
         else if (fuses)
-            apply_fused(e, fused, &blocks, rows);
+            apply_fused(ws, fused, &blocks, rows);
         else
-            apply_by_products(e, &blocks, space, rows);
-        operands_report(e->operands, (double)(length * length) / (double)(sweeps * sweeps));
+            apply_by_products(ws, &blocks, space, rows);
+        operands_report(ws->operands, (double)(length * length) / (double)(sweeps * sweeps));
     }
 }

@@ -69,27 +69,27 @@ static bool make_plan(struct eigensolver *s)
 /* Leaves a standard problem in both triangles of the work matrix, divided by 2^exponent. */
 static bool prepare_matrix(struct eigensolver *s, int *exponent)
 {
-    struct engine *e = &s->matrix;
+    struct dense_workspace *ws = &s->matrix;
     const bool upper = s->request->triangle == HOIST_UPPER;
-    const double largest = largest_in_target(e, upper ? REGION_UPPER : REGION_LOWER, true);
+    const double largest = largest_in_target(ws, upper ? REGION_UPPER : REGION_LOWER, true);
     if (!isfinite(largest))
-        fault_set_placed(e->owners->fault, HOIST_ERROR_NOT_FINITE, "A holds NaN or infinity");
-    if (owners_agree(e->owners) && s->problem.generalized) {
+        fault_set_placed(ws->owners->fault, HOIST_ERROR_NOT_FINITE, "A holds NaN or infinity");
+    if (owners_agree(ws->owners) && s->problem.generalized) {
         begin_stage(s, STAGE_FACTOR, 1);
-        s->info = factor_pencil(e->operands, s->problem.b, s->request->b_is_factor);
+        s->info = factor_pencil(ws->operands, s->problem.b, s->request->b_is_factor);
         end_stage(s, STAGE_FACTOR);
         release_unused(s);
     }
-    if (!owners_agree(e->owners) || s->info != 0)
+    if (!owners_agree(ws->owners) || s->info != 0)
         return false;
-    mirror(e, &e->work, upper, true);
-    *exponent = normalize(e, largest);
+    mirror(ws, &ws->work, upper, true);
+    *exponent = normalize(ws, largest);
     if (s->problem.generalized) {
         begin_stage(s, STAGE_PENCIL, 1);
-        *exponent += reduce_pencil(e, s->request->pencil, &s->problem.b);
+        *exponent += reduce_pencil(ws, s->request->pencil, &s->problem.b);
         end_stage(s, STAGE_PENCIL);
     }
-    return owners_agree(e->owners);
+    return owners_agree(ws->owners);
 }
 
 static bool try_vendor(struct eigensolver *s, double *values)
@@ -115,36 +115,36 @@ static void compare_owners(struct owners *owners, uint64_t hash)
 
 static void solve_in_two_stages(struct eigensolver *s, double *values)
 {
-    struct engine *e = &s->matrix;
-    const int64_t n = tiles_rows(&e->work), size = scalar_bytes(e->type);
-    s->layout = plan_band(e);
+    struct dense_workspace *ws = &s->matrix;
+    const int64_t n = tiles_rows(&ws->work), size = scalar_bytes(ws->type);
+    s->layout = plan_band(ws);
     s->tau = scope_host(&s->scope, n, size);
     struct number *pairs = scope_host(&s->scope, 2 * n, sizeof *pairs);
     void *band = scope_device(&s->scope, band_entries(s->layout), size);
     begin_stage(s, STAGE_BAND, 1);
-    reduce_to_band(e, s->layout.width, s->tau, band);
+    reduce_to_band(ws, s->layout.width, s->tau, band);
     end_stage(s, STAGE_BAND);
     release_unused(s);
 
     begin_stage(s, STAGE_CHASE, 1);
     if (tiles_columns(&s->problem.z) > 0)
         s->kept = scope_device(&s->scope, kept_sweep_entries(s->layout), size);
-    chase_bulges(e, s->layout, band, s->kept, pairs);
+    chase_bulges(ws, s->layout, band, s->kept, pairs);
     end_stage(s, STAGE_CHASE);
     scope_free(&s->scope, band);
     release_unused(s);
 
     begin_stage(s, STAGE_VALUES, 1);
-    s->tree = reserve_merge_tree(&(struct ledger){.scope = &s->scope}, n);
+    s->tree = reserve_merge_tree(&(struct workspace_plan){.scope = &s->scope}, n);
     for (int64_t i = 0; pairs && i < 2 * n; i++)
         if (!isfinite(pairs[i].re + pairs[i].im))
             fault_set(s->scope.fault, HOIST_ERROR_DEVICE,
                       "the reduction turned a finite matrix into NaN or infinity");
     uint64_t hash = pairs ? hash_bytes(0, pairs, 2 * (size_t)n * sizeof *pairs) : 0;
     s->positions = s->tree.positions;
-    find_eigenvalues(&e->owners->gpu, &s->tree, pairs, values);
+    find_eigenvalues(&ws->owners->gpu, &s->tree, pairs, values);
     hash = hash_bytes(hash, values, (size_t)n * sizeof *values);
-    compare_owners(e->owners, hash);
+    compare_owners(ws->owners, hash);
     end_stage(s, STAGE_VALUES);
 }
 
@@ -156,7 +156,7 @@ void eigensolver_find_values(struct eigensolver *s, double *values)
     weigh_stages(s);
     s->opened = true;
     s->scope = scope_open(&s->problem.operands->context->owners->gpu);
-    if (!engine_open(&s->matrix, s->problem.operands, s->problem.a, MATRIX_NEEDS) ||
+    if (!workspace_open(&s->matrix, s->problem.operands, s->problem.a, MATRIX_NEEDS) ||
         !prepare_matrix(s, &exponent))
         return;
     if (!s->plan.two_stage && !try_vendor(s, values)) {
@@ -171,41 +171,42 @@ void eigensolver_find_values(struct eigensolver *s, double *values)
         values[i] = ldexp(values[i], exponent);
 }
 
-/* Lists where this owner's columns of a slab come from: the tree's top, or the vendor's matrix. */
-static void list_sources(const struct eigensolver *s, const struct tiles *slab,
+/* Lists where this owner's columns of a window come from: the tree's top, or the vendor's matrix.
+ */
+static void list_sources(const struct eigensolver *s, const struct tiles *window,
                          const int64_t *numbers, int64_t *on_host, int64_t *on_device)
 {
     int64_t count = 0;
-    for (int64_t j = 0; j < tiles_columns(slab); j++)
-        if (owns(slab, 1, j))
+    for (int64_t j = 0; j < tiles_columns(window); j++)
+        if (owns(window, 1, j))
             on_host[count++] = s->positions[numbers[j]];
     gpu_upload(s->matrix.main, on_device, on_host, count * (int64_t)sizeof *on_host);
 }
 
-/* `part` is the slab's share of all vectors. */
-static void fill_slab(struct eigensolver *s, struct engine *e, const struct back_space *space,
-                      const struct tiles *slab, double part)
+/* `part` is the window's share of all vectors. */
+static void fill_window(struct eigensolver *s, struct dense_workspace *ws,
+                        const struct back_space *space, const struct tiles *window, double part)
 {
-    const struct block x = tiles_local(slab);
+    const struct block x = tiles_local(window);
     begin_stage(s, STAGE_VECTORS, part);
     if (s->plan.two_stage)
-        form_vectors(e->main, e->type, &s->tree, &space->vectors, space->list, x);
+        form_vectors(ws->main, ws->type, &s->tree, &space->vectors, space->list, x);
     else
-        GPU_RUN_DENSE(e->main, e->type, copy_entries, x.data, s->matrix.work.data,
+        GPU_RUN_DENSE(ws->main, ws->type, copy_entries, x.data, s->matrix.work.data,
                       .from_lists = {NULL, space->list}, .n = x.rows * x.columns, .rows = x.rows,
                       .to_strides = {1, x.leading}, .from_strides = {1, s->matrix.work.leading});
     end_stage(s, STAGE_VECTORS);
     if (s->plan.two_stage) {
         begin_stage(s, STAGE_CHASE_BACK, part);
-        restore_chase(e, s->layout, s->kept, &space->sweeps, x);
+        restore_chase(ws, s->layout, s->kept, &space->sweeps, x);
         end_stage(s, STAGE_CHASE_BACK);
         begin_stage(s, STAGE_BAND_BACK, part);
-        restore_band(e, &s->matrix.work, s->layout.width, s->tau, slab);
+        restore_band(ws, &s->matrix.work, s->layout.width, s->tau, window);
         end_stage(s, STAGE_BAND_BACK);
     }
     if (s->problem.generalized) {
         begin_stage(s, STAGE_PENCIL_BACK, part);
-        restore_pencil(e, s->request->pencil, &s->problem.b, slab);
+        restore_pencil(ws, s->request->pencil, &s->problem.b, window);
         end_stage(s, STAGE_PENCIL_BACK);
     }
 }
@@ -213,26 +214,27 @@ static void fill_slab(struct eigensolver *s, struct engine *e, const struct back
 void eigensolver_find_vectors(struct eigensolver *s, const int64_t *numbers, int64_t count)
 {
     const int64_t n = tiles_rows(&s->problem.a);
-    const struct back_space space = reserve_back_space(&(struct ledger){.scope = &s->scope},
+    const struct back_space space = reserve_back_space(&(struct workspace_plan){.scope = &s->scope},
                                                        &s->matrix, s->plan.two_stage, count);
     int64_t *sources = scope_host(&s->scope, count, sizeof *sources);
-    struct engine e;
-    const bool open = engine_open(&e, s->problem.operands, tiles_part(s->problem.z, 0, n, 0, count),
-                                  vector_needs(&s->problem, s->plan.two_stage));
-    for (int64_t left = 0; open && left < count; left += e.slab) {
-        const struct tiles slab = engine_load(&e, left, n);
-        list_sources(s, &slab, numbers + left, sources, space.list);
-        fill_slab(s, &e, &space, &slab, (double)tiles_columns(&slab) / (double)count);
-        engine_store(&e, left, 0);
+    struct dense_workspace ws;
+    const bool open =
+        workspace_open(&ws, s->problem.operands, tiles_part(s->problem.z, 0, n, 0, count),
+                       vector_needs(&s->problem, s->plan.two_stage));
+    for (int64_t left = 0; open && left < count; left += ws.window) {
+        const struct tiles window = window_load(&ws, left, n);
+        list_sources(s, &window, numbers + left, sources, space.list);
+        fill_window(s, &ws, &space, &window, (double)tiles_columns(&window) / (double)count);
+        window_store(&ws, left, 0);
     }
-    engine_close(&e);
+    workspace_close(&ws);
 }
 
 void eigensolver_close(struct eigensolver *s)
 {
     if (!s->opened)
         return;
-    engine_close(&s->matrix);
+    workspace_close(&s->matrix);
     scope_close(&s->scope);
     release_unused(s);
 }

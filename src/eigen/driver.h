@@ -1,4 +1,4 @@
-/* The owners' side of an eigenproblem. It stops after the eigenvalues, so that all ranks can settle
+/* The owners' part of an eigenproblem. It stops after the eigenvalues, so that all ranks can settle
  * which vectors they want. */
 #ifndef HOIST_EIGEN_DRIVER_H
 #define HOIST_EIGEN_DRIVER_H
@@ -26,7 +26,7 @@ struct eigensolver {
     struct eigen_plan plan;
     bool opened;
     bool tight; /* memory is so short that the pool must keep nothing between stages */
-    struct engine matrix;
+    struct dense_workspace matrix;
     struct scope scope;
     struct sweep_layout layout;
     void *tau, *kept;

@@ -1,6 +1,6 @@
 /* The need is counted by the same code that allocates. In words for each of p owners, its terms in
  * n^2 are n^2 / p for a copy of A, unless A is used where it lies, and n^2 / 2 p for the chase's
- * reflectors if vectors are wanted. Z's copy and B's take what is left, in slabs if need be. */
+ * reflectors if vectors are wanted. Z's copy and B's take what is left, in windows if need be. */
 #include "eigen/plan.h"
 
 #include "eigen/hermitian.h"
@@ -10,7 +10,7 @@
 /* The order from which two stages beat cuSOLVER on one H100, for each type. */
 static const int64_t break_even[SCALAR_TYPES] = {5100, 4096, 6600, 3150};
 
-enum { LEAST_SLAB_BLOCKS = 4, MOST_GPUS = 1 << 14 };
+enum { LEAST_WINDOW_BLOCKS = 4, MOST_GPUS = 1 << 14 };
 
 unsigned vector_needs(const struct eigenproblem *problem, bool two_stage)
 {
@@ -18,41 +18,41 @@ unsigned vector_needs(const struct eigenproblem *problem, bool two_stage)
            (problem->generalized ? NEED_ROW_PANELS | NEED_SQUARE : 0);
 }
 
-struct back_space reserve_back_space(struct ledger *ledger, const struct engine *e, bool two_stage,
-                                     int64_t vectors)
+struct back_space reserve_back_space(struct workspace_plan *plan, const struct dense_workspace *ws,
+                                     bool two_stage, int64_t vectors)
 {
-    struct back_space space = {.list = ledger_take(ledger, vectors, sizeof *space.list)};
+    struct back_space space = {.list = plan_reserve(plan, vectors, sizeof *space.list)};
     if (!two_stage)
         return space;
-    const struct sweep_layout layout = plan_band(e);
-    space.sweeps = reserve_sweep_space(ledger, e->type, layout, vectors);
+    const struct sweep_layout layout = plan_band(ws);
+    space.sweeps = reserve_sweep_space(plan, ws->type, layout, vectors);
     space.vectors =
-        reserve_vector_space(ledger, e->type, layout.order, e->block, space.sweeps.columns);
+        reserve_vector_space(plan, ws->type, layout.order, ws->block, space.sweeps.columns);
     return space;
 }
 
 static int64_t path_bytes(const struct eigenproblem *problem, bool two_stage)
 {
     const int64_t vectors = tiles_columns(&problem->z), size = scalar_bytes(problem->a.type);
-    struct engine e, back;
+    struct dense_workspace ws, back;
     const int64_t matrix =
-        engine_plan(&e, problem->operands, problem->a, MATRIX_NEEDS, tiles_rows(&problem->a));
-    struct ledger forward = {0}, backward = {0};
+        workspace_bytes(&ws, problem->operands, problem->a, MATRIX_NEEDS, tiles_rows(&problem->a));
+    struct workspace_plan forward = {0}, backward = {0};
     if (vectors > 0) {
-        backward.bytes = engine_plan(&back, problem->operands, problem->z,
-                                     vector_needs(problem, two_stage), LEAST_SLAB_BLOCKS);
-        reserve_back_space(&backward, &e, two_stage, vectors);
+        backward.bytes = workspace_bytes(&back, problem->operands, problem->z,
+                                         vector_needs(problem, two_stage), LEAST_WINDOW_BLOCKS);
+        reserve_back_space(&backward, &ws, two_stage, vectors);
     }
     if (two_stage) {
-        const struct sweep_layout layout = plan_band(&e);
+        const struct sweep_layout layout = plan_band(&ws);
         const int64_t kept = pool_block_bytes(vectors > 0 ? kept_sweep_entries(layout) * size : 0);
         forward.bytes = pool_block_bytes(band_entries(layout) * size) +
-                        larger(reduce_to_band_bytes(&e, layout.width),
-                               kept + chase_bulges_bytes(e.type, layout));
+                        larger(reduce_to_band_bytes(&ws, layout.width),
+                               kept + chase_bulges_bytes(ws.type, layout));
         backward.bytes += kept;
         reserve_merge_tree(&backward, layout.order);
     } else {
-        reserve_vendor_space(&forward, &e, vendor_kind(problem));
+        reserve_vendor_space(&forward, &ws, vendor_kind(problem));
     }
     const int64_t factor =
         problem->generalized ? factor_pencil_bytes(problem->operands, problem->b) : 0;
@@ -81,9 +81,9 @@ static struct tiles model_matrix(const hoist_context *context, hoist_type type, 
     struct tiles t = {.type = type, .resident = resident};
     int grid[2];
     choose_grid(context->owners->size, rows, columns, grid);
-    for (int side = 0; side < 2; side++)
-        t.axes[side] = (struct axis){
-            .length = side ? columns : rows, .block = default_block(context), .count = grid[side]};
+    for (int dim = 0; dim < 2; dim++)
+        t.axes[dim] = (struct axis){
+            .length = dim ? columns : rows, .block = default_block(context), .count = grid[dim]};
     return t;
 }
 

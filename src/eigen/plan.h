@@ -22,9 +22,9 @@ struct eigen_plan {
     int64_t bytes; /* on each owner, beside the operands */
 };
 
-/* What the engines for A and for Z must offer. */
+/* What the workspaces for A and for Z must offer. */
 #define MATRIX_NEEDS                                                                               \
-    (NEED_ONE_SLAB | NEED_ALIGNED | NEED_LEAN | NEED_QR | NEED_REFLECTORS | NEED_ROW_PANELS |      \
+    (NEED_ONE_WINDOW | NEED_ALIGNED | NEED_LEAN | NEED_QR | NEED_REFLECTORS | NEED_ROW_PANELS |    \
      NEED_SQUARE)
 unsigned vector_needs(const struct eigenproblem *problem, bool two_stage);
 
@@ -33,15 +33,15 @@ static inline enum factorization vendor_kind(const struct eigenproblem *problem)
     return tiles_columns(&problem->z) > 0 ? FACTOR_EIGENVECTORS : FACTOR_EIGENVALUES;
 }
 
-/* What the way back needs beside Z's engine. */
+/* What the way back needs beside Z's workspace. */
 struct back_space {
     int64_t *list;
     struct vector_space vectors;
     struct sweep_space sweeps;
 };
 
-struct back_space reserve_back_space(struct ledger *ledger, const struct engine *e, bool two_stage,
-                                     int64_t vectors);
+struct back_space reserve_back_space(struct workspace_plan *plan, const struct dense_workspace *ws,
+                                     bool two_stage, int64_t vectors);
 
 /* These are collective on the owners. The plan is the faster path if that fits, else the leaner. */
 struct eigen_plan plan_eigenproblem(const struct eigenproblem *problem, int64_t available);

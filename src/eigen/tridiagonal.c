@@ -9,18 +9,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct merge_tree reserve_merge_tree(struct ledger *ledger, int64_t order)
+struct merge_tree reserve_merge_tree(struct workspace_plan *plan, int64_t order)
 {
     struct merge_tree tree = {.order = order, .levels = 1};
     while ((int64_t)1 << tree.levels < order)
         tree.levels++;
-    tree.entries = ledger_take(ledger, tree.levels * order, sizeof *tree.entries);
-    tree.nodes = ledger_take(ledger, first_node(tree.levels), sizeof *tree.nodes);
-    tree.rims = ledger_take(ledger, 2 * order, sizeof *tree.rims);
-    tree.phases = ledger_take(ledger, order, sizeof *tree.phases);
-    if (ledger->scope) {
-        tree.host_nodes = scope_host(ledger->scope, first_node(tree.levels), sizeof *tree.nodes);
-        tree.positions = scope_host(ledger->scope, order, sizeof *tree.positions);
+    tree.entries = plan_reserve(plan, tree.levels * order, sizeof *tree.entries);
+    tree.nodes = plan_reserve(plan, first_node(tree.levels), sizeof *tree.nodes);
+    tree.rims = plan_reserve(plan, 2 * order, sizeof *tree.rims);
+    tree.phases = plan_reserve(plan, order, sizeof *tree.phases);
+    if (plan->scope) {
+        tree.host_nodes = scope_host(plan->scope, first_node(tree.levels), sizeof *tree.nodes);
+        tree.positions = scope_host(plan->scope, order, sizeof *tree.positions);
     }
     return tree;
 }

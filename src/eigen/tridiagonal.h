@@ -20,7 +20,7 @@ struct merge_tree {
     int64_t *positions;    /* of the eigenvalues in ascending order, in host memory */
 };
 
-struct merge_tree reserve_merge_tree(struct ledger *ledger, int64_t order);
+struct merge_tree reserve_merge_tree(struct workspace_plan *plan, int64_t order);
 
 static inline struct merge_entry *level_entries(const struct merge_tree *tree, int level)
 {
@@ -45,8 +45,8 @@ struct vector_space {
     int bottom_level;
 };
 
-struct vector_space reserve_vector_space(struct ledger *ledger, hoist_type type, int64_t order,
-                                         int64_t block, int64_t vectors);
+struct vector_space reserve_vector_space(struct workspace_plan *plan, hoist_type type,
+                                         int64_t order, int64_t block, int64_t vectors);
 
 /* Fills x with the vectors at the positions in a list on the device. */
 void form_vectors(struct gpu_queue *queue, hoist_type type, const struct merge_tree *tree,

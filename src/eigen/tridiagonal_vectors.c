@@ -15,8 +15,8 @@ static int64_t largest_node(int64_t order, int level)
     return ceil_div(order, (int64_t)1 << level);
 }
 
-struct vector_space reserve_vector_space(struct ledger *ledger, hoist_type type, int64_t order,
-                                         int64_t block, int64_t vectors)
+struct vector_space reserve_vector_space(struct workspace_plan *plan, hoist_type type,
+                                         int64_t order, int64_t block, int64_t vectors)
 {
     const int64_t size = scalar_bytes(scalar_real(type)), half = largest_node(order, 1);
     const int64_t width = CHUNK_BLOCKS * smaller(block, USUAL_BLOCK);
@@ -25,10 +25,10 @@ struct vector_space reserve_vector_space(struct ledger *ledger, hoist_type type,
     while (largest_node(order, space.bottom_level) > BOTTOM_ORDER)
         space.bottom_level++;
     const int64_t small = largest_node(order, space.bottom_level);
-    space.x = ledger_take(ledger, aligned_leading(space.chunk) * order, size);
-    space.y = ledger_take(ledger, aligned_leading(larger(space.chunk, small)) * order, size);
-    space.tile = ledger_take(ledger, aligned_leading(half) * space.tile_width, size);
-    space.bottom = ledger_take(ledger, aligned_leading(small) * order, size);
+    space.x = plan_reserve(plan, aligned_leading(space.chunk) * order, size);
+    space.y = plan_reserve(plan, aligned_leading(larger(space.chunk, small)) * order, size);
+    space.tile = plan_reserve(plan, aligned_leading(half) * space.tile_width, size);
+    space.bottom = plan_reserve(plan, aligned_leading(small) * order, size);
     return space;
 }
 

@@ -10,11 +10,12 @@ struct vendor_space {
     void *spare; /* a copy of A */
 };
 
-struct vendor_space reserve_vendor_space(struct ledger *ledger, const struct engine *e,
-                                         enum factorization kind);
+struct vendor_space reserve_vendor_space(struct workspace_plan *plan,
+                                         const struct dense_workspace *ws, enum factorization kind);
 
 /* Gives the ascending values, and the positions of their vectors in the work matrix. Returns false,
  * with that matrix as it was, unless the problem was solved. */
-bool solve_by_vendor(struct engine *e, enum factorization kind, double *values, int64_t *positions);
+bool solve_by_vendor(struct dense_workspace *ws, enum factorization kind, double *values,
+                     int64_t *positions);
 
 #endif

@@ -42,15 +42,15 @@ bool scope_free(struct scope *scope, const void *memory);
 void scope_close(struct scope *scope);
 
 /* Counts the device memory that a routine would take, or takes it, by the same code. */
-struct ledger {
+struct workspace_plan {
     struct scope *scope; /* NULL to count only */
     int64_t bytes;
 };
 
-static inline void *ledger_take(struct ledger *ledger, int64_t count, int64_t size)
+static inline void *plan_reserve(struct workspace_plan *plan, int64_t count, int64_t size)
 {
-    ledger->bytes += pool_block_bytes(count * size);
-    return ledger->scope ? scope_device(ledger->scope, count, size) : NULL;
+    plan->bytes += pool_block_bytes(count * size);
+    return plan->scope ? scope_device(plan->scope, count, size) : NULL;
 }
 
 /* Turns `count` lengths into count + 1 starting positions, in place, and returns their total. */

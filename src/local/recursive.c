@@ -56,32 +56,33 @@ static struct product product_part(hoist_type type, struct product p, int64_t to
 }
 
 /* Makes `count` products of one shape, each `step` rows of a and columns of b after the last. */
-static void multiply_along(struct engine *e, struct number alpha, struct product first,
+static void multiply_along(struct dense_workspace *ws, struct number alpha, struct product first,
                            struct number beta, int64_t step, int64_t c_stride, int64_t count)
 {
     const struct block blocks[] = {first.a, first.b, first.c};
     const int64_t strides[] = {step * (first.a.op ? first.a.leading : 1),
                                step * (first.b.op ? 1 : first.b.leading), c_stride};
     if (count == 1)
-        block_multiply(e->main, e->type, alpha, first.a, first.b, beta, first.c);
-    else if (count > 1 && !faulted(e->owners->fault))
-        e->main->backend->blas->multiply_strided(e->main, e->type, alpha, blocks, beta, strides,
-                                                 count);
+        block_multiply(ws->main, ws->type, alpha, first.a, first.b, beta, first.c);
+    else if (count > 1 && !faulted(ws->owners->fault))
+        ws->main->backend->blas->multiply_strided(ws->main, ws->type, alpha, blocks, beta, strides,
+                                                  count);
 }
 
 /* The smallest squares on the diagonal are formed whole in scratch space, as many as fit at once.
  */
-static void add_leaves(struct engine *e, struct number alpha, struct product p, int64_t leaf)
+static void add_leaves(struct dense_workspace *ws, struct number alpha, struct product p,
+                       int64_t leaf)
 {
     const int64_t n = p.c.columns;
     for (int64_t left = 0; left < n;) {
         const int64_t order = smaller(leaf, n - left),
-                      count = smaller((n - left) / order, e->block * e->block / (order * order));
-        struct product part = product_part(e->type, p, left, left + order, left, left + order);
+                      count = smaller((n - left) / order, ws->block * ws->block / (order * order));
+        struct product part = product_part(ws->type, p, left, left + order, left, left + order);
         void *const corner = part.c.data;
-        part.c = block_in(e->square, order, order);
-        multiply_along(e, alpha, part, NUMBER(0), order, order * order, count);
-        GPU_RUN_DENSE(e->main, e->type, add_triangles, corner, e->square,
+        part.c = block_in(ws->square, order, order);
+        multiply_along(ws, alpha, part, NUMBER(0), order, order * order, count);
+        GPU_RUN_DENSE(ws->main, ws->type, add_triangles, corner, ws->square,
                       .n = count * order * order, .order = order, .leading = p.c.leading);
         left += count * order;
     }
@@ -89,20 +90,20 @@ static void add_leaves(struct engine *e, struct number alpha, struct product p, 
 
 /* Halving leaves rectangles of each size at equal distances, so one call makes them all. Several
  * owners have narrow blocks, which are not worth it. */
-void block_add_lower(struct engine *e, struct number alpha, struct product p)
+void block_add_lower(struct dense_workspace *ws, struct number alpha, struct product p)
 {
     const int64_t n = p.c.columns,
-                  leaf = e->owners->size > 1 ? e->block : smaller(e->block, SMALL_TRIANGLE);
+                  leaf = ws->owners->size > 1 ? ws->block : smaller(ws->block, SMALL_TRIANGLE);
     if (p.c.rows == 0)
         return;
-    add_leaves(e, alpha, p, leaf);
+    add_leaves(ws, alpha, p, leaf);
     for (int64_t half = leaf; half < n; half *= 2) {
         const int64_t pairs = n / (2 * half), last = 2 * half * pairs;
         if (pairs > 0)
-            multiply_along(e, alpha, product_part(e->type, p, half, 2 * half, 0, half), NUMBER(1),
+            multiply_along(ws, alpha, product_part(ws->type, p, half, 2 * half, 0, half), NUMBER(1),
                            2 * half, 2 * half * (p.c.leading + 1), pairs);
         if (last + half < n)
-            multiply_along(e, alpha, product_part(e->type, p, last + half, n, last, last + half),
+            multiply_along(ws, alpha, product_part(ws->type, p, last + half, n, last, last + half),
                            NUMBER(1), 0, 0, 1);
     }
 }
@@ -110,25 +111,25 @@ void block_add_lower(struct engine *e, struct number alpha, struct product p)
 /* Whether a block is factored in strips, and not by the vendor's routine. The strips' workspace
  * does not shrink with the block, as that of the vendor's LU does, so a tiny memory limit rules
  * them out. */
-static bool factors_in_strips(const struct engine *e, enum factorization kind, int64_t rows,
-                              int64_t columns)
+static bool uses_panel_kernels(const struct dense_workspace *ws, enum factorization kind,
+                               int64_t rows, int64_t columns)
 {
-    const struct gpu_panel_factorization *strips = e->panel_queue->backend->panel_factorization;
-    const int64_t limit = e->owners->gpu.memory.limit;
+    const struct gpu_panel_factorization *strips = ws->panel_queue->backend->panel_factorization;
+    const int64_t limit = ws->owners->gpu.memory.limit;
     const bool cramped = limit > 0 && limit < 2 * strips->workspace_bytes;
-    return (kind == FACTOR_QR || (kind == FACTOR_LU && !cramped)) && !scalar_is_complex(e->type) &&
-           rows >= columns && !faulted(e->owners->fault) &&
-           rows <= strips->most_rows(e->panel_queue, e->type, kind);
+    return (kind == FACTOR_QR || (kind == FACTOR_LU && !cramped)) && !scalar_is_complex(ws->type) &&
+           rows >= columns && !faulted(ws->owners->fault) &&
+           rows <= strips->most_rows(ws->panel_queue, ws->type, kind);
 }
 
 /* QR keeps the first half's reflectors, the inverse of their T, and their product with the second
  * half, in this order after the strips' own workspace. */
-static int64_t qr_offset(const struct engine *e, struct block a, int squares)
+static int64_t qr_offset(const struct dense_workspace *ws, struct block a, int squares)
 {
     const int64_t half =
         a.columns > INNER_PANEL_WIDTH ? first_half(a.columns, INNER_PANEL_WIDTH) : 0;
-    return e->panel_queue->backend->panel_factorization->workspace_bytes +
-           (a.rows + squares * half) * half * scalar_bytes(e->type);
+    return ws->panel_queue->backend->panel_factorization->workspace_bytes +
+           (a.rows + squares * half) * half * scalar_bytes(ws->type);
 }
 
 /* The columns' exponents lie before the vendor's own workspace. */
@@ -138,59 +139,61 @@ static int64_t lift_bytes(enum factorization kind, struct block a)
                                    : pool_block_bytes((a.columns + 1) * (int64_t)sizeof(int64_t));
 }
 
-int64_t block_factor_bytes(const struct engine *e, enum factorization kind, struct block a)
+int64_t block_factor_bytes(const struct dense_workspace *ws, enum factorization kind,
+                           struct block a)
 {
-    if (factors_in_strips(e, kind, a.rows, a.columns))
-        return kind == FACTOR_QR ? qr_offset(e, a, 2)
-                                 : e->panel_queue->backend->panel_factorization->workspace_bytes;
-    return faulted(e->owners->fault)
+    if (uses_panel_kernels(ws, kind, a.rows, a.columns))
+        return kind == FACTOR_QR ? qr_offset(ws, a, 2)
+                                 : ws->panel_queue->backend->panel_factorization->workspace_bytes;
+    return faulted(ws->owners->fault)
                ? 0
-               : lift_bytes(kind, a) +
-                     e->panel_queue->backend->blas->factor_bytes(e->panel_queue, e->type, kind, a);
+               : lift_bytes(kind, a) + ws->panel_queue->backend->blas->factor_bytes(
+                                           ws->panel_queue, ws->type, kind, a);
 }
 
 /* Factors the columns from `left` up to `right`, which are up to date with those before them. */
-static void factor_columns(struct engine *e, enum factorization kind, struct block a, int64_t left,
-                           int64_t right, struct factor_space space)
+static void factor_columns(struct dense_workspace *ws, enum factorization kind, struct block a,
+                           int64_t left, int64_t right, struct factor_space space)
 {
-    if (faulted(e->owners->fault))
+    if (faulted(ws->owners->fault))
         return;
     if (right - left <= INNER_PANEL_WIDTH) {
-        e->panel_queue->backend->panel_factorization->factor(e->panel_queue, e->type, kind, a, left,
-                                                             space);
+        ws->panel_queue->backend->panel_factorization->factor(ws->panel_queue, ws->type, kind, a,
+                                                              left, space);
         return;
     }
-    const hoist_type type = e->type;
+    const hoist_type type = ws->type;
     const int64_t middle = left + first_half(right - left, INNER_PANEL_WIDTH);
-    factor_columns(e, kind, a, left, middle, space);
+    factor_columns(ws, kind, a, left, middle, space);
     if (kind == FACTOR_LU) {
         const struct block u = block_part(type, a, left, middle, middle, right);
-        block_solve(e->panel_queue, type, false, (struct triangle){.lower = true, .unit = true},
+        block_solve(ws->panel_queue, type, false, (struct triangle){.lower = true, .unit = true},
                     block_part(type, a, left, middle, left, middle), u);
-        block_multiply(e->panel_queue, type, NUMBER(-1),
+        block_multiply(ws->panel_queue, type, NUMBER(-1),
                        block_part(type, a, middle, a.rows, left, middle), u, NUMBER(1),
                        block_part(type, a, middle, a.rows, middle, right));
     } else {
-        const struct reflectors h = form_reflectors(
-            e, block_part(type, a, left, a.rows, left, middle),
-            advance(space.list, left * scalar_bytes(type)),
-            advance(space.workspace, e->panel_queue->backend->panel_factorization->workspace_bytes),
-            advance(space.workspace, qr_offset(e, a, 0)), true, false);
-        apply_reflectors(e, e->panel_queue, h, true,
+        const struct reflectors h =
+            form_reflectors(ws, block_part(type, a, left, a.rows, left, middle),
+                            advance(space.list, left * scalar_bytes(type)),
+                            advance(space.workspace,
+                                    ws->panel_queue->backend->panel_factorization->workspace_bytes),
+                            advance(space.workspace, qr_offset(ws, a, 0)), true, false);
+        apply_reflectors(ws, ws->panel_queue, h, true,
                          block_part(type, a, left, a.rows, middle, right),
-                         advance(space.workspace, qr_offset(e, a, 1)), false);
+                         advance(space.workspace, qr_offset(ws, a, 1)), false);
     }
-    factor_columns(e, kind, a, middle, right, space);
+    factor_columns(ws, kind, a, middle, right, space);
 }
 
 /* A vendor's LU may multiply by a pivot's reciprocal, and its QR may add plain squares. Scaling a
  * column by a power of two changes neither L nor Q, so a block with tiny entries has its columns
  * lifted meanwhile. The device decides that, and other blocks are only read once more. */
-static void factor_by_vendor(struct engine *e, enum factorization kind, struct block a,
+static void factor_by_vendor(struct dense_workspace *ws, enum factorization kind, struct block a,
                              struct factor_space space)
 {
     enum { ROWS_PER_PART = 32 };
-    const struct gpu_dense_kernels *kernels = e->panel_queue->backend->dense[e->type];
+    const struct gpu_dense_kernels *kernels = ws->panel_queue->backend->dense[ws->type];
     const int64_t bytes = lift_bytes(kind, a), parts = ceil_div(a.rows, ROWS_PER_PART);
     const struct lift_args args = {.a = a.data,
                                    .exponents = space.workspace,
@@ -200,35 +203,35 @@ static void factor_by_vendor(struct engine *e, enum factorization kind, struct b
                                    .rows = a.rows,
                                    .columns = a.columns,
                                    .leading = a.leading,
-                                   .ceiling = exponent_ceiling(e->type, true)};
+                                   .ceiling = exponent_ceiling(ws->type, true)};
     if (bytes > 0) {
-        gpu_fill(e->panel_queue, args.exponents, 0, bytes);
-        gpu_launch(e->panel_queue, kernels->survey_columns, &args);
-        gpu_launch(e->panel_queue, kernels->lift_columns, &args);
+        gpu_fill(ws->panel_queue, args.exponents, 0, bytes);
+        gpu_launch(ws->panel_queue, kernels->survey_columns, &args);
+        gpu_launch(ws->panel_queue, kernels->lift_columns, &args);
     }
     space.workspace = advance(space.workspace, bytes);
     space.workspace_bytes -= bytes;
-    if (!faulted(e->owners->fault))
-        e->panel_queue->backend->blas->factor(e->panel_queue, e->type, kind, a, space);
+    if (!faulted(ws->owners->fault))
+        ws->panel_queue->backend->blas->factor(ws->panel_queue, ws->type, kind, a, space);
     if (bytes > 0)
-        gpu_launch(e->panel_queue, kernels->lower_columns, &args);
+        gpu_launch(ws->panel_queue, kernels->lower_columns, &args);
 }
 
-void block_factor(struct engine *e, enum factorization kind, struct block a, void *list)
+void block_factor(struct dense_workspace *ws, enum factorization kind, struct block a, void *list)
 {
-    const int64_t bytes = block_factor_bytes(e, kind, a);
+    const int64_t bytes = block_factor_bytes(ws, kind, a);
     /* The plan asked about a sample of shapes, and the vendor promises nothing for the others. */
-    if (bytes > e->factor.workspace_bytes) {
-        gpu_synchronize(e->panel_queue);
-        scope_free(&e->scope, e->factor.workspace);
-        e->factor.workspace = scope_device(&e->scope, bytes, 1);
-        e->factor.workspace_bytes = bytes;
-        engine_order(e, e->main, e->panel_queue);
+    if (bytes > ws->factor.workspace_bytes) {
+        gpu_synchronize(ws->panel_queue);
+        scope_free(&ws->scope, ws->factor.workspace);
+        ws->factor.workspace = scope_device(&ws->scope, bytes, 1);
+        ws->factor.workspace_bytes = bytes;
+        order_queues(ws, ws->main, ws->panel_queue);
     }
-    struct factor_space space = e->factor;
+    struct factor_space space = ws->factor;
     space.list = list;
-    if (factors_in_strips(e, kind, a.rows, a.columns))
-        factor_columns(e, kind, a, 0, a.columns, space);
+    if (uses_panel_kernels(ws, kind, a.rows, a.columns))
+        factor_columns(ws, kind, a, 0, a.columns, space);
     else
-        factor_by_vendor(e, kind, a, space);
+        factor_by_vendor(ws, kind, a, space);
 }

@@ -15,13 +15,14 @@ struct product {
 };
 
 /* Adds alpha a b to the lower triangle of a square c on the main queue, and leaves c's diagonal
- * real. It takes the engine's square. */
-void block_add_lower(struct engine *e, struct number alpha, struct product p);
+ * real. It takes the workspace's square. */
+void block_add_lower(struct dense_workspace *ws, struct number alpha, struct product p);
 
 /* The workspace for a block of this shape, whose data is not used. */
-int64_t block_factor_bytes(const struct engine *e, enum factorization kind, struct block a);
+int64_t block_factor_bytes(const struct dense_workspace *ws, enum factorization kind,
+                           struct block a);
 
-/* Factors a block on the urgent queue, leaving its pivots or tau in `list`. */
-void block_factor(struct engine *e, enum factorization kind, struct block a, void *list);
+/* Factors a block on the panel queue, leaving its pivots or tau in `list`. */
+void block_factor(struct dense_workspace *ws, enum factorization kind, struct block a, void *list);
 
 #endif

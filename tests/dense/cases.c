@@ -43,15 +43,15 @@ static void matrices_may_exceed_the_device(hoist_context *context)
         trials[i / 2](context, type, n, on_host[draw(COUNT(on_host))]);
         free_scratch();
     }
-    /* Slabs of many blocks, whose finished columns leave while the rest is factored. */
+    /* Windows of many blocks, whose finished columns leave while the rest is factored. */
     for (int i = 0; i < 3; i++) {
         trial *const factorizations[] = {try_lu, try_cholesky, try_qr};
-        describe("wide slabs, trial %d", i);
+        describe("wide windows, trial %d", i);
         slack = 4 * n * n * scalar_bytes(HOIST_F64) / context->binding.teams / 3;
         factorizations[i](context, HOIST_F64, 2 * n, on_host[draw(COUNT(on_host))]);
         free_scratch();
     }
-    /* Slabs of a short, wide matrix use up the budget, so a miscount shows at some amount. */
+    /* Windows of a short, wide matrix use up the budget, so a miscount shows at some amount. */
     double largest;
     struct held wide = hold(context, HOIST_F32, whole_zero(1, 6000), ONE_RANK);
     for (slack = 1; slack < 150000; slack += slack < 120000 ? 9973 : 251)

@@ -105,8 +105,8 @@ static void distributed_solves_divide(hoist_context *context)
     for_instances(context, solve_distributed);
 }
 
-/* Blocks of the default size reach the vendor's routines, and the halving of triangles. The ranks
- * share out the types. */
+/* Blocks of the default size reach the vendor's routines, and the recursive triangular solve. The
+ * ranks share out the types. */
 static void wide_blocks_divide(hoist_context *job)
 {
     hoist_context *context;

@@ -58,7 +58,7 @@ static int64_t peak_within_need(struct path unlimited, hoist_eigen_shape shape,
     return peak;
 }
 
-/* With host arrays, this limit also makes the vectors pass in slabs. */
+/* With host arrays, this limit also makes the vectors pass in windows. */
 static void the_stated_need_is_enough(hoist_context *job)
 {
     for (struct path path = {0}; next_path(&path, job);) {

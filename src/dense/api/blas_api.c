@@ -81,28 +81,28 @@ hoist_status hoist_dense_get(const hoist_dense *matrix, hoist_range range, int r
 }
 
 /* c = alpha a b + beta c, in all of c or its lower triangle. */
-static void multiply_slabs(const struct operands *operands, struct number alpha, struct tiles a,
-                           struct tiles b, struct number beta, struct tiles c, bool lower)
+static void multiply_windows(const struct operands *operands, struct number alpha, struct tiles a,
+                             struct tiles b, struct number beta, struct tiles c, bool lower)
 {
     const int64_t m = tiles_rows(&c), depth = number_is_zero(alpha) ? 0 : tiles_columns(&a);
-    struct engine e;
-    const bool open =
-        engine_open(&e, operands, c, NEED_ROW_PANELS | (lower ? NEED_SQUARE | NEED_ALIGNED : 0));
-    for (int64_t left = 0; open && left < tiles_columns(&c); left += e.slab) {
-        const int64_t top = lower ? left : 0, right = slab_end(&e, left);
-        const struct tiles slab =
-            tiles_part(engine_load(&e, left, !lower && number_is_zero(beta) ? m : top), top, m, 0,
+    struct dense_workspace ws;
+    const bool open = workspace_open(&ws, operands, c,
+                                     NEED_ROW_PANELS | (lower ? NEED_SQUARE | NEED_ALIGNED : 0));
+    for (int64_t left = 0; open && left < tiles_columns(&c); left += ws.window) {
+        const int64_t top = lower ? left : 0, right = window_end(&ws, left);
+        const struct tiles window =
+            tiles_part(window_load(&ws, left, !lower && number_is_zero(beta) ? m : top), top, m, 0,
                        right - left);
         const struct tiles x = tiles_part(a, top, m, 0, depth),
                            y = tiles_part(b, 0, depth, left, right);
-        tiles_update(&e, &slab,
+        tiles_update(&ws, &window,
                      (struct region_args){.factor = beta,
                                           .region = lower ? REGION_LOWER : REGION_ALL,
                                           .real_diagonal = lower});
-        add_matrix_product(&e, alpha, &x, &y, &slab, lower);
-        engine_store(&e, left, top);
+        add_matrix_product(&ws, alpha, &x, &y, &window, lower);
+        window_store(&ws, left, top);
     }
-    engine_close(&e);
+    workspace_close(&ws);
 }
 
 hoist_status hoist_dense_multiply(hoist_transpose op_a, hoist_transpose op_b, const void *alpha,
@@ -122,7 +122,7 @@ hoist_status hoist_dense_multiply(hoist_transpose op_a, hoist_transpose op_b, co
     dense_check_length(&d, "c's rows", tiles_rows(&z), tiles_rows(&x));
     dense_check_length(&d, "c's columns", tiles_columns(&z), tiles_columns(&y));
     if (dense_start(&d))
-        multiply_slabs(&d.operands, of_product, x, y, of_c, z, false);
+        multiply_windows(&d.operands, of_product, x, y, of_c, z, false);
     return dense_leave(&d);
 }
 
@@ -140,24 +140,24 @@ hoist_status hoist_dense_rank_update(hoist_triangle triangle, hoist_transpose op
     dense_check_length(&d, "c's columns", tiles_columns(&d.operands.tiles[1]), tiles_rows(&x));
     compare_number(&d, (struct number){alpha, beta});
     if (dense_start(&d))
-        multiply_slabs(&d.operands, NUMBER(alpha), x, tiles_op(x, HOIST_CONJUGATE_TRANSPOSE),
-                       NUMBER(beta), z, true);
+        multiply_windows(&d.operands, NUMBER(alpha), x, tiles_op(x, HOIST_CONJUGATE_TRANSPOSE),
+                         NUMBER(beta), z, true);
     return dense_leave(&d);
 }
 
-static void solve_slabs(const struct operands *operands, struct triangle triangle,
-                        struct number alpha, struct tiles a, struct tiles b)
+static void solve_windows(const struct operands *operands, struct triangle triangle,
+                          struct number alpha, struct tiles a, struct tiles b)
 {
-    struct engine e;
-    const bool open = engine_open(&e, operands, b, NEED_ROW_PANELS);
-    for (int64_t left = 0; open && left < tiles_columns(&b); left += e.slab) {
-        const struct tiles slab = engine_load(&e, left, 0);
-        tiles_update(&e, &slab, (struct region_args){.factor = alpha});
+    struct dense_workspace ws;
+    const bool open = workspace_open(&ws, operands, b, NEED_ROW_PANELS);
+    for (int64_t left = 0; open && left < tiles_columns(&b); left += ws.window) {
+        const struct tiles window = window_load(&ws, left, 0);
+        tiles_update(&ws, &window, (struct region_args){.factor = alpha});
         if (!number_is_zero(alpha))
-            solve_triangular(&e, triangle, &a, &slab);
-        engine_store(&e, left, 0);
+            solve_triangular(&ws, triangle, &a, &window);
+        window_store(&ws, left, 0);
     }
-    engine_close(&e);
+    workspace_close(&ws);
 }
 
 hoist_status hoist_dense_solve_triangular(hoist_side side, hoist_triangle triangle,
@@ -180,10 +180,10 @@ hoist_status hoist_dense_solve_triangular(hoist_side side, hoist_triangle triang
                        tiles_rows(&d.operands.tiles[0]));
     dense_check_length(&d, turn ? "b's columns" : "b's rows", tiles_rows(&y), tiles_rows(&x));
     if (dense_start(&d))
-        solve_slabs(&d.operands,
-                    (struct triangle){(triangle == HOIST_LOWER) != x.transposed,
-                                      diagonal == HOIST_UNIT_DIAGONAL},
-                    factor, x, y);
+        solve_windows(&d.operands,
+                      (struct triangle){(triangle == HOIST_LOWER) != x.transposed,
+                                        diagonal == HOIST_UNIT_DIAGONAL},
+                      factor, x, y);
     return dense_leave(&d);
 }
 
@@ -196,10 +196,10 @@ hoist_status hoist_dense_norm(hoist_norm norm, const hoist_dense *a, double *val
     dense_check_choice(&d, "norm", (int)norm, HOIST_NORM_FROBENIUS);
     check_pointer(d.fault, "value", value);
     if (dense_start(&d)) {
-        struct engine e;
-        if (engine_open(&e, &d.operands, d.operands.tiles[0], NEED_LINE_SUMS))
-            result = target_norm(&e, norm);
-        engine_close(&e);
+        struct dense_workspace ws;
+        if (workspace_open(&ws, &d.operands, d.operands.tiles[0], NEED_LINE_SUMS))
+            result = target_norm(&ws, norm);
+        workspace_close(&ws);
     }
     if (dense_finish(&d) && value) {
         context_share(d.call.context, &result, sizeof result);

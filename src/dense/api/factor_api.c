@@ -79,19 +79,19 @@ static void substitute(const struct operands *operands, const struct substitutio
 {
     const struct tiles *b = &operands->tiles[1];
     const int64_t swaps = s->pivots ? tiles_rows(b) : 0;
-    struct engine e;
+    struct dense_workspace ws;
     int ignored;
-    const bool open = open_finite(&e, operands, *b, NEED_ROW_PANELS | (s->pivots ? NEED_SWAPS : 0),
+    const bool open = open_finite(&ws, operands, *b, NEED_ROW_PANELS | (s->pivots ? NEED_SWAPS : 0),
                                   "the right-hand side", &ignored);
-    for (int64_t left = 0; open && left < tiles_columns(b); left += e.slab) {
-        const struct tiles slab = engine_load(&e, left, 0);
-        swap_rows(&e, &slab, s->pivots, 0, s->swaps_last ? 0 : swaps, false);
-        solve_triangular(&e, (struct triangle){true, s->lower_unit}, &s->lower, &slab);
-        solve_triangular(&e, (struct triangle){false, s->upper_unit}, &s->upper, &slab);
-        swap_rows(&e, &slab, s->pivots, 0, s->swaps_last ? swaps : 0, true);
-        engine_store(&e, left, 0);
+    for (int64_t left = 0; open && left < tiles_columns(b); left += ws.window) {
+        const struct tiles window = window_load(&ws, left, 0);
+        swap_rows(&ws, &window, s->pivots, 0, s->swaps_last ? 0 : swaps, false);
+        solve_triangular(&ws, (struct triangle){true, s->lower_unit}, &s->lower, &window);
+        solve_triangular(&ws, (struct triangle){false, s->upper_unit}, &s->upper, &window);
+        swap_rows(&ws, &window, s->pivots, 0, s->swaps_last ? swaps : 0, true);
+        window_store(&ws, left, 0);
     }
-    engine_close(&e);
+    workspace_close(&ws);
 }
 
 hoist_status hoist_lu_solve(hoist_transpose op, const hoist_dense *a, const int64_t *pivots,
@@ -151,14 +151,15 @@ hoist_status hoist_qr_apply(hoist_side side, hoist_transpose op, const hoist_den
     if (diagonal_length(v) > 0)
         check_pointer(d.fault, "tau", tau);
     if (dense_start(&d)) {
-        struct engine e;
-        const bool open = engine_open(&e, &d.operands, target, NEED_REFLECTORS | NEED_ROW_PANELS);
-        for (int64_t left = 0; open && left < tiles_columns(&target); left += e.slab) {
-            const struct tiles slab = engine_load(&e, left, 0);
-            apply_q(&e, v, tau, (op != HOIST_NO_TRANSPOSE) != right, &slab);
-            engine_store(&e, left, 0);
+        struct dense_workspace ws;
+        const bool open =
+            workspace_open(&ws, &d.operands, target, NEED_REFLECTORS | NEED_ROW_PANELS);
+        for (int64_t left = 0; open && left < tiles_columns(&target); left += ws.window) {
+            const struct tiles window = window_load(&ws, left, 0);
+            apply_q(&ws, v, tau, (op != HOIST_NO_TRANSPOSE) != right, &window);
+            window_store(&ws, left, 0);
         }
-        engine_close(&e);
+        workspace_close(&ws);
     }
     return dense_leave(&d);
 }

@@ -1,4 +1,4 @@
-/* What surrounds a factorization on the owners: the engine, the search for NaN, and scaling. */
+/* What surrounds a factorization on the owners: the workspace, the search for NaN, and scaling. */
 #ifndef HOIST_DENSE_FACTOR_FACTOR_H
 #define HOIST_DENSE_FACTOR_FACTOR_H
 
@@ -6,9 +6,9 @@
 
 enum { CHOLESKY_NEEDS = NEED_CHOLESKY | NEED_SQUARE | NEED_ROW_PANELS | NEED_ALIGNED };
 
-/* Opens the engine, makes sure that the target is finite, and finds its taming exponent. Close the
- * engine in either case. */
-bool open_finite(struct engine *e, const struct operands *operands, struct tiles target,
+/* Opens the workspace, makes sure that the target is finite, and finds its scaling exponent. Close
+ * the workspace in either case. */
+bool open_finite(struct dense_workspace *ws, const struct operands *operands, struct tiles target,
                  unsigned needs, const char *name, int *exponent);
 
 /* `list` is for the pivots or tau. Returns info. Given `left_exponent`, R stays divided by 2 to

@@ -4,28 +4,28 @@
 
 /* With `tall` = Q R, x = R^-1 Q^H b. For the `wide` system of its adjoint, x = Q R^-H b. R has
  * been divided by 2^a_exponent, and b is divided by 2^b_exponent meanwhile. */
-static void solve_by_qr(struct engine *e, const struct tiles *tall, bool wide, const void *tau,
-                        int a_exponent, int b_exponent)
+static void solve_by_qr(struct dense_workspace *ws, const struct tiles *tall, bool wide,
+                        const void *tau, int a_exponent, int b_exponent)
 {
     const int64_t m = tiles_rows(tall), n = tiles_columns(tall);
     const struct tiles r = tiles_part(*tall, 0, n, 0, n),
                        adjoint = tiles_op(r, HOIST_CONJUGATE_TRANSPOSE);
-    for (int64_t left = 0; left < tiles_columns(&e->target); left += e->slab) {
-        const struct tiles slab = engine_load(e, left, 0);
-        const struct tiles top = tiles_part(slab, 0, n, 0, tiles_columns(&slab)),
-                           rest = tiles_part(slab, n, m, 0, tiles_columns(&slab));
-        rescale(e, &slab, REGION_ALL, -b_exponent);
+    for (int64_t left = 0; left < tiles_columns(&ws->target); left += ws->window) {
+        const struct tiles window = window_load(ws, left, 0);
+        const struct tiles top = tiles_part(window, 0, n, 0, tiles_columns(&window)),
+                           rest = tiles_part(window, n, m, 0, tiles_columns(&window));
+        rescale(ws, &window, REGION_ALL, -b_exponent);
         if (wide) {
-            solve_triangular(e, (struct triangle){.lower = true}, &adjoint, &top);
-            tiles_update(e, &rest, (struct region_args){0});
-            apply_q(e, tall, tau, false, &slab);
+            solve_triangular(ws, (struct triangle){.lower = true}, &adjoint, &top);
+            tiles_update(ws, &rest, (struct region_args){0});
+            apply_q(ws, tall, tau, false, &window);
         } else {
-            apply_q(e, tall, tau, true, &slab);
-            solve_triangular(e, (struct triangle){0}, &r, &top);
+            apply_q(ws, tall, tau, true, &window);
+            solve_triangular(ws, (struct triangle){0}, &r, &top);
         }
-        rescale(e, &top, REGION_ALL, b_exponent - a_exponent);
-        rescale(e, &rest, REGION_ALL, b_exponent - (wide ? a_exponent : 0));
-        engine_store(e, left, 0);
+        rescale(ws, &top, REGION_ALL, b_exponent - a_exponent);
+        rescale(ws, &rest, REGION_ALL, b_exponent - (wide ? a_exponent : 0));
+        window_store(ws, left, 0);
     }
 }
 
@@ -34,14 +34,14 @@ static void restore_triangle(const struct operands *operands, const struct tiles
                              int exponent)
 {
     const int64_t n = tiles_columns(tall);
-    struct engine e;
-    const bool open = engine_open(&e, operands, tiles_part(*tall, 0, n, 0, n), 0);
-    for (int64_t left = 0; open && left < n; left += e.slab) {
-        const struct tiles slab = engine_load(&e, left, 0);
-        rescale_upper(&e, &slab, left, exponent);
-        engine_store(&e, left, 0);
+    struct dense_workspace ws;
+    const bool open = workspace_open(&ws, operands, tiles_part(*tall, 0, n, 0, n), 0);
+    for (int64_t left = 0; open && left < n; left += ws.window) {
+        const struct tiles window = window_load(&ws, left, 0);
+        rescale_upper(&ws, &window, left, exponent);
+        window_store(&ws, left, 0);
     }
-    engine_close(&e);
+    workspace_close(&ws);
 }
 
 static int64_t least_squares(const struct operands *operands, bool adjoint)
@@ -53,21 +53,21 @@ static int64_t least_squares(const struct operands *operands, bool adjoint)
     struct owners *owners = operands->context->owners;
     struct scope scope = scope_open(&owners->gpu);
     void *tau = scope_host(&scope, tiles_columns(&tall), scalar_bytes(a->type));
-    struct engine e;
+    struct dense_workspace ws;
     int a_exponent = 0, b_exponent = 0;
     /* B is planned for and looked at first, so that a refusal comes before A is overwritten. */
-    engine_open(&e, operands, *b, needs);
-    engine_close(&e);
+    workspace_open(&ws, operands, *b, needs);
+    workspace_close(&ws);
     const int64_t equations = adjoint ? tiles_columns(a) : tiles_rows(a);
-    bool sound = open_finite(&e, operands, tiles_part(*b, 0, equations, 0, tiles_columns(b)), needs,
-                             "the right-hand side", &b_exponent);
-    engine_close(&e);
+    bool sound = open_finite(&ws, operands, tiles_part(*b, 0, equations, 0, tiles_columns(b)),
+                             needs, "the right-hand side", &b_exponent);
+    workspace_close(&ws);
     const int64_t info = sound ? factor_matrix(operands, FACTOR_QR, tall, tau, &a_exponent) : 0;
     sound = owners_agree(owners) && info == 0;
-    if (sound && engine_open(&e, operands, *b, needs))
-        solve_by_qr(&e, &tall, tall.transposed != adjoint, tau, a_exponent, b_exponent);
+    if (sound && workspace_open(&ws, operands, *b, needs))
+        solve_by_qr(&ws, &tall, tall.transposed != adjoint, tau, a_exponent, b_exponent);
     if (sound)
-        engine_close(&e);
+        workspace_close(&ws);
     if (a_exponent != 0 && owners_agree(owners))
         restore_triangle(operands, &tall, a_exponent);
     scope_close(&scope);

@@ -15,26 +15,27 @@ int exponent_ceiling(hoist_type type, bool squares)
 }
 
 /* Norms and complex quotients form squares. */
-int taming_exponent(const struct engine *e, double largest)
+int scaling_exponent(const struct dense_workspace *ws, double largest)
 {
-    const bool squares = scalar_is_complex(e->type) || e->needs & NEED_REFLECTORS;
+    const bool squares = scalar_is_complex(ws->type) || ws->needs & NEED_REFLECTORS;
     const int exponent = largest > 0 ? ilogb(largest) : 0,
-              ceiling = exponent_ceiling(e->type, squares);
-    if (exponent < -exponent_range(e->type) / 4)
+              ceiling = exponent_ceiling(ws->type, squares);
+    if (exponent < -exponent_range(ws->type) / 4)
         return exponent / 2 * 2;
     return exponent > ceiling ? (exponent - ceiling) / 2 * 2 : 0;
 }
 
-void rescale(struct engine *e, const struct tiles *t, enum region region, int exponent)
+void rescale(struct dense_workspace *ws, const struct tiles *t, enum region region, int exponent)
 {
-    tiles_update(e, t,
+    tiles_update(ws, t,
                  (struct region_args){.factor = NUMBER(1), .region = region, .exponent = exponent});
-    engine_order(e, e->main, e->panel_queue);
+    order_queues(ws, ws->main, ws->panel_queue);
 }
 
-void rescale_upper(struct engine *e, const struct tiles *slab, int64_t left, int exponent)
+void rescale_upper(struct dense_workspace *ws, const struct tiles *window, int64_t left,
+                   int exponent)
 {
-    tiles_update(e, slab,
+    tiles_update(ws, window,
                  (struct region_args){.places[1].shift = left,
                                       .factor = NUMBER(1),
                                       .region = REGION_UPPER,

@@ -55,8 +55,8 @@ static void allocate_on_owners(hoist_dense *matrix, const hoist_dense_shape *sha
         choose_grid(teams, shape->rows, shape->columns, grid);
     for (int i = 0; holders && i < teams; i++)
         holders[i] = (struct holder){i, 0};
-    for (int side = 0; side < 2; side++)
-        t->axes[side] = (struct axis){.length = lengths[side], .block = block, .count = grid[side]};
+    for (int dim = 0; dim < 2; dim++)
+        t->axes[dim] = (struct axis){.length = lengths[dim], .block = block, .count = grid[dim]};
     t->holders = holders;
     t->most_per_team = 1;
     t->resident = true;
@@ -119,26 +119,26 @@ static uint64_t read_layout(const hoist_context *context, const hoist_layout *la
     uint64_t hash = HASH_OF(t->type, layout->kind, single ? layout->root : 0);
     check_extent(fault, "kind", layout->kind, 0, HOIST_ONE_RANK);
     check_extent(fault, "root", single ? layout->root : 0, 0, context->size - 1);
-    for (int side = 0; side < 2; side++) {
-        struct axis *axis = &t->axes[side];
-        const bool sliced = layout->kind == (side ? HOIST_COLUMN_SLABS : HOIST_ROW_SLABS);
+    for (int dim = 0; dim < 2; dim++) {
+        struct axis *axis = &t->axes[dim];
+        const bool sliced = layout->kind == (dim ? HOIST_COLUMN_SLABS : HOIST_ROW_SLABS);
         *axis = (struct axis){
-            .length = lengths[side], .block = WHOLE_AXIS, .count = sliced ? context->size : 1};
-        t->own[side] = sliced ? context->rank : (single && context->rank != layout->root ? -1 : 0);
-        check_extent(fault, side ? "columns" : "rows", lengths[side], 0, EXTENT_LIMIT);
-        check_extent(fault, "slab", sliced ? layout->slab : 0, 0, lengths[side]);
+            .length = lengths[dim], .block = WHOLE_AXIS, .count = sliced ? context->size : 1};
+        t->own[dim] = sliced ? context->rank : (single && context->rank != layout->root ? -1 : 0);
+        check_extent(fault, dim ? "columns" : "rows", lengths[dim], 0, EXTENT_LIMIT);
+        check_extent(fault, "slab", sliced ? layout->slab : 0, 0, lengths[dim]);
         if (layout->kind == HOIST_BLOCK_CYCLIC) {
-            *axis = (struct axis){firsts[side], lengths[side], blocks[side], grid[side],
-                                  .source = sources[side]};
-            t->own[side] = own[side];
-            check_extent(fault, side ? "grid_columns" : "grid_rows", grid[side], 1,
-                         side ? context->size / larger(grid[0], 1) : context->size);
-            check_extent(fault, side ? "column_block" : "row_block", blocks[side], 1, EXTENT_LIMIT);
-            check_extent(fault, side ? "first_column" : "first_row", firsts[side], 0, EXTENT_LIMIT);
-            check_extent(fault, side ? "source_column" : "source_row", sources[side], 0,
-                         grid[side] - 1);
-            check_extent(fault, side ? "grid_column" : "grid_row", own[side], own[0] < 0 ? -1 : 0,
-                         own[0] < 0 ? -1 : grid[side] - 1);
+            *axis = (struct axis){firsts[dim], lengths[dim], blocks[dim], grid[dim],
+                                  .source = sources[dim]};
+            t->own[dim] = own[dim];
+            check_extent(fault, dim ? "grid_columns" : "grid_rows", grid[dim], 1,
+                         dim ? context->size / larger(grid[0], 1) : context->size);
+            check_extent(fault, dim ? "column_block" : "row_block", blocks[dim], 1, EXTENT_LIMIT);
+            check_extent(fault, dim ? "first_column" : "first_row", firsts[dim], 0, EXTENT_LIMIT);
+            check_extent(fault, dim ? "source_column" : "source_row", sources[dim], 0,
+                         grid[dim] - 1);
+            check_extent(fault, dim ? "grid_column" : "grid_row", own[dim], own[0] < 0 ? -1 : 0,
+                         own[0] < 0 ? -1 : grid[dim] - 1);
         }
         hash = HASH_OF((int64_t)hash, axis->first, axis->length, axis->block, axis->count,
                        axis->source);
@@ -192,9 +192,9 @@ static bool adopt_array(hoist_dense *matrix, const hoist_layout *layout, void *a
     struct tiles whole = matrix->tiles, *t = &matrix->tiles;
     if (t->own[0] < 0)
         return true;
-    for (int side = 0; side < 2; side++) {
-        whole.axes[side].length += whole.axes[side].first;
-        whole.axes[side].first = 0;
+    for (int dim = 0; dim < 2; dim++) {
+        whole.axes[dim].length += whole.axes[dim].first;
+        whole.axes[dim].first = 0;
     }
     const struct block reach = tiles_local(&whole), own = tiles_local(t);
     const bool holds = own.rows > 0 && own.columns > 0;

@@ -59,10 +59,10 @@ struct redistributor redistributor_create(const struct operands *operands, struc
     const int64_t bytes = capacity * scalar_bytes(operands->tiles[0].type), word = sizeof(int64_t);
     struct redistributor r = {.operands = operands, .queue = queue, .capacity = capacity};
     const int members = operands->context->team.size;
-    for (int side = 0; side < 2; side++) {
-        r.routes[side].links = scope_host(scope, route_capacity(capacity), sizeof(struct link));
-        r.routes[side].on_host = scope_host(scope, 2 * route_capacity(capacity), word);
-        r.routes[side].on_device = scope_device(scope, 2 * route_capacity(capacity), word);
+    for (int dim = 0; dim < 2; dim++) {
+        r.routes[dim].links = scope_host(scope, route_capacity(capacity), sizeof(struct link));
+        r.routes[dim].on_host = scope_host(scope, 2 * route_capacity(capacity), word);
+        r.routes[dim].on_device = scope_device(scope, 2 * route_capacity(capacity), word);
     }
     r.cursors = scope_host(scope, 2 * (int64_t)owners->size, word);
     r.member_places = scope_host(scope, 2 * (int64_t)members, word);
@@ -102,10 +102,10 @@ static void find_positions(struct team_positions *own, const struct tiles *t, in
                 own->list[own->count++] = position_at(t, row, column);
 }
 
-static bool has_process(const struct team_positions *own, int side, int process)
+static bool has_process(const struct team_positions *own, int dim, int process)
 {
     for (int i = 0; i < own->count; i++)
-        if (own->list[i].at[side] == process)
+        if (own->list[i].at[dim] == process)
             return true;
     return false;
 }
@@ -123,17 +123,17 @@ static int compare_links(const void *left, const void *right)
 }
 
 /* Makes a link of each run of consecutive indices, sorts them, and returns how many there are. */
-static int64_t list_runs(struct redistributor *r, int side, const struct axis *to,
+static int64_t list_runs(struct redistributor *r, int dim, const struct axis *to,
                          const struct axis *from)
 {
-    struct route *route = &r->routes[side];
+    struct route *route = &r->routes[dim];
     int64_t runs = 0;
     route->length = 0;
     for (int64_t i = 0; i < to->length;) {
         const struct link run = {axis_holder(from, i), axis_holder(to, i), i,
                                  smaller(axis_run(from, i), axis_run(to, i))};
-        if (has_process(&r->sources, side, run.source) ||
-            has_process(&r->targets, side, run.target)) {
+        if (has_process(&r->sources, dim, run.source) ||
+            has_process(&r->targets, dim, run.target)) {
             route->links[runs++] = run;
             route->length += run.count;
         }
@@ -144,10 +144,10 @@ static int64_t list_runs(struct redistributor *r, int side, const struct axis *t
 }
 
 /* Writes the runs' local numbers into the lists, and joins the runs that have the same ends. */
-static void plan_route(struct redistributor *r, int side, const struct axis *to,
+static void plan_route(struct redistributor *r, int dim, const struct axis *to,
                        const struct axis *from)
 {
-    struct route *route = &r->routes[side];
+    struct route *route = &r->routes[dim];
     struct link *links = route->links;
     route->trivial = from->count == 1 && to->count == 1;
     if (route->trivial) {
@@ -155,7 +155,7 @@ static void plan_route(struct redistributor *r, int side, const struct axis *to,
         route->link_count = 1;
         return;
     }
-    const int64_t runs = list_runs(r, side, to, from);
+    const int64_t runs = list_runs(r, dim, to, from);
     int64_t count = 0;
     for (int64_t i = 0, next = 0; i < runs; i++) {
         const struct link run = links[i];
@@ -174,9 +174,9 @@ static void plan_route(struct redistributor *r, int side, const struct axis *to,
                2 * route->length * (int64_t)sizeof(int64_t));
 }
 
-static int64_t held(const struct tiles *t, struct position p, int side)
+static int64_t held(const struct tiles *t, struct position p, int dim)
 {
-    return axis_before(tiles_axis(t, side), p.at[side], tiles_axis(t, side)->length);
+    return axis_before(tiles_axis(t, dim), p.at[dim], tiles_axis(t, dim)->length);
 }
 
 static int64_t held_bytes(const struct tiles *t, struct position p)
@@ -244,11 +244,11 @@ static void copy_pair(const struct chunk *c, enum phase phase, const struct link
     if (!(sends || receives) || (phase != COUNT && sends != (phase == PACK)))
         return;
     struct copy_entries_args args = {0};
-    for (int side = 0; side < 2; side++) {
-        const struct route *route = &c->r->routes[side];
-        const int64_t start = links[side].start;
-        args.from_lists[side] = sends && !route->trivial ? route->on_device + start : NULL;
-        args.to_lists[side] =
+    for (int dim = 0; dim < 2; dim++) {
+        const struct route *route = &c->r->routes[dim];
+        const int64_t start = links[dim].start;
+        args.from_lists[dim] = sends && !route->trivial ? route->on_device + start : NULL;
+        args.to_lists[dim] =
             receives && !route->trivial ? route->on_device + route->length + start : NULL;
     }
     args.n = links[0].count * links[1].count;
@@ -352,8 +352,8 @@ void redistribute(struct redistributor *r, const struct tiles *to, const struct 
             const int64_t right = smaller(left + shape[1], lengths[1]);
             const struct tiles target = tiles_part(*to, top, bottom, left, right);
             const struct tiles source = tiles_part(*from, top, bottom, left, right);
-            for (int side = left > 0; side < 2; side++)
-                plan_route(r, side, tiles_axis(&target, side), tiles_axis(&source, side));
+            for (int dim = left > 0; dim < 2; dim++)
+                plan_route(r, dim, tiles_axis(&target, dim), tiles_axis(&source, dim));
             copy_chunk(r, &target, &source);
         }
     }

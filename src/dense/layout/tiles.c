@@ -70,10 +70,10 @@ struct tiles tiles_part(struct tiles t, int64_t top, int64_t bottom, int64_t lef
     int64_t offset = 0;
     for (int stored = 0; stored < 2; stored++) {
         struct axis *axis = &t.axes[stored];
-        const int side = stored ^ t.transposed;
-        offset += axis_before(axis, t.own[stored], begins[side]) * (stored ? t.leading : 1);
-        axis->first += begins[side];
-        axis->length = ends[side] - begins[side];
+        const int dim = stored ^ t.transposed;
+        offset += axis_before(axis, t.own[stored], begins[dim]) * (stored ? t.leading : 1);
+        axis->first += begins[dim];
+        axis->length = ends[dim] - begins[dim];
     }
     t.data = advance(t.data, offset * scalar_bytes(t.type));
     return t;
@@ -97,14 +97,14 @@ struct block tiles_local(const struct tiles *t)
                           t->transposed ? turned : HOIST_NO_TRANSPOSE};
 }
 
-struct placing tiles_placing(const struct tiles *t, int side)
+struct placing tiles_placing(const struct tiles *t, int dim)
 {
-    const struct axis *axis = &t->axes[side];
+    const struct axis *axis = &t->axes[dim];
     if (axis->count == 1)
         return (struct placing){0};
     return (struct placing){axis->block, axis->block * axis->count,
-                            held_below(axis, t->own[side], axis->first),
-                            turn_of(axis, t->own[side]) * axis->block - axis->first};
+                            held_below(axis, t->own[dim], axis->first),
+                            turn_of(axis, t->own[dim]) * axis->block - axis->first};
 }
 
 struct block block_part(hoist_type type, struct block b, int64_t top, int64_t bottom, int64_t left,

@@ -51,9 +51,9 @@ struct tiles {
     bool transposed, conjugated;
 };
 
-static inline const struct axis *tiles_axis(const struct tiles *t, int side)
+static inline const struct axis *tiles_axis(const struct tiles *t, int dim)
 {
-    return &t->axes[side ^ t->transposed];
+    return &t->axes[dim ^ t->transposed];
 }
 
 static inline int64_t tiles_rows(const struct tiles *t)
@@ -80,7 +80,7 @@ struct tiles tiles_op(struct tiles t, hoist_transpose op);
 struct block tiles_local(const struct tiles *t);
 
 /* Where this rank's local rows or columns lie, for a block-cyclic matrix as it is stored. */
-struct placing tiles_placing(const struct tiles *t, int side);
+struct placing tiles_placing(const struct tiles *t, int dim);
 
 /* The same rectangle, of a block. */
 struct block block_part(hoist_type type, struct block b, int64_t top, int64_t bottom, int64_t left,

@@ -14,20 +14,20 @@ void block_multiply(struct gpu_queue *queue, hoist_type type, struct number alph
  * queue. There places[1].shift says how far right of the diagonal the matrix's corner lies. */
 void block_update(struct gpu_queue *queue, hoist_type type, struct block b,
                   struct region_args args);
-void tiles_update(struct engine *e, const struct tiles *t, struct region_args args);
+void tiles_update(struct dense_workspace *ws, const struct tiles *t, struct region_args args);
 
 /* Gives each owner the rows of `panel` that match its rows of the resident matrix `like` or, for
- * side 1, the columns that match its columns. The panel is at most a block across and may lie
- * anywhere. This runs on the urgent queue, and uses `buffer` unless the entries can be read where
+ * dim 1, the columns that match its columns. The panel is at most a block across and may lie
+ * anywhere. This runs on the panel queue, and uses `buffer` unless the entries can be read where
  * they are. */
-struct block fetch_panel(struct engine *e, const struct tiles *panel, const struct tiles *like,
-                         int side, void *buffer);
+struct block fetch_panel(struct dense_workspace *ws, const struct tiles *panel,
+                         const struct tiles *like, int dim, void *buffer);
 
 /* The same for a row panel of the work matrix that lies in one block, on the main queue. */
-struct block spread_rows(struct engine *e, const struct tiles *panel, void *buffer);
+struct block spread_rows(struct dense_workspace *ws, const struct tiles *panel, void *buffer);
 
-/* Copies a column panel of the work matrix to the owner of its top block, on the urgent queue.
+/* Copies a column panel of the work matrix to the owner of its top block, on the panel queue.
  * Collective on all the owners. */
-struct tiles gather_panel(struct engine *e, const struct tiles *panel);
+struct tiles gather_panel(struct dense_workspace *ws, const struct tiles *panel);
 
 #endif

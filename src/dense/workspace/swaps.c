@@ -33,16 +33,16 @@ static void list_own_moves(const struct swap_plan *plan, const int64_t *moved, c
         plan->lists[0][k] = moved[k] + shift[moved[k]] - mark;
         plan->lists[1][k] = moved[k];
     }
-    for (int side = 0; side < 2; side++)
-        plan->starts[side][1] = plan->moves;
+    for (int dim = 0; dim < 2; dim++)
+        plan->starts[dim][1] = plan->moves;
 }
 
-static struct swap_plan plan_swaps(struct engine *e, const struct tiles *t, const int64_t *pivots,
-                                   int64_t begin, int64_t end, bool undo)
+static struct swap_plan plan_swaps(struct dense_workspace *ws, const struct tiles *t,
+                                   const int64_t *pivots, int64_t begin, int64_t end, bool undo)
 {
     const struct axis *axis = &t->axes[0];
-    const int64_t all_rows = tiles_rows(&e->work), own_rows = own_before(t, 0, axis->length);
-    int64_t *shift = e->swap_plan, *moved = shift + all_rows, *starts = moved + all_rows;
+    const int64_t all_rows = tiles_rows(&ws->work), own_rows = own_before(t, 0, axis->length);
+    int64_t *shift = ws->swap_plan, *moved = shift + all_rows, *starts = moved + all_rows;
     struct swap_plan plan = {
         0, {starts, starts + axis->count + 2}, {starts + 2 * (int64_t)(axis->count + 2)}};
     compose_swaps(shift, pivots, begin, end, undo);
@@ -81,55 +81,56 @@ static struct swap_plan plan_swaps(struct engine *e, const struct tiles *t, cons
 
 /* Packs the rows that go to a process, or unpacks those that come from it. Rows that stay with this
  * owner never leave the first buffer. */
-static void copy_rows(struct engine *e, const struct swap_plan *plan, struct block local,
+static void copy_rows(struct dense_workspace *ws, const struct swap_plan *plan, struct block local,
                       int process, bool unpack)
 {
-    const bool stays = process == e->work.own[0];
+    const bool stays = process == ws->work.own[0];
     const int64_t *start = &plan->starts[unpack][process], count = start[1] - start[0];
-    const int64_t *list = ELEMENT(e->swap_lists, plan->lists[unpack] - plan->lists[0] + *start);
+    const int64_t *list = ELEMENT(ws->swap_lists, plan->lists[unpack] - plan->lists[0] + *start);
     const int64_t offset =
-        (stays ? plan->starts[0][process] : *start) * local.columns * scalar_bytes(e->type);
-    void *packed = advance(e->swapped[unpack && !stays], offset);
-    GPU_RUN_DENSE(e->main, e->type, copy_entries, .to = unpack ? local.data : packed,
+        (stays ? plan->starts[0][process] : *start) * local.columns * scalar_bytes(ws->type);
+    void *packed = advance(ws->swapped[unpack && !stays], offset);
+    GPU_RUN_DENSE(ws->main, ws->type, copy_entries, .to = unpack ? local.data : packed,
                   .from = unpack ? packed : local.data, .to_lists = {unpack ? list : NULL},
                   .from_lists = {unpack ? NULL : list}, .n = count * local.columns, .rows = count,
                   .to_strides = {1, unpack ? local.leading : count},
                   .from_strides = {1, unpack ? count : local.leading});
 }
 
-static void swap_columns(struct engine *e, const struct swap_plan *plan, struct block local)
+static void swap_columns(struct dense_workspace *ws, const struct swap_plan *plan,
+                         struct block local)
 {
-    const int count = e->work.axes[0].count;
-    const int64_t row_bytes = local.columns * scalar_bytes(e->type);
+    const int count = ws->work.axes[0].count;
+    const int64_t row_bytes = local.columns * scalar_bytes(ws->type);
     for (int p = 0; p < count; p++)
-        copy_rows(e, plan, local, p, false);
+        copy_rows(ws, plan, local, p, false);
     if (count > 1) {
-        transfer_aim(&e->transfer, e->main, e->swapped[0], e->swapped[1]);
+        transfer_aim(&ws->transfer, ws->main, ws->swapped[0], ws->swapped[1]);
         for (int k = 0; k < 2 * count; k++) {
             const int64_t *start = &plan->starts[k % 2][k / 2];
-            if (k / 2 != e->work.own[0])
-                transfer_add(&e->transfer, k % 2 == 0, rank_along(e, 0, k / 2), *start * row_bytes,
-                             (start[1] - start[0]) * row_bytes);
+            if (k / 2 != ws->work.own[0])
+                transfer_add(&ws->transfer, k % 2 == 0, rank_along(ws, 0, k / 2),
+                             *start * row_bytes, (start[1] - start[0]) * row_bytes);
         }
-        transfer_begin(&e->transfer);
-        transfer_end(&e->transfer);
+        transfer_begin(&ws->transfer);
+        transfer_end(&ws->transfer);
     }
     for (int p = 0; p < count; p++)
-        copy_rows(e, plan, local, p, true);
+        copy_rows(ws, plan, local, p, true);
 }
 
 /* Does the swaps in one pass if this owner has all the rows, those from `begin` up to `end` fit on
  * chip, and no pivot lies above its own row. Then the rows below trade only with those. */
-static bool swap_on_chip(struct engine *e, const struct tiles *t, const int64_t *pivots,
+static bool swap_on_chip(struct dense_workspace *ws, const struct tiles *t, const int64_t *pivots,
                          int64_t begin, int64_t end, bool undo)
 {
-    const int64_t count = end - begin, size = scalar_bytes(e->type);
+    const int64_t count = end - begin, size = scalar_bytes(ws->type);
     if (t->axes[0].count > 1 || count * size > PERMUTED_BYTES)
         return false;
     for (int64_t i = begin; i < end; i++)
         if (pivots[i] <= i || (undo && pivots[i] > end))
             return false;
-    int64_t *shift = e->swap_plan, *from = shift + tiles_rows(&e->work), *back = from + count;
+    int64_t *shift = ws->swap_plan, *from = shift + tiles_rows(&ws->work), *back = from + count;
     compose_swaps(shift, pivots, begin, end, undo);
     for (int64_t k = 0; k < count; k++) {
         from[k] = k + shift[begin + k];
@@ -138,29 +139,29 @@ static bool swap_on_chip(struct engine *e, const struct tiles *t, const int64_t 
     for (int64_t i = begin; i < end; i++)
         shift[i] = shift[pivots[i] - 1] = 0;
     const struct block local = tiles_local(t);
-    gpu_copy(e->main, e->swap_lists, from, 2 * count * (int64_t)sizeof *from, GPU_UPLOAD);
-    GPU_RUN_DENSE(e->main, e->type, permute_rows, advance(local.data, begin * size), e->swap_lists,
-                  ELEMENT(e->swap_lists, count), .n = local.columns, .count = count,
-                  .leading = local.leading);
+    gpu_copy(ws->main, ws->swap_lists, from, 2 * count * (int64_t)sizeof *from, GPU_UPLOAD);
+    GPU_RUN_DENSE(ws->main, ws->type, permute_rows, advance(local.data, begin * size),
+                  ws->swap_lists, ELEMENT(ws->swap_lists, count), .n = local.columns,
+                  .count = count, .leading = local.leading);
     return true;
 }
 
-void swap_rows(struct engine *e, const struct tiles *t, const int64_t *pivots, int64_t begin,
-               int64_t end, bool undo)
+void swap_rows(struct dense_workspace *ws, const struct tiles *t, const int64_t *pivots,
+               int64_t begin, int64_t end, bool undo)
 {
     const struct block local = tiles_local(t);
-    if (local.columns == 0 || begin >= end || swap_on_chip(e, t, pivots, begin, end, undo))
+    if (local.columns == 0 || begin >= end || swap_on_chip(ws, t, pivots, begin, end, undo))
         return;
-    const struct swap_plan plan = plan_swaps(e, t, pivots, begin, end, undo);
+    const struct swap_plan plan = plan_swaps(ws, t, pivots, begin, end, undo);
     if (plan.moves == 0)
         return;
     /* A copy from ordinary host memory has read its source when it returns. */
-    gpu_copy(e->main, e->swap_lists, plan.lists[0],
+    gpu_copy(ws->main, ws->swap_lists, plan.lists[0],
              2 * (plan.lists[1] - plan.lists[0]) * (int64_t)sizeof(int64_t), GPU_UPLOAD);
     const int64_t width =
-        e->swap_capacity / smaller(plan.moves, axis_most(&t->axes[0], tiles_rows(t)));
+        ws->swap_capacity / smaller(plan.moves, axis_most(&t->axes[0], tiles_rows(t)));
     for (int64_t left = 0; left < local.columns; left += width)
         swap_columns(
-            e, &plan,
-            block_part(e->type, local, 0, local.rows, left, smaller(left + width, local.columns)));
+            ws, &plan,
+            block_part(ws->type, local, 0, local.rows, left, smaller(left + width, local.columns)));
 }

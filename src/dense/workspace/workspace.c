@@ -25,243 +25,248 @@ void choose_grid(int owners, int64_t rows, int64_t columns, int grid[2])
     grid[1] = owners / grid[0];
 }
 
-static bool is_good_layout(const struct engine *e)
+static bool is_good_layout(const struct dense_workspace *ws)
 {
-    const struct tiles *t = &e->target;
+    const struct tiles *t = &ws->target;
     const struct axis *rows = &t->axes[0], *columns = &t->axes[1];
     if (!t->resident || t->transposed || t->conjugated ||
-        rows->count * columns->count != e->owners->size)
+        rows->count * columns->count != ws->owners->size)
         return false;
-    if (e->owners->size == 1)
+    if (ws->owners->size == 1)
         return true;
-    if (e->needs & NEED_WHOLE_COLUMNS && rows->count > 1)
+    if (ws->needs & NEED_WHOLE_COLUMNS && rows->count > 1)
         return false;
-    if (e->needs & NEED_ONE_SLAB && rows->block % NARROW_BLOCK != 0 && rows->block != e->block)
+    if (ws->needs & NEED_ONE_WINDOW && rows->block % NARROW_BLOCK != 0 && rows->block != ws->block)
         return false;
     const bool aligned = rows->first % rows->block == 0 && columns->first % columns->block == 0;
     return !rows->starts && !columns->starts && rows->block == columns->block &&
-           smaller(rows->block, e->longest) <= WIDEST_BLOCK &&
-           rows->block >= smaller(GOOD_BLOCK, e->block) && (aligned || !(e->needs & NEED_ALIGNED));
+           smaller(rows->block, ws->longest) <= WIDEST_BLOCK &&
+           rows->block >= smaller(GOOD_BLOCK, ws->block) &&
+           (aligned || !(ws->needs & NEED_ALIGNED));
 }
 
 /* Describes the work matrix for the present block size. */
-static void shape_work(struct engine *e, struct holder *holders)
+static void shape_work(struct dense_workspace *ws, struct holder *holders)
 {
-    const int rank = e->owners->rank;
+    const int rank = ws->owners->rank;
     int grid[2];
-    if (e->in_place && e->owners->size > 1) {
-        e->work = e->target;
-        e->block = smaller(e->work.axes[0].block, e->longest);
+    if (ws->in_place && ws->owners->size > 1) {
+        ws->work = ws->target;
+        ws->block = smaller(ws->work.axes[0].block, ws->longest);
         return;
     }
-    const bool whole_columns = e->needs & NEED_WHOLE_COLUMNS;
-    choose_grid(e->owners->size, whole_columns ? 0 : tiles_rows(&e->target),
-                tiles_columns(&e->target), grid);
-    for (int i = 0; holders && i < e->owners->size; i++)
+    const bool whole_columns = ws->needs & NEED_WHOLE_COLUMNS;
+    choose_grid(ws->owners->size, whole_columns ? 0 : tiles_rows(&ws->target),
+                tiles_columns(&ws->target), grid);
+    for (int i = 0; holders && i < ws->owners->size; i++)
         holders[i] = (struct holder){i, 0};
-    e->work = (struct tiles){.type = e->type,
-                             .holders = holders,
-                             .most_per_team = 1,
-                             .resident = true,
-                             .own = {rank % grid[0], rank / grid[0]},
-                             .memory = HOIST_DEVICE};
-    for (int side = 0; side < 2; side++)
-        e->work.axes[side] = (struct axis){
-            .length = tiles_axis(&e->target, side)->length, .block = e->block, .count = grid[side]};
+    ws->work = (struct tiles){.type = ws->type,
+                              .holders = holders,
+                              .most_per_team = 1,
+                              .resident = true,
+                              .own = {rank % grid[0], rank / grid[0]},
+                              .memory = HOIST_DEVICE};
+    for (int dim = 0; dim < 2; dim++)
+        ws->work.axes[dim] = (struct axis){
+            .length = tiles_axis(&ws->target, dim)->length, .block = ws->block, .count = grid[dim]};
     if (whole_columns)
-        e->work.axes[1].block = smaller(e->block, NARROW_BLOCK);
-    e->work.data = e->in_place ? e->target.data : NULL;
-    e->work.leading = e->in_place
-                          ? e->target.leading
-                          : aligned_leading(axis_most(&e->work.axes[0], tiles_rows(&e->work)));
+        ws->work.axes[1].block = smaller(ws->block, NARROW_BLOCK);
+    ws->work.data = ws->in_place ? ws->target.data : NULL;
+    ws->work.leading = ws->in_place
+                           ? ws->target.leading
+                           : aligned_leading(axis_most(&ws->work.axes[0], tiles_rows(&ws->work)));
 }
 
-static void *take(struct ledger *ledger, bool needed, int64_t count, int64_t size)
+static void *take(struct workspace_plan *plan, bool needed, int64_t count, int64_t size)
 {
-    return needed ? ledger_take(ledger, count, size) : NULL;
+    return needed ? plan_reserve(plan, count, size) : NULL;
 }
 
-static int64_t factor_workspace(const struct engine *e, int64_t rows, int64_t width)
+static int64_t factor_workspace(const struct dense_workspace *ws, int64_t rows, int64_t width)
 {
-    if (!(e->needs & (NEED_LU | NEED_CHOLESKY | NEED_QR)))
+    if (!(ws->needs & (NEED_LU | NEED_CHOLESKY | NEED_QR)))
         return 0;
     const enum factorization kind =
-        e->needs & NEED_LU ? FACTOR_LU : (e->needs & NEED_QR ? FACTOR_QR : FACTOR_CHOLESKY);
+        ws->needs & NEED_LU ? FACTOR_LU : (ws->needs & NEED_QR ? FACTOR_QR : FACTOR_CHOLESKY);
     const int64_t height = kind == FACTOR_CHOLESKY ? width : larger(rows, width);
     int64_t most = 0;
     /* The vendor's need does not always grow with the size, so ask about smaller panels too. */
-    for (int64_t h = height; h > 0 && !faulted(e->owners->fault); h /= 2)
-        most = larger(most, block_factor_bytes(
-                                e, kind, (struct block){NULL, h, smaller(width, h), .leading = h}));
-    return owners_reduce(e->owners, most, MPI_MAX);
+    for (int64_t h = height; h > 0 && !faulted(ws->owners->fault); h /= 2)
+        most = larger(
+            most,
+            block_factor_bytes(ws, kind, (struct block){NULL, h, smaller(width, h), .leading = h}));
+    return owners_reduce(ws->owners, most, MPI_MAX);
 }
 
 /* Sizes are bounds over all owners, so every owner counts the same bytes. */
-static int64_t reserve(struct engine *e, struct scope *scope)
+static int64_t reserve(struct dense_workspace *ws, struct scope *scope)
 {
-    const unsigned needs = e->needs;
-    const int64_t size = scalar_bytes(e->type), nb = e->block, all_rows = tiles_rows(&e->work);
-    const int64_t rows = axis_most(&e->work.axes[0], all_rows),
-                  columns = axis_most(&e->work.axes[1], e->slab);
-    const int64_t grid_rows = e->work.axes[0].count, word = sizeof(int64_t);
+    const unsigned needs = ws->needs;
+    const int64_t size = scalar_bytes(ws->type), nb = ws->block, all_rows = tiles_rows(&ws->work);
+    const int64_t rows = axis_most(&ws->work.axes[0], all_rows),
+                  columns = axis_most(&ws->work.axes[1], ws->window);
+    const int64_t grid_rows = ws->work.axes[0].count, word = sizeof(int64_t);
     const bool several = grid_rows > 1, reflects = needs & NEED_REFLECTORS;
     /* A single owner reads the panels of its own factors where they lie. */
-    const bool direct = e->owners->size == 1 && needs & (NEED_LU | NEED_CHOLESKY) &&
-                        e->slab >= tiles_columns(&e->work);
-    struct ledger ledger = {scope, redistributor_bytes(e->operands, e->chunk)};
-    if (!e->in_place)
-        e->work.data = take(&ledger, true, e->work.leading * columns, size);
+    const bool direct = ws->owners->size == 1 && needs & (NEED_LU | NEED_CHOLESKY) &&
+                        ws->window >= tiles_columns(&ws->work);
+    struct workspace_plan plan = {scope, redistributor_bytes(ws->operands, ws->chunk)};
+    if (!ws->in_place)
+        ws->work.data = take(&plan, true, ws->work.leading * columns, size);
     for (int i = 0; i < 2; i++) {
-        e->buffers[i].column = take(&ledger, !direct, rows * nb, size);
-        e->buffers[i].row = take(&ledger, !direct && needs & NEED_ROW_PANELS, nb * columns, size);
-        e->buffers[i].square =
-            take(&ledger, reflects || (several && needs & NEED_CHOLESKY), nb * nb, size);
-        e->buffers[i].tau = take(&ledger, reflects, nb, size);
-        e->partial[i] = take(&ledger, reflects && several, nb * (i ? nb : columns), size);
+        ws->buffers[i].column = take(&plan, !direct, rows * nb, size);
+        ws->buffers[i].row = take(&plan, !direct && needs & NEED_ROW_PANELS, nb * columns, size);
+        ws->buffers[i].square =
+            take(&plan, reflects || (several && needs & NEED_CHOLESKY), nb * nb, size);
+        ws->buffers[i].tau = take(&plan, reflects, nb, size);
+        ws->partial[i] = take(&plan, reflects && several, nb * (i ? nb : columns), size);
     }
-    e->square = take(&ledger, needs & NEED_SQUARE, nb * nb, size);
-    e->swap_capacity = larger(2 * nb * columns, rows);
-    e->swapped[0] = take(&ledger, needs & NEED_SWAPS, e->swap_capacity, size);
-    e->swapped[1] = take(&ledger, needs & NEED_SWAPS && several, e->swap_capacity, size);
-    e->swap_lists = take(&ledger, needs & NEED_SWAPS, 2 * rows, word);
-    const int64_t panel = needs & NEED_ONE_SLAB ? smaller(nb, NARROW_PANEL) : nb;
+    ws->square = take(&plan, needs & NEED_SQUARE, nb * nb, size);
+    ws->swap_capacity = larger(2 * nb * columns, rows);
+    ws->swapped[0] = take(&plan, needs & NEED_SWAPS, ws->swap_capacity, size);
+    ws->swapped[1] = take(&plan, needs & NEED_SWAPS && several, ws->swap_capacity, size);
+    ws->swap_lists = take(&plan, needs & NEED_SWAPS, 2 * rows, word);
+    const int64_t panel = needs & NEED_ONE_WINDOW ? smaller(nb, NARROW_PANEL) : nb;
     const int64_t stack = larger(rows, panel) + grid_rows * panel;
-    e->gathered = take(&ledger, several && needs & (NEED_LU | NEED_QR),
-                       panel * (needs & NEED_LU ? all_rows : 2 * stack + 2 * panel + 2), size);
-    e->line_sums = take(&ledger, needs & NEED_LINE_SUMS, nb * LINE_PARTS, sizeof(double));
-    e->word = take(&ledger, true, 1, word);
-    e->factor.info = take(&ledger, true, 1, word);
-    e->factor.list = take(&ledger, true, nb, larger(size, word));
+    ws->gathered = take(&plan, several && needs & (NEED_LU | NEED_QR),
+                        panel * (needs & NEED_LU ? all_rows : 2 * stack + 2 * panel + 2), size);
+    ws->line_sums = take(&plan, needs & NEED_LINE_SUMS, nb * LINE_PARTS, sizeof(double));
+    ws->word = take(&plan, true, 1, word);
+    ws->factor.info = take(&plan, true, 1, word);
+    ws->factor.list = take(&plan, true, nb, larger(size, word));
     const bool tapers =
-        direct && e->in_place && needs & NEED_CHOLESKY && e->type == HOIST_F64 && nb >= 1024;
-    e->last_panel = tapers ? smaller(CHOLESKY_TAIL, all_rows) : 0;
-    e->factor.workspace_bytes =
-        factor_workspace(e, needs & NEED_LU ? all_rows : stack, larger(panel, e->last_panel));
+        direct && ws->in_place && needs & NEED_CHOLESKY && ws->type == HOIST_F64 && nb >= 1024;
+    ws->last_panel = tapers ? smaller(CHOLESKY_TAIL, all_rows) : 0;
+    ws->factor.workspace_bytes =
+        factor_workspace(ws, needs & NEED_LU ? all_rows : stack, larger(panel, ws->last_panel));
     if (needs & NEED_QR && grid_rows == GATHERED_GRID_ROWS)
-        e->factor.workspace_bytes = larger(
-            e->factor.workspace_bytes, factor_workspace(e, all_rows, smaller(panel, NARROW_PANEL)));
-    e->factor.workspace = take(&ledger, true, e->factor.workspace_bytes, 1);
+        ws->factor.workspace_bytes =
+            larger(ws->factor.workspace_bytes,
+                   factor_workspace(ws, all_rows, smaller(panel, NARROW_PANEL)));
+    ws->factor.workspace = take(&plan, true, ws->factor.workspace_bytes, 1);
     if (!scope)
-        return ledger.bytes;
-    e->redistributor = redistributor_create(e->operands, scope, e->panel_queue, e->chunk);
-    e->swap_plan =
+        return plan.bytes;
+    ws->redistributor = redistributor_create(ws->operands, scope, ws->panel_queue, ws->chunk);
+    ws->swap_plan =
         scope_host(scope, needs & NEED_SWAPS ? 2 * (all_rows + rows + grid_rows + 2) : 0, word);
     const int64_t message = size * larger(nb * larger(nb, larger(rows, columns)),
-                                          needs & NEED_SWAPS ? e->swap_capacity : 0);
-    if (e->owners->size > 1)
-        e->transfer = transfer_reserve(e->owners, scope, message, message, grid_rows);
-    return ledger.bytes;
+                                          needs & NEED_SWAPS ? ws->swap_capacity : 0);
+    if (ws->owners->size > 1)
+        ws->transfer = transfer_reserve(ws->owners, scope, message, message, grid_rows);
+    return plan.bytes;
 }
 
 /* One owner sends nothing, so it gains from wider panels: fewer passes of row swaps, and products
  * of higher rank. The figures were measured on an H100. */
-static int64_t choose_block(const struct engine *e)
+static int64_t choose_block(const struct dense_workspace *ws)
 {
-    const hoist_context *context = e->operands->context;
-    if (context->options.block > 0 || e->owners->size > 1)
+    const hoist_context *context = ws->operands->context;
+    if (context->options.block > 0 || ws->owners->size > 1)
         return default_block(context);
-    if (e->needs & (NEED_LU | NEED_CHOLESKY) && !(e->needs & NEED_LEAN))
-        return tiles_columns(&e->target) > 20000 ? 2048 : 1024;
-    return e->needs & NEED_REFLECTORS ? USUAL_BLOCK : 1024;
+    if (ws->needs & (NEED_LU | NEED_CHOLESKY) && !(ws->needs & NEED_LEAN))
+        return tiles_columns(&ws->target) > 20000 ? 2048 : 1024;
+    return ws->needs & NEED_REFLECTORS ? USUAL_BLOCK : 1024;
 }
 
 /* Below these orders the vendor's routine is the faster on one card, so the matrix is a single
  * panel. */
-static bool fits_as_one_panel(struct engine *e, struct holder *holders, int64_t available)
+static bool fits_as_one_panel(struct dense_workspace *ws, struct holder *holders, int64_t available)
 {
-    const int64_t rows = tiles_rows(&e->target), columns = tiles_columns(&e->target);
-    const int64_t for_lu = scalar_is_complex(e->type) ? 20000 : 2048;
-    const int64_t for_cholesky = e->type == HOIST_F64 ? 20000 : 40000;
+    const int64_t rows = tiles_rows(&ws->target), columns = tiles_columns(&ws->target);
+    const int64_t for_lu = scalar_is_complex(ws->type) ? 20000 : 2048;
+    const int64_t for_cholesky = ws->type == HOIST_F64 ? 20000 : 40000;
     const int64_t break_even =
-        e->needs & NEED_LU ? for_lu : (e->needs & NEED_CHOLESKY ? for_cholesky : 0);
-    if (e->operands->context->options.block > 0 || e->owners->size > 1 ||
+        ws->needs & NEED_LU ? for_lu : (ws->needs & NEED_CHOLESKY ? for_cholesky : 0);
+    if (ws->operands->context->options.block > 0 || ws->owners->size > 1 ||
         columns > smaller(rows, break_even) || columns == 0)
         return false;
-    struct engine whole = *e;
+    struct dense_workspace whole = *ws;
     whole.needs &= ~(unsigned)(NEED_SWAPS | NEED_SQUARE);
-    whole.block = whole.slab = columns;
+    whole.block = whole.window = columns;
     shape_work(&whole, holders);
     if (reserve(&whole, NULL) > available)
         return false;
-    *e = whole;
+    *ws = whole;
     return true;
 }
 
-/* Finds the widest slab that fits, with narrower blocks if not even one does. Returns the bytes
+/* Finds the widest window that fits, with narrower blocks if not even one does. Returns the bytes
  * that this takes, which exceed `available` if nothing fits. */
-static int64_t fit(struct engine *e, struct holder *holders, int64_t available)
+static int64_t fit(struct dense_workspace *ws, struct holder *holders, int64_t available)
 {
-    const int64_t columns = larger(tiles_columns(&e->target), 1);
-    const int64_t usual = e->block, smallest_chunk = redistributor_capacity(e->operands, 0);
+    const int64_t columns = larger(tiles_columns(&ws->target), 1);
+    const int64_t usual = ws->block, smallest_chunk = redistributor_capacity(ws->operands, 0);
     for (;;) {
-        shape_work(e, holders);
-        e->slab = columns;
-        int64_t bytes = reserve(e, NULL);
-        if (bytes > available && !e->in_place && !(e->needs & NEED_ONE_SLAB)) {
-            const int64_t unit = e->block * e->work.axes[1].count;
+        shape_work(ws, holders);
+        ws->window = columns;
+        int64_t bytes = reserve(ws, NULL);
+        if (bytes > available && !ws->in_place && !(ws->needs & NEED_ONE_WINDOW)) {
+            const int64_t unit = ws->block * ws->work.axes[1].count;
             int64_t low = 1, high = ceil_div(columns, unit);
             while (low < high) {
-                e->slab = unit * ceil_div(low + high, 2);
-                if (reserve(e, NULL) <= available)
-                    low = e->slab / unit;
+                ws->window = unit * ceil_div(low + high, 2);
+                if (reserve(ws, NULL) <= available)
+                    low = ws->window / unit;
                 else
-                    high = e->slab / unit - 1;
+                    high = ws->window / unit - 1;
             }
-            /* Slabs of equal width, so that the last is no sliver. */
-            e->slab = smaller(
+            /* Windows of equal width, so that the last is no sliver. */
+            ws->window = smaller(
                 columns, unit * ceil_div(ceil_div(columns, unit), ceil_div(columns, unit * low)));
-            bytes = reserve(e, NULL);
+            bytes = reserve(ws, NULL);
         }
-        /* Wide panels are not worth narrow slabs, each of which reads all the earlier factors
+        /* Wide panels are not worth narrow windows, each of which reads all the earlier factors
          * again. */
-        const bool too_wide = e->block > USUAL_BLOCK && e->slab < smaller(columns, 8 * e->block);
+        const bool too_wide =
+            ws->block > USUAL_BLOCK && ws->window < smaller(columns, 8 * ws->block);
         if (bytes <= available && !too_wide)
             return bytes;
-        if (e->in_place && e->owners->size > 1) {
+        if (ws->in_place && ws->owners->size > 1) {
             /* The caller's blocks are too wide for the memory; a copy can have narrower ones. */
-            e->in_place = false;
-            e->block = usual;
-        } else if (e->block > 1) {
-            e->block = ceil_div(e->block, 2);
-        } else if (e->chunk > smallest_chunk) {
-            e->chunk = larger(e->chunk / 2, smallest_chunk);
+            ws->in_place = false;
+            ws->block = usual;
+        } else if (ws->block > 1) {
+            ws->block = ceil_div(ws->block, 2);
+        } else if (ws->chunk > smallest_chunk) {
+            ws->chunk = larger(ws->chunk / 2, smallest_chunk);
         } else {
             return bytes;
         }
     }
 }
 
-static int64_t choose_chunk(const struct engine *e, int64_t available)
+static int64_t choose_chunk(const struct dense_workspace *ws, int64_t available)
 {
-    const int64_t chunk = redistributor_capacity(e->operands, available);
-    if (!(e->needs & NEED_LEAN))
+    const int64_t chunk = redistributor_capacity(ws->operands, available);
+    if (!(ws->needs & NEED_LEAN))
         return chunk;
-    return larger(smaller(chunk, e->longest * e->block / 4),
-                  redistributor_capacity(e->operands, 0));
+    return larger(smaller(chunk, ws->longest * ws->block / 4),
+                  redistributor_capacity(ws->operands, 0));
 }
 
 /* Plans for the memory that every owner has, and allocates it. */
-static bool allocate(struct engine *e, struct holder *holders, struct scope *scope,
+static bool allocate(struct dense_workspace *ws, struct holder *holders, struct scope *scope,
                      int64_t own_available)
 {
-    const int64_t available = owners_reduce(e->owners, own_available, MPI_MIN);
-    if (!owners_agree(e->owners))
+    const int64_t available = owners_reduce(ws->owners, own_available, MPI_MIN);
+    if (!owners_agree(ws->owners))
         return false;
-    e->chunk = choose_chunk(e, available);
-    const int64_t bytes = fits_as_one_panel(e, holders, available) ? 0 : fit(e, holders, available);
+    ws->chunk = choose_chunk(ws, available);
+    const int64_t bytes =
+        fits_as_one_panel(ws, holders, available) ? 0 : fit(ws, holders, available);
     if (bytes > available)
         fault_set_placed(
-            e->owners->fault, HOIST_ERROR_MEMORY,
+            ws->owners->fault, HOIST_ERROR_MEMORY,
             "the devices are out of memory for a %lld by %lld matrix: at least %lld bytes are "
             "needed on each and %lld are available; raise memory_limit or use more GPUs",
-            (long long)tiles_rows(&e->target), (long long)tiles_columns(&e->target),
+            (long long)tiles_rows(&ws->target), (long long)tiles_columns(&ws->target),
             (long long)bytes, (long long)larger(available, 0));
-    reserve(e, scope);
-    return owners_agree(e->owners);
+    reserve(ws, scope);
+    return owners_agree(ws->owners);
 }
 
-static void describe(struct engine *e, const struct operands *operands, struct tiles target,
-                     unsigned needs)
+static void describe(struct dense_workspace *ws, const struct operands *operands,
+                     struct tiles target, unsigned needs)
 {
     struct owners *owners = operands->context->owners;
     int64_t longest = 1;
@@ -270,153 +275,156 @@ static void describe(struct engine *e, const struct operands *operands, struct t
             longest, larger(tiles_rows(&operands->tiles[i]), tiles_columns(&operands->tiles[i])));
     if (needs & (NEED_LU | NEED_QR))
         longest = larger(1, smaller(tiles_rows(&target), tiles_columns(&target)));
-    *e = (struct engine){.operands = operands,
-                         .owners = owners,
-                         .main = owners->queue,
-                         .panel_queue = &owners->gpu.panel_queue,
-                         .scope = scope_open(&owners->gpu),
-                         .type = target.type,
-                         .needs = needs,
-                         .target = target,
-                         .longest = longest,
-                         .loaded = -1};
+    *ws = (struct dense_workspace){.operands = operands,
+                                   .owners = owners,
+                                   .main = owners->queue,
+                                   .panel_queue = &owners->gpu.panel_queue,
+                                   .scope = scope_open(&owners->gpu),
+                                   .type = target.type,
+                                   .needs = needs,
+                                   .target = target,
+                                   .longest = longest,
+                                   .loaded = -1};
 }
 
-static void choose_layout(struct engine *e)
+static void choose_layout(struct dense_workspace *ws)
 {
-    e->block = smaller(choose_block(e), e->longest);
-    e->in_place = is_good_layout(e);
+    ws->block = smaller(choose_block(ws), ws->longest);
+    ws->in_place = is_good_layout(ws);
 }
 
-int64_t engine_plan(struct engine *e, const struct operands *operands, struct tiles target,
-                    unsigned needs, int64_t blocks)
+int64_t workspace_bytes(struct dense_workspace *ws, const struct operands *operands,
+                        struct tiles target, unsigned needs, int64_t blocks)
 {
-    describe(e, operands, target, needs);
-    choose_layout(e);
-    e->chunk = choose_chunk(e, INT64_MAX);
-    shape_work(e, NULL);
+    describe(ws, operands, target, needs);
+    choose_layout(ws);
+    ws->chunk = choose_chunk(ws, INT64_MAX);
+    shape_work(ws, NULL);
     const int64_t columns = larger(tiles_columns(&target), 1);
-    e->slab = e->in_place ? columns : smaller(columns, blocks * e->block * e->work.axes[1].count);
-    return reserve(e, NULL);
+    ws->window =
+        ws->in_place ? columns : smaller(columns, blocks * ws->block * ws->work.axes[1].count);
+    return reserve(ws, NULL);
 }
 
-bool engine_open(struct engine *e, const struct operands *operands, struct tiles target,
-                 unsigned needs)
+bool workspace_open(struct dense_workspace *ws, const struct operands *operands,
+                    struct tiles target, unsigned needs)
 {
     struct owners *owners = operands->context->owners;
     struct pool *pool = &owners->gpu.memory;
-    describe(e, operands, target, needs);
+    describe(ws, operands, target, needs);
     for (int i = 0; i < 2; i++)
-        e->used[i] = gpu_event_create(e->main);
-    e->handed = gpu_event_create(e->main);
-    if (e->main->backend->blas->prepare)
-        e->main->backend->blas->prepare(e->main);
+        ws->used[i] = gpu_event_create(ws->main);
+    ws->handed = gpu_event_create(ws->main);
+    if (ws->main->backend->blas->prepare)
+        ws->main->backend->blas->prepare(ws->main);
     if (!owners_agree(owners))
         return false;
     /* The second try does not count on the unused parts of the pool's chunks. */
     for (int try = 0; try < 2; try++) {
-        struct holder *holders = scope_host(&e->scope, owners->size, sizeof *holders);
-        e->needs = needs;
-        choose_layout(e);
-        if (allocate(e, holders, &e->scope,
+        struct holder *holders = scope_host(&ws->scope, owners->size, sizeof *holders);
+        ws->needs = needs;
+        choose_layout(ws);
+        if (allocate(ws, holders, &ws->scope,
                      pool_available(pool) - try * (pool->held - pool->used))) {
-            engine_order(e, e->main, e->panel_queue);
+            order_queues(ws, ws->main, ws->panel_queue);
             return true;
         }
         if (try == 1 || owners->fault->status != HOIST_ERROR_MEMORY)
             break;
         *owners->fault = (struct fault){0};
-        scope_close(&e->scope);
+        scope_close(&ws->scope);
         pool_trim(pool);
     }
     return false;
 }
 
-void engine_close(struct engine *e)
+void workspace_close(struct dense_workspace *ws)
 {
-    gpu_synchronize(e->panel_queue);
-    gpu_synchronize(e->main);
+    gpu_synchronize(ws->panel_queue);
+    gpu_synchronize(ws->main);
     for (int i = 0; i < 2; i++)
-        gpu_event_destroy(e->main, e->used[i]);
-    gpu_event_destroy(e->main, e->handed);
-    scope_close(&e->scope);
+        gpu_event_destroy(ws->main, ws->used[i]);
+    gpu_event_destroy(ws->main, ws->handed);
+    scope_close(&ws->scope);
 }
 
-static struct tiles slab_at(const struct engine *e, int64_t left)
+static struct tiles window_at(const struct dense_workspace *ws, int64_t left)
 {
-    const int64_t first = e->in_place ? left : 0;
-    return tiles_part(e->work, 0, tiles_rows(&e->work), first, first + slab_end(e, left) - left);
+    const int64_t first = ws->in_place ? left : 0;
+    return tiles_part(ws->work, 0, tiles_rows(&ws->work), first,
+                      first + window_end(ws, left) - left);
 }
 
-/* Moves a slab's columns from `begin` up to `end` or its last, on the urgent queue. */
-static void move_columns(struct engine *e, int64_t left, int64_t top, int64_t begin, int64_t end,
-                         bool load)
+/* Moves a window's columns from `begin` up to `end` or its last, on the panel queue. */
+static void move_columns(struct dense_workspace *ws, int64_t left, int64_t top, int64_t begin,
+                         int64_t end, bool load)
 {
-    const int64_t rows = tiles_rows(&e->work);
-    end = smaller(end, slab_end(e, left) - left);
+    const int64_t rows = tiles_rows(&ws->work);
+    end = smaller(end, window_end(ws, left) - left);
     if (begin >= end)
         return;
-    const struct tiles slab = tiles_part(slab_at(e, left), top, rows, begin, end);
-    const struct tiles part = tiles_part(e->target, top, rows, left + begin, left + end);
-    redistribute(&e->redistributor, load ? &slab : &part, load ? &part : &slab);
+    const struct tiles window = tiles_part(window_at(ws, left), top, rows, begin, end);
+    const struct tiles part = tiles_part(ws->target, top, rows, left + begin, left + end);
+    redistribute(&ws->redistributor, load ? &window : &part, load ? &part : &window);
 }
 
-static void move_rest(struct engine *e, int64_t left, int64_t top, bool load)
+static void move_rest(struct dense_workspace *ws, int64_t left, int64_t top, bool load)
 {
-    engine_order(e, e->main, e->panel_queue);
-    move_columns(e, left, top, e->retired, e->slab, load);
-    engine_ready(e);
+    order_queues(ws, ws->main, ws->panel_queue);
+    move_columns(ws, left, top, ws->retired, ws->window, load);
+    wait_for_panel(ws);
 }
 
-struct tiles engine_load(struct engine *e, int64_t left, int64_t top)
+struct tiles window_load(struct dense_workspace *ws, int64_t left, int64_t top)
 {
-    if (!e->in_place && e->loaded != left) {
-        move_rest(e, left, top, true);
-        e->loaded = top == 0 ? left : -1;
+    if (!ws->in_place && ws->loaded != left) {
+        move_rest(ws, left, top, true);
+        ws->loaded = top == 0 ? left : -1;
     }
-    e->retired = 0;
-    return slab_at(e, left);
+    ws->retired = 0;
+    return window_at(ws, left);
 }
 
-void engine_store(struct engine *e, int64_t left, int64_t top)
+void window_store(struct dense_workspace *ws, int64_t left, int64_t top)
 {
-    if (!e->in_place)
-        move_rest(e, left, top, false);
-    e->loaded = -1;
+    if (!ws->in_place)
+        move_rest(ws, left, top, false);
+    ws->loaded = -1;
 }
 
-void engine_retire(struct engine *e, int64_t left, int64_t top, int64_t next_top, int64_t done)
+void window_retire(struct dense_workspace *ws, int64_t left, int64_t top, int64_t next_top,
+                   int64_t done)
 {
     /* A block for each grid column, so that all owners copy at once. */
-    done -= done % (e->block * e->work.axes[1].count);
-    if (e->in_place || done <= e->retired)
+    done -= done % (ws->block * ws->work.axes[1].count);
+    if (ws->in_place || done <= ws->retired)
         return;
-    move_columns(e, left, top, e->retired, done, false);
-    move_columns(e, left + e->slab, next_top, e->retired, done, true);
-    e->retired = done;
+    move_columns(ws, left, top, ws->retired, done, false);
+    move_columns(ws, left + ws->window, next_top, ws->retired, done, true);
+    ws->retired = done;
 }
 
-void engine_order(struct engine *e, struct gpu_queue *earlier, struct gpu_queue *later)
+void order_queues(struct dense_workspace *ws, struct gpu_queue *earlier, struct gpu_queue *later)
 {
-    gpu_event_record(earlier, e->handed);
-    gpu_event_follow(later, e->handed);
+    gpu_event_record(earlier, ws->handed);
+    gpu_event_follow(later, ws->handed);
 }
 
-struct panel_buffers *engine_turn(struct engine *e)
+struct panel_buffers *next_panel_buffers(struct dense_workspace *ws)
 {
-    gpu_event_record(e->main, e->used[e->turn]);
-    e->turn = !e->turn;
-    gpu_event_follow(e->panel_queue, e->used[e->turn]);
-    return &e->buffers[e->turn];
+    gpu_event_record(ws->main, ws->used[ws->turn]);
+    ws->turn = !ws->turn;
+    gpu_event_follow(ws->panel_queue, ws->used[ws->turn]);
+    return &ws->buffers[ws->turn];
 }
 
-void report_columns(const struct engine *e, int64_t done)
+void report_columns(const struct dense_workspace *ws, int64_t done)
 {
-    const double share = (double)done / (double)larger(1, smaller(tiles_rows(&e->target),
-                                                                  tiles_columns(&e->target)));
-    /* With one slab the early columns carry most of the work; with several, the later ones. */
+    const double share = (double)done / (double)larger(1, smaller(tiles_rows(&ws->target),
+                                                                  tiles_columns(&ws->target)));
+    /* With one window the early columns carry most of the work; with several, the later ones. */
     const double left = 1 - share;
-    operands_report(e->operands, e->slab < tiles_columns(&e->target)
-                                     ? share * share * (3 - share) / 2
-                                     : 1 - left * left * left);
+    operands_report(ws->operands, ws->window < tiles_columns(&ws->target)
+                                      ? share * share * (3 - share) / 2
+                                      : 1 - left * left * left);
 }

@@ -16,7 +16,7 @@ static struct wide_factor *upload_factors(struct scope *scope, int64_t count, lo
     return factors ? scope_upload(scope, factors, count, sizeof *factors) : NULL;
 }
 
-static void scale_slabs(const struct operands *operands, struct scaling scaling)
+static void scale_windows(const struct operands *operands, struct scaling scaling)
 {
     const struct tiles *a = &operands->tiles[0];
     struct scope scope = scope_open(&operands->context->owners->gpu);
@@ -25,20 +25,20 @@ static void scale_slabs(const struct operands *operands, struct scaling scaling)
     const struct wide_factor *columns =
         upload_factors(&scope, tiles_columns(a), 1, scaling.columns);
     gpu_synchronize(operands->context->owners->queue);
-    struct engine e;
-    const bool open = engine_open(&e, operands, *a, NEED_LEAN);
-    for (int64_t left = 0; open && left < tiles_columns(a); left += e.slab) {
-        const struct tiles slab = engine_load(&e, left, 0);
-        const struct block local = tiles_local(&slab);
-        struct placing across = tiles_placing(&slab, 1);
+    struct dense_workspace ws;
+    const bool open = workspace_open(&ws, operands, *a, NEED_LEAN);
+    for (int64_t left = 0; open && left < tiles_columns(a); left += ws.window) {
+        const struct tiles window = window_load(&ws, left, 0);
+        const struct block local = tiles_local(&window);
+        struct placing across = tiles_placing(&window, 1);
         across.shift += left;
-        GPU_RUN_EIGEN(e.main, e.type, scale_both_sides, local.data, rows, columns,
+        GPU_RUN_EIGEN(ws.main, ws.type, scale_both_sides, local.data, rows, columns,
                       .n = local.rows * local.columns, .rows = local.rows, .leading = local.leading,
-                      .places = {tiles_placing(&slab, 0), across}, .vacant = scaling.vacant,
+                      .places = {tiles_placing(&window, 0), across}, .vacant = scaling.vacant,
                       .lower = scaling.lower);
-        engine_store(&e, left, 0);
+        window_store(&ws, left, 0);
     }
-    engine_close(&e);
+    workspace_close(&ws);
     scope_close(&scope);
 }
 
@@ -48,7 +48,7 @@ hoist_status scale_matrix(hoist_dense *a, struct scaling scaling)
     if (!dense_enter(&d, __func__, "a", (const hoist_dense *const[]){a}))
         return HOIST_ERROR_ARGUMENT;
     if (dense_start(&d))
-        scale_slabs(&d.operands, scaling);
+        scale_windows(&d.operands, scaling);
     return dense_leave(&d);
 }
 
@@ -76,24 +76,24 @@ hoist_status multiply_matrices(double alpha, hoist_transpose op, const hoist_den
     return hoist_dense_multiply(op, HOIST_NO_TRANSPOSE, factor, a, b, zero, c);
 }
 
-/* Adds this owner's part of a slab to the measures of the slab's columns, a block at a time. */
-static void measure_slab(struct engine *e, const struct tiles *slab,
-                         struct measure_columns_args args, struct column_measure *parts,
-                         double *largest, double *sums)
+/* Adds this owner's part of a window to the measures of the window's columns, a block at a time. */
+static void measure_window(struct dense_workspace *ws, const struct tiles *window,
+                           struct measure_columns_args args, struct column_measure *parts,
+                           double *largest, double *sums)
 {
-    const struct block local = tiles_local(slab);
+    const struct block local = tiles_local(window);
     args.rows = local.rows;
     args.leading = local.leading;
-    args.row_places = tiles_placing(slab, 0);
-    for (int64_t first = 0, count; first < tiles_columns(slab); first += count) {
-        count = smaller(axis_run(&slab->axes[1], first), USUAL_BLOCK);
-        if (!owns(slab, 1, first) || local.rows == 0)
+    args.row_places = tiles_placing(window, 0);
+    for (int64_t first = 0, count; first < tiles_columns(window); first += count) {
+        count = smaller(axis_run(&window->axes[1], first), USUAL_BLOCK);
+        if (!owns(window, 1, first) || local.rows == 0)
             continue;
-        args.a =
-            advance(local.data, own_before(slab, 1, first) * local.leading * scalar_bytes(e->type));
+        args.a = advance(local.data,
+                         own_before(window, 1, first) * local.leading * scalar_bytes(ws->type));
         args.n = count * LINE_PARTS;
-        gpu_launch(e->main, e->main->backend->eigen[e->type]->measure_columns, &args);
-        gpu_download(e->main, parts, args.measures, args.n * (int64_t)sizeof *parts);
+        gpu_launch(ws->main, ws->main->backend->eigen[ws->type]->measure_columns, &args);
+        gpu_download(ws->main, parts, args.measures, args.n * (int64_t)sizeof *parts);
         for (int64_t k = 0; k < args.n; k++) {
             const int64_t j = first + k / LINE_PARTS;
             largest[j] = isnan(parts[k].largest) ? INFINITY : fmax(largest[j], parts[k].largest);
@@ -102,8 +102,8 @@ static void measure_slab(struct engine *e, const struct tiles *slab,
     }
 }
 
-static void measure_slabs(const struct operands *operands, const double *weights, double *largest,
-                          double *sums)
+static void measure_windows(const struct operands *operands, const double *weights, double *largest,
+                            double *sums)
 {
     const struct tiles *a = &operands->tiles[0];
     const int64_t n = tiles_columns(a), items = smaller(n, USUAL_BLOCK) * LINE_PARTS;
@@ -117,13 +117,13 @@ static void measure_slabs(const struct operands *operands, const double *weights
     gpu_synchronize(owners->queue);
     for (int64_t j = 0; j < n; j++)
         largest[j] = sums[j] = 0;
-    struct engine e;
-    const bool open = engine_open(&e, operands, *a, NEED_LEAN);
-    for (int64_t left = 0; open && left < n; left += e.slab) {
-        const struct tiles slab = engine_load(&e, left, 0);
-        measure_slab(&e, &slab, args, parts, largest + left, sums + left);
+    struct dense_workspace ws;
+    const bool open = workspace_open(&ws, operands, *a, NEED_LEAN);
+    for (int64_t left = 0; open && left < n; left += ws.window) {
+        const struct tiles window = window_load(&ws, left, 0);
+        measure_window(&ws, &window, args, parts, largest + left, sums + left);
     }
-    engine_close(&e);
+    workspace_close(&ws);
     scope_close(&scope);
     if (owners->size > 1) {
         MPI_Allreduce(MPI_IN_PLACE, largest, (int)n, MPI_DOUBLE, MPI_MAX, owners->comm);
@@ -139,7 +139,7 @@ hoist_status measure_matrix(const hoist_dense *a, const double *weights, double 
         return HOIST_ERROR_ARGUMENT;
     const size_t bytes = (size_t)tiles_columns(&a->tiles) * sizeof *sums;
     if (dense_start(&d))
-        measure_slabs(&d.operands, weights, largest, sums);
+        measure_windows(&d.operands, weights, largest, sums);
     if (dense_finish(&d)) {
         context_share(a->context, largest, bytes);
         context_share(a->context, sums, bytes);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Equal keys keep the order of their solve, so that their vectors stay side by side. */
+/* Equal keys keep the order of their solve, so that their vectors stay dim by dim. */
 static int compare_keys(long double one, long double other, const struct eigenvalue *x,
                         const struct eigenvalue *y)
 {
@@ -54,7 +54,7 @@ static long double doubt_of(const struct eigenvalue *x)
     return x->doubtful ? 8 * x->error : 0;
 }
 
-/* An accurate eigenvalue has no certain index if a doubtful one may lie on its other side. */
+/* An accurate eigenvalue has no certain index if a doubtful one may lie on its other dim. */
 static void spread_doubts(struct job *job, int64_t count)
 {
     double *doubts = job->accuracy->doubts;

@@ -1,5 +1,5 @@
-/* Real panels that are wider than a strip and as tall as many of a GPU's blocks, and triangles that
- * are halved. */
+/* Real panels that are wider than an inner panel and as tall as many of a GPU's blocks, and
+ * triangles that are split. */
 #include "held.h"
 
 static const int64_t shapes[][2] = {{1, 1},    {31, 31},  {33, 32},   {65, 65},
@@ -116,5 +116,5 @@ static void solves_with_large_triangles(hoist_context *job)
     OK(hoist_context_destroy(context));
 }
 
-const struct test dense_halving_tests[] = {
+const struct test dense_recursive_tests[] = {
     TEST(lu_of_panels), TEST(qr_of_panels), TEST(solves_with_large_triangles), {0}};
