@@ -63,7 +63,7 @@ foreach(variant IN LISTS petsc_variants relinked)
                     mat/densify.c common/device.c factor/factor.c factor/solve.c factor/store.c mat/fingerprint.c
                     mat/hermitian.c mat/device_matrix.c common/nesting.c mat/null_function.c ksp/preonly.c take/reserve.c
                     take/idle_pc.c ksp/ksp.c ksp/callbacks.c ksp/prepare.c ksp/solve.c ksp/task.c mat/mirror.c pc/pc.c
-                    common/plugin.c mat/rows.c mat/rows_device.c take/run_link.c common/settings.c take/ksp_override.c take/take.c common/view.c)
+                    common/plugin.c mat/rows.c mat/rows_device.c take/run_link.c common/settings.c take/ksp_override.c take/symmetry_probe.c take/take.c common/view.c)
 endforeach()
 foreach(variant IN LISTS petsc_variants)
   hoist_add_plugin(petsc-${variant} ${CMAKE_DL_LIBS} pthread)

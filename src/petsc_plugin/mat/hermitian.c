@@ -79,21 +79,6 @@ static PetscErrorCode measure_share(Mat matrix, PetscReal *share)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* An SBAIJ matrix multiplies as it is factored. */
-PetscErrorCode is_stored_hermitian(Mat matrix, bool *hermitian)
-{
-    PetscReal share = 0;
-    PetscBool mirrored;
-
-    PetscFunctionBegin;
-    PetscCall(
-        PetscObjectTypeCompareAny((PetscObject)matrix, &mirrored, MATSEQSBAIJ, MATMPISBAIJ, ""));
-    if (!mirrored)
-        PetscCall(measure_share(matrix, &share));
-    *hermitian = share <= 1e3 * PETSC_MACHINE_EPSILON;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode check_hermitian(Mat matrix)
 {
     PetscReal share = 0;

@@ -8,9 +8,6 @@
  * the program has declared that it does not. NaN and infinity pass. Collective. */
 PetscErrorCode check_hermitian(Mat matrix);
 
-/* Whether the stored entries are Hermitian, whatever has been declared. Collective. */
-PetscErrorCode is_stored_hermitian(Mat matrix, bool *hermitian);
-
 /* A number in [1, 2) that has no simple relation to those of other rows. */
 PetscReal scatter(PetscInt row);
 

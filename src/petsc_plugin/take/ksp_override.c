@@ -1,9 +1,9 @@
 #include "take/ksp_override.h"
 
 #include "ksp/ksp.h"
-#include "mat/hermitian.h"
 #include "pc/pc.h"
 #include "take/reserve.h"
+#include "take/symmetry_probe.h"
 
 #include <petsc/private/pcimpl.h>
 
