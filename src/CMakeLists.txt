@@ -39,13 +39,17 @@ set_source_files_properties(core/version.c PROPERTIES
 target_link_libraries(hoist_internal
                       PUBLIC hoist_settings MPI::MPI_C PkgConfig::HWLOC m pthread ${CMAKE_DL_LIBS})
 
-# Compiles a back end's kernels once for each scalar type.
-function(hoist_add_kernels backend)
+# Compiles each family of a back end's kernels once for each scalar type, and sets
+# ${backend}_kernels to their sources. The slowest to compile come first.
+function(hoist_add_kernels backend extension)
+  set(sources batch sparse eigen dense common)
+  list(TRANSFORM sources REPLACE ".+" "gpu/${backend}/kernels/\\0.${extension}")
+  set(${backend}_kernels ${sources} PARENT_SCOPE)
   foreach(variant f32:float:0 f64:double:0 c32:float:1 c64:double:1)
     string(REPLACE ":" ";" variant ${variant})
     list(POP_FRONT variant suffix real complex)
     set(table ${backend}_kernels_${suffix})
-    add_library(${table} OBJECT ${ARGN})
+    add_library(${table} OBJECT ${sources})
     target_link_libraries(${table} PRIVATE hoist_settings)
     target_compile_definitions(${table} PRIVATE KERNEL_SUFFIX=${suffix} KERNEL_REAL=${real}
                                                 KERNEL_COMPLEX=${complex})
@@ -56,15 +60,15 @@ function(hoist_add_kernels backend)
   endforeach()
 endfunction()
 
-hoist_add_kernels(host gpu/host/kernels.c)
-# -O3 more than doubles the time that this file takes to compile.
+hoist_add_kernels(host c)
+# -O3 more than doubles the time that these files take to compile.
 if(NOT HOIST_SANITIZE)
-  set_source_files_properties(gpu/host/kernels.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  set_source_files_properties(${host_kernels} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 if(HOIST_CUDA)
-  hoist_add_kernels(cuda gpu/cuda/batch_kernels.cu gpu/cuda/kernels.cu)
+  hoist_add_kernels(cuda cu)
   target_sources(hoist_internal PRIVATE gpu/cuda/arrays.cu gpu/cuda/blas.c gpu/cuda/runtime.c gpu/cuda/tuning.c
-                                        gpu/cuda/strips.cu gpu/cuda/triangles.cu)
+                                        gpu/cuda/panel/factorization.cu gpu/cuda/panel/trsm.cu)
   target_link_libraries(hoist_internal PUBLIC CUDA::cudart_static stdc++)
   set_source_files_properties(gpu/cuda/blas.c PROPERTIES
                               COMPILE_DEFINITIONS HOIST_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

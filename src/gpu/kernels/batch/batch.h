@@ -7,7 +7,8 @@
 #ifndef HOIST_GPU_KERNELS_BATCH_BATCH_H
 #define HOIST_GPU_KERNELS_BATCH_BATCH_H
 
-#include "gpu/kernels/eigen/merge.h"
+#include "gpu/kernels/dense/region.h"
+#include "gpu/kernels/eigen/deflation.h"
 
 #include <hoist/batch.h>
 

@@ -52,38 +52,6 @@ BODY struct member find_member(const struct batch_args *a, int64_t k)
 #define LISTED(type, args, k, i)                                                                   \
     (((type *)(args)->list)[(i) * (args)->list_step + (k) * (args)->list_stride])
 
-BODY scalar conjugate_if(bool wanted, scalar x)
-{
-    return wanted ? conjugate(x) : x;
-}
-
-BODY real squared(scalar x)
-{
-    return real_part(x) * real_part(x) + imaginary_part(x) * imaginary_part(x);
-}
-
-/* The larger part's magnitude, or infinity for a NaN. */
-BODY real larger_part(scalar x)
-{
-    const real re = (real)fabs((double)real_part(x)), im = (real)fabs((double)imaginary_part(x));
-    return isnan(re + im) ? (real)INFINITY : (re > im ? re : im);
-}
-
-BODY scalar over_real(scalar x, real y)
-{
-    return make_scalar(real_part(x) / y, KERNEL_COMPLEX ? imaginary_part(x) / y : 0);
-}
-
-/* x / y, with no square or reciprocal that could leave the range. */
-BODY scalar quotient(scalar x, scalar y)
-{
-    if (imaginary_part(y) == 0)
-        return over_real(x, real_part(y));
-    const real size = larger_part(y);
-    const scalar near_one = over_real(y, size);
-    return over_real(x * over_real(conjugate(near_one), squared(near_one)), size);
-}
-
 /* A factor of 1 must not turn an infinite part into NaN. */
 BODY scalar times_number(struct number factor, scalar x)
 {

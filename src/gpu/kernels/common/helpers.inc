@@ -7,9 +7,6 @@
 
 #define REAL_EPSILON (sizeof(real) == sizeof(float) ? (double)FLT_EPSILON : DBL_EPSILON)
 
-/* A lane's share of the positions from `begin` up to `end`. */
-#define SHARE(k, g, begin, end) for (int64_t(k) = (begin) + (g).lane; (k) < (end); (k) += (g).size)
-
 /* A loop over constant bounds, whose arrays can stay in registers. */
 #define EVERY(i, begin, end) UNROLL for (int(i) = (begin); (i) < (end); (i)++)
 
@@ -43,6 +40,38 @@ BODY scalar reciprocal(scalar x)
 {
     const real inverse = (real)(1 / magnitude(x));
     return inverse * (inverse * conjugate(x));
+}
+
+BODY scalar conjugate_if(bool wanted, scalar x)
+{
+    return wanted ? conjugate(x) : x;
+}
+
+BODY real squared(scalar x)
+{
+    return real_part(x) * real_part(x) + imaginary_part(x) * imaginary_part(x);
+}
+
+/* The larger part's magnitude, or infinity for a NaN. */
+BODY real larger_part(scalar x)
+{
+    const real re = (real)fabs((double)real_part(x)), im = (real)fabs((double)imaginary_part(x));
+    return isnan(re + im) ? (real)INFINITY : (re > im ? re : im);
+}
+
+BODY scalar over_real(scalar x, real y)
+{
+    return make_scalar(real_part(x) / y, KERNEL_COMPLEX ? imaginary_part(x) / y : 0);
+}
+
+/* x / y, with no square or reciprocal that could leave the range. */
+BODY scalar quotient(scalar x, scalar y)
+{
+    if (imaginary_part(y) == 0)
+        return over_real(x, real_part(y));
+    const real size = larger_part(y);
+    const scalar near_one = over_real(y, size);
+    return over_real(x * over_real(conjugate(near_one), squared(near_one)), size);
 }
 
 BODY scalar times_power_of_two(scalar x, int exponent)
@@ -84,61 +113,6 @@ BODY uint32_t scramble(uint32_t x)
 BODY void mark_row(int64_t *mark, int64_t row)
 {
     raise_to(mark, INT64_MAX - row);
-}
-
-/* The first position whose value is not below `wanted`, in an ascending array. */
-BODY int64_t lower_bound(const int64_t *values, int64_t count, int64_t wanted)
-{
-    int64_t low = 0;
-    while (low < count) {
-        const int64_t middle = low + (count - low) / 2;
-        if (values[middle] < wanted)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
-/* The position of a column in a sorted row, or -1. */
-BODY int64_t find_entry(const struct csr *m, int64_t row, int32_t column)
-{
-    int64_t low = m->starts[row], high = m->starts[row + 1];
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        const int32_t found = m->columns[middle];
-        if (found == column)
-            return middle;
-        if (found < column)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return -1;
-}
-
-BODY scalar entry_value(const struct csr *m, int64_t position)
-{
-    return position < 0 ? from_real(0) : ((const scalar *)m->values)[position];
-}
-
-/* The entry (column, row) of a square matrix with n own rows. The rows of ghost columns are in
- * `remote`. */
-BODY scalar mirror_entry(const struct csr *m, const struct global_csr *remote, int64_t n,
-                         int64_t first, int64_t row, int32_t column)
-{
-    if (column < n)
-        return entry_value(m, find_entry(m, column, (int32_t)row));
-    const int64_t begin = remote->starts[column - n], end = remote->starts[column - n + 1];
-    const int64_t k = begin + lower_bound(remote->columns + begin, end - begin, first + row);
-    return k < end && remote->columns[k] == first + row ? ((const scalar *)remote->values)[k]
-                                                        : from_real(0);
-}
-
-BODY scalar owned_or_ghost(const void *x, const void *ghosts, int64_t owned, int32_t column)
-{
-    return *(column < owned ? (const scalar *)x + column
-                            : (const scalar *)ghosts + (column - owned));
 }
 
 BODY struct number number_of(double re, double im)
@@ -186,11 +160,4 @@ BODY struct number number_divide(struct number x, struct number y)
 BODY int64_t listed(const int64_t *list, int64_t i)
 {
     return list ? list[i] : i;
-}
-
-BODY int64_t placed(struct placing p, int64_t local)
-{
-    if (p.period == 0)
-        return local + p.shift;
-    return (local + p.first) / p.block * p.period + (local + p.first) % p.block + p.shift;
 }

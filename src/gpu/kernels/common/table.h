@@ -6,7 +6,7 @@
 #include "gpu/run.h"
 
 struct gpu_common_kernels {
-    VECTOR_KERNELS(KERNEL_SLOT, KERNEL_SLOT, KERNEL_SUM_SLOT, KERNEL_SLOT)
+    VECTOR_KERNELS(KERNEL_SLOT, KERNEL_SUM_SLOT)
 };
 
 #define GPU_RUN_COMMON(queue, type, name, ...) GPU_RUN_FROM(common, queue, type, name, __VA_ARGS__)

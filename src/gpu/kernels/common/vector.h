@@ -3,8 +3,9 @@
 #define HOIST_GPU_KERNELS_COMMON_VECTOR_H
 
 #include "core/scalar.h"
+#include "gpu/kernels/common/encodings.h"
 
-#define VECTOR_KERNELS(EACH, ROWS, SUM, GROUP)                                                     \
+#define VECTOR_KERNELS(EACH, SUM)                                                                  \
     EACH(fill_vector)                                                                              \
     EACH(rescale)                                                                                  \
     EACH(divide)                                                                                   \
@@ -19,9 +20,6 @@
     SUM(dots, VECTORS_AT_ONCE)
 
 enum { VECTORS_AT_ONCE = 8 };
-
-/* Exponents are kept shifted up, so that 0 can stand for a zero and the top for NaN or infinity. */
-enum { EXPONENT_SHIFT = 2048, EXPONENT_NOT_FINITE = 4096 };
 
 /* y_i = value + noise * u(first + i), where u is a hash into [-1, 1]. */
 struct fill_vector_args {

@@ -2,7 +2,9 @@
 #ifndef HOIST_GPU_KERNELS_DENSE_BLOCK_H
 #define HOIST_GPU_KERNELS_DENSE_BLOCK_H
 
-#include "gpu/kernels/sparse/csr.h"
+#include "core/scalar.h"
+#include "gpu/kernels/common/encodings.h"
+#include "gpu/kernels/dense/region.h"
 
 #define BLOCK_KERNELS(EACH, CREW)                                                                  \
     EACH(copy_entries)                                                                             \
@@ -42,14 +44,6 @@ struct permute_rows_args {
     const int64_t *from, *back;
     int64_t n, count, leading;
 };
-
-/* Where one process's local indices lie along an axis of a block-cyclic matrix: local index l is
- * (l + first) / block * period + (l + first) % block + shift. With period 0 it is l + shift. */
-struct placing {
-    int64_t block, period, first, shift;
-};
-
-enum region { REGION_ALL, REGION_LOWER, REGION_UPPER, REGION_BELOW };
 
 /* For the entries whose placed row and column are in the region, which includes the diagonal unless
  * it is REGION_BELOW:

@@ -7,7 +7,8 @@
 #ifndef HOIST_GPU_KERNELS_EIGEN_BAND_H
 #define HOIST_GPU_KERNELS_EIGEN_BAND_H
 
-#include "gpu/kernels/dense/block.h"
+#include "core/scalar.h"
+#include "gpu/kernels/dense/region.h"
 
 #define BAND_KERNELS(EACH, CREW)                                                                   \
     EACH(mirror_entries)                                                                           \

@@ -3,6 +3,7 @@
 #define HOIST_GPU_KERNELS_SPARSE_CSR_H
 
 #include "core/scalar.h"
+#include "gpu/kernels/common/encodings.h"
 
 /* Columns have local numbers: the owner's own come first, then its ghosts in global order. */
 struct csr {
@@ -17,11 +18,5 @@ struct global_csr {
     int64_t *columns;
     void *values;
 };
-
-/* The row in a word that kernels have marked, or -1 if they marked none. */
-static inline int64_t marked_row(int64_t mark)
-{
-    return mark == 0 ? -1 : INT64_MAX - mark;
-}
 
 #endif

@@ -1,14 +1,13 @@
-// What each file of kernels starts with. The build compiles such a file once for each scalar type,
-// which it gives as KERNEL_REAL and KERNEL_COMPLEX, and the end of its tables' names as
-// KERNEL_SUFFIX.
+// Turns kernel bodies into __global__ functions and their launchers: one macro for each kind in
+// run.h, except for SUM, which is in reduction.cuh.
+//
+// The build compiles each family's file once for each scalar type. It gives the type as KERNEL_REAL
+// and KERNEL_COMPLEX, and the end of the table's name as KERNEL_SUFFIX.
 #pragma once
 
 #include "gpu/cuda/cuda.h"
-#include "gpu/kernels/batch/table.h"
-#include "gpu/kernels/common/table.h"
-#include "gpu/kernels/dense/table.h"
-#include "gpu/kernels/eigen/table.h"
-#include "gpu/kernels/sparse/table.h"
+#include "gpu/kernels/common/encodings.h"
+#include "gpu/run.h"
 
 #include <cmath>
 #include <cstring>
@@ -18,9 +17,9 @@
 namespace
 {
 
-#include "gpu/cuda/dialect.cuh"
+#include "gpu/cuda/device/dialect.cuh"
 
-#include "gpu/kernels/bodies.inc"
+#include "gpu/kernels/common/helpers.inc"
 
 constexpr int BLOCK = 256;
 
@@ -81,7 +80,33 @@ template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *n
         launch(queue, #name, name, ceil_div(a.n, threads), threads, 0, a);                         \
     }
 
+#define DEFINE_ROWS(name)                                                                          \
+    __global__ void __launch_bounds__(BLOCK) name(const name##_args a)                             \
+    {                                                                                              \
+        const int64_t item = thread_number() >> (__ffs(a.lanes) - 1);                              \
+        if (item < a.n)                                                                            \
+            name##_body(&a, item, make_group_in_step(a.lanes));                                    \
+    }                                                                                              \
+    void launch_##name(gpu_queue *queue, const void *given)                                        \
+    {                                                                                              \
+        const auto &a = *static_cast<const name##_args *>(given);                                  \
+        launch(queue, #name, name, ceil_div(a.n *a.lanes, BLOCK), BLOCK, 0, a);                    \
+    }
+
+#define DEFINE_CREW(name)                                                                          \
+    __global__ void __launch_bounds__(CREW_SIZE) name(const name##_args a)                         \
+    {                                                                                              \
+        __shared__ name##_memory memory;                                                           \
+        name##_body(&a, blockIdx.x, &memory);                                                      \
+    }                                                                                              \
+    void launch_##name(gpu_queue *queue, const void *given)                                        \
+    {                                                                                              \
+        const auto &a = *static_cast<const name##_args *>(given);                                  \
+        launch(queue, #name, name, a.n, CREW_SIZE, 0, a);                                          \
+    }
+
 #define TABLE_OF(family, suffix) cuda_##family##_##suffix
 #define TABLE_WITH(family, suffix) TABLE_OF(family, suffix)
 #define TABLE(family) TABLE_WITH(family, KERNEL_SUFFIX)
 #define ENTRY(name) launch_##name,
+#define SUM_ENTRY(name, most) ENTRY(name)

@@ -8,7 +8,7 @@
 namespace
 {
 
-#include "gpu/cuda/basics.cuh"
+#include "gpu/cuda/device/intrinsics.cuh"
 
 constexpr int WARPS = 8, SIDE_THREADS = 128;
 

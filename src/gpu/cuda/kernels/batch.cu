@@ -1,10 +1,13 @@
-// The kernels for batches on a GPU.
-#include "gpu/cuda/launch.cuh"
+// The batched kernels on a GPU, for one scalar type.
+#include "gpu/cuda/device/launch.cuh"
+#include "gpu/kernels/batch/table.h"
 
 #include <string_view>
 
 namespace
 {
+
+#include "gpu/kernels/batch/bodies.inc"
 
 void launch_crews(gpu_queue *queue, const char *name, void (*kernel)(batch_args),
                   const batch_args &a)

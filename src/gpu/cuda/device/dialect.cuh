@@ -1,7 +1,7 @@
 // What kernel bodies need of CUDA: the scalar type, loads, atomics and groups of lanes.
 #pragma once
 
-#include "gpu/cuda/basics.cuh"
+#include "gpu/cuda/device/intrinsics.cuh"
 
 typedef KERNEL_REAL real;
 

@@ -1,13 +1,10 @@
 /* What kernel bodies need of the host: the scalar type, and one thread that stands for many. */
-#ifndef HOIST_GPU_HOST_DIALECT_H
-#define HOIST_GPU_HOST_DIALECT_H
+#ifndef HOIST_GPU_HOST_KERNELS_DIALECT_H
+#define HOIST_GPU_HOST_KERNELS_DIALECT_H
 
 #include "gpu/host/host.h"
-#include "gpu/kernels/batch/table.h"
-#include "gpu/kernels/common/table.h"
-#include "gpu/kernels/dense/table.h"
-#include "gpu/kernels/eigen/table.h"
-#include "gpu/kernels/sparse/table.h"
+#include "gpu/kernels/common/encodings.h"
+#include "gpu/run.h"
 
 #include <assert.h>
 #include <math.h>

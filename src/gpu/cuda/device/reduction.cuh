@@ -1,5 +1,8 @@
-// The sparse, dense and eigen kernels on a GPU.
-#include "gpu/cuda/launch.cuh"
+// Deterministic sums over a grid in one launch, as in CUDA's threadFenceReduction sample: each
+// block stores its partial sums, and the last block to finish adds them up in block order.
+#pragma once
+
+#include "gpu/cuda/device/launch.cuh"
 
 namespace
 {
@@ -69,6 +72,8 @@ template <typename Kernel> int64_t sum_blocks(gpu_queue *queue, Kernel kernel, i
     return smaller(wanted, smaller(SUM_BLOCKS, resident * multiprocessors));
 }
 
+} // namespace
+
 #define DEFINE_SUM(name, most)                                                                     \
     __global__ void __launch_bounds__(BLOCK) name(const name##_args a, cuda_sum_space *space)      \
     {                                                                                              \
@@ -83,58 +88,3 @@ template <typename Kernel> int64_t sum_blocks(gpu_queue *queue, Kernel kernel, i
         launch(queue, #name, name, sum_blocks(queue, name, a.n), BLOCK, 0, a,                      \
                cuda_state(queue)->sum_space);                                                      \
     }
-
-#define DEFINE_ROWS(name)                                                                          \
-    __global__ void __launch_bounds__(BLOCK) name(const name##_args a)                             \
-    {                                                                                              \
-        const int64_t item = thread_number() >> (__ffs(a.lanes) - 1);                              \
-        if (item < a.n)                                                                            \
-            name##_body(&a, item, make_group_in_step(a.lanes));                                    \
-    }                                                                                              \
-    void launch_##name(gpu_queue *queue, const void *given)                                        \
-    {                                                                                              \
-        const auto &a = *static_cast<const name##_args *>(given);                                  \
-        launch(queue, #name, name, ceil_div(a.n *a.lanes, BLOCK), BLOCK, 0, a);                    \
-    }
-
-#define DEFINE_CREW(name)                                                                          \
-    __global__ void __launch_bounds__(CREW_SIZE) name(const name##_args a)                         \
-    {                                                                                              \
-        __shared__ name##_memory memory;                                                           \
-        name##_body(&a, blockIdx.x, &memory);                                                      \
-    }                                                                                              \
-    void launch_##name(gpu_queue *queue, const void *given)                                        \
-    {                                                                                              \
-        const auto &a = *static_cast<const name##_args *>(given);                                  \
-        launch(queue, #name, name, a.n, CREW_SIZE, 0, a);                                          \
-    }
-
-#define DEFINED_BELOW(name)
-VECTOR_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINED_BELOW)
-SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINED_BELOW)
-
-BODY void dense_eliminate_body(const dense_args *a, int64_t item)
-{
-    const uint32_t width = 2 * static_cast<uint32_t>(a->order);
-    const int64_t j = static_cast<uint32_t>(item) % width;
-    dense_eliminate_run(a, static_cast<uint32_t>(item) / width, j, j + 1);
-}
-
-DEFINE_EACH(dense_eliminate)
-
-BLOCK_KERNELS(DEFINE_EACH, DEFINE_CREW)
-
-EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
-
-#include "gpu/cuda/products.cuh"
-#include "gpu/cuda/tensor.cuh"
-
-#include "gpu/cuda/sweeps.cuh"
-
-} // namespace
-
-#define SUM_ENTRY(name, most) ENTRY(name)
-const gpu_common_kernels TABLE(common) = {VECTOR_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
-const gpu_sparse_kernels TABLE(sparse) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};
-const gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY, ENTRY)};
-const gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY) FUSED_SWEEPS};

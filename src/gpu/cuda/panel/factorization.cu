@@ -6,7 +6,7 @@
 namespace
 {
 
-#include "gpu/cuda/basics.cuh"
+#include "gpu/cuda/device/intrinsics.cuh"
 
 // Small blocks are quicker within, but more of them take longer to hear from.
 constexpr int FEWEST_WARPS = 8, MOST_WARPS = 16, MOST_THREADS = MOST_WARPS * WARP,
@@ -22,10 +22,10 @@ template <typename T> struct strip_args {
     int rows, columns, first, width;
 };
 
-#include "gpu/cuda/mail.cuh"
+#include "gpu/cuda/panel/block_messages.cuh"
 
-#include "gpu/cuda/strip_lu.cuh"
-#include "gpu/cuda/strip_qr.cuh"
+#include "gpu/cuda/panel/lu.cuh"
+#include "gpu/cuda/panel/qr.cuh"
 
 template <typename T> const void *kernel_of(factorization kind, int warps)
 {

@@ -1,0 +1,58 @@
+// Launches the sparse matrix-vector product in sliced ELL form. A warp takes each slice, and the
+// lanes that share a row add their sums by shuffles. The same pass can reduce x^H y.
+#pragma once
+
+static_assert(SLICE == WARP, "a warp takes one slice");
+
+// The most blocks on a multiprocessor that leave each thread the registers for its loads.
+template <bool Narrow>
+constexpr int PRODUCT_BLOCKS = Narrow                            ? 6
+                               : sizeof(scalar) > sizeof(double) ? 3
+                                                                 : 5;
+
+template <bool Ghosts, bool Dot, bool Narrow>
+__global__ void __launch_bounds__(BLOCK, PRODUCT_BLOCKS<Narrow>)
+    spmv(const spmv_args a, cuda_sum_space *space)
+{
+    const int lane = threadIdx.x % WARP;
+    number dot[1] = {};
+    for (int64_t item = thread_number() / WARP; item < a.n; item += thread_count() / WARP) {
+        const int64_t slice = spmv_slice(&a, item);
+        if (slice < 0 && !Dot)
+            break;
+        if (slice < 0)
+            continue;
+        const int64_t row = (slice * SLICE + lane) >> a.lane_bits;
+        const bool leads = (lane & ((1 << a.lane_bits) - 1)) == 0 && row < a.rows;
+        const row_terms terms = leads ? spmv_terms(&a, row) : row_terms{};
+        scalar sum = terms.start + spmv_lane(&a, slice, lane, Ghosts, Narrow);
+        for (int bit = 0; bit < a.lane_bits; bit++)
+            sum = sum + group_read_scalar(make_group(WARP), sum, lane ^ (1 << bit));
+        if (leads) {
+            const scalar y = spmv_finish(&a, row, terms, sum);
+            if (Dot)
+                add_product(dot, static_cast<const scalar *>(a.x)[row], y);
+        }
+        if (!Dot)
+            break;
+    }
+    if (Dot)
+        grid_sum(dot, 1, space, a.sums, Ghosts);
+}
+
+template <bool Ghosts> auto choose_spmv(const spmv_args &a)
+{
+    if constexpr (std::is_same_v<scalar, double>)
+        if (a.narrow)
+            return spmv<Ghosts, false, true>;
+    return a.sums ? spmv<Ghosts, true, false> : spmv<Ghosts, false, false>;
+}
+
+void launch_spmv(gpu_queue *queue, const void *given)
+{
+    const auto &a = *static_cast<const spmv_args *>(given);
+    const auto kernel = a.on_boundary ? choose_spmv<true>(a) : choose_spmv<false>(a);
+    const int64_t blocks =
+        a.sums ? sum_blocks(queue, kernel, a.n * WARP) : ceil_div(a.n * WARP, BLOCK);
+    launch(queue, "spmv", kernel, blocks, BLOCK, 0, a, cuda_state(queue)->sum_space);
+}

@@ -1,0 +1,49 @@
+/* The sparse kernels on the host, for one scalar type. */
+#include "gpu/host/kernels/launch.h"
+#include "gpu/kernels/sparse/table.h"
+
+#include "gpu/kernels/sparse/bodies.inc"
+
+static void run_spmv(const struct spmv_args *a)
+{
+    struct number dot = {0, 0};
+    for (int64_t item = 0; item < a->n; item++) {
+        const int64_t slice = spmv_slice(a, item);
+        for (int lane = 0; slice >= 0 && lane < SLICE;) {
+            const int64_t row = (slice * SLICE + lane) >> a->lane_bits;
+            if (row >= a->rows)
+                break;
+            const struct row_terms terms = spmv_terms(a, row);
+            scalar sum = terms.start;
+            for (const int end = lane + (1 << a->lane_bits); lane < end; lane++)
+                sum += spmv_lane(a, slice, lane, a->on_boundary, a->narrow);
+            const scalar y = spmv_finish(a, row, terms, sum);
+            if (a->sums)
+                add_product(&dot, ((const scalar *)a->x)[row], y);
+        }
+    }
+    if (a->sums)
+        *a->sums = a->on_boundary ? number_add(*a->sums, dot) : dot;
+}
+
+static void run_dense_eliminate(const struct dense_args *a)
+{
+    for (int64_t i = 0; i < a->order; i++)
+        dense_eliminate_run(a, i, 0, 2 * a->order);
+}
+
+static void run_spgemm(const struct spgemm_args *a)
+{
+    int32_t columns[SLOTS_ON_CHIP] = {0};
+    scalar values[SLOTS_ON_CHIP] = {0};
+    const bool large = a->slots > SLOTS_ON_CHIP;
+    const struct row_table table = {large ? a->table_columns : columns,
+                                    large ? a->table_values : values, (uint32_t)a->slots,
+                                    a->c.columns != NULL};
+    for (int64_t item = 0; item < a->n; item++)
+        multiply_row(a, (struct group){0, 1}, table, item);
+}
+
+SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINE_GROUP)
+
+const struct gpu_sparse_kernels TABLE(sparse) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};

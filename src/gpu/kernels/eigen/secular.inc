@@ -1,0 +1,156 @@
+/* The secular equation of merge.h. */
+
+/* A position as its node sees it. */
+struct node_place {
+    int64_t start, index, kept;
+};
+
+BODY int64_t node_of(int64_t order, int level, int64_t position)
+{
+    return (((position + 1) << level) - 1) / order;
+}
+
+BODY struct node_place place_in_node(const struct merge_node *nodes, int64_t order, int level,
+                                     int64_t position)
+{
+    const int64_t node = node_of(order, level, position);
+    struct node_place place;
+    place.start = NODE_START(order, level, node);
+    place.index = position - place.start;
+    place.kept = nodes[node].kept;
+    return place;
+}
+
+/* The secular function's terms on either side of a split, and their derivatives. */
+struct secular_sums {
+    double left, right, left_slope, right_slope;
+};
+
+/* Each side is summed from its far end, where the terms tend to be small. */
+BODY struct secular_sums secular_sums_at(const struct merge_entry *e, int64_t count, int64_t split,
+                                         double origin, double offset)
+{
+    struct secular_sums s = {0, 0, 0, 0};
+    FOUR_TIMES
+    for (int i = 0; i <= (int)split; i++) {
+        const double ratio = e[i].weight * quick_inverse(e[i].pole - origin - offset);
+        s.left += ratio * e[i].weight;
+        s.left_slope += ratio * ratio;
+    }
+    FOUR_TIMES
+    for (int i = (int)count - 1; i > (int)split; i--) {
+        const double ratio = e[i].weight * quick_inverse(e[i].pole - origin - offset);
+        s.right += ratio * e[i].weight;
+        s.right_slope += ratio * ratio;
+    }
+    return s;
+}
+
+/* Matches each side's value and slope at x by a constant and one pole, and returns the root of
+ * that model between the poles or `beyond` them. One of the poles is 0. */
+BODY double secular_step(struct secular_sums s, double left_pole, double right_pole, double x,
+                         bool beyond)
+{
+    const double to_left = left_pole - x, to_right = right_pole - x;
+    const double p = to_left * to_left * s.left_slope, q = to_right * to_right * s.right_slope;
+    const double c = 1 + (s.left - to_left * s.left_slope) + (s.right - to_right * s.right_slope);
+    /* c x^2 - a x + b = 0, with the discriminant written as a sum of squares. */
+    const double a = c * (left_pole + right_pole) + p + q, b = p * right_pole + q * left_pole;
+    const double skew = c * (right_pole - left_pole) - p + q;
+    const double root = (beyond ? 1 : -1) * sqrt(skew * skew + 4 * p * q);
+    return a * root >= 0 ? (a + root) / (2 * c) : 2 * b / (a - root);
+}
+
+/* Offsets span many orders of magnitude, so halving is geometric. */
+BODY double halve_bracket(double low, double high)
+{
+    if (low == 0 || high == 0)
+        return (low + high) / 16;
+    return copysign(sqrt(fabs(low)) * sqrt(fabs(high)), low);
+}
+
+BODY void secular_roots_body(const struct secular_args *a, int64_t position)
+{
+    /* After PATIENCE steps every other one halves the bracket, which closes it within the limit. */
+    enum { PATIENCE = 24, MOST_STEPS = 256 };
+    const struct node_place place = place_in_node(a->nodes, a->n, a->level, position);
+    const struct merge_entry *e = a->entries + place.start;
+    const int64_t j = place.index, count = place.kept;
+    if (j >= count)
+        return;
+    const bool last = j == count - 1;
+    const int64_t split = last ? j - 1 : j;
+    double origin = e[j].pole, low = 0, high = last ? 0 : e[j + 1].pole - origin;
+    for (int64_t i = 0; last && i < count; i++)
+        high += 2 * e[i].weight * e[i].weight;
+    double x = high / 2;
+    for (int step = 0; count > 1 && step < MOST_STEPS; step++) {
+        const struct secular_sums s = secular_sums_at(e, count, split, origin, x);
+        const double f = 1 + s.left + s.right;
+        if (step == 0 && !last && f < 0) {
+            origin = e[j + 1].pole;
+            x = -x;
+            high = 0;
+        }
+        if (fabs(f) <= DBL_EPSILON * (1 + 2 * (fabs(s.left) + fabs(s.right)) +
+                                      fabs(x) * (s.left_slope + s.right_slope)))
+            break;
+        low = f < 0 ? x : low;
+        high = f < 0 ? high : x;
+        double next = secular_step(s, e[split].pole - origin, e[split + 1].pole - origin, x, last);
+        if (!(next > low && next < high) || (step > PATIENCE && step % 2))
+            next = halve_bracket(low, high);
+        if (!(next > low && next < high))
+            break;
+        x = next;
+    }
+    a->entries[position].origin = origin;
+    a->entries[position].offset = x;
+}
+
+BODY double root_minus(const struct merge_entry *root, double pole)
+{
+    return root->origin - pole + root->offset;
+}
+
+BODY void secular_weights_body(const struct secular_args *a, int64_t position)
+{
+    const struct node_place place = place_in_node(a->nodes, a->n, a->level, position);
+    struct merge_entry *e = a->entries + place.start, *own = e + place.index;
+    if (place.index >= place.kept)
+        return;
+    const double pole = own->pole;
+    double square = 1;
+    FOUR_TIMES
+    for (int j = 0; j < (int)place.kept; j++)
+        square *= root_minus(e + j, pole) * quick_inverse(j == place.index ? 1 : e[j].pole - pole);
+    own->weight = copysign(sqrt(square), own->weight);
+}
+
+BODY void secular_rims_body(const struct secular_args *a, int64_t position)
+{
+    const struct node_place place = place_in_node(a->nodes, a->n, a->level, position);
+    struct merge_entry *e = a->entries + place.start, *own = e + place.index;
+    const struct rim *rims = a->rims + place.start;
+    struct rim merged = rims[place.index];
+    if (place.index < place.kept) {
+        double squares = 0, first = 0, last = 0;
+        FOUR_TIMES
+        for (int i = 0; i < (int)place.kept; i++) {
+            const double u = -e[i].weight * quick_inverse(root_minus(own, e[i].pole));
+            squares += u * u;
+            first += u * rims[i].first;
+            last += u * rims[i].last;
+        }
+        own->scale = 1 / sqrt(squares);
+        merged.value = own->origin + own->offset;
+        merged.first = first * own->scale;
+        merged.last = last * own->scale;
+    }
+    a->merged[position] = merged;
+}
+
+BODY double secular_entry(const struct merge_entry *e, int64_t i, int64_t j)
+{
+    return -e[i].weight * quick_inverse(root_minus(e + j, e[i].pole)) * e[j].scale;
+}
