@@ -12,7 +12,7 @@ BODY real sign_at(const void *array, int64_t i)
 
 BODY double skew(double first, double second)
 {
-    return fmin(fabs(log2(first / second)), 24);
+    return fmin(fabs(log2(first / second)), 24.0);
 }
 
 BODY void measure_skew_body(const struct measure_skew_args *a, int64_t i, struct number *sums)
