@@ -19,7 +19,7 @@
     EACH(translations)                                                                             \
     EACH(tentative_lengths)                                                                        \
     EACH(tentative_entries)                                                                        \
-    SUM(product_terms, 1)                                                                          \
+    SUM(count_product_terms, 1)                                                                    \
     ROWS(drop_null_rows)                                                                           \
     EACH(member_keys)                                                                              \
     EACH(orthonormalize_aggregates)
@@ -140,7 +140,7 @@ struct tentative_args {
 
 /* sums = the sum over the rows of the product of their lengths in `left` and `right`: the number
  * of terms in left^T right. */
-struct product_terms_args {
+struct count_product_terms_args {
     const int64_t *left, *right; /* the rows' starts */
     struct number *sums;
     int64_t n;

@@ -233,7 +233,8 @@ BODY void tentative_entries_body(const struct tentative_args *a, int64_t i)
     }
 }
 
-BODY void product_terms_body(const struct product_terms_args *a, int64_t i, struct number *sums)
+BODY void count_product_terms_body(const struct count_product_terms_args *a, int64_t i,
+                                   struct number *sums)
 {
     sums[0].re += (double)(a->left[i + 1] - a->left[i]) * (double)(a->right[i + 1] - a->right[i]);
 }

@@ -268,7 +268,7 @@ static double count_terms(const struct sparse_matrix *left, const struct sparse_
     struct owners *owners = left->range.owners;
     struct scope scope = scope_open(&owners->gpu);
     struct number terms, *sum = scope_device(&scope, 1, sizeof *sum);
-    GPU_RUN_UNTYPED(owners->queue, product_terms, .left = left->csr.starts,
+    GPU_RUN_UNTYPED(owners->queue, count_product_terms, .left = left->csr.starts,
                     .right = right->csr.starts, .sums = sum, .n = left->range.n, .sum_count = 1);
     owners_sum(owners, sum, 1);
     owners_fetch(owners, &terms, sum, sizeof terms);
