@@ -61,7 +61,7 @@ hoist_add_loader(hoist_petsc loader/petsc_entry.c)
 foreach(variant IN LISTS petsc_variants relinked)
   hoist_add_objects(petsc-${variant} Petsc::${variant} asymmetry.c contexts.c coordinates.c
                     densify.c device.c factor.c factor_solve.c factor_store.c fingerprint.c
-                    hermitian.c hoisted.c nesting.c null_function.c preonly.c reserve.c
+                    hermitian.c hoisted.c intent.c nesting.c null_function.c preonly.c reserve.c
                     idle_pc.c ksp.c ksp_callbacks.c ksp_prepare.c ksp_solve.c ksp_task.c mirror.c pc.c
                     plugin.c rows.c rows_device.c run_link.c settings.c stand_in.c take.c view.c)
 endforeach()

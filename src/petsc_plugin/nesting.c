@@ -27,21 +27,32 @@ static bool ends_with_part(const char *prefix, const char *part)
     return at != NULL;
 }
 
-/* SLEPc insists on convergence in every other transformation. */
+/* PETSc and SLEPc indent the solvers that they make, and a program's own start at the margin. */
+static bool belongs_to_transformation(KSP ksp)
+{
+    return ((PetscObject)ksp)->tablevel > 0 && ends_with_part(prefix_of(ksp), "st_");
+}
+
+/* SLEPc insists on convergence in every other transformation, unless the user says otherwise. */
 bool only_preconditions_eigensolver(KSP ksp)
 {
-    return ends_with_part(prefix_of(ksp), "st_") && !ksp->errorifnotconverged;
+    PetscBool overridden = PETSC_FALSE;
+    if (!belongs_to_transformation(ksp) || ksp->errorifnotconverged)
+        return false;
+    (void)PetscOptionsHasName(((PetscObject)ksp)->options, prefix_of(ksp),
+                              "-ksp_error_if_not_converged", &overridden);
+    return !overridden;
 }
 
 /* PETSc's preconditioners give their inner solvers prefixes of their own. */
 bool serves_as_preconditioner(KSP ksp)
 {
     static const char *const inner[] = {"sub_",       "mg_",        "fieldsplit_", "ksp_",
-                                        "redundant_", "telescope_", "pc_"};
-    if (ends_with_part(prefix_of(ksp), "st_"))
+                                        "redundant_", "telescope_", "pc_bddc_",    "pc_hpddm_"};
+    if (belongs_to_transformation(ksp))
         return only_preconditions_eigensolver(ksp);
     for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(inner); i++)
-        if (find_part(prefix_of(ksp), inner[i]))
+        if (((PetscObject)ksp)->tablevel > 0 && find_part(prefix_of(ksp), inner[i]))
             return true;
     return running_pc_calls > 0;
 }

@@ -120,6 +120,7 @@ PetscErrorCode pc_send_matrix(PC pc, struct hoisted **hoisted)
     struct space modes;
 
     PetscFunctionBegin;
+    PetscCall(check_readable(pc));
     PetscCall(mirror_update(pc->pmat, hoisted));
     data->values = *hoisted ? (*hoisted)->values : 0;
     if (!*hoisted)
@@ -188,10 +189,7 @@ static PetscErrorCode pc_set_up(PC pc)
 {
     const struct pc_data *data = pc->data;
 
-    PetscFunctionBegin;
-    PetscCall(check_readable(pc));
-    PetscCall(data->may_postpone ? pc_postpone(pc) : build(pc));
-    PetscFunctionReturn(PETSC_SUCCESS);
+    return data->may_postpone ? pc_postpone(pc) : build(pc);
 }
 
 PetscErrorCode pc_catch_up(PC pc, hoist_solver *builder)

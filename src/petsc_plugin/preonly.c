@@ -11,68 +11,70 @@ static struct {
     PetscErrorCode (*solve_columns)(KSP, Mat, Mat);
 } petsc;
 
-/* *exact is a KSP of type hoist that shares the PC, or NULL if one application is what is meant. */
-static PetscErrorCode create_exact_solver(KSP ksp, KSP *exact)
+static PetscErrorCode must_be_exact(KSP ksp, bool *exact)
 {
     PetscBool ours;
 
     PetscFunctionBegin;
-    *exact = NULL;
     PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, TYPE_NAME, &ours));
-    if (!ours || serves_as_preconditioner(ksp))
-        PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(KSPCreate(comm_of(ksp), exact));
-    PetscCall(KSPSetPC(*exact, ksp->pc));
-    PetscCall(KSPSetType(*exact, TYPE_NAME));
-    PetscCall(KSPSetErrorIfNotConverged(*exact, ksp->errorifnotconverged));
-    ksp_set_role(*exact, (struct role){.exact = true});
+    *exact = ours && !serves_as_preconditioner(ksp);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode conclude(KSP ksp, KSP *exact)
+/* For the KSP's vectors or, if `b` is given, for its columns. */
+static PetscErrorCode run(KSP ksp, KSP exact, Mat b, Mat x)
 {
+#if PETSC_VERSION_GE(3, 19, 0)
+    if (b && ksp->transpose_solve)
+        return KSPMatSolveTranspose(exact, b, x);
+#endif
+    if (b)
+        return KSPMatSolve(exact, b, x);
+    return (ksp->transpose_solve ? KSPSolveTranspose : KSPSolve)(exact, ksp->vec_rhs, ksp->vec_sol);
+}
+
+/* A KSP of type hoist shares the PC. As with a factorization, the system is the PC's matrix. */
+static PetscErrorCode solve_exactly(KSP ksp, Mat b, Mat x)
+{
+    PC pc = ksp->pc;
+    Mat operator_matrix = pc->mat;
+    KSP exact;
+
     PetscFunctionBegin;
-    ksp->its = (*exact)->its;
-    ksp->reason = (*exact)->reason > 0    ? KSP_CONVERGED_ITS
-                  : ksp->pc->failedreason ? KSP_DIVERGED_PC_FAILED
-                                          : (*exact)->reason;
-    PetscCall(KSPDestroy(exact));
+    PetscCall(KSPCreate(comm_of(ksp), &exact));
+    PetscCall(KSPSetPC(exact, pc));
+    PetscCall(KSPSetType(exact, TYPE_NAME));
+    PetscCall(KSPSetErrorIfNotConverged(exact, ksp->errorifnotconverged));
+    ksp_set_role(exact, (struct role){.exact = true});
+    pc->mat = pc->pmat;
+    const PetscErrorCode error = run(ksp, exact, b, x);
+    pc->mat = operator_matrix;
+    ksp->its = exact->its;
+    ksp->reason = exact->reason > 0  ? KSP_CONVERGED_ITS
+                  : pc->failedreason ? KSP_DIVERGED_PC_FAILED
+                                     : exact->reason;
+    PetscCall(KSPDestroy(&exact));
+    PetscCall(error);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode solve(KSP ksp)
 {
-    KSP exact;
+    bool exact = false;
 
     PetscFunctionBegin;
-    PetscCall(create_exact_solver(ksp, &exact));
-    if (!exact)
-        PetscCall(petsc.solve(ksp));
-    else if (ksp->transpose_solve)
-        PetscCall(KSPSolveTranspose(exact, ksp->vec_rhs, ksp->vec_sol));
-    else
-        PetscCall(KSPSolve(exact, ksp->vec_rhs, ksp->vec_sol));
-    if (exact)
-        PetscCall(conclude(ksp, &exact));
+    PetscCall(must_be_exact(ksp, &exact));
+    PetscCall(exact ? solve_exactly(ksp, NULL, NULL) : petsc.solve(ksp));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode solve_columns(KSP ksp, Mat b, Mat x)
 {
-    KSP exact;
+    bool exact = false;
 
     PetscFunctionBegin;
-    PetscCall(create_exact_solver(ksp, &exact));
-    if (!exact)
-        PetscCall(petsc.solve_columns(ksp, b, x));
-#if PETSC_VERSION_GE(3, 19, 0)
-    else if (ksp->transpose_solve)
-        PetscCall(KSPMatSolveTranspose(exact, b, x));
-#endif
-    else
-        PetscCall(KSPMatSolve(exact, b, x));
-    if (exact)
-        PetscCall(conclude(ksp, &exact));
+    PetscCall(must_be_exact(ksp, &exact));
+    PetscCall(exact ? solve_exactly(ksp, b, x) : petsc.solve_columns(ksp, b, x));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -56,13 +56,12 @@ PetscErrorCode reserve_try_hoist(KSP ksp, char cause[CAUSE_SIZE])
 }
 
 /* The DM has made its matrix and vectors, and they have been scaled if they are to be. */
-static PetscErrorCode set_up_own_types(KSP ksp)
+static PetscErrorCode set_up_own_types(KSP ksp, bool again)
 {
     const struct _p_KSP before = *ksp;
 
     PetscFunctionBegin;
-    PetscTryTypeMethod(ksp, reset);
-    ksp->setupstage = KSP_SETUP_NEW;
+    ksp->setupstage = again ? KSP_SETUP_NEWMATRIX : KSP_SETUP_NEW;
     ksp->dmActive = 0;
     ksp_set_scaling(ksp, PETSC_FALSE);
     const PetscErrorCode error = KSPSetUp(ksp);
@@ -74,12 +73,12 @@ static PetscErrorCode set_up_own_types(KSP ksp)
 }
 
 /* Some PCs change b for the length of the solve, and the caller's is locked. */
-PetscErrorCode reserve_solve(KSP ksp)
+PetscErrorCode reserve_solve(KSP ksp, bool was_set_up)
 {
     Vec given = ksp->vec_rhs, copy;
 
     PetscFunctionBegin;
-    PetscCall(set_up_own_types(ksp));
+    PetscCall(set_up_own_types(ksp, was_set_up));
     PetscCall(VecDuplicate(given, &copy));
     PetscCall(VecCopy(given, copy));
     ksp->vec_rhs = copy;

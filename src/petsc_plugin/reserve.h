@@ -12,7 +12,7 @@ PetscErrorCode reserve_try_hoist(KSP ksp, char cause[CAUSE_SIZE]);
 
 /* Does the work of KSPSolve from the set-up to the solve, on a KSP that has its own types back and
  * is already inside that call. */
-PetscErrorCode reserve_solve(KSP ksp);
+PetscErrorCode reserve_solve(KSP ksp, bool was_set_up);
 
 /* Says, once in a run, that the KSP's own solver takes over. Collective. */
 PetscErrorCode reserve_announce(KSP ksp, const char *cause);

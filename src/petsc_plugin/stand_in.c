@@ -1,6 +1,7 @@
 #include "stand_in.h"
 
 #include "hermitian.h"
+#include "intent.h"
 #include "ksp.h"
 #include "pc.h"
 #include "reserve.h"
@@ -13,35 +14,15 @@ struct stand_in {
     KSP program, hidden;
     enum purpose purpose;
     bool active, has_solved;
-    bool replaces_pc, preonly, reads_one_triangle;     /* in this call */
+    bool replaces_pc;     /* in this call */
+    struct intent intent; /* likewise */
+    bool own_type_is_set_up;
     bool used_reserve, shows_reserve;                  /* for the last solve; for a view of it */
     bool has_failed;                                   /* for good */
     PetscObjectId symmetric_id;                        /* a matrix that was found symmetric */
     PetscObjectState symmetric_state;                  /* and its state then */
     PetscErrorCode (*build_solution)(KSP, Vec, Vec *); /* of the program's type */
 };
-
-PetscErrorCode is_preonly(KSP ksp, bool *preonly)
-{
-    PetscBool match;
-
-    PetscFunctionBegin;
-    PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &match, KSPPREONLY, "none", ""));
-    *preonly = match;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode is_direct(KSP ksp, bool *direct)
-{
-    PetscBool factors;
-
-    PetscFunctionBegin;
-    PetscCall(is_preonly(ksp, direct));
-    PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp->pc, &factors, PCLU, PCCHOLESKY,
-                                        PCREDUNDANT, ""));
-    *direct = *direct || (factors && ksp->pc->mat == ksp->pc->pmat);
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static void exchange_bytes(void *first, void *second, size_t size)
 {
@@ -112,6 +93,18 @@ static PetscErrorCode copy_operators(PC from, PC to)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A DM makes its matrices only in the set-up. */
+static PetscErrorCode check_entries(PC pc, char cause[CAUSE_SIZE])
+{
+    bool readable = true;
+
+    PetscFunctionBegin;
+    PetscCall(rows_are_readable(pc->pmat, &readable));
+    if (!readable)
+        snprintf(cause, CAUSE_SIZE, "its matrix gives no entries to build a preconditioner from");
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Cholesky takes one triangle for the whole, and Hoist would take the entries as they are. */
 static PetscErrorCode check_triangles(struct stand_in *stand_in, char cause[CAUSE_SIZE])
 {
@@ -148,9 +141,10 @@ static PetscErrorCode use_reserve(struct stand_in *stand_in, const char *cause)
         PetscCall(copy_operators(stand_in->hidden->pc, ksp->pc));
     if (!bad_numbers)
         PetscCall(reserve_announce(ksp, cause));
-    PetscCall(reserve_solve(ksp));
+    PetscCall(reserve_solve(ksp, stand_in->own_type_is_set_up));
+    stand_in->own_type_is_set_up = true;
     stand_in->hidden->pc->failedreason = ksp->pc->failedreason;
-    if (stand_in->has_failed || (bad_numbers && (ksp->reason < 0 || stand_in->preonly)))
+    if (stand_in->has_failed || (bad_numbers && (ksp->reason < 0 || stand_in->intent.preonly)))
         PetscFunctionReturn(PETSC_SUCCESS);
     stand_in->has_failed = true;
     PetscCall(reserve_announce(ksp, cause));
@@ -168,12 +162,14 @@ static PetscErrorCode solve_or_use_reserve(KSP ksp)
     PetscFunctionBegin;
     PetscCall(stand_in_find(ksp, &stand_in));
     stand_in->used_reserve = false;
-    if (stand_in->reads_one_triangle && !stand_in->has_failed)
+    if (!stand_in->has_failed)
+        PetscCall(check_entries(ksp->pc, cause));
+    if (!*cause && stand_in->intent.one_triangle && !stand_in->has_failed)
         PetscCall(check_triangles(stand_in, cause));
     if (!*cause && !stand_in->has_failed)
         PetscCall(reserve_try_hoist(ksp, cause));
     if (!*cause && !stand_in->has_failed) {
-        ksp->reason = stand_in->preonly ? KSP_CONVERGED_ITS : ksp->reason;
+        ksp->reason = stand_in->intent.preonly ? KSP_CONVERGED_ITS : ksp->reason;
         PetscFunctionReturn(PETSC_SUCCESS);
     }
     exchange(stand_in);
@@ -208,20 +204,21 @@ PetscErrorCode stand_in_create(KSP ksp, struct stand_in **stand_in)
         PetscCall(KSPSetType(ksp, KSPGMRES));
     PetscCall(PetscNew(stand_in));
     (*stand_in)->program = ksp;
+    (*stand_in)->own_type_is_set_up = ksp->setupstage != KSP_SETUP_NEW;
     PetscCall(create_hidden(ksp, &(*stand_in)->hidden));
     PetscCall(attach_data((PetscObject)ksp, KEY, *stand_in, destroy_stand_in));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The type may have been set up before, and must give back its work space to be set up again. */
+/* A type that is set up twice would leak its work space. */
 PetscErrorCode stand_in_remove(KSP ksp, struct stand_in **stand_in)
 {
     PetscFunctionBegin;
     if (!*stand_in)
         PetscFunctionReturn(PETSC_SUCCESS);
     restore_build_solution(*stand_in);
-    PetscTryTypeMethod(ksp, reset);
-    ksp->setupstage = KSP_SETUP_NEW;
+    const bool stays_set_up = (*stand_in)->own_type_is_set_up && ksp->setupstage != KSP_SETUP_NEW;
+    ksp->setupstage = stays_set_up ? KSP_SETUP_NEWMATRIX : KSP_SETUP_NEW;
     *stand_in = NULL;
     PetscCall(PetscObjectCompose((PetscObject)ksp, KEY, NULL));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -256,22 +253,18 @@ static PetscErrorCode start_hoist(KSP hidden)
 PetscErrorCode stand_in_enter(struct stand_in *stand_in, enum purpose purpose)
 {
     KSP program = stand_in->program, hidden = stand_in->hidden;
-    PetscBool has_hoist_pc, cholesky;
-    bool direct = false;
+    PetscBool has_hoist_pc;
 
     PetscFunctionBegin;
     if (purpose == FOR_SOLVE && !stand_in->has_solved) {
         PetscCall(start_hoist(hidden));
         stand_in->has_solved = true;
     }
-    PetscCall(is_preonly(program, &stand_in->preonly));
-    PetscCall(is_direct(program, &direct));
+    PetscCall(find_intent(program, &stand_in->intent));
+    const bool direct = stand_in->intent.direct;
     PetscCall(PetscObjectTypeCompare((PetscObject)program->pc, TYPE_NAME, &has_hoist_pc));
-    PetscCall(
-        PetscObjectTypeCompareAny((PetscObject)program->pc, &cholesky, PCCHOLESKY, PCICC, ""));
     stand_in->purpose = purpose;
     stand_in->replaces_pc = !has_hoist_pc;
-    stand_in->reads_one_triangle = cholesky && direct;
     if (stand_in->replaces_pc)
         PetscCall(copy_operators(program->pc, hidden->pc));
     /* A view shows the norm and the side of the last solve. */

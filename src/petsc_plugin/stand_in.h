@@ -13,11 +13,6 @@ struct stand_in;
 
 enum purpose { FOR_SET_UP, FOR_SOLVE, FOR_VIEW };
 
-/* Whether the program's types take one application of the PC for the solution, and whether they
- * solve as accurately as rounding allows. */
-PetscErrorCode is_preonly(KSP ksp, bool *preonly);
-PetscErrorCode is_direct(KSP ksp, bool *direct);
-
 /* A stand-in belongs to its KSP. *stand_in is NULL if that has none. */
 PetscErrorCode stand_in_find(KSP ksp, struct stand_in **stand_in);
 PetscErrorCode stand_in_create(KSP ksp, struct stand_in **stand_in);

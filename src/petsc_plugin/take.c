@@ -2,6 +2,7 @@
 
 #include "contexts.h"
 #include "idle_pc.h"
+#include "intent.h"
 #include "ksp.h"
 #include "nesting.h"
 #include "reserve.h"
@@ -110,19 +111,19 @@ static PetscErrorCode judge_matrices(PC pc, enum obstacle *obstacle)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A direct solver needs no tolerance. But preonly applies the inverse of the second matrix, not of
- * the operator, and in a preconditioned eigensolver it need not even do that. */
+/* A direct solver needs no tolerance. But preonly applies the inverse of the second matrix, or of
+ * one that is being reused, and in a preconditioned eigensolver it need not even do that. */
 static PetscErrorCode is_rough_on_purpose(KSP ksp, bool *rough)
 {
-    bool preonly = false, direct = false;
+    struct intent intent;
 
     PetscFunctionBegin;
-    PetscCall(is_preonly(ksp, &preonly));
-    PetscCall(is_direct(ksp, &direct));
-    if (preonly)
-        *rough = ksp->pc->mat != ksp->pc->pmat || only_preconditions_eigensolver(ksp);
+    PetscCall(find_intent(ksp, &intent));
+    if (intent.preonly)
+        *rough = ksp->pc->mat != ksp->pc->pmat || ksp->pc->reusepreconditioner ||
+                 only_preconditions_eigensolver(ksp);
     else
-        *rough = !direct && ksp_only_counts(ksp);
+        *rough = !intent.direct && ksp_only_counts(ksp);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

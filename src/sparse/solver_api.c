@@ -281,7 +281,7 @@ static void solve_on_owners(hoist_solver *solver, hoist_preconditioner *p, struc
     if (oriented && krylov_confirms(k->options, k->caller))
         k->row_scales = row_weights(oriented, &solve->scope, WEIGHT_L1_PLAIN);
     k->hermitian = matrix->values.survey.hermitian;
-    k->may_replace = oriented && !matrix->values.survey.any_zero && p->chosen &&
+    k->may_replace = oriented && p->chosen &&
                      p->options.preconditioner != PRECONDITIONER_L1_JACOBI &&
                      solver->options.krylov == KRYLOV_AUTO;
     k->b = solve->b;

@@ -214,15 +214,22 @@ static PetscErrorCode coordinates_of_something_else(void)
     PetscFunctionReturn(0);
 }
 
-/* Inside block Jacobi the same two types mean one application. */
+/* Inside block Jacobi the same two types mean one application, but a prefix alone does not. */
 static PetscErrorCode preonly_means_solved(void)
 {
     struct system system;
     int before, after;
+    KSP ksp;
 
     PetscFunctionBeginUser;
     PetscCall(create_system((struct problem){.wind = 0.5}, &system));
     PetscCall(solve_within(&system, "-ksp_type preonly -pc_type hoist", 1e-13));
+    PetscCall(create_solver(system.a, "-sub_ksp_type preonly -sub_pc_type hoist", &ksp));
+    PetscCall(KSPSetOptionsPrefix(ksp, "sub_"));
+    PetscCall(KSPSetFromOptions(ksp));
+    PetscCall(KSPSolve(ksp, system.b, system.x));
+    PetscCall(expect_accurate(ksp, &system, 1e-13));
+    PetscCall(KSPDestroy(&ksp));
     PetscCall(count_event("HoistSolve", &before));
     PetscCall(solve_with("-ksp_pc_side right -pc_type bjacobi -sub_pc_type hoist", &system, NULL));
     PetscCall(count_event("HoistSolve", &after));

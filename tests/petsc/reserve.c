@@ -99,6 +99,35 @@ static PetscErrorCode one_stored_triangle(void)
     PetscFunctionReturn(0);
 }
 
+/* A factorization behind another PC counts too, and one that is being reused stays as it is. */
+static PetscErrorCode factorizations_in_disguise(void)
+{
+    struct system system;
+    KSP ksp;
+
+    PetscFunctionBeginUser;
+    PetscCall(use_options("-block_sub_pc_type lu"));
+    PetscCall(create_system((struct problem){.comm = PETSC_COMM_SELF}, &system));
+    PetscCall(create_prefixed(system.a, "block_", KSPGMRES, PCBJACOBI, &ksp));
+    PetscCall(solve_counting(ksp, &system, 1, 1e-13));
+    PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
+    PetscCall(VecZeroEntries(system.b));
+    PetscCall(KSPSolve(ksp, system.b, system.x));
+    PetscCall(VecAXPY(system.x, 1, system.exact));
+    PetscCall(expect_accurate(ksp, &system, 1e-12));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(MatMult(system.a, system.exact, system.b));
+    PetscCall(create_prefixed(system.a, "frozen_", KSPPREONLY, PCLU, &ksp));
+    PetscCall(KSPSetReusePreconditioner(ksp, PETSC_TRUE));
+    for (int step = 0; step < 2; step++) {
+        PetscCall(solve_counting(ksp, &system, 0, 1e-13));
+        PetscCall(MatShift(system.a, 1));
+    }
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
 /* PETSc's own LU does not pivot, so the program factors the dense matrix. */
 static PetscErrorCode create_shuffled(PetscInt side, struct system *system)
 {
@@ -262,6 +291,7 @@ const struct test_case reserve_cases[] = {
     {"a_factorizations_accuracy", a_factorizations_accuracy},
     {"later_systems_go_straight_to_it", later_systems_go_straight_to_it},
     {"one_stored_triangle", one_stored_triangle},
+    {"factorizations_in_disguise", factorizations_in_disguise},
     {"an_iterative_reserve", an_iterative_reserve},
     {"a_nan_is_not_held_against_it", a_nan_is_not_held_against_it},
     {"several_columns", several_columns},

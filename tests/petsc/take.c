@@ -234,6 +234,9 @@ static PetscErrorCode some_are_left(void)
     EXPECT_SOLVES(0, solve(ksp, &system, NULL));
     PetscCall(KSPSetOperators(ksp, shell, system.a));
     EXPECT_SOLVES(1, solve(ksp, &system, NULL));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(hard_code(system.a, KSPCG, PCNONE, &ksp, &pc));
+    EXPECT_SOLVES(1, solve(ksp, &system, NULL));
     PetscCall(KSPSetComputeSingularValues(ksp, PETSC_TRUE));
     EXPECT_SOLVES(0, solve(ksp, &system, NULL));
     PetscCall(KSPComputeExtremeSingularValues(ksp, &largest, &least));

@@ -30,10 +30,8 @@ struct test {
 
     /* The iterate with the least scaled residual that a cycle began with, and the least norms. */
     void *best;
-    double best_plain, best_scaled;
-    /* `best` is also the last one that lacked only the estimate, if `accepted`. */
-    bool accepted;
-    double best_estimate, best_norm;
+    double best_plain, best_scaled, best_estimate;
+    bool space_hides; /* a cycle has ended with only the unreachable part of r too large */
 };
 
 static double ratio(double norm, double tolerance)
@@ -132,18 +130,11 @@ static hoist_reason verdict(const struct test *t)
 
 static void remember_if_best(struct test *t)
 {
+    if (t->residual.scaled < t->best_scaled)
+        vector_copy(&t->k->space, t->best, t->k->x);
     t->best_plain = fmin(t->best_plain, t->residual.plain);
-    const bool acceptable = !isnan(t->estimate);
-    if (acceptable ? t->accepted && t->estimate >= t->best_estimate
-                   : t->accepted || t->residual.scaled >= t->best_scaled) {
-        t->best_scaled = fmin(t->best_scaled, t->residual.scaled);
-        return;
-    }
-    vector_copy(&t->k->space, t->best, t->k->x);
     t->best_scaled = fmin(t->best_scaled, t->residual.scaled);
-    t->accepted = acceptable;
-    t->best_estimate = t->estimate;
-    t->best_norm = t->x_norm;
+    t->best_estimate = fmin(t->best_estimate, t->estimate);
 }
 
 static void return_to_best(struct test *t)
@@ -165,34 +156,45 @@ static enum krylov_form choose_form(struct test *t)
     return t->goes_left && !isnan(t->estimate) ? FORM_LEFT : FORM_PLAIN;
 }
 
-/* Sets the next cycle's form and targets, and returns whether it aims to halve the residual. */
+/* The share of the residual that the next cycle may leave. It is less when the recurrence was too
+ * hopeful, and when a part in the unreachable space is all that fails: that part may shrink with
+ * the rest, and if it does not, the rest must fall far enough to show that b is to blame. */
+static double choose_share(struct test *t, bool *hidden)
+{
+    const struct residual *r = &t->residual;
+    double share = fmin(1 / t->shortfall, 1) / (t->k->reached ? 2 : 1);
+    *hidden =
+        isnan(t->estimate) && r->kept <= t->tolerance && r->scaled_kept <= t->scaled_tolerance;
+    if (*hidden && (t->space_hides || t->shortfall > 2))
+        share = 1. / 200;
+    t->space_hides |= *hidden;
+    return fmax(share, scalar_epsilon(t->k->space.type));
+}
+
+/* Sets the next cycle's form and targets, and returns whether it should halve the residual. */
 static bool aim(struct test *t)
 {
     struct krylov *k = t->k;
     const struct residual *r = &t->residual;
     const double epsilon = scalar_epsilon(k->space.type);
+    bool hidden;
+    const double share = choose_share(t, &hidden);
     k->form = choose_form(t);
     const double start = k->form == FORM_LEFT           ? t->estimate
                          : k->form == FORM_EQUILIBRATED ? r->scaled_kept
                                                         : r->kept;
-    /* Aim lower when the recurrence was too hopeful, or the null space hides some residual. */
-    double share = fmin(1 / t->shortfall, 1) / (k->reached ? 2 : 1);
-    if (isnan(t->estimate) && r->kept <= t->tolerance && r->scaled_kept <= t->scaled_tolerance)
-        share = 1. / 200;
-    share = fmax(share, epsilon);
     k->target = share * start;
     k->scaled_target = 0;
     if (krylov_is_hermitian_method(k) && k->row_scales) {
-        /* Both norms are at hand, so each need only meet its own tolerance. */
-        const bool met = !isnan(t->estimate) || k->reached || share == 1. / 200;
-        k->target = fmax(met ? k->target : t->tolerance, epsilon * start);
+        /* Both norms are at hand, so at first each need only meet its own tolerance. */
+        const bool first = isnan(t->estimate) && !k->reached && !hidden;
+        k->target = fmax(first ? t->tolerance : k->target, epsilon * start);
         k->scaled_target =
-            fmax(met ? share * r->scaled_kept : t->scaled_tolerance, epsilon * r->scaled_kept);
+            fmax(first ? t->scaled_tolerance : share * r->scaled_kept, epsilon * r->scaled_kept);
     }
-    const double growth = k->options->dtol * fmax(t->scaled_rhs, t->first_scaled) / r->scaled;
-    k->ceiling = start * (t->accepted ? fmin(growth, 1e3) : growth);
+    k->ceiling = start * k->options->dtol * fmax(t->scaled_rhs, t->first_scaled) / r->scaled;
     k->rate.per_norm = fmin(t->shortfall, r->scaled / (epsilon * t->scaled_rhs)) / start;
-    return share <= 0.5;
+    return share <= (hidden ? 0.01 : 0.5);
 }
 
 bool default_test_step(struct krylov *k, double norm)
@@ -212,7 +214,17 @@ static bool is_at_floor(struct test *t, bool stuck)
     struct krylov *k = t->k;
     const double highest = pow(scalar_epsilon(k->space.type), k->suspect ? 0.5 : 0.25);
     const double norm = k->attached ? t->residual.scaled_kept : t->residual.scaled;
+    /* If b is zero the floor sinks with x. */
+    if (k->rhs_norm == 0 && norm <= scalar_epsilon(k->space.type) * t->first_scaled)
+        return true;
     return norm <= highest * t->scaled_rhs && norm <= (stuck ? 8 : 1) * rounding_floor(k);
+}
+
+/* A matrix that is known to be singular may have more null vectors than are known, along which M
+ * magnifies the rounding in r. That part of the estimate is no error, and stays while r falls. */
+static bool estimate_is_noise(const struct test *t, bool stuck)
+{
+    return t->k->unreachable && (t->k->reached || stuck) && t->estimate > t->best_estimate / 2;
 }
 
 /* After a cycle that missed the tolerance, and `hoped` to gain at least a half: whether to stop. */
@@ -225,6 +237,8 @@ static hoist_reason test_progress(struct test *t, bool hoped, hoist_reason break
                                                     : !k->reached && !k->switched && share > 0.9999;
     if (k->form == FORM_LEFT && !isnan(t->estimate))
         stuck = t->estimate > (k->reached ? 0.9 : 0.9999) * t->best_estimate;
+    if (estimate_is_noise(t, stuck))
+        return success(k);
     /* Without D the floor is that of the largest rows, and says nothing of the others. */
     if ((k->row_scales || isnan(t->estimate) || stuck) && is_at_floor(t, stuck))
         return HOIST_CONVERGED_FLOOR;
@@ -233,19 +247,6 @@ static hoist_reason test_progress(struct test *t, bool hoped, hoist_reason break
     if (krylov_test_count(k))
         return krylov_test_count(k);
     return stuck ? HOIST_DIVERGED_STAGNATION : HOIST_ITERATING;
-}
-
-/* Once only the estimate is missing, a method that fails, or an x that grows far beyond what the
- * estimate foretold, has met a part of b that a singular matrix cannot reach. M magnifies that part
- * too, so the estimate cannot be met, and the iterate that passed the other two tests stands. */
-static bool estimate_is_out_of_reach(const struct test *t)
-{
-    const struct krylov *k = t->k;
-    const bool gave_up = k->reason == HOIST_DIVERGED_DTOL ||
-                         k->reason == HOIST_DIVERGED_BREAKDOWN ||
-                         k->reason == HOIST_DIVERGED_STAGNATION;
-    return t->accepted && k->row_scales &&
-           (gave_up || k->switched || t->x_norm > 100 * (t->best_norm + t->best_estimate));
 }
 
 static void run_cycle(struct test *t)
@@ -263,12 +264,11 @@ static void run_cycle(struct test *t)
         return;
     k->reason = k->reason ? k->reason : verdict(t);
     k->reason = k->reason ? k->reason : test_progress(t, hoped, breakdown);
-    if (!impatient && estimate_is_out_of_reach(t)) {
-        return_to_best(t);
-        k->reason = success(k);
-        return;
-    }
-    if (k->reason == HOIST_DIVERGED_DTOL && krylov_leave_hermitian_method(k))
+    /* A Hermitian method that diverges, or cannot bring the estimate down, has a doubtful M. */
+    const bool doubts =
+        k->reason == HOIST_DIVERGED_DTOL ||
+        (k->reason == HOIST_DIVERGED_STAGNATION && !impatient && !isnan(t->estimate));
+    if (doubts && krylov_leave_hermitian_method(k))
         k->reason = HOIST_ITERATING;
     else if (!impatient)
         krylov_reconsider(k, before / t->residual.scaled, k->iteration - first);
@@ -287,8 +287,8 @@ static void iterate(struct test *t)
     struct krylov *k = t->k;
     struct scope scope = scope_open(&k->space.owners->gpu);
     t->best = vector_new(&k->space, &scope);
-    t->best_plain = t->best_scaled = INFINITY;
-    t->accepted = k->reached = false;
+    t->best_plain = t->best_scaled = t->best_estimate = INFINITY;
+    k->reached = false;
     t->first_scaled = t->residual.scaled;
     judge_norms(t);
     if (!krylov_failed(k))
