@@ -120,6 +120,7 @@ PetscErrorCode pc_send_matrix(PC pc, struct device_matrix **copy)
     struct space modes;
 
     PetscFunctionBegin;
+    PetscCall(check_readable(pc));
     PetscCall(mirror_update(pc->pmat, copy));
     data->values = *copy ? (*copy)->values : 0;
     if (!*copy)
@@ -188,10 +189,7 @@ static PetscErrorCode pc_set_up(PC pc)
 {
     const struct pc_data *data = pc->data;
 
-    PetscFunctionBegin;
-    PetscCall(check_readable(pc));
-    PetscCall(data->may_postpone ? pc_postpone(pc) : build(pc));
-    PetscFunctionReturn(PETSC_SUCCESS);
+    return data->may_postpone ? pc_postpone(pc) : build(pc);
 }
 
 PetscErrorCode pc_catch_up(PC pc, hoist_solver *builder)

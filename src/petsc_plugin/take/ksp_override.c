@@ -2,6 +2,7 @@
 
 #include "ksp/ksp.h"
 #include "pc/pc.h"
+#include "take/intent.h"
 #include "take/reserve.h"
 #include "take/symmetry_probe.h"
 
@@ -13,35 +14,15 @@ struct ksp_override {
     KSP program, hidden;
     enum purpose purpose;
     bool active, has_solved;
-    bool replaces_pc, preonly, reads_one_triangle;     /* in this call */
+    bool replaces_pc;     /* in this call */
+    struct intent intent; /* likewise */
+    bool own_type_is_set_up;
     bool used_reserve, shows_reserve;                  /* for the last solve; for a view of it */
     bool has_failed;                                   /* for good */
     PetscObjectId symmetric_id;                        /* a matrix that was found symmetric */
     PetscObjectState symmetric_state;                  /* and its state then */
     PetscErrorCode (*build_solution)(KSP, Vec, Vec *); /* of the program's type */
 };
-
-PetscErrorCode is_preonly(KSP ksp, bool *preonly)
-{
-    PetscBool match;
-
-    PetscFunctionBegin;
-    PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &match, KSPPREONLY, "none", ""));
-    *preonly = match;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode is_direct(KSP ksp, bool *direct)
-{
-    PetscBool factors;
-
-    PetscFunctionBegin;
-    PetscCall(is_preonly(ksp, direct));
-    PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp->pc, &factors, PCLU, PCCHOLESKY,
-                                        PCREDUNDANT, ""));
-    *direct = *direct || (factors && ksp->pc->mat == ksp->pc->pmat);
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static void exchange_bytes(void *first, void *second, size_t size)
 {
@@ -112,6 +93,18 @@ static PetscErrorCode copy_operators(PC from, PC to)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A DM makes its matrices only in the set-up. */
+static PetscErrorCode check_entries(PC pc, char cause[CAUSE_SIZE])
+{
+    bool readable = true;
+
+    PetscFunctionBegin;
+    PetscCall(rows_are_readable(pc->pmat, &readable));
+    if (!readable)
+        snprintf(cause, CAUSE_SIZE, "its matrix gives no entries to build a preconditioner from");
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Cholesky takes one triangle for the whole, and Hoist would take the entries as they are. */
 static PetscErrorCode check_triangles(struct ksp_override *override, char cause[CAUSE_SIZE])
 {
@@ -148,9 +141,10 @@ static PetscErrorCode use_reserve(struct ksp_override *override, const char *cau
         PetscCall(copy_operators(override->hidden->pc, ksp->pc));
     if (!bad_numbers)
         PetscCall(reserve_announce(ksp, cause));
-    PetscCall(reserve_solve(ksp));
+    PetscCall(reserve_solve(ksp, override->own_type_is_set_up));
+    override->own_type_is_set_up = true;
     override->hidden->pc->failedreason = ksp->pc->failedreason;
-    if (override->has_failed || (bad_numbers && (ksp->reason < 0 || override->preonly)))
+    if (override->has_failed || (bad_numbers && (ksp->reason < 0 || override->intent.preonly)))
         PetscFunctionReturn(PETSC_SUCCESS);
     override->has_failed = true;
     PetscCall(reserve_announce(ksp, cause));
@@ -168,12 +162,14 @@ static PetscErrorCode solve_or_use_reserve(KSP ksp)
     PetscFunctionBegin;
     PetscCall(ksp_override_find(ksp, &override));
     override->used_reserve = false;
-    if (override->reads_one_triangle && !override->has_failed)
+    if (!override->has_failed)
+        PetscCall(check_entries(ksp->pc, cause));
+    if (!*cause && override->intent.one_triangle && !override->has_failed)
         PetscCall(check_triangles(override, cause));
     if (!*cause && !override->has_failed)
         PetscCall(reserve_try_hoist(ksp, cause));
     if (!*cause && !override->has_failed) {
-        ksp->reason = override->preonly ? KSP_CONVERGED_ITS : ksp->reason;
+        ksp->reason = override->intent.preonly ? KSP_CONVERGED_ITS : ksp->reason;
         PetscFunctionReturn(PETSC_SUCCESS);
     }
     exchange(override);
@@ -208,20 +204,21 @@ PetscErrorCode ksp_override_create(KSP ksp, struct ksp_override **override)
         PetscCall(KSPSetType(ksp, KSPGMRES));
     PetscCall(PetscNew(override));
     (*override)->program = ksp;
+    (*override)->own_type_is_set_up = ksp->setupstage != KSP_SETUP_NEW;
     PetscCall(create_hidden(ksp, &(*override)->hidden));
     PetscCall(attach_data((PetscObject)ksp, KEY, *override, destroy_override));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The type may have been set up before, and must give back its work space to be set up again. */
+/* A type that is set up twice would leak its work space. */
 PetscErrorCode ksp_override_remove(KSP ksp, struct ksp_override **override)
 {
     PetscFunctionBegin;
     if (!*override)
         PetscFunctionReturn(PETSC_SUCCESS);
     restore_build_solution(*override);
-    PetscTryTypeMethod(ksp, reset);
-    ksp->setupstage = KSP_SETUP_NEW;
+    const bool stays_set_up = (*override)->own_type_is_set_up && ksp->setupstage != KSP_SETUP_NEW;
+    ksp->setupstage = stays_set_up ? KSP_SETUP_NEWMATRIX : KSP_SETUP_NEW;
     *override = NULL;
     PetscCall(PetscObjectCompose((PetscObject)ksp, KEY, NULL));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -256,22 +253,18 @@ static PetscErrorCode start_hoist(KSP hidden)
 PetscErrorCode ksp_override_enter(struct ksp_override *override, enum purpose purpose)
 {
     KSP program = override->program, hidden = override->hidden;
-    PetscBool has_hoist_pc, cholesky;
-    bool direct = false;
+    PetscBool has_hoist_pc;
 
     PetscFunctionBegin;
     if (purpose == FOR_SOLVE && !override->has_solved) {
         PetscCall(start_hoist(hidden));
         override->has_solved = true;
     }
-    PetscCall(is_preonly(program, &override->preonly));
-    PetscCall(is_direct(program, &direct));
+    PetscCall(find_intent(program, &override->intent));
+    const bool direct = override->intent.direct;
     PetscCall(PetscObjectTypeCompare((PetscObject)program->pc, TYPE_NAME, &has_hoist_pc));
-    PetscCall(
-        PetscObjectTypeCompareAny((PetscObject)program->pc, &cholesky, PCCHOLESKY, PCICC, ""));
     override->purpose = purpose;
     override->replaces_pc = !has_hoist_pc;
-    override->reads_one_triangle = cholesky && direct;
     if (override->replaces_pc)
         PetscCall(copy_operators(program->pc, hidden->pc));
     /* A view shows the norm and the side of the last solve. */

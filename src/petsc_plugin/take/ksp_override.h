@@ -13,11 +13,6 @@ struct ksp_override;
 
 enum purpose { FOR_SET_UP, FOR_SOLVE, FOR_VIEW };
 
-/* Whether the program's types take one application of the PC for the solution, and whether they
- * solve as accurately as rounding allows. */
-PetscErrorCode is_preonly(KSP ksp, bool *preonly);
-PetscErrorCode is_direct(KSP ksp, bool *direct);
-
 /* An override belongs to its KSP. *override is NULL if that has none. */
 PetscErrorCode ksp_override_find(KSP ksp, struct ksp_override **override);
 PetscErrorCode ksp_override_create(KSP ksp, struct ksp_override **override);
