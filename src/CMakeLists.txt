@@ -6,13 +6,13 @@ target_compile_definitions(hoist_settings INTERFACE $<$<BOOL:${HOIST_CUDA}>:HOIS
 add_library(hoist_internal STATIC
   core/agree.c core/fault.c core/options.c core/tree.c
   gpu/arrays.c gpu/gpu.c gpu/pool.c gpu/queue.c gpu/scope.c
-  gpu/host/arrays.c gpu/host/backlog.c gpu/host/blas.c gpu/host/copies.c gpu/host/memory.c
+  gpu/host/arrays.c gpu/host/deferred.c gpu/host/blas.c gpu/host/copies.c gpu/host/memory.c
   gpu/host/runtime.c gpu/host/tuning.c
   dist/team/backend_choice.c dist/team/binding.c dist/context/call.c dist/context/context.c dist/team/cores.c dist/team/discovery.c
   dist/transport/halo.c dist/team/launcher.c dist/context/layout.c dist/team/locality.c dist/transport/mpi_support.c dist/transport/neighbours.c
   dist/transport/owners.c dist/transport/partition.c dist/transport/probe.c dist/team/ring.c dist/context/service.c dist/team/team.c
   dist/transport/transport.c dist/context/worker.c
-  batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/stream.c
+  batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/pipeline.c
   halo/exchange.c halo/handle.c halo/messages.c halo/plan.c
   dense/api/blas_api.c dense/layout/call.c dense/factor/cholesky.c dense/workspace/workspace.c dense/workspace/grid_exchange.c dense/factor/factor.c
   dense/api/factor_api.c dense/api/factor_task.c local/recursive.c dense/layout/handle.c dense/factor/least_squares.c

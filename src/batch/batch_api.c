@@ -94,11 +94,11 @@ static void add_operand(struct batch_call *c, const hoist_batch *b, bool written
         check_layout(c, name, b, written);
     const bool filled = b->rows > 0 && b->columns > 0;
     if (b->kind == HOIST_POINTERS)
-        a->arrays[operand] = (struct member_arrays){NULL, b->pointers, b->member_rows,
-                                                    b->member_columns, b->member_leading};
+        a->arrays[operand] = (struct batch_arrays){NULL, b->pointers, b->member_rows,
+                                                   b->member_columns, b->member_leading};
     else
         a->arrays[operand].data = filled ? b->data : NULL;
-    a->shapes[operand] = (struct member_shape){b->rows, b->columns, b->leading, b->stride, b->kind};
+    a->shapes[operand] = (struct batch_shape){b->rows, b->columns, b->leading, b->stride, b->kind};
     c->job.written[operand] = written;
 }
 
@@ -131,7 +131,7 @@ static void check_shapes(const struct batch_call *c)
     struct extent e[BATCH_OPERANDS] = {{0}};
     bool vary = false;
     for (int operand = 0; operand < a->operands; operand++) {
-        const struct member_arrays *own = &a->arrays[operand];
+        const struct batch_arrays *own = &a->arrays[operand];
         vary |= own->rows || own->columns;
         e[operand] = (struct extent){a->shapes[operand].rows, a->shapes[operand].columns, 0};
         for (int other = 0; other < operand && a->count > 0; other++)
@@ -176,7 +176,7 @@ static hoist_status finish(struct batch_call *c, int64_t *info)
     if (c->memory == HOIST_DEVICE || (main->backend->is_host && !main->checking))
         launch_job(c->call.queue, &c->job);
     else
-        stream_job(c->call.queue, &c->job);
+        pipeline_job(c->call.queue, &c->job);
     return queue_leave(c->call);
 }
 

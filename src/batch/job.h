@@ -17,6 +17,6 @@ struct batch_job {
 void launch_job(hoist_queue *queue, const struct batch_job *job);
 
 /* For arrays in host memory. The job has ended when this returns. */
-void stream_job(hoist_queue *queue, const struct batch_job *job);
+void pipeline_job(hoist_queue *queue, const struct batch_job *job);
 
 #endif

@@ -6,10 +6,10 @@
 #include "gpu/blas.h"
 #include "gpu/kernels/batch/table.h"
 
-enum { MOST_CREWS = 1 << 20, ENOUGH_ITEMS = 1 << 22 };
+enum { MOST_BLOCKS = 1 << 20, ENOUGH_ITEMS = 1 << 22 };
 
 /* The on-chip bytes that each further crew takes beside its member. */
-enum { CREW_OVERHEAD = 1536 };
+enum { BLOCK_OVERHEAD = 1536 };
 
 static bool sizes_vary(const struct batch_args *a)
 {
@@ -31,30 +31,30 @@ static void *take_workspace(hoist_queue *queue, int64_t bytes)
     return queue->workspace;
 }
 
-static gpu_launcher *crew_kernel(const struct gpu_batch_kernels *kernels,
-                                 enum batch_routine routine)
+static gpu_launcher *block_kernel(const struct gpu_batch_kernels *kernels,
+                                  enum batch_routine routine)
 {
-    gpu_launcher *const by_routine[] = {[BATCH_LU] = kernels->member_lu,
-                                        [BATCH_LU_SOLVE] = kernels->member_solve,
-                                        [BATCH_CHOLESKY] = kernels->member_cholesky,
-                                        [BATCH_CHOLESKY_SOLVE] = kernels->member_solve,
-                                        [BATCH_QR] = kernels->member_qr,
-                                        [BATCH_LEAST_SQUARES] = kernels->member_least_squares,
-                                        [BATCH_EIGH] = kernels->member_eigh};
+    gpu_launcher *const by_routine[] = {[BATCH_LU] = kernels->batched_lu,
+                                        [BATCH_LU_SOLVE] = kernels->batched_solve,
+                                        [BATCH_CHOLESKY] = kernels->batched_cholesky,
+                                        [BATCH_CHOLESKY_SOLVE] = kernels->batched_solve,
+                                        [BATCH_QR] = kernels->batched_qr,
+                                        [BATCH_LEAST_SQUARES] = kernels->batched_least_squares,
+                                        [BATCH_EIGH] = kernels->batched_eigh};
     return by_routine[routine];
 }
 
 /* A multiprocessor holds 2^c crews of class c. */
-static int64_t class_bytes(int64_t chip, int c)
+static int64_t class_bytes(int64_t shared, int c)
 {
-    return larger((chip + CREW_OVERHEAD) / (1 << c) - CREW_OVERHEAD, 0);
+    return larger((shared + BLOCK_OVERHEAD) / (1 << c) - BLOCK_OVERHEAD, 0);
 }
 
-/* The registers of a multiprocessor hold LARGEST_CREW threads, which the crews on it share. */
-static int crew_threads(int64_t chip, int64_t bytes)
+/* The registers of a multiprocessor hold MAX_BLOCK_THREADS threads, which the crews on it share. */
+static int block_threads(int64_t shared, int64_t bytes)
 {
-    const int64_t crews = (chip + CREW_OVERHEAD) / (bytes + CREW_OVERHEAD);
-    return WARP_CREW * (int)larger(1, LARGEST_CREW / WARP_CREW / crews);
+    const int64_t blocks = (shared + BLOCK_OVERHEAD) / (bytes + BLOCK_OVERHEAD);
+    return WARP_THREADS * (int)larger(1, MAX_BLOCK_THREADS / WARP_THREADS / blocks);
 }
 
 /* The largest footprint and scratch of any member within the bounds. */
@@ -68,7 +68,8 @@ static void find_greatest_needs(const struct batch_job *job, int64_t *largest, i
     *scratch = scratch_bytes(a->routine, size, bounds[0]);
     if (a->routine != BATCH_EIGH || !sizes_vary(a))
         return;
-    for (int64_t order = smaller(job->list_length, LAST_TALL_SLAB); order > TINY_ORDER; order--) {
+    for (int64_t order = smaller(job->list_length, LAST_TALL_PANEL_ORDER); order > TINY_ORDER;
+         order--) {
         const struct extent squares[] = {{order, order, 0}, {order, order, 0}};
         *largest = larger(*largest, footprint(a->routine, size, squares));
         *scratch = larger(*scratch, scratch_bytes(a->routine, size, squares[0]));
@@ -76,33 +77,33 @@ static void find_greatest_needs(const struct batch_job *job, int64_t *largest, i
 }
 
 /* The largest members go first, so that the small ones fill the gaps. */
-static void launch_crews(hoist_queue *queue, const struct batch_job *job)
+static void launch_blocks(hoist_queue *queue, const struct batch_job *job)
 {
     enum { STAGED_CLASSES = 5 };
     struct gpu_queue *main = &queue->gpu.queue;
     struct batch_args a = job->args;
-    const int64_t chip = main->backend->runtime->chip_bytes(main);
+    const int64_t shared = main->backend->runtime->shared_bytes(main);
     int64_t largest, scratch;
     find_greatest_needs(job, &largest, &scratch);
     for (int c = -1; c < STAGED_CLASSES; c++) {
         struct batch_class *launch = &a.launch;
-        *launch =
-            (struct batch_class){.above = c + 1 < STAGED_CLASSES ? class_bytes(chip, c + 1) : -1,
-                                 .up_to = c < 0 ? largest : smaller(largest, class_bytes(chip, c)),
-                                 .crews = smaller(a.count, MOST_CREWS),
-                                 .staged = c >= 0};
+        *launch = (struct batch_class){
+            .above = c + 1 < STAGED_CLASSES ? class_bytes(shared, c + 1) : -1,
+            .up_to = c < 0 ? largest : smaller(largest, class_bytes(shared, c)),
+            .blocks = smaller(a.count, MOST_BLOCKS),
+            .staged = c >= 0};
         if (launch->above >= largest)
             continue;
-        launch->threads = launch->staged ? crew_threads(chip, launch->up_to) : LARGEST_CREW;
-        launch->chip_bytes = launch->staged ? launch->up_to : scratch;
-        if (launch->chip_bytes > chip) {
-            launch->chip_bytes = 0;
+        launch->threads = launch->staged ? block_threads(shared, launch->up_to) : MAX_BLOCK_THREADS;
+        launch->shared_bytes = launch->staged ? launch->up_to : scratch;
+        if (launch->shared_bytes > shared) {
+            launch->shared_bytes = 0;
             launch->workspace_bytes = scratch;
             /* All the workspace is no larger than one member. */
-            launch->crews = smaller(a.count, largest / larger(scratch, 1));
-            a.workspace = take_workspace(queue, launch->crews * scratch);
+            launch->blocks = smaller(a.count, largest / larger(scratch, 1));
+            a.workspace = take_workspace(queue, launch->blocks * scratch);
         }
-        gpu_launch(main, crew_kernel(main->backend->batch[job->type], a.routine), &a);
+        gpu_launch(main, block_kernel(main->backend->batch[job->type], a.routine), &a);
         if (!sizes_vary(&a))
             return;
     }
@@ -116,7 +117,7 @@ static void launch_eigenproblems(hoist_queue *queue, const struct batch_job *job
                                             k->tiny_eigh_4, k->tiny_eigh_5, k->tiny_eigh_6};
     const int64_t bound = larger(job->list_length, 1);
     if (bound > TINY_ORDER)
-        launch_crews(queue, job);
+        launch_blocks(queue, job);
     for (int64_t order = sizes_vary(&job->args) ? 1 : bound; order <= smaller(bound, TINY_ORDER);
          order++)
         gpu_launch(main, tiny[order - 1], &job->args);
@@ -129,7 +130,7 @@ static void launch_products(struct gpu_queue *queue, const struct batch_job *job
     int64_t strides[BATCH_OPERANDS];
     bool for_vendor = a.alpha.re != 0 || a.alpha.im != 0;
     for (int operand = 0; operand < BATCH_OPERANDS; operand++) {
-        const struct member_shape *s = &a.shapes[operand];
+        const struct batch_shape *s = &a.shapes[operand];
         const hoist_transpose op = operand < 2 ? a.ops[operand] : HOIST_NO_TRANSPOSE;
         blocks[operand] = (struct block){a.arrays[operand].data, op ? s->columns : s->rows,
                                          op ? s->rows : s->columns, s->leading, op};
@@ -144,9 +145,10 @@ static void launch_products(struct gpu_queue *queue, const struct batch_job *job
         return;
     }
     /* The bounds may be far above most members' sizes, so items are not spent on every tile. */
-    const int64_t tiles = ceil_div(a.shapes[2].rows, TILE) * ceil_div(a.shapes[2].columns, TILE);
+    const int64_t tiles =
+        ceil_div(a.shapes[2].rows, GEMM_TILE) * ceil_div(a.shapes[2].columns, GEMM_TILE);
     a.n = a.count * larger(1, smaller(tiles, ENOUGH_ITEMS / a.count));
-    gpu_launch(queue, queue->backend->batch[job->type]->multiply_members, &a);
+    gpu_launch(queue, queue->backend->batch[job->type]->batched_gemm, &a);
 }
 
 void launch_job(hoist_queue *queue, const struct batch_job *job)
@@ -156,5 +158,5 @@ void launch_job(hoist_queue *queue, const struct batch_job *job)
     else if (job->args.routine == BATCH_EIGH)
         launch_eigenproblems(queue, job);
     else
-        launch_crews(queue, job);
+        launch_blocks(queue, job);
 }

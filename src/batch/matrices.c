@@ -52,7 +52,7 @@ hoist_status hoist_queue_copy(hoist_queue *queue, hoist_type type, int64_t rows,
     check_matrix(call, "to", type, input(to, rows, columns, to_leading, 0), to_memory, true);
     const int64_t size = scalar_bytes(type);
     if (!faulted(call.fault))
-        gpu_copy_runs(
+        gpu_copy_2d(
             call.main, to, to_leading * size, from, from_leading * size, rows * size, columns,
             from_memory == HOIST_HOST ? GPU_UPLOAD
                                       : (to_memory == HOIST_HOST ? GPU_DOWNLOAD : GPU_WITHIN));

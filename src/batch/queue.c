@@ -70,9 +70,9 @@ static hoist_status open_queue(const struct device_list *list, int device, void 
     struct gpu_queue pattern = {.backend = list->backend,
                                 .device = device,
                                 .checking = list->options.check,
-                                .chip_limit = list->options.chip_limit,
-                                .borrows = stream != NULL,
-                                .borrowed = stream ? *stream : NULL,
+                                .shared_limit = list->options.chip_limit,
+                                .wraps_stream = stream != NULL,
+                                .wrapped_stream = stream ? *stream : NULL,
                                 .fault = &queue->fault};
     const struct gpu_selection selection = gpu_select(&pattern);
     gpu_start(&queue->gpu, &pattern, list->options.memory_limit);

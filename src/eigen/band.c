@@ -182,10 +182,10 @@ static void gather_band(const struct reduction *r, int64_t width, void *band)
         const struct tiles part =
             tiles_part(ws->work, left, smaller(right + width, n), left, right);
         const struct block local = tiles_local(&part);
-        GPU_RUN_EIGEN(ws->main, ws->type, take_band, .a = local.data,
+        GPU_RUN_EIGEN(ws->main, ws->type, extract_band, .a = local.data,
                       .band = advance(band, left * pitch), .n = local.rows * local.columns,
                       .rows = local.rows, .leading = local.leading, .width = width,
-                      .places = {tiles_placing(&part, 0), tiles_placing(&part, 1)});
+                      .places = {tiles_index_map(&part, 0), tiles_index_map(&part, 1)});
     }
     const int64_t piece = axis_most(&ws->work.axes[0], n);
     for (int64_t at = 0; at < 2 * n; at += piece)

@@ -65,7 +65,8 @@ void chase_bulges(struct dense_workspace *ws, struct sweep_layout layout, void *
         if ((time + 1) % REPORT_EVERY == 0)
             operands_report(ws->operands, (double)time / (double)times);
     }
-    GPU_RUN_EIGEN(ws->main, ws->type, take_tridiagonal, band, space.pairs, .n = n, .width = width);
+    GPU_RUN_EIGEN(ws->main, ws->type, extract_tridiagonal, band, space.pairs, .n = n,
+                  .width = width);
     gpu_download(ws->main, pairs, space.pairs, 2 * n * (int64_t)sizeof *pairs);
     scope_close(&scope);
 }
@@ -117,7 +118,7 @@ static void join_sweeps(struct dense_workspace *ws, struct sweep_block_args args
     args.n = steps * args.group * args.width;
     gpu_launch(ws->panel_queue, kernels->overlap_sweeps, &args);
     args.n = steps * height;
-    gpu_launch(ws->panel_queue, kernels->weigh_sweeps, &args);
+    gpu_launch(ws->panel_queue, kernels->solve_sweep_factor, &args);
 }
 
 /* x -= U (V^H x) for each step. x starts at the row of the group's first sweep. */

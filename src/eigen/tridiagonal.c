@@ -16,7 +16,7 @@ struct merge_tree reserve_merge_tree(struct workspace_plan *plan, int64_t order)
         tree.levels++;
     tree.entries = plan_reserve(plan, tree.levels * order, sizeof *tree.entries);
     tree.nodes = plan_reserve(plan, first_node(tree.levels), sizeof *tree.nodes);
-    tree.rims = plan_reserve(plan, 2 * order, sizeof *tree.rims);
+    tree.ends = plan_reserve(plan, 2 * order, sizeof *tree.ends);
     tree.phases = plan_reserve(plan, order, sizeof *tree.phases);
     if (plan->scope) {
         tree.host_nodes = scope_host(plan->scope, first_node(tree.levels), sizeof *tree.nodes);
@@ -27,7 +27,7 @@ struct merge_tree reserve_merge_tree(struct workspace_plan *plan, int64_t order)
 
 /* One level, in host memory. */
 struct level {
-    struct rim *rims;
+    struct eigenpair_ends *ends;
     struct merge_entry *entries;
     struct candidate *candidates;
     double *below; /* the couplings */
@@ -36,21 +36,21 @@ struct level {
 static int by_value(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
-    if (a->rim.value != b->rim.value)
-        return a->rim.value < b->rim.value ? -1 : 1;
+    if (a->ends.value != b->ends.value)
+        return a->ends.value < b->ends.value ? -1 : 1;
     return a->position - b->position;
 }
 
 static struct merge_node prepare_merge(const struct level *l, struct merge_span s)
 {
     for (int64_t i = s.begin; i < s.end; i++)
-        l->candidates[i] = candidate_at(s, i, l->rims[i]);
+        l->candidates[i] = candidate_at(s, i, l->ends[i]);
     qsort(l->candidates + s.begin, (size_t)(s.end - s.begin), sizeof *l->candidates, by_value);
     const struct merge_node node = deflate(s, l->candidates);
-    int64_t next[] = {s.begin, s.begin + node.kept, s.begin + node.kept + node.turned};
+    int64_t next[] = {s.begin, s.begin + node.kept, s.begin + node.kept + node.rotated};
     for (const struct candidate *c = l->candidates + s.begin; c < l->candidates + s.end; c++) {
-        l->rims[next[c->fate]] = c->rim;
-        l->entries[next[c->fate]++] = entry_of(s, c);
+        l->ends[next[c->deflation]] = c->ends;
+        l->entries[next[c->deflation]++] = entry_of(s, c);
     }
     return node;
 }
@@ -64,15 +64,15 @@ static void merge_level(struct gpu_queue *queue, const struct merge_tree *tree, 
         host_nodes[node] = prepare_merge(l, span_of_node(n, level, node, l->below));
     const struct gpu_eigen_kernels *kernels = queue->backend->eigen[HOIST_F64];
     void *device_nodes = ELEMENT(tree->nodes, first_node(level));
-    const struct secular_args args = {level_entries(tree, level), device_nodes, tree->rims,
-                                      ELEMENT(tree->rims, n),     .n = n,       .level = level};
+    const struct secular_args args = {level_entries(tree, level), device_nodes, tree->ends,
+                                      ELEMENT(tree->ends, n),     .n = n,       .level = level};
     gpu_copy(queue, args.entries, l->entries, n * (int64_t)sizeof *l->entries, GPU_UPLOAD);
     gpu_copy(queue, device_nodes, host_nodes, nodes * (int64_t)sizeof *host_nodes, GPU_UPLOAD);
-    gpu_copy(queue, tree->rims, l->rims, n * (int64_t)sizeof *l->rims, GPU_UPLOAD);
+    gpu_copy(queue, tree->ends, l->ends, n * (int64_t)sizeof *l->ends, GPU_UPLOAD);
     gpu_launch(queue, kernels->secular_roots, &args);
     gpu_launch(queue, kernels->secular_weights, &args);
-    gpu_launch(queue, kernels->secular_rims, &args);
-    gpu_download(queue, l->rims, args.merged, n * (int64_t)sizeof *l->rims);
+    gpu_launch(queue, kernels->secular_ends, &args);
+    gpu_download(queue, l->ends, args.merged, n * (int64_t)sizeof *l->ends);
 }
 
 /* Finds the magnitudes of the entries below the diagonal, and the phases that make them so. */
@@ -99,7 +99,7 @@ void find_eigenvalues(struct gpu *gpu, struct merge_tree *tree, const struct num
     struct scope scope = scope_open(gpu);
     struct number *phases = scope_host(&scope, n, sizeof *phases);
     struct level l;
-    l.rims = scope_host(&scope, n, sizeof *l.rims);
+    l.ends = scope_host(&scope, n, sizeof *l.ends);
     l.entries = scope_host(&scope, n, sizeof *l.entries);
     l.candidates = scope_host(&scope, n, sizeof *l.candidates);
     l.below = scope_host(&scope, n, sizeof *l.below);
@@ -107,15 +107,15 @@ void find_eigenvalues(struct gpu *gpu, struct merge_tree *tree, const struct num
         make_real(n, pairs, l.below, phases);
         gpu_upload(&gpu->queue, tree->phases, phases, n * (int64_t)sizeof *phases);
         for (int64_t i = 0; i < n; i++)
-            l.rims[i] =
-                (struct rim){pairs[2 * i].re - l.below[i] - (i > 0 ? l.below[i - 1] : 0), 1, 1};
+            l.ends[i] = (struct eigenpair_ends){
+                pairs[2 * i].re - l.below[i] - (i > 0 ? l.below[i - 1] : 0), 1, 1};
         for (int level = tree->levels - 1; level >= 0; level--)
             merge_level(&gpu->queue, tree, level, &l);
         for (int64_t i = 0; i < n; i++)
-            l.candidates[i] = (struct candidate){l.rims[i], .position = (int32_t)i};
+            l.candidates[i] = (struct candidate){l.ends[i], .position = (int32_t)i};
         qsort(l.candidates, (size_t)n, sizeof *l.candidates, by_value);
         for (int64_t i = 0; i < n; i++) {
-            values[i] = l.candidates[i].rim.value;
+            values[i] = l.candidates[i].ends.value;
             tree->positions[i] = l.candidates[i].position;
         }
     }

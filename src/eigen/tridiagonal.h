@@ -15,9 +15,9 @@ struct merge_tree {
     int levels;
     struct merge_entry *entries;
     struct merge_node *nodes, *host_nodes;
-    struct rim *rims;      /* two levels' worth, while the tree grows */
-    struct number *phases; /* the diagonal that makes the matrix real */
-    int64_t *positions;    /* of the eigenvalues in ascending order, in host memory */
+    struct eigenpair_ends *ends; /* two levels' worth, while the tree grows */
+    struct number *phases;       /* the diagonal that makes the matrix real */
+    int64_t *positions;          /* of the eigenvalues in ascending order, in host memory */
 };
 
 struct merge_tree reserve_merge_tree(struct workspace_plan *plan, int64_t order);

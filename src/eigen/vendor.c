@@ -22,8 +22,8 @@ struct vendor_space reserve_vendor_space(struct workspace_plan *plan,
 static bool suits_vendor(struct dense_workspace *ws, struct block a, void *spare)
 {
     gpu_fill(ws->main, ws->word, 0, sizeof *ws->word);
-    GPU_RUN_EIGEN(ws->main, ws->type, screen_entries, a.data, spare, ws->word, .n = a.rows * a.rows,
-                  .order = a.rows, .leading = a.leading,
+    GPU_RUN_EIGEN(ws->main, ws->type, pack_and_flag_tiny, a.data, spare, ws->word,
+                  .n = a.rows * a.rows, .order = a.rows, .leading = a.leading,
                   .floor = scalar_is_single(ws->type) ? 1e-15 : 1e-140);
     return gpu_read_integer(ws->main, ws->word) == 0;
 }

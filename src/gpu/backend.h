@@ -25,11 +25,11 @@ struct gpu_queue {
     const struct gpu_backend *backend;
     int device;
     bool checking;
-    bool high_priority; /* its kernels go ahead of other queues' */
-    bool dozes;         /* waits for it leave the core free, and may end a little late */
-    bool borrows;       /* it runs on `borrowed`, a stream of the caller's */
-    void *borrowed;
-    int64_t chip_limit; /* the option */
+    bool high_priority;  /* its kernels go ahead of other queues' */
+    bool blocking_waits; /* waits for it leave the core free, and may end a little late */
+    bool wraps_stream;   /* it runs on `borrowed`, a stream of the caller's */
+    void *wrapped_stream;
+    int64_t shared_limit; /* the option chip_limit: the most shared memory for a block, or 0 */
     struct fault *fault;
     void *state; /* the back end's own */
 };
@@ -55,7 +55,7 @@ struct gpu_runtime {
     /* The vendor's handle for the queue, if there is one. It needs no selection. */
     void *(*stream)(const struct gpu_queue *queue);
     /* The most memory that a crew of threads can share. */
-    int64_t (*chip_bytes)(const struct gpu_queue *queue);
+    int64_t (*shared_bytes)(const struct gpu_queue *queue);
 
     /* Returns NULL, and sets no fault, when the device is full. */
     void *(*allocate)(struct gpu_queue *queue, int64_t bytes);
@@ -67,9 +67,8 @@ struct gpu_runtime {
     void (*copy)(struct gpu_queue *queue, void *to, const void *from, int64_t bytes,
                  enum gpu_direction direction);
     /* Copies `count` runs of `bytes`, which lie a pitch apart on each side. */
-    void (*copy_runs)(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
-                      int64_t from_pitch, int64_t bytes, int64_t count,
-                      enum gpu_direction direction);
+    void (*copy_2d)(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
+                    int64_t from_pitch, int64_t bytes, int64_t count, enum gpu_direction direction);
     void (*fill)(struct gpu_queue *queue, void *to, int byte, int64_t bytes);
 
     struct gpu_event *(*event_create)(struct gpu_queue *queue);

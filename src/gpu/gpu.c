@@ -10,7 +10,7 @@ void gpu_start(struct gpu *gpu, const struct gpu_queue *pattern, int64_t memory_
                         .tuning = *pattern->backend->tuning};
     gpu_open(&gpu->queue);
     gpu->panel_queue.high_priority = true;
-    gpu->panel_queue.borrows = gpu->copies.borrows = false;
+    gpu->panel_queue.wraps_stream = gpu->copies.wraps_stream = false;
     gpu_open(&gpu->panel_queue);
     gpu_open(&gpu->copies);
 }

@@ -25,7 +25,7 @@ static void list_free(struct pool *pool, struct pool_block *block)
                 (struct tree_key){(uint64_t)block->bytes, block->place});
     if (!is_chunk(block))
         return;
-    block->round = pool->round.number;
+    block->epoch = pool->epoch.number;
     block->older = pool->newest;
     block->newer = NULL;
     *(pool->newest ? &pool->newest->newer : &pool->oldest) = block;
@@ -70,7 +70,7 @@ static void release_outgrown(struct pool *pool, int64_t bytes)
 {
     const int64_t need = larger(pool->most_used, pool->used + bytes);
     for (struct pool_block *chunk = pool->oldest, *next; chunk; chunk = next) {
-        if (chunk->round + 1 >= pool->round.number || pool->held + bytes - need <= need / 2)
+        if (chunk->epoch + 1 >= pool->epoch.number || pool->held + bytes - need <= need / 2)
             return;
         next = chunk->newer;
         release_chunk(pool, chunk);
@@ -81,10 +81,10 @@ static void release_outgrown(struct pool *pool, int64_t bytes)
  * is made again. */
 void pool_begin_call(struct pool *pool, const char *name)
 {
-    const bool repeats = pool->used == pool->call.used && name == pool->round.allocator;
-    if (pool->round.allocator && (repeats || pool->used < pool->call.used)) {
-        pool->round.number++;
-        pool->round.allocator = NULL;
+    const bool repeats = pool->used == pool->call.used && name == pool->epoch.allocator;
+    if (pool->epoch.allocator && (repeats || pool->used < pool->call.used)) {
+        pool->epoch.number++;
+        pool->epoch.allocator = NULL;
     }
     pool->call.name = name;
     pool->call.used = pool->used;
@@ -118,7 +118,7 @@ static struct pool_block *add_chunk(struct pool *pool, int64_t bytes, bool small
     pool->held += bytes;
     pool->peak = larger(pool->peak, pool->held);
     pool->allocations++;
-    pool->round.allocator = pool->call.name;
+    pool->epoch.allocator = pool->call.name;
     return block;
 }
 

@@ -16,7 +16,7 @@ struct pool_block {
     struct pool_block *before, *after; /* its neighbours in the chunk */
     struct pool_block *older, *newer;  /* in the list of idle chunks, while it is one */
     uint64_t place;                    /* orders blocks of one size */
-    int64_t round;                     /* in which the chunk fell idle */
+    int64_t epoch;                     /* in which the chunk fell idle */
     bool small, taken, locked;
 };
 
@@ -32,7 +32,7 @@ struct pool {
     struct {
         int64_t number;
         const char *allocator; /* the last call that allocated in it, or NULL */
-    } round;
+    } epoch;
     struct {
         const char *name;
         int64_t used; /* at its start */

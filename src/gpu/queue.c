@@ -45,13 +45,13 @@ void gpu_copy(struct gpu_queue *queue, void *to, const void *from, int64_t bytes
         runtime(queue)->copy(queue, to, from, bytes, direction);
 }
 
-void gpu_copy_runs(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
-                   int64_t from_pitch, int64_t bytes, int64_t count, enum gpu_direction direction)
+void gpu_copy_2d(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
+                 int64_t from_pitch, int64_t bytes, int64_t count, enum gpu_direction direction)
 {
     if (count == 1 || (to_pitch == bytes && from_pitch == bytes))
         gpu_copy(queue, to, from, bytes * count, direction);
     else if (bytes > 0 && count > 0 && !faulted(queue->fault))
-        runtime(queue)->copy_runs(queue, to, to_pitch, from, from_pitch, bytes, count, direction);
+        runtime(queue)->copy_2d(queue, to, to_pitch, from, from_pitch, bytes, count, direction);
 }
 
 void gpu_fill(struct gpu_queue *queue, void *to, int byte, int64_t bytes)
@@ -69,7 +69,7 @@ void gpu_upload(struct gpu_queue *queue, void *to, const void *from, int64_t byt
 void gpu_download(struct gpu_queue *queue, void *to, const void *from, int64_t bytes)
 {
     /* A copy to memory that is not pinned would wait for earlier work awake. */
-    if (queue->dozes)
+    if (queue->blocking_waits)
         gpu_synchronize(queue);
     gpu_copy(queue, to, from, bytes, GPU_DOWNLOAD);
     gpu_synchronize(queue);

@@ -23,8 +23,8 @@ void gpu_synchronize(struct gpu_queue *queue);
 
 void gpu_copy(struct gpu_queue *queue, void *to, const void *from, int64_t bytes,
               enum gpu_direction direction);
-void gpu_copy_runs(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
-                   int64_t from_pitch, int64_t bytes, int64_t count, enum gpu_direction direction);
+void gpu_copy_2d(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
+                 int64_t from_pitch, int64_t bytes, int64_t count, enum gpu_direction direction);
 void gpu_fill(struct gpu_queue *queue, void *to, int byte, int64_t bytes);
 
 /* Copies that have ended when they return. After a fault a download gives zeros. */

@@ -10,17 +10,18 @@
  *                     each reaches the same group operations, unless all its lanes have returned;
  *   SUM(name, most)   also adds up what the body puts in `most` numbers, in an order fixed by n,
  *                     and stores the first `sum_count` of them in `sums`;
- *   CREW(name)        gives each item a crew: CREW_SIZE threads that share a struct NAME_memory;
- *   BATCH(name)       starts crews whose number, size and shared memory are in the arguments;
- *   GROUP(name)       has threads work together, so each back end drives it in its own way.
+ *   THREAD_BLOCK(name)        gives each item a crew: BLOCK_THREADS threads that share a struct
+ * NAME_memory; BATCH(name)       starts crews whose number, size and shared memory are in the
+ * arguments; GROUP(name)       has threads work together, so each back end drives it in its own
+ * way.
  *
  * A crew's body is a series of rounds. Each calls functions for the numbers below a count, in any
  * order, and then all threads wait. No call may touch what another of its round writes.
  *
- *   ROUND(f, x, count)        f(x, number)
- *   LANE_ROUND(f, x, count)   f(x, number, lane) for each of LANES lanes
- *   GROUP_ROUND(f, x, count)  f(x, number, group), on a warp or on the host's group of one lane
- *   JOIN_ROUND(part, join, finish, x, count)
+ *   PHASE(f, x, count)        f(x, number)
+ *   LANE_PHASE(f, x, count)   f(x, number, lane) for each of LANES lanes
+ *   GROUP_PHASE(f, x, count)  f(x, number, group), on a warp or on the host's group of one lane
+ *   REDUCE_PHASE(part, join, finish, x, count)
  *                             joins the lanes' part(x, number, lane) in a fixed order, and then
  *                             calls finish(x, number, lane, joined) */
 #ifndef HOIST_GPU_RUN_H
@@ -28,7 +29,7 @@
 
 #include "gpu/backend.h"
 
-enum { CREW_SIZE = 256 };
+enum { BLOCK_THREADS = 256 };
 
 typedef void gpu_launcher(struct gpu_queue *queue, const void *args);
 

@@ -195,26 +195,26 @@ static void factor_by_vendor(struct dense_workspace *ws, enum factorization kind
     enum { ROWS_PER_PART = 32 };
     const struct gpu_dense_kernels *kernels = ws->panel_queue->backend->dense[ws->type];
     const int64_t bytes = lift_bytes(kind, a), parts = ceil_div(a.rows, ROWS_PER_PART);
-    const struct lift_args args = {.a = a.data,
-                                   .exponents = space.workspace,
-                                   .info = kind == FACTOR_LU ? space.info : NULL,
-                                   .n = parts * a.columns,
-                                   .parts = parts,
-                                   .rows = a.rows,
-                                   .columns = a.columns,
-                                   .leading = a.leading,
-                                   .ceiling = exponent_ceiling(ws->type, true)};
+    const struct column_scaling_args args = {.a = a.data,
+                                             .exponents = space.workspace,
+                                             .info = kind == FACTOR_LU ? space.info : NULL,
+                                             .n = parts * a.columns,
+                                             .parts = parts,
+                                             .rows = a.rows,
+                                             .columns = a.columns,
+                                             .leading = a.leading,
+                                             .ceiling = exponent_ceiling(ws->type, true)};
     if (bytes > 0) {
         gpu_fill(ws->panel_queue, args.exponents, 0, bytes);
-        gpu_launch(ws->panel_queue, kernels->survey_columns, &args);
-        gpu_launch(ws->panel_queue, kernels->lift_columns, &args);
+        gpu_launch(ws->panel_queue, kernels->column_exponents, &args);
+        gpu_launch(ws->panel_queue, kernels->scale_columns_up, &args);
     }
     space.workspace = advance(space.workspace, bytes);
     space.workspace_bytes -= bytes;
     if (!faulted(ws->owners->fault))
         ws->panel_queue->backend->blas->factor(ws->panel_queue, ws->type, kind, a, space);
     if (bytes > 0)
-        gpu_launch(ws->panel_queue, kernels->lower_columns, &args);
+        gpu_launch(ws->panel_queue, kernels->scale_columns_down, &args);
 }
 
 void block_factor(struct dense_workspace *ws, enum factorization kind, struct block a, void *list)

@@ -103,7 +103,7 @@ static void compare_modes(enum routine routine, hoist_type type, int64_t size)
     OK(hoist_queue_destroy(checking));
 }
 
-static void thread_order_on_chip(hoist_queue *queue, enum routine routine, hoist_type type)
+static void thread_order_in_shared_memory(hoist_queue *queue, enum routine routine, hoist_type type)
 {
     static const int64_t small[] = {1, 2, 3, 5, 6, 7, 8, 9, 13, 17};
     (void)queue;
@@ -112,21 +112,24 @@ static void thread_order_on_chip(hoist_queue *queue, enum routine routine, hoist
 }
 
 /* These members fit the chip only without the checking mode. */
-static void thread_order_on_and_off_chip(hoist_queue *queue, enum routine routine, hoist_type type)
+static void thread_order_in_either_memory(hoist_queue *queue, enum routine routine, hoist_type type)
 {
     (void)queue;
     compare_modes(routine, type, 33);
     compare_modes(routine, type, 70);
 }
 
-static void thread_order_off_chip(hoist_queue *queue, enum routine routine, hoist_type type)
+static void thread_order_in_global_memory(hoist_queue *queue, enum routine routine, hoist_type type)
 {
     (void)queue;
     compare_modes(routine, type, type == HOIST_C64 ? 131 : type == HOIST_F32 ? 243 : 173);
 }
 
-const struct queue_test bit_tests[] = {
-    EACH(reordered_batch, BUT_MULTIPLY),          EACH(dirty_workspace, BUT_MULTIPLY),
-    EACH(other_kinds_and_memories, BUT_MULTIPLY), EACH(alone_or_among_larger_members, BUT_MULTIPLY),
-    EACH(thread_order_on_chip, BUT_MULTIPLY),     EACH(thread_order_on_and_off_chip, BUT_MULTIPLY),
-    EACH(thread_order_off_chip, BUT_MULTIPLY),    {0}};
+const struct queue_test bit_tests[] = {EACH(reordered_batch, BUT_MULTIPLY),
+                                       EACH(dirty_workspace, BUT_MULTIPLY),
+                                       EACH(other_kinds_and_memories, BUT_MULTIPLY),
+                                       EACH(alone_or_among_larger_members, BUT_MULTIPLY),
+                                       EACH(thread_order_in_shared_memory, BUT_MULTIPLY),
+                                       EACH(thread_order_in_either_memory, BUT_MULTIPLY),
+                                       EACH(thread_order_in_global_memory, BUT_MULTIPLY),
+                                       {0}};

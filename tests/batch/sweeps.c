@@ -57,7 +57,7 @@ static void tall_and_wide_members(hoist_queue *queue, enum routine routine, hois
 }
 
 /* Each of these matrices takes more than 227 KB. */
-static void members_beyond_the_chip(hoist_queue *queue, enum routine routine, hoist_type type)
+static void members_beyond_shared_memory(hoist_queue *queue, enum routine routine, hoist_type type)
 {
     static const int64_t orders[SCALAR_TYPES] = {259, 177, 175, 131};
     const struct problem p = problem_new(routine, type, (int)type % 2, 2);
@@ -183,7 +183,7 @@ const struct queue_test sweep_tests[] = {
     EACH(members_around_a_panel_and_a_warp, ALL),
     EACH(members_of_order_128, ALL),
     EACH(tall_and_wide_members, RECTANGULAR),
-    EACH(members_beyond_the_chip, ALL),
+    EACH(members_beyond_shared_memory, ALL),
     ONCE(qr_of_order_600),
     EACH(hundreds_of_members, ALL),
     EACH(members_of_differing_sizes, ALL),

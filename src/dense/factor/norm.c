@@ -12,12 +12,13 @@ static void search(struct dense_workspace *ws, const struct tiles *t, enum regio
                    int64_t shift, bool by_parts)
 {
     const struct block local = tiles_local(t);
-    struct placing columns = tiles_placing(t, 1);
+    struct index_map columns = tiles_index_map(t, 1);
     columns.shift += shift;
     GPU_RUN_DENSE(ws->main, ws->type, largest_entry, .a = local.data, .largest = ws->word,
                   .n = smaller(local.rows * local.columns, ws->main->backend->parallel_items),
                   .rows = local.rows, .columns = local.columns, .leading = local.leading,
-                  .places = {tiles_placing(t, 0), columns}, .region = region, .by_parts = by_parts);
+                  .places = {tiles_index_map(t, 0), columns}, .region = region,
+                  .by_parts = by_parts);
 }
 
 double largest_in_target(struct dense_workspace *ws, enum region region, bool by_parts)

@@ -97,7 +97,7 @@ static void solve_diagonal_block(struct dense_workspace *ws, struct triangle tri
                                   .conjugate = a.op == HOIST_CONJUGATE_TRANSPOSE};
     const struct gpu_dense_kernels *kernels = ws->main->backend->dense[ws->type];
     if (watched)
-        gpu_launch(ws->main, kernels->watch_diagonal, &args);
+        gpu_launch(ws->main, kernels->flag_subnormal_diagonal, &args);
     block_solve(ws->main, ws->type, false, triangle, a, b);
     args.n = b.columns;
     if (watched)

@@ -97,14 +97,14 @@ struct block tiles_local(const struct tiles *t)
                           t->transposed ? turned : HOIST_NO_TRANSPOSE};
 }
 
-struct placing tiles_placing(const struct tiles *t, int dim)
+struct index_map tiles_index_map(const struct tiles *t, int dim)
 {
     const struct axis *axis = &t->axes[dim];
     if (axis->count == 1)
-        return (struct placing){0};
-    return (struct placing){axis->block, axis->block * axis->count,
-                            held_below(axis, t->own[dim], axis->first),
-                            turn_of(axis, t->own[dim]) * axis->block - axis->first};
+        return (struct index_map){0};
+    return (struct index_map){axis->block, axis->block * axis->count,
+                              held_below(axis, t->own[dim], axis->first),
+                              turn_of(axis, t->own[dim]) * axis->block - axis->first};
 }
 
 struct block block_part(hoist_type type, struct block b, int64_t top, int64_t bottom, int64_t left,

@@ -80,7 +80,7 @@ struct tiles tiles_op(struct tiles t, hoist_transpose op);
 struct block tiles_local(const struct tiles *t);
 
 /* Where this rank's local rows or columns lie, for a block-cyclic matrix as it is stored. */
-struct placing tiles_placing(const struct tiles *t, int dim);
+struct index_map tiles_index_map(const struct tiles *t, int dim);
 
 /* The same rectangle, of a block. */
 struct block block_part(hoist_type type, struct block b, int64_t top, int64_t bottom, int64_t left,

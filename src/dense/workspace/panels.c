@@ -28,9 +28,9 @@ void block_update(struct gpu_queue *queue, hoist_type type, struct block b, stru
 
 void tiles_update(struct dense_workspace *ws, const struct tiles *t, struct region_args args)
 {
-    args.places[0] = tiles_placing(t, 0);
+    args.places[0] = tiles_index_map(t, 0);
     const int64_t shift = args.places[1].shift;
-    args.places[1] = tiles_placing(t, 1);
+    args.places[1] = tiles_index_map(t, 1);
     args.places[1].shift += shift;
     block_update(ws->main, ws->type, tiles_local(t), args);
 }

@@ -117,7 +117,7 @@ static void open_team(hoist_context *context, const struct placement *placement,
     struct gpu_queue pattern = {.backend = placement->backend,
                                 .device = placement->device.index,
                                 .checking = context->options.check,
-                                .chip_limit = context->options.chip_limit,
+                                .shared_limit = context->options.chip_limit,
                                 .fault = &context->fault};
     struct gpu_selection selection = {0};
     if (is_owner) {

@@ -38,7 +38,8 @@ static void set_background(hoist_context *context, bool on)
 {
     struct gpu *gpu = &context->as_owner.gpu;
     context->team.ring.spares_mpi = on;
-    gpu->queue.dozes = gpu->panel_queue.dozes = gpu->copies.dozes = on && !context->spare_cores;
+    gpu->queue.blocking_waits = gpu->panel_queue.blocking_waits = gpu->copies.blocking_waits =
+        on && !context->spare_cores;
 }
 
 /* The thread runs in short bursts on a busy core. From Linux 6.12 on, asking for short turns lets

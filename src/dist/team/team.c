@@ -89,8 +89,8 @@ static void copy_span(struct gpu_queue *queue, const struct own_end *end, char *
         const void *from =
             end->up ? advance_const(end->from, offset) : advance(packed, bytes - left);
         if (queue)
-            gpu_copy_runs(queue, to, end->up ? length : end->pitch, from,
-                          end->up ? end->pitch : length, length, count, direction);
+            gpu_copy_2d(queue, to, end->up ? length : end->pitch, from,
+                        end->up ? end->pitch : length, length, count, direction);
         else if (to && from)
             memcpy(to, from, (size_t)length);
         at += length * count;

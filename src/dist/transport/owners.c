@@ -44,9 +44,9 @@ int owners_await(const struct owners *owners, int count, MPI_Request *requests)
     enum { TESTS_AWAKE = 16 };
     const struct timespec moment = {.tv_nsec = 10000};
     int which = 0, done = 0;
-    if (!owners->queue->dozes)
+    if (!owners->queue->blocking_waits)
         MPI_Waitany(count, requests, &which, MPI_STATUS_IGNORE);
-    for (int tests = 0; owners->queue->dozes && !done; tests += tests < TESTS_AWAKE) {
+    for (int tests = 0; owners->queue->blocking_waits && !done; tests += tests < TESTS_AWAKE) {
         if (tests == TESTS_AWAKE)
             nanosleep(&moment, NULL);
         MPI_Testany(count, requests, &which, &done, MPI_STATUS_IGNORE);
@@ -58,7 +58,7 @@ int owners_await(const struct owners *owners, int count, MPI_Request *requests)
 void owners_meet(const struct owners *owners)
 {
     MPI_Request all_here;
-    if (owners->alone || !owners->queue->dozes)
+    if (owners->alone || !owners->queue->blocking_waits)
         return;
     MPI_Ibarrier(owners->comm, &all_here);
     owners_await(owners, 1, &all_here);

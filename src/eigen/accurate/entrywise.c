@@ -30,11 +30,11 @@ static void scale_windows(const struct operands *operands, struct scaling scalin
     for (int64_t left = 0; open && left < tiles_columns(a); left += ws.window) {
         const struct tiles window = window_load(&ws, left, 0);
         const struct block local = tiles_local(&window);
-        struct placing across = tiles_placing(&window, 1);
+        struct index_map across = tiles_index_map(&window, 1);
         across.shift += left;
         GPU_RUN_EIGEN(ws.main, ws.type, scale_both_sides, local.data, rows, columns,
                       .n = local.rows * local.columns, .rows = local.rows, .leading = local.leading,
-                      .places = {tiles_placing(&window, 0), across}, .vacant = scaling.vacant,
+                      .places = {tiles_index_map(&window, 0), across}, .vacant = scaling.vacant,
                       .lower = scaling.lower);
         window_store(&ws, left, 0);
     }
@@ -84,7 +84,7 @@ static void measure_window(struct dense_workspace *ws, const struct tiles *windo
     const struct block local = tiles_local(window);
     args.rows = local.rows;
     args.leading = local.leading;
-    args.row_places = tiles_placing(window, 0);
+    args.row_places = tiles_index_map(window, 0);
     for (int64_t first = 0, count; first < tiles_columns(window); first += count) {
         count = smaller(axis_run(&window->axes[1], first), USUAL_BLOCK);
         if (!owns(window, 1, first) || local.rows == 0)

@@ -37,7 +37,7 @@ enum { LEAST_SHARED_BYTES = 48 << 10, FIXED_SHARED_BYTES = 1024 };
 
 static inline int64_t cuda_shared_bytes(const struct gpu_queue *queue)
 {
-    const int64_t on_card = cuda_state(queue)->shared_bytes, limit = queue->chip_limit;
+    const int64_t on_card = cuda_state(queue)->shared_bytes, limit = queue->shared_limit;
     return limit > 0 ? smaller(on_card, limit) : on_card;
 }
 

@@ -115,8 +115,8 @@ static void open_queue(struct gpu_queue *queue)
     queue->state = state;
     int lowest, highest;
     cudaError_t error = cudaDeviceGetStreamPriorityRange(&lowest, &highest);
-    if (queue->borrows)
-        state->stream = queue->borrowed;
+    if (queue->wraps_stream)
+        state->stream = queue->wrapped_stream;
     else if (error == cudaSuccess)
         error = cudaStreamCreateWithPriority(&state->stream, cudaStreamNonBlocking,
                                              queue->high_priority ? highest : lowest);
@@ -138,7 +138,7 @@ static void close_queue(struct gpu_queue *queue)
     struct cuda_queue *state = cuda_state(queue);
     cuda_close_libraries(queue);
     worked(cudaFree(state->sum_space));
-    if (state->stream && !queue->borrows)
+    if (state->stream && !queue->wraps_stream)
         worked(cudaStreamDestroy(state->stream));
     free(state);
 }
@@ -158,7 +158,7 @@ static void sleep_until_idle(struct gpu_queue *queue)
 
 static void synchronize(struct gpu_queue *queue)
 {
-    if (queue->dozes)
+    if (queue->blocking_waits)
         sleep_until_idle(queue);
     cuda_check(queue, cudaStreamSynchronize(cuda_state(queue)->stream), "earlier work");
 }
@@ -168,7 +168,7 @@ static void *stream(const struct gpu_queue *queue)
     return cuda_state(queue)->stream;
 }
 
-static int64_t chip_bytes(const struct gpu_queue *queue)
+static int64_t shared_bytes(const struct gpu_queue *queue)
 {
     return cuda_shared_bytes(queue) - FIXED_SHARED_BYTES;
 }
@@ -219,9 +219,8 @@ static void copy(struct gpu_queue *queue, void *to, const void *from, int64_t by
         "cudaMemcpyAsync");
 }
 
-static void copy_runs(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
-                      int64_t from_pitch, int64_t bytes, int64_t count,
-                      enum gpu_direction direction)
+static void copy_2d(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
+                    int64_t from_pitch, int64_t bytes, int64_t count, enum gpu_direction direction)
 {
     if (larger(to_pitch, from_pitch) <= INT32_MAX) {
         cuda_check(queue,
@@ -263,7 +262,7 @@ static void event_record(struct gpu_queue *queue, struct gpu_event *event)
 static bool event_done(struct gpu_queue *queue, struct gpu_event *event, bool wait)
 {
     const struct timespec moment = {.tv_nsec = 10000};
-    while (wait && queue->dozes && cudaEventQuery((cudaEvent_t)event) == cudaErrorNotReady)
+    while (wait && queue->blocking_waits && cudaEventQuery((cudaEvent_t)event) == cudaErrorNotReady)
         nanosleep(&moment, NULL);
     const cudaError_t error =
         wait ? cudaEventSynchronize((cudaEvent_t)event) : cudaEventQuery((cudaEvent_t)event);
@@ -297,14 +296,14 @@ static const struct gpu_runtime runtime = {.discover = discover,
                                            .close = close_queue,
                                            .synchronize = synchronize,
                                            .stream = stream,
-                                           .chip_bytes = chip_bytes,
+                                           .shared_bytes = shared_bytes,
                                            .allocate = allocate,
                                            .release = release,
                                            .free_bytes = free_bytes,
                                            .pin = pin,
                                            .unpin = unpin,
                                            .copy = copy,
-                                           .copy_runs = copy_runs,
+                                           .copy_2d = copy_2d,
                                            .fill = fill,
                                            .event_create = event_create,
                                            .event_destroy = event_destroy,

@@ -296,7 +296,7 @@ static void factor(struct gpu_queue *queue, hoist_type type, enum factorization 
 const struct gpu_blas host_blas = {multiply, multiply_strided, solve,
                                    factor,   factor_bytes,     prepare};
 
-static void run_strip(const void *arguments)
+static void run_inner_panel(const void *arguments)
 {
     const struct blas_call *call = arguments;
     const struct narrow a = call->a;
@@ -304,12 +304,12 @@ static void run_strip(const void *arguments)
     const int first = call->first, width = (int)smaller(INNER_PANEL_WIDTH, a.columns - first);
     const bool lu = call->kind == FACTOR_LU;
     int32_t info;
-    struct blas_call strip = *call;
-    strip.a = (struct narrow){advance(a.data, first * (size + pitch)), a.rows - first, width,
+    struct blas_call panel = *call;
+    panel.a = (struct narrow){advance(a.data, first * (size + pitch)), a.rows - first, width,
                               .leading = a.leading};
-    strip.space.list = (char *)call->space.list + first * (lu ? (int64_t)sizeof(int64_t) : size);
-    strip.space.info = &info;
-    run_factor(&strip);
+    panel.space.list = (char *)call->space.list + first * (lu ? (int64_t)sizeof(int64_t) : size);
+    panel.space.info = &info;
+    run_factor(&panel);
     if (!lu)
         return;
     const int one = 1, starts[] = {0, first + width}, counts[] = {first, a.columns - starts[1]};
@@ -319,17 +319,17 @@ static void run_strip(const void *arguments)
                 &counts[side], advance(a.data, first * size + starts[side] * pitch), &a.leading,
                 &one, &width, call->space.workspace, &one);
     for (int i = 0; i < width; i++)
-        ((int64_t *)strip.space.list)[i] += first;
+        ((int64_t *)panel.space.list)[i] += first;
     if (first == 0 || *call->space.info == 0)
         *call->space.info = info > 0 ? first + info : 0;
 }
 
-static void factor_strip(struct gpu_queue *queue, hoist_type type, enum factorization kind,
-                         struct block a, int64_t first, struct factor_space space)
+static void factor_inner_panel(struct gpu_queue *queue, hoist_type type, enum factorization kind,
+                               struct block a, int64_t first, struct factor_space space)
 {
     struct blas_call x = {.type = type, .kind = kind, .space = space, .first = (int)first};
     if (narrow(queue, a, &x.a) && resolve_space(queue, &x.space))
-        host_submit(queue, run_strip, &x, sizeof x);
+        host_submit(queue, run_inner_panel, &x, sizeof x);
 }
 
 static int64_t most_rows(struct gpu_queue *queue, hoist_type type, enum factorization kind)
@@ -339,4 +339,4 @@ static int64_t most_rows(struct gpu_queue *queue, hoist_type type, enum factoriz
 }
 
 const struct gpu_panel_factorization host_panel_factorization = {
-    most_rows, factor_strip, INNER_PANEL_WIDTH * sizeof(double)};
+    most_rows, factor_inner_panel, INNER_PANEL_WIDTH * sizeof(double)};

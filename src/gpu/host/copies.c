@@ -83,7 +83,7 @@ void host_copy(struct gpu_queue *queue, void *to, const void *from, int64_t byte
         c.from = memcpy(c.snapshot, from, c.bytes);
     host_submit(queue, run_copy, &c, sizeof c);
     if (pageable && !c.snapshot)
-        backlog_finish(host_backlog(queue));
+        deferred_finish(host_deferred(queue));
 }
 
 void host_fill(struct gpu_queue *queue, void *to, int byte, int64_t bytes)

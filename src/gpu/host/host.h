@@ -8,7 +8,7 @@
 
 #include "gpu/backend.h"
 
-enum { DEVICE_SHIFT = 52, HOST_CHIP_BYTES = 1 << 16 };
+enum { DEVICE_SHIFT = 52, HOST_SHARED_BYTES = 1 << 16 };
 
 /* Replaces the first `count` words at `pointers`, device addresses or NULL, by real addresses.
  * Returns false, with the fault set, if one of them or the queue itself is on the wrong device. */
@@ -20,26 +20,26 @@ typedef void host_function(const void *arguments);
 void host_submit(struct gpu_queue *queue, host_function *run, const void *arguments, size_t bytes);
 
 /* A checking queue's unfinished operations, and a place among them. Backlogs may be NULL. */
-struct backlog;
-struct backlog_mark {
-    struct backlog *backlog;
+struct deferred_queue;
+struct deferred_position {
+    struct deferred_queue *queue;
     int64_t operations;
 };
 
-static inline struct backlog *host_backlog(const struct gpu_queue *queue)
+static inline struct deferred_queue *host_deferred(const struct gpu_queue *queue)
 {
     return queue->checking ? queue->state : NULL;
 }
 
-/* Each of these three results holds a reference, which backlog_release gives up. */
-struct backlog *backlog_create(void);
-struct backlog_mark backlog_mark(struct backlog *backlog);
-struct backlog_mark backlog_share(struct backlog_mark mark);
-void backlog_release(struct backlog *backlog);
+/* Each of these three results holds a reference, which deferred_release gives up. */
+struct deferred_queue *deferred_create(void);
+struct deferred_position deferred_tail(struct deferred_queue *queue);
+struct deferred_position deferred_share(struct deferred_position position);
+void deferred_release(struct deferred_queue *queue);
 
 /* Runs operations towards the mark, and returns whether it is reached. */
-bool backlog_reach(struct backlog_mark mark, int64_t most_steps);
-void backlog_finish(struct backlog *backlog);
+bool deferred_run_to(struct deferred_position position, int64_t most_steps);
+void deferred_finish(struct deferred_queue *queue);
 
 /* Memory aligned to 256 bytes, at its real address, or NULL. */
 void *host_allocate(int64_t bytes, bool checking);

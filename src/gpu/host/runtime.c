@@ -14,7 +14,7 @@ static _Thread_local char *current;
 
 struct gpu_event {
     int device;
-    struct backlog_mark mark;
+    struct deferred_position position;
 };
 
 static int discover(bool checking, struct gpu_device *devices, int capacity, struct fault *why)
@@ -85,7 +85,7 @@ bool host_resolve(struct gpu_queue *queue, const char *operation, void *pointers
 
 static void open_queue(struct gpu_queue *queue)
 {
-    queue->state = queue->checking ? (void *)backlog_create() : &device_tokens[queue->device];
+    queue->state = queue->checking ? (void *)deferred_create() : &device_tokens[queue->device];
     if (!queue->state)
         fault_set(queue->fault, HOIST_ERROR_MEMORY, "no host memory for a queue");
 }
@@ -93,13 +93,13 @@ static void open_queue(struct gpu_queue *queue)
 static void synchronize(struct gpu_queue *queue)
 {
     host_resolve(queue, "a wait", NULL, 0);
-    backlog_finish(host_backlog(queue));
+    deferred_finish(host_deferred(queue));
 }
 
 static void close_queue(struct gpu_queue *queue)
 {
     synchronize(queue);
-    backlog_release(host_backlog(queue));
+    deferred_release(host_deferred(queue));
 }
 
 static void *stream(const struct gpu_queue *queue)
@@ -109,9 +109,9 @@ static void *stream(const struct gpu_queue *queue)
 }
 
 /* The checking mode has little, so that small tests also work in place. */
-static int64_t chip_bytes(const struct gpu_queue *queue)
+static int64_t shared_bytes(const struct gpu_queue *queue)
 {
-    return queue->checking ? HOST_CHIP_BYTES / 4 : HOST_CHIP_BYTES;
+    return queue->checking ? HOST_SHARED_BYTES / 4 : HOST_SHARED_BYTES;
 }
 
 static void *allocate(struct gpu_queue *queue, int64_t bytes)
@@ -127,9 +127,8 @@ static void release(struct gpu_queue *queue, void *memory)
         host_release(memory, queue->checking);
 }
 
-static void copy_runs(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
-                      int64_t from_pitch, int64_t bytes, int64_t count,
-                      enum gpu_direction direction)
+static void copy_2d(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
+                    int64_t from_pitch, int64_t bytes, int64_t count, enum gpu_direction direction)
 {
     for (int64_t run = 0; run < count; run++)
         host_copy(queue, advance(to, run * to_pitch), advance_const(from, run * from_pitch), bytes,
@@ -149,7 +148,7 @@ static struct gpu_event *event_create(struct gpu_queue *queue)
 static void event_destroy(struct gpu_queue *queue, struct gpu_event *event)
 {
     host_resolve(queue, "an event's end", NULL, 0);
-    backlog_release(event->mark.backlog);
+    deferred_release(event->position.queue);
     free(event);
 }
 
@@ -163,28 +162,28 @@ static void check_event(struct gpu_queue *queue, const struct gpu_event *event)
 static void event_record(struct gpu_queue *queue, struct gpu_event *event)
 {
     check_event(queue, event);
-    backlog_release(event->mark.backlog);
-    event->mark = backlog_mark(host_backlog(queue));
+    deferred_release(event->position.queue);
+    event->position = deferred_tail(host_deferred(queue));
 }
 
 static bool event_done(struct gpu_queue *queue, struct gpu_event *event, bool wait)
 {
     check_event(queue, event);
-    return backlog_reach(event->mark, wait ? INT64_MAX : 1);
+    return deferred_run_to(event->position, wait ? INT64_MAX : 1);
 }
 
 static void run_follow(const void *arguments)
 {
-    const struct backlog_mark *mark = arguments;
-    backlog_reach(*mark, INT64_MAX);
-    backlog_release(mark->backlog);
+    const struct deferred_position *position = arguments;
+    deferred_run_to(*position, INT64_MAX);
+    deferred_release(position->queue);
 }
 
 /* As on a card, the event may be another device's. */
 static void event_follow(struct gpu_queue *queue, struct gpu_event *event)
 {
-    const struct backlog_mark mark = backlog_share(event->mark);
-    host_submit(queue, run_follow, &mark, sizeof mark);
+    const struct deferred_position position = deferred_share(event->position);
+    host_submit(queue, run_follow, &position, sizeof position);
 }
 
 static void range_push(const char *name)
@@ -202,14 +201,14 @@ static const struct gpu_runtime runtime = {.discover = discover,
                                            .close = close_queue,
                                            .synchronize = synchronize,
                                            .stream = stream,
-                                           .chip_bytes = chip_bytes,
+                                           .shared_bytes = shared_bytes,
                                            .allocate = allocate,
                                            .release = release,
                                            .free_bytes = host_free_bytes,
                                            .pin = host_pin,
                                            .unpin = host_unpin,
                                            .copy = host_copy,
-                                           .copy_runs = copy_runs,
+                                           .copy_2d = copy_2d,
                                            .fill = host_fill,
                                            .event_create = event_create,
                                            .event_destroy = event_destroy,

@@ -88,13 +88,13 @@ BODY float load_float_once(const float *from)
 }
 
 // The word only grows, so a stale look at it costs at most a needless atomic.
-BODY void raise_to(int64_t *word, int64_t value)
+BODY void atomic_max(int64_t *word, int64_t value)
 {
     if (value > *word && value > *static_cast<volatile int64_t *>(word))
         atomicMax(reinterpret_cast<long long *>(word), static_cast<long long>(value));
 }
 
-BODY int64_t take_ticket(int64_t *counter)
+BODY int64_t atomic_increment(int64_t *counter)
 {
     return atomicAdd(reinterpret_cast<unsigned long long *>(counter), 1ULL);
 }
@@ -224,28 +224,28 @@ BODY bool is_usable(const scalar *address)
 }
 
 // A crew is a block, of whole warps. The two halves of a warp take different numbers.
-#define ROUND(function, argument, count)                                                           \
+#define PHASE(function, argument, count)                                                           \
     do {                                                                                           \
         for (int number = threadIdx.x; number < (count); number += blockDim.x)                     \
             function(argument, number);                                                            \
         __syncthreads();                                                                           \
     } while (false)
 
-#define LANE_ROUND(function, argument, count)                                                      \
+#define LANE_PHASE(function, argument, count)                                                      \
     do {                                                                                           \
         for (int number = threadIdx.x / LANES; number < (count); number += blockDim.x / LANES)     \
             function(argument, number, threadIdx.x % LANES);                                       \
         __syncthreads();                                                                           \
     } while (false)
 
-#define GROUP_ROUND(function, argument, count)                                                     \
+#define GROUP_PHASE(function, argument, count)                                                     \
     do {                                                                                           \
         for (int number = threadIdx.x / WARP; number < (count); number += blockDim.x / WARP)       \
             function(argument, number, make_group(WARP));                                          \
         __syncthreads();                                                                           \
     } while (false)
 
-#define JOIN_ROUND(part, join, finish, argument, count)                                            \
+#define REDUCE_PHASE(part, join, finish, argument, count)                                          \
     do {                                                                                           \
         const group lanes = make_group(LANES);                                                     \
         for (int number = threadIdx.x / LANES; number < (count); number += blockDim.x / LANES) {   \
@@ -259,17 +259,17 @@ BODY bool is_usable(const scalar *address)
         __syncthreads();                                                                           \
     } while (false)
 
-BODY void crew_wait()
+BODY void block_sync()
 {
     __syncthreads();
 }
 
-BODY bool crew_is_led()
+BODY bool is_first_thread()
 {
     return threadIdx.x == 0;
 }
 
-BODY void crew_raise(int64_t *word, int64_t value)
+BODY void block_atomic_max(int64_t *word, int64_t value)
 {
     atomicMax(reinterpret_cast<long long *>(word), static_cast<long long>(value));
 }

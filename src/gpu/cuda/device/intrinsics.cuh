@@ -3,9 +3,9 @@
 
 #define BODY [[maybe_unused]] __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
-#define TWICE _Pragma("unroll 2")
-#define FOUR_TIMES _Pragma("unroll 4")
+#define NO_UNROLL _Pragma("unroll 1")
+#define UNROLL_2 _Pragma("unroll 2")
+#define UNROLL_4 _Pragma("unroll 4")
 
 constexpr unsigned WHOLE_WARP = 0xffffffffU;
 constexpr int WARP = 32;

@@ -21,8 +21,6 @@ namespace
 
 #include "gpu/kernels/common/helpers.inc"
 
-constexpr int BLOCK = 256;
-
 // Launches on the queue's stream. Every kernel takes its arguments as one struct.
 template <typename... Parameters, typename... Arguments>
 void launch(gpu_queue *queue, const char *name, void (*kernel)(Parameters...), int64_t blocks,
@@ -53,11 +51,12 @@ BODY int64_t thread_count()
 // Few items go in small blocks, which reach more multiprocessors.
 inline int spread_threads(const gpu_queue *queue, int64_t items)
 {
-    return items < BLOCK / 2 * cuda_state(queue)->multiprocessors ? WARP : BLOCK;
+    return items < BLOCK_THREADS / 2 * cuda_state(queue)->multiprocessors ? WARP : BLOCK_THREADS;
 }
 
 // A kernel must ask for more than 48 KB. Every call asks for the same, so threads cannot disagree.
-template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *name, Kernel kernel)
+template <typename Kernel>
+void allow_all_shared_memory(gpu_queue *queue, const char *name, Kernel kernel)
 {
     cuda_check(queue,
                cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -68,7 +67,7 @@ template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *n
 } // namespace
 
 #define DEFINE_EACH(name)                                                                          \
-    __global__ void __launch_bounds__(BLOCK) name(const name##_args a)                             \
+    __global__ void __launch_bounds__(BLOCK_THREADS) name(const name##_args a)                     \
     {                                                                                              \
         if (thread_number() < a.n)                                                                 \
             name##_body(&a, thread_number());                                                      \
@@ -81,7 +80,7 @@ template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *n
     }
 
 #define DEFINE_ROWS(name)                                                                          \
-    __global__ void __launch_bounds__(BLOCK) name(const name##_args a)                             \
+    __global__ void __launch_bounds__(BLOCK_THREADS) name(const name##_args a)                     \
     {                                                                                              \
         const int64_t item = thread_number() >> (__ffs(a.lanes) - 1);                              \
         if (item < a.n)                                                                            \
@@ -90,11 +89,11 @@ template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *n
     void launch_##name(gpu_queue *queue, const void *given)                                        \
     {                                                                                              \
         const auto &a = *static_cast<const name##_args *>(given);                                  \
-        launch(queue, #name, name, ceil_div(a.n *a.lanes, BLOCK), BLOCK, 0, a);                    \
+        launch(queue, #name, name, ceil_div(a.n *a.lanes, BLOCK_THREADS), BLOCK_THREADS, 0, a);    \
     }
 
-#define DEFINE_CREW(name)                                                                          \
-    __global__ void __launch_bounds__(CREW_SIZE) name(const name##_args a)                         \
+#define DEFINE_THREAD_BLOCK(name)                                                                  \
+    __global__ void __launch_bounds__(BLOCK_THREADS) name(const name##_args a)                     \
     {                                                                                              \
         __shared__ name##_memory memory;                                                           \
         name##_body(&a, blockIdx.x, &memory);                                                      \
@@ -102,7 +101,7 @@ template <typename Kernel> void allow_whole_chip(gpu_queue *queue, const char *n
     void launch_##name(gpu_queue *queue, const void *given)                                        \
     {                                                                                              \
         const auto &a = *static_cast<const name##_args *>(given);                                  \
-        launch(queue, #name, name, a.n, CREW_SIZE, 0, a);                                          \
+        launch(queue, #name, name, a.n, BLOCK_THREADS, 0, a);                                      \
     }
 
 #define TABLE_OF(family, suffix) cuda_##family##_##suffix

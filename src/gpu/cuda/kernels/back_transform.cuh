@@ -18,8 +18,8 @@ struct packed_bundle {
 };
 static_assert(BUNDLES * sizeof(packed_bundle) <= 3 * BAND * 2 * BAND * sizeof(scalar));
 
-constexpr int PACKERS = 96;
-static_assert(PACKERS >= BUNDLE_ROWS && PACKERS >= BUNDLE * BUNDLE);
+constexpr int PACK_THREADS = 96;
+static_assert(PACK_THREADS >= BUNDLE_ROWS && PACK_THREADS >= BUNDLE * BUNDLE);
 
 BODY void pack_pair(packed_bundle *to, int tile, int lane, number first, number second)
 {
@@ -29,7 +29,7 @@ BODY void pack_pair(packed_bundle *to, int tile, int lane, number first, number 
 }
 
 // A block for each bundle. It writes conj V, and -U with U T^-1 = V.
-__global__ void __launch_bounds__(PACKERS) pack_sweeps(const fused_sweeps_args a)
+__global__ void __launch_bounds__(PACK_THREADS) pack_sweeps(const fused_sweeps_args a)
 {
     __shared__ scalar v[BUNDLE][BUNDLE_ROWS + 1];
     __shared__ number u[BUNDLE][BUNDLE_ROWS + 1], overlaps[BUNDLE][BUNDLE];
@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(PACKERS) pack_sweeps(const fused_sweeps_args a
         u[j][own] = {weight * sum.re, weight * sum.im};
     }
     __syncthreads();
-    for (int item = own; item < BUNDLE_TILES * WARP; item += PACKERS) {
+    for (int item = own; item < BUNDLE_TILES * WARP; item += PACK_THREADS) {
         const int tile = item / WARP, lane = item % WARP, g = lane / 4, t = lane % 4;
         const scalar top = v[g][8 * tile + t], bottom = v[g][8 * tile + t + 4];
         const int row = 8 * tile + g / 2 + g % 2 * 4;
@@ -77,7 +77,7 @@ struct sweep_stage {
     packed_bundle v[STAGE_BUNDLES], u[STAGE_BUNDLES];
 };
 
-struct coming_rows {
+struct prefetched_rows {
     scalar at[STEP_TILES][LANE_ENTRIES][WARP];
 };
 
@@ -110,23 +110,23 @@ BODY void start_stage(const fused_sweeps_args &a, int stage, sweep_stage *to)
     }
 }
 
-BODY void start_rows(const lane_share &share, int top, coming_rows *to)
+BODY void start_rows(const lane_share &share, int top, prefetched_rows *to)
 {
-    EVERY (tile, 0, STEP_TILES)
-        EVERY (entry, 0, LANE_ENTRIES)
+    UNROLLED_FOR (tile, 0, STEP_TILES)
+        UNROLLED_FOR (entry, 0, LANE_ENTRIES)
             start_copy(&to->at[tile][entry][threadIdx.x % WARP], share.at(top, tile, entry),
                        share.has(top, tile, entry));
 }
 
 using sweep_window = double[WINDOW_TILES][4];
 
-BODY void slide_window(sweep_window &window, const coming_rows *from)
+BODY void slide_window(sweep_window &window, const prefetched_rows *from)
 {
-    EVERY (tile, 0, WINDOW_TILES - STEP_TILES)
-        EVERY (entry, 0, 4)
+    UNROLLED_FOR (tile, 0, WINDOW_TILES - STEP_TILES)
+        UNROLLED_FOR (entry, 0, 4)
             window[tile][entry] = window[tile + STEP_TILES][entry];
-    EVERY (tile, 0, STEP_TILES)
-        EVERY (entry, 0, 4) {
+    UNROLLED_FOR (tile, 0, STEP_TILES)
+        UNROLLED_FOR (entry, 0, 4) {
             const scalar x = from->at[tile][entry % LANE_ENTRIES][threadIdx.x % WARP];
             window[WINDOW_TILES - STEP_TILES + tile][entry] =
                 entry < LANE_ENTRIES ? real_part(x) : imaginary_part(x);
@@ -135,8 +135,8 @@ BODY void slide_window(sweep_window &window, const coming_rows *from)
 
 BODY void store_rows(const lane_share &share, int top, const sweep_window &window)
 {
-    EVERY (tile, 0, STEP_TILES)
-        EVERY (entry, 0, LANE_ENTRIES)
+    UNROLLED_FOR (tile, 0, STEP_TILES)
+        UNROLLED_FOR (entry, 0, LANE_ENTRIES)
             if (share.has(top, tile, entry))
                 *share.at(top, tile, entry) =
                     make_scalar(static_cast<real>(window[tile][entry]),
@@ -152,21 +152,21 @@ BODY void multiply_parts(double (&c)[4], const double (&a)[4], const double2 (&b
 
 BODY void apply_stage(sweep_window &window, int stage, const sweep_stage *from)
 {
-    EVERY (bundle, 0, STAGE_BUNDLES) {
+    UNROLLED_FOR (bundle, 0, STAGE_BUNDLES) {
         const int top = BUNDLES - 1 - stage * STAGE_BUNDLES - bundle;
         double projected[4] = {};
-        EVERY (tile, 0, BUNDLE_TILES)
+        UNROLLED_FOR (tile, 0, BUNDLE_TILES)
             multiply_parts(projected, window[top + tile], from->v[bundle].at[tile]);
-        EVERY (tile, 0, BUNDLE_TILES)
+        UNROLLED_FOR (tile, 0, BUNDLE_TILES)
             multiply_parts(window[top + tile], projected, from->u[bundle].at[tile]);
     }
 }
 
-__global__ void __launch_bounds__(BLOCK, 1) apply_sweeps(const fused_sweeps_args a)
+__global__ void __launch_bounds__(BLOCK_THREADS, 1) apply_sweeps(const fused_sweeps_args a)
 {
-    extern __shared__ double2 chip[];
-    auto *stages = reinterpret_cast<sweep_stage *>(chip);
-    auto *coming = reinterpret_cast<coming_rows *>(stages + 2) + threadIdx.x / WARP;
+    extern __shared__ double2 shared[];
+    auto *stages = reinterpret_cast<sweep_stage *>(shared);
+    auto *prefetched = reinterpret_cast<prefetched_rows *>(stages + 2) + threadIdx.x / WARP;
     const int row = threadIdx.x % 4;
     const int64_t column = thread_number() / WARP * WARP_VECTORS + threadIdx.x % WARP / 4;
     const lane_share share = {static_cast<scalar *>(a.x) + row + column * a.leading, a.leading,
@@ -174,16 +174,16 @@ __global__ void __launch_bounds__(BLOCK, 1) apply_sweeps(const fused_sweeps_args
                               static_cast<int>(a.columns - column)};
     sweep_window window = {};
     start_stage(a, 0, stages);
-    start_rows(share, 0, coming);
+    start_rows(share, 0, prefetched);
     // Two turns fill the window, and one more stores the last row.
     for (int step = -2; step <= a.n; step++) {
         finish_copies();
-        slide_window(window, coming);
-        start_rows(share, (step + 3) * BAND, coming);
+        slide_window(window, prefetched);
+        start_rows(share, (step + 3) * BAND, prefetched);
         if (step < 0)
             continue;
         if (step < a.n) {
-            EVERY (stage, 0, STAGES) {
+            UNROLLED_FOR (stage, 0, STAGES) {
                 if (stage > 0)
                     finish_copies();
                 __syncthreads();
@@ -198,7 +198,7 @@ __global__ void __launch_bounds__(BLOCK, 1) apply_sweeps(const fused_sweeps_args
 
 constexpr int64_t sweep_bytes(int warps)
 {
-    return 2 * sizeof(sweep_stage) + warps * sizeof(coming_rows);
+    return 2 * sizeof(sweep_stage) + warps * sizeof(prefetched_rows);
 }
 
 // Cards that are newer still have little FP64 on their tensor cores.
@@ -207,13 +207,13 @@ bool fuses_sweeps(gpu_queue *queue)
     cudaFuncAttributes built;
     return cuda_check(queue, cudaFuncGetAttributes(&built, apply_sweeps), "apply_sweeps") &&
            built.ptxVersion == 90 && built.binaryVersion == 90 &&
-           sweep_bytes(BLOCK / WARP) <= queue->backend->runtime->chip_bytes(queue);
+           sweep_bytes(BLOCK_THREADS / WARP) <= queue->backend->runtime->shared_bytes(queue);
 }
 
 void launch_pack_sweeps(gpu_queue *queue, const void *given)
 {
     const auto &a = *static_cast<const fused_sweeps_args *>(given);
-    launch(queue, "pack_sweeps", pack_sweeps, a.n * BUNDLES, PACKERS, 0, a);
+    launch(queue, "pack_sweeps", pack_sweeps, a.n * BUNDLES, PACK_THREADS, 0, a);
 }
 
 // Few vectors go four warps to a block, which gives each warp a tensor core.
@@ -221,8 +221,9 @@ void launch_apply_sweeps(gpu_queue *queue, const void *given)
 {
     const auto &a = *static_cast<const fused_sweeps_args *>(given);
     const int64_t warps = ceil_div(a.columns, WARP_VECTORS);
-    const int per_block = warps <= 4 * cuda_state(queue)->multiprocessors ? 4 : BLOCK / WARP;
-    allow_whole_chip(queue, "apply_sweeps", apply_sweeps);
+    const int per_block =
+        warps <= 4 * cuda_state(queue)->multiprocessors ? 4 : BLOCK_THREADS / WARP;
+    allow_all_shared_memory(queue, "apply_sweeps", apply_sweeps);
     launch(queue, "apply_sweeps", apply_sweeps, ceil_div(warps, per_block), per_block * WARP,
            sweep_bytes(per_block), a);
 }

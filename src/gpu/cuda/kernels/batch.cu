@@ -9,37 +9,37 @@ namespace
 
 #include "gpu/kernels/batch/bodies.inc"
 
-void launch_crews(gpu_queue *queue, const char *name, void (*kernel)(batch_args),
-                  const batch_args &a)
+void launch_blocks(gpu_queue *queue, const char *name, void (*kernel)(batch_args),
+                   const batch_args &a)
 {
-    if (a.launch.chip_bytes > 32 << 10)
-        allow_whole_chip(queue, name, kernel);
-    launch(queue, name, kernel, a.launch.crews, a.launch.threads, a.launch.chip_bytes, a);
+    if (a.launch.shared_bytes > 32 << 10)
+        allow_all_shared_memory(queue, name, kernel);
+    launch(queue, name, kernel, a.launch.blocks, a.launch.threads, a.launch.shared_bytes, a);
 }
 
 // Such a routine gains too little from a third form to be worth compiling it.
 constexpr bool uses_little_scratch(std::string_view name)
 {
-    return name != "member_eigh";
+    return name != "batched_eigh";
 }
 
 #define DEFINE_BATCH(name)                                                                         \
     template <bool Staged, bool MaySpill>                                                          \
-    __global__ void __launch_bounds__(LARGEST_CREW, 1) name(const batch_args a)                    \
+    __global__ void __launch_bounds__(MAX_BLOCK_THREADS, 1) name(const batch_args a)               \
     {                                                                                              \
-        __shared__ crew_memory memory;                                                             \
-        extern __shared__ double2 chip[];                                                          \
-        name##_body(&a, blockIdx.x, &memory, reinterpret_cast<char *>(chip), Staged, MaySpill);    \
+        __shared__ block_shared memory;                                                            \
+        extern __shared__ double2 shared[];                                                        \
+        name##_body(&a, blockIdx.x, &memory, reinterpret_cast<char *>(shared), Staged, MaySpill);  \
     }                                                                                              \
     void launch_##name(gpu_queue *queue, const void *given)                                        \
     {                                                                                              \
         const auto &a = *static_cast<const batch_args *>(given);                                   \
         constexpr bool LIGHT = uses_little_scratch(#name);                                         \
-        launch_crews(queue, #name,                                                                 \
-                     a.launch.staged            ? name<true, false>                                \
-                     : a.launch.workspace_bytes ? name<false, true>                                \
-                                                : name<false, LIGHT>,                              \
-                     a);                                                                           \
+        launch_blocks(queue, #name,                                                                \
+                      a.launch.staged            ? name<true, false>                               \
+                      : a.launch.workspace_bytes ? name<false, true>                               \
+                                                 : name<false, LIGHT>,                             \
+                      a);                                                                          \
     }
 
 BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)

@@ -7,7 +7,7 @@ namespace
 
 #include "gpu/kernels/dense/bodies.inc"
 
-BLOCK_KERNELS(DEFINE_EACH, DEFINE_CREW)
+BLOCK_KERNELS(DEFINE_EACH, DEFINE_THREAD_BLOCK)
 
 } // namespace
 

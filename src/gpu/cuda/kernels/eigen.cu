@@ -7,7 +7,7 @@ namespace
 
 #include "gpu/kernels/eigen/bodies.inc"
 
-EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
+EIGEN_KERNELS(DEFINE_EACH, DEFINE_THREAD_BLOCK)
 
 #include "gpu/cuda/device/tensor_cores.cuh"
 

@@ -5,18 +5,19 @@
 
 static_assert(SLOTS_ON_CHIP * (sizeof(scalar) + sizeof(int32_t)) <= LEAST_SHARED_BYTES);
 
-template <int Lanes, bool Values, bool OnChip>
-__global__ void __launch_bounds__(BLOCK) spgemm(const spgemm_args a)
+template <int Lanes, bool Values, bool InShared>
+__global__ void __launch_bounds__(BLOCK_THREADS) spgemm(const spgemm_args a)
 {
     extern __shared__ __align__(16) char shared[];
     const int64_t number = thread_number() / Lanes;
     // On chip a table has one spare slot, which spreads neighbouring tables over the banks.
-    const int64_t pitch = a.slots + OnChip, own = (OnChip ? threadIdx.x / Lanes : number) * pitch;
+    const int64_t pitch = a.slots + InShared,
+                  own = (InShared ? threadIdx.x / Lanes : number) * pitch;
     scalar *values =
-        OnChip ? reinterpret_cast<scalar *>(shared) : static_cast<scalar *>(a.table_values);
+        InShared ? reinterpret_cast<scalar *>(shared) : static_cast<scalar *>(a.table_values);
     int32_t *columns =
-        OnChip ? reinterpret_cast<int32_t *>(values + Values * (blockDim.x / Lanes) * pitch)
-               : a.table_columns;
+        InShared ? reinterpret_cast<int32_t *>(values + Values * (blockDim.x / Lanes) * pitch)
+                 : a.table_columns;
     const row_table table = {columns + own, Values ? values + own : nullptr,
                              static_cast<uint32_t>(a.slots), Values};
     for (int64_t item = number; item < a.n; item += thread_count() / Lanes)
@@ -33,7 +34,7 @@ template <bool Values> void launch_multiply(gpu_queue *queue, const spgemm_args 
     int lanes = a.lanes;
     while (WARP / lanes * table_bytes > LEAST_SHARED_BYTES)
         lanes *= 2;
-    int threads = BLOCK / 2;
+    int threads = BLOCK_THREADS / 2;
     while (threads / lanes * table_bytes > LEAST_SHARED_BYTES)
         threads /= 2;
     const auto kernel = lanes == 2    ? spgemm<2, Values, true>

@@ -11,7 +11,7 @@ constexpr int PRODUCT_BLOCKS = Narrow                            ? 6
                                                                  : 5;
 
 template <bool Ghosts, bool Dot, bool Narrow>
-__global__ void __launch_bounds__(BLOCK, PRODUCT_BLOCKS<Narrow>)
+__global__ void __launch_bounds__(BLOCK_THREADS, PRODUCT_BLOCKS<Narrow>)
     spmv(const spmv_args a, cuda_sum_space *space)
 {
     const int lane = threadIdx.x % WARP;
@@ -53,6 +53,6 @@ void launch_spmv(gpu_queue *queue, const void *given)
     const auto &a = *static_cast<const spmv_args *>(given);
     const auto kernel = a.on_boundary ? choose_spmv<true>(a) : choose_spmv<false>(a);
     const int64_t blocks =
-        a.sums ? sum_blocks(queue, kernel, a.n * WARP) : ceil_div(a.n * WARP, BLOCK);
-    launch(queue, "spmv", kernel, blocks, BLOCK, 0, a, cuda_state(queue)->sum_space);
+        a.sums ? sum_blocks(queue, kernel, a.n * WARP) : ceil_div(a.n * WARP, BLOCK_THREADS);
+    launch(queue, "spmv", kernel, blocks, BLOCK_THREADS, 0, a, cuda_state(queue)->sum_space);
 }

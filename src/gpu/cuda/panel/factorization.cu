@@ -13,11 +13,11 @@ constexpr int FEWEST_WARPS = 8, MOST_WARPS = 16, MOST_THREADS = MOST_WARPS * WAR
               MOST_BLOCKS = 256, MOST_SMALL_BLOCKS = 64;
 static_assert(INNER_PANEL_WIDTH == WARP, "a lane stands for a column");
 
-template <typename T> struct strip_args {
+template <typename T> struct panel_args {
     T *a;
     void *list;
     int32_t *info;
-    struct mail *mail;
+    struct message_slots *messages;
     int64_t leading;
     int rows, columns, first, width;
 };
@@ -29,9 +29,9 @@ template <typename T> struct strip_args {
 
 template <typename T> const void *kernel_of(factorization kind, int warps)
 {
-    return reinterpret_cast<const void *>(kind == FACTOR_LU     ? lu_strip<T>
-                                          : warps == MOST_WARPS ? qr_strip<T, MOST_WARPS>
-                                                                : qr_strip<T, FEWEST_WARPS>);
+    return reinterpret_cast<const void *>(kind == FACTOR_LU     ? panel_lu<T>
+                                          : warps == MOST_WARPS ? panel_qr<T, MOST_WARPS>
+                                                                : panel_qr<T, FEWEST_WARPS>);
 }
 
 int64_t most_rows(gpu_queue *queue, hoist_type type, factorization kind)
@@ -46,12 +46,12 @@ int64_t most_rows(gpu_queue *queue, hoist_type type, factorization kind)
 }
 
 template <typename T>
-void launch_strip(gpu_queue *queue, factorization kind, block a, int64_t first, factor_space space)
+void launch_panel(gpu_queue *queue, factorization kind, block a, int64_t first, factor_space space)
 {
-    strip_args<T> args = {static_cast<T *>(a.data),
+    panel_args<T> args = {static_cast<T *>(a.data),
                           space.list,
                           space.info,
-                          static_cast<mail *>(space.workspace),
+                          static_cast<message_slots *>(space.workspace),
                           a.leading,
                           static_cast<int>(a.rows),
                           static_cast<int>(a.columns),
@@ -68,24 +68,26 @@ void launch_strip(gpu_queue *queue, factorization kind, block a, int64_t first, 
     void *arguments[] = {&args};
     cudaStream_t stream = cuda_state(queue)->stream;
     if (first == 0)
-        cuda_check(queue, cudaMemsetAsync(args.mail, 0, sizeof(mail), stream), "cudaMemsetAsync");
+        cuda_check(queue, cudaMemsetAsync(args.messages, 0, sizeof(message_slots), stream),
+                   "cudaMemsetAsync");
     // The blocks wait for each other, so all must run at once.
     cuda_check(queue,
                cudaLaunchCooperativeKernel(kernel_of<T>(kind, warps),
                                            ceil_div(larger(rows, 1), threads), threads, arguments,
                                            0, stream),
-               "a strip's factorization");
+               "a panel's factorization");
 }
 
-void factor_strip(gpu_queue *queue, hoist_type type, factorization kind, block a, int64_t first,
-                  factor_space space)
+void factor_inner_panel(gpu_queue *queue, hoist_type type, factorization kind, block a,
+                        int64_t first, factor_space space)
 {
     if (type == HOIST_F32)
-        launch_strip<float>(queue, kind, a, first, space);
+        launch_panel<float>(queue, kind, a, first, space);
     else
-        launch_strip<double>(queue, kind, a, first, space);
+        launch_panel<double>(queue, kind, a, first, space);
 }
 
 } // namespace
 
-const gpu_panel_factorization cuda_panel_factorization = {most_rows, factor_strip, sizeof(mail)};
+const gpu_panel_factorization cuda_panel_factorization = {most_rows, factor_inner_panel,
+                                                          sizeof(message_slots)};

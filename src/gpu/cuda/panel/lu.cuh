@@ -5,19 +5,21 @@
 
 // A bid for the pivot: the bits of a magnitude, and a rank that prefers the first row, as LAPACK
 // does. A row that is a pivot already bids zeros.
-struct alignas(16) bid {
+struct alignas(16) candidate {
     unsigned high, low, rank;
 };
 
-BODY bid bid_of(double size, unsigned rank)
+BODY candidate candidate_of(double size, unsigned rank)
 {
     return {static_cast<unsigned>(__double2hiint(size)) & INT32_MAX,
             static_cast<unsigned>(__double2loint(size)), rank};
 }
 
-BODY bool outbids(bid a, bid b)
+BODY bool is_better(candidate a, candidate b)
 {
-    const auto size = [](bid x) { return static_cast<unsigned long long>(x.high) << 32 | x.low; };
+    const auto size = [](candidate x) {
+        return static_cast<unsigned long long>(x.high) << 32 | x.low;
+    };
     return (size(a) > size(b)) | ((size(a) == size(b)) & (a.rank > b.rank));
 }
 
@@ -33,7 +35,7 @@ BODY unsigned warp_highest(unsigned value)
 }
 
 // A bit for the first lane that makes the best bid. The high words nearly always decide.
-BODY unsigned auction(bid own)
+BODY unsigned warp_argmax(candidate own)
 {
     bool leads = own.high == warp_highest(own.high);
     unsigned leaders = __ballot_sync(WHOLE_WARP, leads);
@@ -46,54 +48,56 @@ BODY unsigned auction(bid own)
 }
 
 template <typename T> struct lu_memory {
-    alignas(16) T offered[WARP], pivot_row[WARP];
-    bid bids[MOST_WARPS];
+    alignas(16) T best_row[WARP], pivot_row[WARP];
+    candidate candidates[MOST_WARPS];
     divisor<T> by_size; // of the pivot
     int pivots[WARP];
 };
 
 // One warp offers its block's best row to the others, and fetches the best of all.
 template <typename T>
-BODY void elect_pivot(const strip_args<T> &s, lu_memory<T> &m, int j, bid best,
-                      const T (&row)[WARP], bool holds)
+BODY void choose_pivot(const panel_args<T> &s, lu_memory<T> &m, int j, candidate best,
+                       const T (&row)[WARP], bool holds)
 {
     const int lane = threadIdx.x % WARP;
-    const unsigned turn = s.first + j + 1;
-    letter *const heads = s.mail->heads[turn % 2];
+    const unsigned exchange = s.first + j + 1;
+    message *const heads = s.messages->heads[exchange % 2];
     if (holds) {
-        post(heads + blockIdx.x, turn, __hiloint2double(best.high, best.low), best.rank);
+        send_message(heads + blockIdx.x, exchange, __hiloint2double(best.high, best.low),
+                     best.rank);
         UNROLL
         for (int k = 0; k < WARP; k++)
-            m.offered[k] = row[k];
+            m.best_row[k] = row[k];
     }
     __syncwarp();
-    post(&s.mail->rows[turn % 2][blockIdx.x][lane], turn, m.offered[lane]);
+    send_message(&s.messages->rows[exchange % 2][blockIdx.x][lane], exchange, m.best_row[lane]);
     int holder = 0;
     best = {};
-    collect<2>(
-        turn, lane, WARP, [&](int block) { return heads + block; },
-        [&](int block, letter l) {
-            const bid other = bid_of(number_in(l), note_in(l));
-            const bool better = outbids(other, best) & (block < gridDim.x);
+    receive_from_all<2>(
+        exchange, lane, WARP, [&](int block) { return heads + block; },
+        [&](int block, message found) {
+            const candidate other = candidate_of(number_in(found), payload_in(found));
+            const bool better = is_better(other, best) & (block < gridDim.x);
             holder = better ? block : holder;
             best = better ? other : best;
         });
-    const int winner = 31 - __clz(auction(best));
-    const letter *box = &s.mail->rows[turn % 2][__shfl_sync(WHOLE_WARP, holder, winner)][lane];
-    letter l = look(box);
+    const int winner = 31 - __clz(warp_argmax(best));
+    const message *slot =
+        &s.messages->rows[exchange % 2][__shfl_sync(WHOLE_WARP, holder, winner)][lane];
+    message found = poll_message(slot);
     if (lane == winner) {
         const T size = static_cast<T>(__hiloint2double(best.high, best.low));
         m.by_size = divisor_of(size == 0 ? 1 : size);
-        m.pivots[j] = LARGEST_NOTE - best.rank;
+        m.pivots[j] = LARGEST_PAYLOAD - best.rank;
     }
-    while (!is_of_turn(l, turn))
-        l = look(box);
-    m.pivot_row[lane] = lane < s.width - j ? static_cast<T>(number_in(l)) : 0;
+    while (!is_of_exchange(found, exchange))
+        found = poll_message(slot);
+    m.pivot_row[lane] = lane < s.width - j ? static_cast<T>(number_in(found)) : 0;
 }
 
 // Gives the panel's other columns the strip's swaps, as one permutation. Lane i follows the row
 // that started i below the strip's top, and fetches pivot i if no lane follows that.
-template <typename T> BODY void swap_other_columns(const strip_args<T> &s, const int *pivots)
+template <typename T> BODY void swap_other_columns(const panel_args<T> &s, const int *pivots)
 {
     constexpr int AT_ONCE = 4;
     const int lane = threadIdx.x % WARP, own = s.first + lane;
@@ -129,28 +133,30 @@ template <typename T> BODY void swap_other_columns(const strip_args<T> &s, const
 
 template <typename T>
 __global__ void __launch_bounds__(MOST_THREADS, sizeof(double) / sizeof(T))
-    lu_strip(const strip_args<T> s)
+    panel_lu(const panel_args<T> s)
 {
     __shared__ lu_memory<T> m;
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, warps = blockDim.x / WARP;
     int place = s.first + blockIdx.x * blockDim.x + threadIdx.x, first_zero = 0;
     const bool exists = place < s.rows;
-    T *const strip = s.a + s.first * s.leading;
+    T *const panel = s.a + s.first * s.leading;
     T row[WARP];
     UNROLL
     for (int k = 0; k < WARP; k++)
-        row[k] = exists && k < s.width ? strip[place + k * s.leading] : 0;
+        row[k] = exists && k < s.width ? panel[place + k * s.leading] : 0;
 
-    ROLLED
+    NO_UNROLL
     for (int j = 0; j < s.width; j++) {
         const int diagonal = s.first + j;
-        const bid own = exists && place >= diagonal ? bid_of(row[0], LARGEST_NOTE - place) : bid{};
-        const bool leads = auction(own) >> lane & 1;
+        const candidate own = exists && place >= diagonal
+                                  ? candidate_of(row[0], LARGEST_PAYLOAD - place)
+                                  : candidate{};
+        const bool leads = warp_argmax(own) >> lane & 1;
         if (leads)
-            m.bids[warp] = own;
+            m.candidates[warp] = own;
         __syncthreads();
-        if (auction(lane < warps ? m.bids[lane] : bid{}) >> warp & 1)
-            elect_pivot(s, m, j, own, row, leads);
+        if (warp_argmax(lane < warps ? m.candidates[lane] : candidate{}) >> warp & 1)
+            choose_pivot(s, m, j, own, row, leads);
         __syncthreads();
 
         const T pivot = m.pivot_row[0];
@@ -169,7 +175,7 @@ __global__ void __launch_bounds__(MOST_THREADS, sizeof(double) / sizeof(T))
     UNROLL
     for (int k = 0; k < WARP; k++)
         if (exists && k + s.width >= WARP)
-            strip[place + (k + s.width - WARP) * s.leading] = row[k];
+            panel[place + (k + s.width - WARP) * s.leading] = row[k];
     if (blockIdx.x == 0 && threadIdx.x < s.width)
         static_cast<int64_t *>(s.list)[s.first + lane] = m.pivots[lane] + 1;
     if (blockIdx.x == 0 && threadIdx.x == 0 && (s.first == 0 || *s.info == 0))

@@ -3,45 +3,46 @@
 #pragma once
 
 // Squares are turned this many rows at a time on their way to and from the registers.
-constexpr int TURNED_ROWS = 8;
+constexpr int TRANSPOSE_ROWS = 8;
 
 template <typename T> struct qr_memory {
     union alignas(16) {
-        T turning[WARP][TURNED_ROWS + 1];
+        T transposing[WARP][TRANSPOSE_ROWS + 1];
         struct {
-            T current[WARP], own[WARP], heard[WARP];
+            T current[WARP], own[WARP], received[WARP];
         } lists;
     } warps[MOST_WARPS];
     T top[WARP][WARP + 1]; // by rows
-    T loss[WARP];          // the multiple of the current column that each column loses
+    T multiplier[WARP];    // the multiple of the current column that each column loses
     T scale;               // turns the current column into its reflector
     int exponent;
     bool in_range;
 };
 
 template <typename T>
-BODY void move_square(const strip_args<T> &s, T (&turning)[WARP][TURNED_ROWS + 1],
+BODY void move_square(const panel_args<T> &s, T (&transposing)[WARP][TRANSPOSE_ROWS + 1],
                       T (&column)[WARP], int top, bool load)
 {
-    constexpr int ACROSS = WARP / TURNED_ROWS;
-    const int lane = threadIdx.x % WARP, i = lane % TURNED_ROWS, k = lane / TURNED_ROWS;
+    constexpr int ACROSS = WARP / TRANSPOSE_ROWS;
+    const int lane = threadIdx.x % WARP, i = lane % TRANSPOSE_ROWS, k = lane / TRANSPOSE_ROWS;
     const auto entry = [&](int n) -> T * {
-        const int row = top + n / TURNED_ROWS * TURNED_ROWS + i, j = n % TURNED_ROWS * ACROSS + k;
+        const int row = top + n / TRANSPOSE_ROWS * TRANSPOSE_ROWS + i,
+                  j = n % TRANSPOSE_ROWS * ACROSS + k;
         return row < s.rows && j < s.width ? s.a + row + (s.first + j) * s.leading : nullptr;
     };
     UNROLL
     for (int n = 0; load && n < WARP; n++)
         column[n] = entry(n) ? *entry(n) : 0;
     UNROLL
-    for (int part = 0; part < WARP; part += TURNED_ROWS) {
+    for (int part = 0; part < WARP; part += TRANSPOSE_ROWS) {
         __syncwarp();
         UNROLL
-        for (int n = 0; n < TURNED_ROWS; n++)
-            (load ? turning[n * ACROSS + k][i] : turning[lane][n]) = column[part + n];
+        for (int n = 0; n < TRANSPOSE_ROWS; n++)
+            (load ? transposing[n * ACROSS + k][i] : transposing[lane][n]) = column[part + n];
         __syncwarp();
         UNROLL
-        for (int n = 0; n < TURNED_ROWS; n++)
-            column[part + n] = load ? turning[lane][n] : turning[n * ACROSS + k][i];
+        for (int n = 0; n < TRANSPOSE_ROWS; n++)
+            column[part + n] = load ? transposing[lane][n] : transposing[n * ACROSS + k][i];
     }
     __syncwarp();
     UNROLL
@@ -52,41 +53,44 @@ BODY void move_square(const strip_args<T> &s, T (&turning)[WARP][TURNED_ROWS + 1
 
 // Gives each lane of the first warp the sum, or the largest, of that lane's values in all warps of
 // all blocks. Every block adds in the same order.
-template <int Warps, typename T, typename Join>
-BODY T join_all(const strip_args<T> &s, qr_memory<T> &m, unsigned turn, T value, Join join)
+template <int Warps, typename T, typename Combine>
+BODY T reduce_over_grid(const panel_args<T> &s, qr_memory<T> &m, unsigned exchange, T value,
+                        Combine combine)
 {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    const auto join_warps = [&](bool heard) {
+    const auto reduce_warps = [&](bool received) {
         T parts[Warps];
         UNROLL
         for (int w = 0; w < Warps; w++)
-            parts[w] = (heard ? m.warps[w].lists.heard : m.warps[w].lists.own)[lane];
+            parts[w] = (received ? m.warps[w].lists.received : m.warps[w].lists.own)[lane];
         UNROLL
         for (int w = Warps - 1; w > 0; w--)
-            parts[(w - 1) / 4] = join(parts[(w - 1) / 4], parts[w]);
+            parts[(w - 1) / 4] = combine(parts[(w - 1) / 4], parts[w]);
         return parts[0];
     };
     m.warps[warp].lists.own[lane] = value;
     __syncthreads();
     if (gridDim.x == 1)
-        return warp == 0 ? join_warps(false) : 0;
+        return warp == 0 ? reduce_warps(false) : 0;
     if (warp == 0)
-        post(&s.mail->rows[turn % 2][blockIdx.x][lane], turn, join_warps(false));
+        send_message(&s.messages->rows[exchange % 2][blockIdx.x][lane], exchange,
+                     reduce_warps(false));
     value = 0;
-    collect<64 / Warps>(
-        turn, warp, Warps, [&](int block) { return &s.mail->rows[turn % 2][block][lane]; },
-        [&](int block, letter l) {
-            value = join(value, block < gridDim.x ? static_cast<T>(number_in(l)) : 0);
+    receive_from_all<64 / Warps>(
+        exchange, warp, Warps,
+        [&](int block) { return &s.messages->rows[exchange % 2][block][lane]; },
+        [&](int block, message found) {
+            value = combine(value, block < gridDim.x ? static_cast<T>(number_in(found)) : 0);
         });
-    m.warps[warp].lists.heard[lane] = value;
+    m.warps[warp].lists.received[lane] = value;
     __syncthreads();
-    return warp == 0 ? join_warps(true) : 0;
+    return warp == 0 ? reduce_warps(true) : 0;
 }
 
 // The first warp turns the products of column j's tail with each column into the reflector, unless
 // the column is so large or small that it must first be divided by a power of two.
 template <typename T>
-BODY void make_reflector(const strip_args<T> &s, qr_memory<T> &m, int j, T product, bool scaled)
+BODY void make_reflector(const panel_args<T> &s, qr_memory<T> &m, int j, T product, bool scaled)
 {
     constexpr double RANGE = sizeof(T) == sizeof(float) ? 1e12 : 1e60;
     const int lane = threadIdx.x;
@@ -98,10 +102,10 @@ BODY void make_reflector(const strip_args<T> &s, qr_memory<T> &m, int j, T produ
     const double beta = tail == 0 ? alpha : -copysign(sqrt(squares), alpha);
     const T tau = tail == 0 ? 0 : static_cast<T>((beta - alpha) * quick_inverse(beta));
     const T scale = tail == 0 ? 0 : static_cast<T>(quick_inverse(alpha - beta));
-    const T loss = lane > j ? tau * (m.top[j][lane] + scale * product) : 0;
+    const T multiplier = lane > j ? tau * (m.top[j][lane] + scale * product) : 0;
     __syncwarp();
-    m.loss[lane] = scale * loss;
-    m.top[j][lane] -= loss;
+    m.multiplier[lane] = scale * multiplier;
+    m.top[j][lane] -= multiplier;
     if (lane != j)
         return;
     m.scale = scale;
@@ -112,15 +116,15 @@ BODY void make_reflector(const strip_args<T> &s, qr_memory<T> &m, int j, T produ
 
 // Brings the largest entry of column j, from the diagonal down, near 1.
 template <int Warps, typename T>
-BODY void normalize(const strip_args<T> &s, qr_memory<T> &m, T (&column)[WARP], int j,
-                    unsigned turn)
+BODY void normalize(const panel_args<T> &s, qr_memory<T> &m, T (&column)[WARP], int j,
+                    unsigned exchange)
 {
     const int lane = threadIdx.x % WARP;
     T largest = 0;
     UNROLL
     for (int i = 0; i < WARP; i++)
         largest = fmax(largest, fmax(fabs(column[i]), i >= j ? fabs(m.top[i][j]) : 0));
-    largest = join_all<Warps>(s, m, turn, largest, [](T x, T y) { return fmax(x, y); });
+    largest = reduce_over_grid<Warps>(s, m, exchange, largest, [](T x, T y) { return fmax(x, y); });
     if (threadIdx.x == j)
         m.exponent = largest > 0 && isfinite(largest) ? ilogb(largest) : 0;
     __syncthreads();
@@ -136,7 +140,7 @@ BODY void normalize(const strip_args<T> &s, qr_memory<T> &m, T (&column)[WARP], 
 }
 
 template <typename T, int Warps>
-__global__ void __launch_bounds__(Warps *WARP, 1) qr_strip(const strip_args<T> s)
+__global__ void __launch_bounds__(Warps *WARP, 1) panel_qr(const panel_args<T> s)
 {
     constexpr int TOP_ROWS = WARP / Warps;
     __shared__ qr_memory<T> m;
@@ -147,12 +151,12 @@ __global__ void __launch_bounds__(Warps *WARP, 1) qr_strip(const strip_args<T> s
     T column[WARP], own_scale = 1;
     for (int k = warp; k < WARP; k += Warps)
         m.top[lane][k] = s.first + lane < s.rows && k < s.width ? corner[lane + k * s.leading] : 0;
-    move_square(s, m.warps[warp].turning, column, own_top, true);
+    move_square(s, m.warps[warp].transposing, column, own_top, true);
     __syncthreads();
 
-    unsigned turn = 3 * s.first; // a column takes one turn, or three
+    unsigned exchange = 3 * s.first; // a column takes one turn, or three
     bool scaled = false;
-    ROLLED
+    NO_UNROLL
     for (int j = 0; j < s.width;) {
         T parts[4] = {};
         UNROLL
@@ -172,27 +176,27 @@ __global__ void __launch_bounds__(Warps *WARP, 1) qr_strip(const strip_args<T> s
             parts[k] += blockIdx.x == 0 && warp + k * Warps > j ? in_current[k] * in_own[k] : 0;
         }
         const T product =
-            join_all<Warps>(s, m, ++turn, (parts[0] + parts[1]) + (parts[2] + parts[3]),
-                            [](T x, T y) { return x + y; });
+            reduce_over_grid<Warps>(s, m, ++exchange, (parts[0] + parts[1]) + (parts[2] + parts[3]),
+                                    [](T x, T y) { return x + y; });
         if (warp == 0)
             make_reflector(s, m, j, product, scaled);
         __syncthreads();
         scaled = !m.in_range;
         if (scaled) {
-            normalize<Warps>(s, m, column, j, ++turn);
+            normalize<Warps>(s, m, column, j, ++exchange);
             continue;
         }
 
-        const T loss = m.loss[lane];
+        const T multiplier = m.multiplier[lane];
         own_scale = lane == j ? m.scale : own_scale;
         UNROLL
         for (int i = 0; i < WARP; i++)
-            column[i] -= current[i] * loss;
+            column[i] -= current[i] * multiplier;
         UNROLL
         for (int k = 0; k < TOP_ROWS; k++)
             if (warp + k * Warps > j)
                 m.top[warp + k * Warps][lane] =
-                    lane == j ? in_own[k] * own_scale : in_own[k] - in_current[k] * loss;
+                    lane == j ? in_own[k] * own_scale : in_own[k] - in_current[k] * multiplier;
         __syncwarp();
         j++;
     }
@@ -201,7 +205,7 @@ __global__ void __launch_bounds__(Warps *WARP, 1) qr_strip(const strip_args<T> s
     for (int i = 0; i < WARP; i++)
         column[i] *= own_scale;
     __syncthreads();
-    move_square(s, m.warps[warp].turning, column, own_top, false);
+    move_square(s, m.warps[warp].transposing, column, own_top, false);
     for (int k = warp; blockIdx.x == 0 && k < s.width && s.first + lane < s.rows; k += Warps)
         corner[lane + k * s.leading] = m.top[lane][k];
 }

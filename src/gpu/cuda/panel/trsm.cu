@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(WARPS *WARP, 2)
             divisors[lane] = divisor_of(next.diagonal);
         __syncthreads();
         next.fetch(a, order, left + WARP, Unit);
-        FOUR_TIMES
+        UNROLL_4
         for (int k = 0; k < WARP; k++) {
             UNROLL
             for (int c = 0; c < Columns; c++) {
@@ -136,7 +136,7 @@ __global__ void __launch_bounds__(SIDE_THREADS)
         if (!Unit && threadIdx.x < WARP)
             divisors[lane] = divisor_of(diagonal);
         __syncthreads();
-        ROLLED
+        NO_UNROLL
         for (int left = 0; left < top; left += AHEAD) {
             UNROLL
             for (int k = 0; k < AHEAD; k++) {

@@ -7,12 +7,12 @@
 #define DEFINE_BATCH(name)                                                                         \
     static void run_##name(const struct batch_args *a)                                             \
     {                                                                                              \
-        struct crew_memory memory;                                                                 \
-        _Alignas(16) char chip[HOST_CHIP_BYTES];                                                   \
+        struct block_shared memory;                                                                \
+        _Alignas(16) char shared[HOST_SHARED_BYTES];                                               \
         memset(&memory, 0xff, sizeof memory);                                                      \
-        memset(chip, 0xff, (size_t)a->launch.chip_bytes);                                          \
-        for (int64_t first = 0; first < a->launch.crews; first++)                                  \
-            name##_body(a, first, &memory, chip, a->launch.staged, true);                          \
+        memset(shared, 0xff, (size_t)a->launch.shared_bytes);                                      \
+        for (int64_t first = 0; first < a->launch.blocks; first++)                                 \
+            name##_body(a, first, &memory, shared, a->launch.staged, true);                        \
     }                                                                                              \
     DEFINE_LAUNCH(name, batch_args)
 

@@ -4,6 +4,6 @@
 
 #include "gpu/kernels/dense/bodies.inc"
 
-BLOCK_KERNELS(DEFINE_EACH, DEFINE_CREW)
+BLOCK_KERNELS(DEFINE_EACH, DEFINE_THREAD_BLOCK)
 
 const struct gpu_dense_kernels TABLE(dense) = {BLOCK_KERNELS(ENTRY, ENTRY)};

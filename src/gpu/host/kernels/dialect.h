@@ -12,9 +12,9 @@
 
 #define BODY static inline
 #define UNROLL
-#define ROLLED
-#define TWICE
-#define FOUR_TIMES
+#define NO_UNROLL
+#define UNROLL_2
+#define UNROLL_4
 
 typedef KERNEL_REAL real;
 #if KERNEL_COMPLEX
@@ -59,13 +59,13 @@ BODY float load_float_once(const float *from)
     return *from;
 }
 
-BODY void raise_to(int64_t *word, int64_t value)
+BODY void atomic_max(int64_t *word, int64_t value)
 {
     if (value > *word)
         *word = value;
 }
 
-BODY int64_t take_ticket(int64_t *counter)
+BODY int64_t atomic_increment(int64_t *counter)
 {
     return (*counter)++;
 }
@@ -128,37 +128,37 @@ BODY bool is_usable(const scalar *address)
  * other bits than it does without checking. */
 static _Thread_local bool backwards;
 
-BODY int in_turn(int turn, int count)
+BODY int in_order(int call, int count)
 {
-    return backwards ? count - 1 - turn : turn;
+    return backwards ? count - 1 - call : call;
 }
 
-#define ROUND(function, argument, count)                                                           \
-    for (int turn = 0, turns = (count); turn < turns; turn++)                                      \
-    function(argument, in_turn(turn, turns))
+#define PHASE(function, argument, count)                                                           \
+    for (int call = 0, calls = (count); call < calls; call++)                                      \
+    function(argument, in_order(call, calls))
 
-#define LANE_ROUND(function, argument, count)                                                      \
-    for (int turn = 0, turns = (count)*LANES; turn < turns; turn++)                                \
-    function(argument, in_turn(turn, turns) / LANES, in_turn(turn, turns) % LANES)
+#define LANE_PHASE(function, argument, count)                                                      \
+    for (int call = 0, calls = (count)*LANES; call < calls; call++)                                \
+    function(argument, in_order(call, calls) / LANES, in_order(call, calls) % LANES)
 
-#define GROUP_ROUND(function, argument, count)                                                     \
-    for (int turn = 0, turns = (count); turn < turns; turn++)                                      \
-    function(argument, in_turn(turn, turns), (struct group){0, 1})
+#define GROUP_PHASE(function, argument, count)                                                     \
+    for (int call = 0, calls = (count); call < calls; call++)                                      \
+    function(argument, in_order(call, calls), (struct group){0, 1})
 
-#define JOIN_ROUND(part, join, finish, argument, count)                                            \
-    for (int turn = 0, turns = (count); turn < turns; turn++) {                                    \
+#define REDUCE_PHASE(part, join, finish, argument, count)                                          \
+    for (int call = 0, calls = (count); call < calls; call++) {                                    \
         scalar parts[LANES];                                                                       \
         for (int lane = 0; lane < LANES; lane++)                                                   \
-            parts[lane] = part(argument, in_turn(turn, turns), lane);                              \
+            parts[lane] = part(argument, in_order(call, calls), lane);                             \
         for (int distance = LANES / 2; distance > 0; distance /= 2)                                \
             for (int lane = 0; lane < distance; lane++)                                            \
                 parts[lane] = join(parts[lane], parts[lane + distance]);                           \
         for (int lane = 0; lane < LANES; lane++)                                                   \
-            finish(argument, in_turn(turn, turns), in_turn(lane, LANES), parts[0]);                \
+            finish(argument, in_order(call, calls), in_order(lane, LANES), parts[0]);              \
     }
 
-#define crew_wait() ((void)0)
-#define crew_is_led() true
-#define crew_raise raise_to
+#define block_sync() ((void)0)
+#define is_first_thread() true
+#define block_atomic_max atomic_max
 
 #endif

@@ -4,6 +4,6 @@
 
 #include "gpu/kernels/eigen/bodies.inc"
 
-EIGEN_KERNELS(DEFINE_EACH, DEFINE_CREW)
+EIGEN_KERNELS(DEFINE_EACH, DEFINE_THREAD_BLOCK)
 
 const struct gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY).fused = {0}};

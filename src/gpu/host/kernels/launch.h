@@ -61,7 +61,7 @@
     DEFINE_GROUP(name)
 
 /* On-chip memory starts with junk, which all bits set stands for. */
-#define DEFINE_CREW(name)                                                                          \
+#define DEFINE_THREAD_BLOCK(name)                                                                  \
     static void run_##name(const struct name##_args *a)                                            \
     {                                                                                              \
         struct name##_memory memory;                                                               \

@@ -14,28 +14,28 @@
 
 #define BATCH_KERNELS(EACH, BATCH)                                                                 \
     EACH(add_entries)                                                                              \
-    EACH(multiply_members)                                                                         \
+    EACH(batched_gemm)                                                                             \
     EACH(tiny_eigh_1)                                                                              \
     EACH(tiny_eigh_2)                                                                              \
     EACH(tiny_eigh_3)                                                                              \
     EACH(tiny_eigh_4)                                                                              \
     EACH(tiny_eigh_5)                                                                              \
     EACH(tiny_eigh_6)                                                                              \
-    BATCH(member_lu)                                                                               \
-    BATCH(member_cholesky)                                                                         \
-    BATCH(member_solve)                                                                            \
-    BATCH(member_qr)                                                                               \
-    BATCH(member_least_squares)                                                                    \
-    BATCH(member_eigh)
+    BATCH(batched_lu)                                                                              \
+    BATCH(batched_cholesky)                                                                        \
+    BATCH(batched_solve)                                                                           \
+    BATCH(batched_qr)                                                                              \
+    BATCH(batched_least_squares)                                                                   \
+    BATCH(batched_eigh)
 
 /* Above TINY_ORDER a complex member no longer fits a thread's registers. A line of a matrix is
- * shared among LANES threads. An item of multiply_members makes TILE by TILE entries. */
+ * shared among LANES threads. An item of batched_gemm makes GEMM_TILE by GEMM_TILE entries. */
 enum {
     TINY_ORDER = 6,
     LANES = 16,
-    WARP_CREW = 32,
-    LARGEST_CREW = 512,
-    TILE = 4,
+    WARP_THREADS = 32,
+    MAX_BLOCK_THREADS = 512,
+    GEMM_TILE = 4,
     BATCH_OPERANDS = 3
 };
 
@@ -60,13 +60,13 @@ enum batch_routine {
 };
 
 /* The two halves of a hoist_batch. */
-struct member_arrays {
+struct batch_arrays {
     void *data;
     void *const *pointers;
     const int64_t *rows, *columns, *leading;
 };
 
-struct member_shape {
+struct batch_shape {
     int64_t rows, columns, leading, stride;
     hoist_batch_kind kind;
 };
@@ -74,19 +74,19 @@ struct member_shape {
 /* How a BATCH kernel is launched, and the footprints that it takes. */
 struct batch_class {
     int64_t above, up_to;
-    int64_t crews, chip_bytes, workspace_bytes; /* the last two for each crew */
+    int64_t blocks, shared_bytes, workspace_bytes; /* the last two for each crew */
     int threads;
     bool staged; /* the members are copied to the chip, and not worked on in place */
 };
 
 /* Entry i of member k's pivots, tau or values is list[i * list_step + k * list_stride]. */
 struct batch_args {
-    struct member_arrays arrays[BATCH_OPERANDS];
+    struct batch_arrays arrays[BATCH_OPERANDS];
     void *list;
     int64_t *info;
     void *workspace;
     int64_t n, count, list_step, list_stride;
-    struct member_shape shapes[BATCH_OPERANDS];
+    struct batch_shape shapes[BATCH_OPERANDS];
     struct batch_class launch;
     struct number alpha, beta;
     enum batch_routine routine;
@@ -95,7 +95,7 @@ struct batch_args {
     hoist_pencil pencil;
     bool upper, vectors;
 };
-#define multiply_members_args batch_args
+#define batched_gemm_args batch_args
 #define tiny_eigh_1_args batch_args
 #define tiny_eigh_2_args batch_args
 #define tiny_eigh_3_args batch_args
@@ -107,9 +107,9 @@ struct extent {
     int64_t rows, columns, leading;
 };
 
-EITHER_SIDE struct extent member_extent(const struct batch_args *a, int operand, int64_t k)
+EITHER_SIDE struct extent batched_extent(const struct batch_args *a, int operand, int64_t k)
 {
-    const struct member_arrays *own = &a->arrays[operand];
+    const struct batch_arrays *own = &a->arrays[operand];
     struct extent e;
     e.rows = own->rows ? own->rows[k] : a->shapes[operand].rows;
     e.columns = own->columns ? own->columns[k] : a->shapes[operand].columns;
@@ -117,7 +117,7 @@ EITHER_SIDE struct extent member_extent(const struct batch_args *a, int operand,
     return e;
 }
 
-EITHER_SIDE bool within_bounds(const struct member_shape *bounds, struct extent e)
+EITHER_SIDE bool within_bounds(const struct batch_shape *bounds, struct extent e)
 {
     return e.rows >= 0 && e.rows <= bounds->rows && e.columns >= 0 &&
            e.columns <= bounds->columns && e.leading >= e.rows;
@@ -144,32 +144,32 @@ EITHER_SIDE bool extents_agree(const struct batch_args *a, const struct extent *
 }
 
 /* On chip the leading dimension is odd, so that neither rows nor columns meet in one bank. */
-EITHER_SIDE int64_t chip_entries(int64_t rows, int64_t columns)
+EITHER_SIDE int64_t shared_entries(int64_t rows, int64_t columns)
 {
     return (rows | 1) * columns;
 }
 
-/* Reflectors are applied QUARTET at a time, with their values of tau and their overlaps. */
-enum { QUARTET = 4, QUARTET_ENTRIES = QUARTET + QUARTET * QUARTET };
+/* Reflectors are applied WY_WIDTH at a time, with their values of tau and their overlaps. */
+enum { WY_WIDTH = 4, WY_ENTRIES = WY_WIDTH + WY_WIDTH * WY_WIDTH };
 
 /* A slab of eigenvectors has up to MOST_PIECES pieces in each column. Gaps of a few bytes keep
  * neighbouring pieces out of one bank. */
-enum { SLAB_PIECE = 8, MOST_PIECES = 4, SLAB_GAP = 16 };
+enum { PIECE_ROWS = 8, MOST_PIECES = 4, PIECE_PADDING = 16 };
 
 /* Arrays of this many lines keep those after them aligned. */
 EITHER_SIDE int64_t scratch_lines(int64_t lines)
 {
-    return (lines + QUARTET - 1) / QUARTET * QUARTET;
+    return (lines + WY_WIDTH - 1) / WY_WIDTH * WY_WIDTH;
 }
 
 /* Up to this order a smaller eigenproblem can need more room than a larger one. */
-enum { LAST_TALL_SLAB = 256 };
+enum { LAST_TALL_PANEL_ORDER = 256 };
 
 /* The rows of the eigenvectors that a merge takes at a time: a piece for each thread of the crew.
  */
-EITHER_SIDE int64_t slab_rows(int64_t order)
+EITHER_SIDE int64_t row_panel_height(int64_t order)
 {
-    return (int64_t)SLAB_PIECE * (order <= 32 || order > LAST_TALL_SLAB
+    return (int64_t)PIECE_ROWS * (order <= 32 || order > LAST_TALL_PANEL_ORDER
                                       ? 1
                                       : (order <= 96 || order > 128 ? 2 : MOST_PIECES));
 }
@@ -179,16 +179,17 @@ EITHER_SIDE int64_t scratch_bytes(enum batch_routine routine, int64_t entry_byte
 {
     const int64_t order = a.rows < a.columns ? a.rows : a.columns;
     if (routine == BATCH_QR)
-        return entry_bytes * 2 * QUARTET_ENTRIES;
+        return entry_bytes * 2 * WY_ENTRIES;
     if (routine == BATCH_LEAST_SQUARES)
-        return scratch_lines(order) / QUARTET * QUARTET_ENTRIES * entry_bytes;
+        return scratch_lines(order) / WY_WIDTH * WY_ENTRIES * entry_bytes;
     if (routine != BATCH_EIGH)
         return 0;
-    const int64_t slab = slab_rows(order) / SLAB_PIECE * (SLAB_PIECE * entry_bytes + SLAB_GAP),
+    const int64_t row_panel = row_panel_height(order) / PIECE_ROWS *
+                              (PIECE_ROWS * entry_bytes + PIECE_PADDING),
                   candidate = sizeof(struct candidate);
-    const int64_t level = sizeof(struct merge_entry) + 2 * sizeof(struct rim) + sizeof(double) +
-                          sizeof(struct merge_node) + sizeof(int32_t);
-    return scratch_lines(order) * (level + (slab > candidate ? slab : candidate));
+    const int64_t level = sizeof(struct merge_entry) + 2 * sizeof(struct eigenpair_ends) +
+                          sizeof(double) + sizeof(struct merge_node) + sizeof(int32_t);
+    return scratch_lines(order) * (level + (row_panel > candidate ? row_panel : candidate));
 }
 
 /* The bytes on chip of a member that is staged. Solves stage only B, and a wide least-squares
@@ -197,11 +198,11 @@ EITHER_SIDE int64_t footprint(enum batch_routine routine, int64_t entry_bytes,
                               const struct extent *e)
 {
     const bool solves = routine == BATCH_LU_SOLVE || routine == BATCH_CHOLESKY_SOLVE;
-    const bool turned = routine == BATCH_LEAST_SQUARES && e[0].rows < e[0].columns;
+    const bool wide = routine == BATCH_LEAST_SQUARES && e[0].rows < e[0].columns;
     int64_t entries =
-        turned ? chip_entries(e[0].columns, e[0].rows) : chip_entries(e[0].rows, e[0].columns);
+        wide ? shared_entries(e[0].columns, e[0].rows) : shared_entries(e[0].rows, e[0].columns);
     if (solves || routine == BATCH_LEAST_SQUARES)
-        entries = (solves ? 0 : entries) + chip_entries(e[1].rows, e[1].columns);
+        entries = (solves ? 0 : entries) + shared_entries(e[1].rows, e[1].columns);
     return entries * entry_bytes + scratch_bytes(routine, entry_bytes, e[0]);
 }
 

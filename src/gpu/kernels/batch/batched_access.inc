@@ -9,12 +9,12 @@ struct view {
 
 BODY struct view transposed(struct view v)
 {
-    const struct view turned = {v.at, v.across, v.down, v.columns, v.rows};
-    return turned;
+    const struct view transpose = {v.at, v.across, v.down, v.columns, v.rows};
+    return transpose;
 }
 
 /* From an entry on, to the last row and column. */
-BODY struct view corner(struct view v, int i, int j)
+BODY struct view trailing(struct view v, int i, int j)
 {
     const struct view rest = {&ENTRY_OF(v, i, j), v.down, v.across, v.rows - i, v.columns - j};
     return rest;
@@ -32,8 +32,8 @@ BODY struct member find_member(const struct batch_args *a, int64_t k)
     m.bad = false;
     UNROLL
     for (int operand = 0; operand < BATCH_OPERANDS; operand++) {
-        const struct member_shape *shape = &a->shapes[operand];
-        const struct extent e = m.extents[operand] = member_extent(a, operand, k);
+        const struct batch_shape *shape = &a->shapes[operand];
+        const struct extent e = m.extents[operand] = batched_extent(a, operand, k);
         const int64_t down = shape->kind == HOIST_INTERLEAVED ? shape->stride : 1;
         scalar *at = (scalar *)a->arrays[operand].data;
         if (shape->kind == HOIST_POINTERS) {
@@ -81,13 +81,13 @@ BODY void multiply_tile(const struct batch_args *a, const struct member *m, int 
     const struct view x = a->ops[0] ? transposed(m->views[0]) : m->views[0],
                       y = a->ops[1] ? transposed(m->views[1]) : m->views[1], c = m->views[2];
     const int depth = number_is_zero(a->alpha) ? 0 : x.columns;
-    scalar sums[TILE * TILE], column[TILE], row[TILE];
+    scalar sums[GEMM_TILE * GEMM_TILE], column[GEMM_TILE], row[GEMM_TILE];
     UNROLL
-    for (int t = 0; t < TILE * TILE; t++)
+    for (int t = 0; t < GEMM_TILE * GEMM_TILE; t++)
         sums[t] = from_real(0);
     for (int k = 0; k < depth; k++) {
         UNROLL
-        for (int t = 0; t < TILE; t++) {
+        for (int t = 0; t < GEMM_TILE; t++) {
             column[t] = top + t * step < c.rows
                             ? conjugate_if(a->ops[0] == HOIST_CONJUGATE_TRANSPOSE,
                                            ENTRY_OF(x, top + t * step, k))
@@ -97,12 +97,12 @@ BODY void multiply_tile(const struct batch_args *a, const struct member *m, int 
                                           : from_real(0);
         }
         UNROLL
-        for (int t = 0; t < TILE * TILE; t++)
-            sums[t] = sums[t] + column[t % TILE] * row[t / TILE];
+        for (int t = 0; t < GEMM_TILE * GEMM_TILE; t++)
+            sums[t] = sums[t] + column[t % GEMM_TILE] * row[t / GEMM_TILE];
     }
     UNROLL
-    for (int t = 0; t < TILE * TILE; t++) {
-        const int i = top + t % TILE * step, j = left + t / TILE;
+    for (int t = 0; t < GEMM_TILE * GEMM_TILE; t++) {
+        const int i = top + t % GEMM_TILE * step, j = left + t / GEMM_TILE;
         if (i < c.rows && j < c.columns)
             ENTRY_OF(c, i, j) =
                 times_number(a->alpha, sums[t]) +
@@ -111,7 +111,7 @@ BODY void multiply_tile(const struct batch_args *a, const struct member *m, int 
 }
 
 /* Every member has the same number of items, which share its tiles. */
-BODY void multiply_members_body(const struct batch_args *a, int64_t item)
+BODY void batched_gemm_body(const struct batch_args *a, int64_t item)
 {
     const int64_t tiles = a->n / a->count;
     const bool interleaved = a->shapes[2].kind == HOIST_INTERLEAVED;
@@ -120,7 +120,7 @@ BODY void multiply_members_body(const struct batch_args *a, int64_t item)
     const struct member m = find_member(a, k);
     if (tile == 0 && a->info)
         a->info[k] = m.bad ? HOIST_INFO_BAD_MEMBER : 0;
-    const int step = m.bad ? 0 : (m.views[2].rows + TILE - 1) / TILE;
-    for (int64_t t = tile; step > 0 && t / step * TILE < m.views[2].columns; t += tiles)
-        multiply_tile(a, &m, (int)(t % step), step, (int)(t / step * TILE));
+    const int step = m.bad ? 0 : (m.views[2].rows + GEMM_TILE - 1) / GEMM_TILE;
+    for (int64_t t = tile; step > 0 && t / step * GEMM_TILE < m.views[2].columns; t += tiles)
+        multiply_tile(a, &m, (int)(t % step), step, (int)(t / step * GEMM_TILE));
 }

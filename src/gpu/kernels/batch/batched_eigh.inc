@@ -2,10 +2,10 @@
  * triangles, Q formed in place, and divide and conquer. */
 
 struct eigh {
-    const struct crew *c;
+    const struct thread_block *c;
     struct view a, from;
     int exponent;
-    bool swap, turned;
+    bool swap, from_upper;
 };
 
 /* Fills both triangles from the lower one or, if `turned`, the upper; or with `swap` replaces the
@@ -13,7 +13,7 @@ struct eigh {
 BODY void mirror_column(const struct eigh *e, int j, int lane)
 {
     for (int i = j + lane; i < e->a.rows; i += LANES) {
-        scalar x = e->turned ? conjugate(ENTRY_OF(e->from, j, i)) : ENTRY_OF(e->from, i, j);
+        scalar x = e->from_upper ? conjugate(ENTRY_OF(e->from, j, i)) : ENTRY_OF(e->from, i, j);
         x = i == j && !e->swap ? make_scalar(real_part(x), 0) : x;
         x = times_power_of_two(x, -e->exponent);
         ENTRY_OF(e->a, i, j) =
@@ -27,9 +27,9 @@ BODY int mirror_scaled(struct eigh *e, double largest, bool swap)
 {
     e->exponent = largest > 0 ? ilogb(largest) : 0;
     e->swap = swap;
-    LANE_ROUND(mirror_column, e, e->a.columns);
+    LANE_PHASE(mirror_column, e, e->a.columns);
     e->from = e->a;
-    e->turned = false;
+    e->from_upper = false;
     return e->exponent;
 }
 
@@ -37,8 +37,8 @@ BODY int mirror_scaled(struct eigh *e, double largest, bool swap)
  * off until the next column's reflector is known, so one pass does it and forms the next p. */
 struct reduction {
     struct view a;
-    struct merging *result;
-    struct quartet *quartet;
+    struct merge_state *result;
+    struct wy_factor *wy;
     scalar *tau, *v, *next, *w, *p; /* the last four by rows of A, from row j on */
     scalar *column;                 /* a copy of column j, since A may be far from the chip */
     int j;
@@ -55,13 +55,13 @@ BODY void reduce_column(const struct reduction *r, int item, struct group g)
     const int j = r->j, n = r->a.rows;
     scalar sum = from_real(0);
     (void)item;
-    TWICE
+    UNROLL_2
     for (int i = j + g.lane; i < n; i += g.size)
         sum = plus_product(sum, conjugate(r->p[i]), r->v[i]);
     group_sums(g, &sum, 1);
     const real factor = j > 0 ? real_part(r->tau[j - 1] * sum) / 2 : 0;
     const scalar v_j = conjugate(r->v[j]), w_j = conjugate(r->p[j] - factor * r->v[j]);
-    ROLLED
+    NO_UNROLL
     for (int i = j + g.lane; i < n; i += g.size) {
         const scalar v = r->v[i], w = r->p[i] - factor * v;
         r->column[i] = minus_product(minus_product(r->column[i], v, w_j), w, v_j);
@@ -70,44 +70,44 @@ BODY void reduce_column(const struct reduction *r, int item, struct group g)
     group_sync(g);
     const struct view below = {r->column + j + 1, 1, n, n - j - 1, 1};
     if (j + 1 < n)
-        make_reflectors(g, below, 1, 0, r->quartet);
-    TWICE
+        make_reflectors(g, below, 1, 0, r->wy);
+    UNROLL_2
     for (int i = j + g.lane; i < n; i += g.size) {
         const scalar x = r->column[i];
         ENTRY_OF(r->a, i, j) = x;
         r->next[i] = i == j + 1 ? from_real(1) : x;
     }
     if (g.lane == 0 && j + 1 < n)
-        r->tau[j] = r->quartet->tau[0];
+        r->tau[j] = r->wy->tau[0];
 }
 
-BODY void update_strip(const struct reduction *r, int strip, struct group g)
+BODY void update_tile(const struct reduction *r, int tile, struct group g)
 {
-    const int first = r->j + 1 + strip * STRIP;
-    const struct columns a = first_columns(corner(r->a, 0, first), STRIP);
-    scalar v_k[STRIP], w_k[STRIP], sums[STRIP], row[STRIP];
-    EVERY (k, 0, STRIP) {
-        v_k[k] = conjugate(r->v[first + lesser(k, a.count - 1)]);
-        w_k[k] = conjugate(r->w[first + lesser(k, a.count - 1)]);
+    const int first = r->j + 1 + tile * TILE_COLUMNS;
+    const struct columns a = first_columns(trailing(r->a, 0, first), TILE_COLUMNS);
+    scalar v_k[TILE_COLUMNS], w_k[TILE_COLUMNS], sums[TILE_COLUMNS], row[TILE_COLUMNS];
+    UNROLLED_FOR (k, 0, TILE_COLUMNS) {
+        v_k[k] = conjugate(r->v[first + min_int(k, a.count - 1)]);
+        w_k[k] = conjugate(r->w[first + min_int(k, a.count - 1)]);
         sums[k] = from_real(0);
     }
-    ROLLED
+    NO_UNROLL
     for (int i = r->j + 1 + g.lane; i < a.rows; i += g.size) {
         const scalar v = r->v[i], w = r->w[i], next = r->next[i];
-        EVERY (k, 0, STRIP)
+        UNROLLED_FOR (k, 0, TILE_COLUMNS)
             row[k] = IN_COLUMN(a, i, k);
-        EVERY (k, 0, STRIP) {
+        UNROLLED_FOR (k, 0, TILE_COLUMNS) {
             row[k] = minus_product(minus_product(row[k], v, w_k[k]), w, v_k[k]);
             sums[k] = plus_product(sums[k], conjugate(row[k]), next);
             if (k < a.count)
                 IN_COLUMN(a, i, k) = row[k];
         }
-        if (strip == 0)
+        if (tile == 0)
             r->column[i] = row[0];
     }
-    group_sums(g, sums, STRIP);
+    group_sums(g, sums, TILE_COLUMNS);
     const scalar tau = r->tau[r->j];
-    EVERY (k, 0, STRIP)
+    UNROLLED_FOR (k, 0, TILE_COLUMNS)
         if (g.lane == 0 && k < a.count)
             r->p[first + k] = tau * sums[k];
 }
@@ -121,63 +121,63 @@ BODY void copy_tridiagonal(const struct reduction *r, int j)
 BODY void tridiagonalize(struct reduction *r)
 {
     const int n = r->a.rows;
-    ROUND(clear_update, r, n);
+    PHASE(clear_update, r, n);
     for (r->j = 0; r->j < n; r->j++) {
-        GROUP_ROUND(reduce_column, r, 1);
-        GROUP_ROUND(update_strip, r, strips_of(n - r->j - 1));
+        GROUP_PHASE(reduce_column, r, 1);
+        GROUP_PHASE(update_tile, r, count_tiles(n - r->j - 1));
         scalar *const spent = r->v;
         r->v = r->next;
         r->next = spent;
     }
-    ROUND(copy_tridiagonal, r, n);
+    PHASE(copy_tridiagonal, r, n);
 }
 
 /* A copy of the reflectors from number j on, in the room of the reduction's four vectors. */
-BODY struct view lifted_quartet(const struct reduction *r)
+BODY struct view saved_reflectors(const struct reduction *r)
 {
     const int rows = r->a.rows - r->j - 1;
-    const struct view v = {r->tau + r->a.rows, 1, rows, rows, lesser(QUARTET, rows)};
+    const struct view v = {r->tau + r->a.rows, 1, rows, rows, min_int(WY_WIDTH, rows)};
     return v;
 }
 
 /* The columns of Q that these reflectors reach first start as the identity's. */
-BODY void lift_row(const struct reduction *r, int i)
+BODY void save_reflector_row(const struct reduction *r, int i)
 {
-    const struct view v = lifted_quartet(r);
+    const struct view v = saved_reflectors(r);
     for (int k = 0; i > r->j && k < v.columns; k++)
         ENTRY_OF(v, i - r->j - 1, k) = ENTRY_OF(r->a, i, r->j + k);
     for (int k = r->j == 0 ? 0 : r->j + 1; k <= r->j + v.columns; k++)
         ENTRY_OF(r->a, i, k) = from_real(i == k);
     if (i < v.columns)
-        r->quartet->tau[i] = r->tau[r->j + i];
+        r->wy->tau[i] = r->tau[r->j + i];
 }
 
-BODY void join_quartet(const struct reduction *r, int item, struct group g)
+BODY void form_wy_factor(const struct reduction *r, int item, struct group g)
 {
     (void)item;
-    find_overlaps(g, lifted_quartet(r), r->quartet);
+    find_overlaps(g, saved_reflectors(r), r->wy);
 }
 
-BODY void grow_strip(const struct reduction *r, int strip, struct group g)
+BODY void accumulate_q_tile(const struct reduction *r, int tile, struct group g)
 {
-    reflect_strip(g, lifted_quartet(r), r->quartet, false,
-                  corner(r->a, r->j + 1, r->j + 1 + strip * STRIP));
+    reflect_tile(g, saved_reflectors(r), r->wy, false,
+                 trailing(r->a, r->j + 1, r->j + 1 + tile * TILE_COLUMNS));
 }
 
 /* Q grows from the last corner, over the reflectors that are spent. */
 BODY void form_q(struct reduction *r)
 {
     const int n = r->a.rows;
-    for (r->j = (n - 2) / QUARTET * QUARTET; r->j >= 0; r->j -= QUARTET) {
-        ROUND(lift_row, r, n);
-        GROUP_ROUND(join_quartet, r, 1);
-        GROUP_ROUND(grow_strip, r, strips_of(n - r->j - 1));
+    for (r->j = (n - 2) / WY_WIDTH * WY_WIDTH; r->j >= 0; r->j -= WY_WIDTH) {
+        PHASE(save_reflector_row, r, n);
+        GROUP_PHASE(form_wy_factor, r, 1);
+        GROUP_PHASE(accumulate_q_tile, r, count_tiles(n - r->j - 1));
     }
 }
 
 struct spectrum {
     const struct eigh *e;
-    const struct merging *m;
+    const struct merge_state *m;
 };
 
 BODY void write_value(const struct spectrum *s, int i)
@@ -191,11 +191,11 @@ BODY void write_value(const struct spectrum *s, int i)
 BODY void solve_standard(const struct eigh *e)
 {
     const int64_t n = e->a.rows;
-    struct merging m = lay_out_merging(e->c->scratch, e->a);
-    scalar *tau = (scalar *)m.slab;
+    struct merge_state m = lay_out_merge_state(e->c->scratch, e->a);
+    scalar *tau = (scalar *)m.row_panel;
     struct reduction r = {e->a,
                           &m,
-                          (struct quartet *)m.level.entries,
+                          (struct wy_factor *)m.level.entries,
                           tau,
                           tau + n,
                           tau + 2 * n,
@@ -210,18 +210,18 @@ BODY void solve_standard(const struct eigh *e)
     else
         m.q.rows = 0;
     divide_and_conquer(&m);
-    ROUND(write_value, &s, e->a.rows);
+    PHASE(write_value, &s, e->a.rows);
 }
 
 /* The standard form is F A F^H = F (F A)^H, where F is L^-1 or L^H. Returns false if it overflows.
  */
-BODY bool reduce_member(struct eigh *e, struct view factor, int *exponent)
+BODY bool reduce_to_standard(struct eigh *e, struct view factor, int *exponent)
 {
     struct triangular f = inverse_factor(e->c->args, factor, e->a);
     f.inverse = e->c->args->pencil == HOIST_AX_BX;
     for (int pass = 0; pass < 2; pass++) {
-        apply_triangle(f.inverse ? f : turned_triangle(f, true));
-        const double largest = survey(e->c, e->a, REGION_ALL);
+        apply_triangle(f.inverse ? f : transposed_triangle(f, true));
+        const double largest = largest_part(e->c, e->a, REGION_ALL);
         if (!isfinite(largest))
             return false;
         *exponent += mirror_scaled(e, largest, pass == 0);
@@ -229,18 +229,18 @@ BODY bool reduce_member(struct eigh *e, struct view factor, int *exponent)
     return true;
 }
 
-MEMBER_ROUTINE(member_eigh)
+BATCHED_ROUTINE(batched_eigh)
 {
     const struct batch_args *a = c->args;
-    const double largest = survey(c, named_triangle(a, m->views[0]), REGION_LOWER);
+    const double largest = largest_part(c, named_triangle(a, m->views[0]), REGION_LOWER);
     if (!isfinite(largest))
         return HOIST_INFO_NOT_FINITE;
     const int64_t info = a->operands > 1 ? factor_definite(*c, m->views[1]) : 0;
     if (info != 0)
         return info;
-    struct eigh e = {c, take_room(c, m->views[0]), m->views[0], 0, false, a->upper};
+    struct eigh e = {c, reserve_shared(c, m->views[0]), m->views[0], 0, false, a->upper};
     int exponent = mirror_scaled(&e, largest, false);
-    if (a->operands > 1 && !reduce_member(&e, m->views[1], &exponent))
+    if (a->operands > 1 && !reduce_to_standard(&e, m->views[1], &exponent))
         return HOIST_INFO_NOT_CONVERGED;
     e.exponent = exponent;
     solve_standard(&e);
@@ -249,10 +249,10 @@ MEMBER_ROUTINE(member_eigh)
     if (a->operands > 1) {
         struct triangular l = inverse_factor(a, m->views[1], e.a);
         l.inverse = a->pencil != HOIST_BAX;
-        apply_triangle(l.inverse ? turned_triangle(l, true) : l);
+        apply_triangle(l.inverse ? transposed_triangle(l, true) : l);
     }
     copy_region(m->views[0], e.a, REGION_ALL);
     return 0;
 }
 
-DEFINE_MEMBER_BODY(member_eigh)
+DEFINE_BATCHED_BODY(batched_eigh)

@@ -5,7 +5,7 @@ enum { PANEL = 16 };
 
 /* Column j of the panel from `left` up to `right`. */
 struct step {
-    const struct crew *c;
+    const struct thread_block *c;
     struct view a;
     int j, left, right, pivot;
     real root;
@@ -50,7 +50,7 @@ BODY void eliminate_row(const struct step *s, int item)
 }
 
 /* Takes the terms of the panel's columns up to `end` from an entry. */
-BODY void take_terms(const struct step *s, int i, int j, int end, bool hermitian)
+BODY void subtract_terms(const struct step *s, int i, int j, int end, bool hermitian)
 {
     scalar x = ENTRY_OF(s->a, i, j);
     for (int k = s->left; k < end; k++)
@@ -62,20 +62,20 @@ BODY void take_terms(const struct step *s, int i, int j, int end, bool hermitian
 BODY void solve_u_column(const struct step *s, int item)
 {
     for (int i = s->left + 1; i < s->right; i++)
-        take_terms(s, i, s->right + item, i, false);
+        subtract_terms(s, i, s->right + item, i, false);
 }
 
 BODY void update_lu_column(const struct step *s, int item, int lane)
 {
     for (int i = s->right + lane; i < s->a.rows; i += LANES)
-        take_terms(s, i, s->right + item, s->right, false);
+        subtract_terms(s, i, s->right + item, s->right, false);
 }
 
 /* Returns whether the pivot is not zero. */
 BODY bool eliminate_column(struct step *s)
 {
-    const struct crew_memory *memory = s->c->memory;
-    ROUND(search_pivot, s, LANES);
+    const struct block_shared *memory = s->c->memory;
+    PHASE(search_pivot, s, LANES);
     int best = 0;
     for (int lane = 1; lane < LANES; lane++)
         if (memory->sizes[lane] > memory->sizes[best] ||
@@ -84,21 +84,21 @@ BODY bool eliminate_column(struct step *s)
             best = lane;
     const bool regular = memory->sizes[best] != 0;
     s->pivot = memory->places[best];
-    crew_wait();
-    ROUND(swap_pivot, s, s->a.columns);
-    ROUND(eliminate_row, s, regular ? s->a.rows - s->j - 1 : 0);
+    block_sync();
+    PHASE(swap_pivot, s, s->a.columns);
+    PHASE(eliminate_row, s, regular ? s->a.rows - s->j - 1 : 0);
     return regular;
 }
 
 /* Stages a matrix, divided by 2^exponent. Returns false, having changed nothing, unless it is
  * finite. */
-BODY bool stage_tamed(struct crew *c, struct view v, enum region region, struct view *work,
-                      int *exponent)
+BODY bool stage_scaled(struct thread_block *c, struct view v, enum region region, struct view *work,
+                       int *exponent)
 {
-    *work = take_room(c, v);
+    *work = reserve_shared(c, v);
     copy_region(*work, v, region);
-    const double largest = survey(c, *work, region);
-    *exponent = isfinite(largest) ? taming(largest) : 0;
+    const double largest = largest_part(c, *work, region);
+    *exponent = isfinite(largest) ? scaling_exponent(largest) : 0;
     scale_entries(*work, region, -*exponent, false);
     return isfinite(largest);
 }
@@ -110,21 +110,21 @@ BODY void store_factors(struct view v, struct view work, int exponent)
     copy_region(v, work, REGION_ALL);
 }
 
-MEMBER_ROUTINE(member_lu)
+BATCHED_ROUTINE(batched_lu)
 {
     struct step s = {c, m->views[0], 0, 0, 0, 0, 0};
-    const int steps = lesser(s.a.rows, s.a.columns);
+    const int steps = min_int(s.a.rows, s.a.columns);
     int exponent;
     int64_t info = 0;
-    if (!stage_tamed(c, m->views[0], REGION_ALL, &s.a, &exponent))
+    if (!stage_scaled(c, m->views[0], REGION_ALL, &s.a, &exponent))
         return HOIST_INFO_NOT_FINITE;
     for (; s.left < steps; s.left = s.right) {
-        s.right = lesser(s.left + PANEL, steps);
+        s.right = min_int(s.left + PANEL, steps);
         for (s.j = s.left; s.j < s.right; s.j++)
             if (!eliminate_column(&s) && info == 0)
                 info = s.j + 1;
-        ROUND(solve_u_column, &s, s.a.columns - s.right);
-        LANE_ROUND(update_lu_column, &s, s.a.columns - s.right);
+        PHASE(solve_u_column, &s, s.a.columns - s.right);
+        LANE_PHASE(update_lu_column, &s, s.a.columns - s.right);
     }
     store_factors(m->views[0], s.a, exponent);
     return info;
@@ -132,7 +132,7 @@ MEMBER_ROUTINE(member_lu)
 
 BODY void update_panel_row(const struct step *s, int item)
 {
-    take_terms(s, s->j + item, s->j, s->j, true);
+    subtract_terms(s, s->j + item, s->j, s->j, true);
 }
 
 BODY void divide_by_root(const struct step *s, int item)
@@ -144,23 +144,23 @@ BODY void divide_by_root(const struct step *s, int item)
 BODY void update_cholesky_column(const struct step *s, int item, int lane)
 {
     for (int i = s->right + item + lane; i < s->a.rows; i += LANES)
-        take_terms(s, i, s->right + item, s->right, true);
+        subtract_terms(s, i, s->right + item, s->right, true);
 }
 
 BODY int64_t factor_lower(struct step s)
 {
     for (; s.left < s.a.rows; s.left = s.right) {
-        s.right = lesser(s.left + PANEL, s.a.rows);
+        s.right = min_int(s.left + PANEL, s.a.rows);
         for (s.j = s.left; s.j < s.right; s.j++) {
-            ROUND(update_panel_row, &s, s.a.rows - s.j);
+            PHASE(update_panel_row, &s, s.a.rows - s.j);
             const real square = real_part(ENTRY_OF(s.a, s.j, s.j));
-            crew_wait();
+            block_sync();
             if (!(square > 0))
                 return s.j + 1;
             s.root = (real)sqrt((double)square);
-            ROUND(divide_by_root, &s, s.a.rows - s.j);
+            PHASE(divide_by_root, &s, s.a.rows - s.j);
         }
-        LANE_ROUND(update_cholesky_column, &s, s.a.rows - s.right);
+        LANE_PHASE(update_cholesky_column, &s, s.a.rows - s.right);
     }
     return 0;
 }
@@ -172,12 +172,12 @@ BODY struct view named_triangle(const struct batch_args *a, struct view v)
 }
 
 /* The crew is a copy, so its room on chip is free again afterwards. */
-BODY int64_t factor_definite(struct crew c, struct view v)
+BODY int64_t factor_definite(struct thread_block c, struct view v)
 {
     const struct view lower = named_triangle(c.args, v);
     struct step s = {&c, lower, 0, 0, 0, 0, 0};
     int exponent;
-    if (!stage_tamed(&c, lower, REGION_LOWER, &s.a, &exponent))
+    if (!stage_scaled(&c, lower, REGION_LOWER, &s.a, &exponent))
         return HOIST_INFO_NOT_FINITE;
     const int64_t info = factor_lower(s);
     scale_entries(s.a, REGION_LOWER, exponent / 2, false);
@@ -185,7 +185,7 @@ BODY int64_t factor_definite(struct crew c, struct view v)
     return info;
 }
 
-MEMBER_ROUTINE(member_cholesky)
+BATCHED_ROUTINE(batched_cholesky)
 {
     return factor_definite(*c, m->views[0]);
 }
@@ -219,40 +219,40 @@ BODY void permute_column(const struct step *s, int j)
     }
 }
 
-BODY void substitute(const struct crew *c, struct view factors, struct view x)
+BODY void substitute(const struct thread_block *c, struct view factors, struct view x)
 {
     const struct batch_args *a = c->args;
     const bool lu = a->routine == BATCH_LU_SOLVE, adjoint = a->ops[0] == HOIST_CONJUGATE_TRANSPOSE;
     const struct step s = {c, x, 0, 0, 0, 0, 0};
     const struct triangular l = {factors, x, true, true, false, true},
                             u = {factors, x, false, false, false, true};
-    ROUND(permute_column, &s, lu && !a->ops[0] ? x.columns : 0);
+    PHASE(permute_column, &s, lu && !a->ops[0] ? x.columns : 0);
     for (int pass = 0; pass < 2; pass++) {
         struct triangular t = inverse_factor(a, factors, x);
         if (lu)
-            t = a->ops[0] ? turned_triangle(pass ? l : u, adjoint) : (pass ? u : l);
-        apply_triangle(!lu && pass ? turned_triangle(t, true) : t);
+            t = a->ops[0] ? transposed_triangle(pass ? l : u, adjoint) : (pass ? u : l);
+        apply_triangle(!lu && pass ? transposed_triangle(t, true) : t);
     }
-    ROUND(permute_column, &s, lu && a->ops[0] ? x.columns : 0);
+    PHASE(permute_column, &s, lu && a->ops[0] ? x.columns : 0);
 }
 
-MEMBER_ROUTINE(member_solve)
+BATCHED_ROUTINE(batched_solve)
 {
-    const struct view b = m->views[1], x = take_room(c, b);
+    const struct view b = m->views[1], x = reserve_shared(c, b);
     const struct step s = {c, m->views[0], 0, 0, 0, 0, 0};
     const bool lu = c->args->routine == BATCH_LU_SOLVE;
-    if (!isfinite(survey(c, named_triangle(c->args, s.a), lu ? REGION_ALL : REGION_LOWER)))
+    if (!isfinite(largest_part(c, named_triangle(c->args, s.a), lu ? REGION_ALL : REGION_LOWER)))
         return HOIST_INFO_NOT_FINITE;
-    ROUND(check_pivot, &s, lu ? b.rows : 0);
-    if (take_mark(c) != 0)
+    PHASE(check_pivot, &s, lu ? b.rows : 0);
+    if (read_and_clear_mark(c) != 0)
         return HOIST_INFO_BAD_MEMBER;
-    ROUND(check_diagonal, &s, b.rows);
-    const int64_t info = take_marked_line(c);
-    const double largest = survey(c, b, REGION_ALL);
+    PHASE(check_diagonal, &s, b.rows);
+    const int64_t info = first_marked_line(c);
+    const double largest = largest_part(c, b, REGION_ALL);
     if (info != 0 || !isfinite(largest))
         return info != 0 ? info : (int64_t)HOIST_INFO_NOT_FINITE;
     /* A small B is not scaled up: the factors may be as small, and then x would overflow. */
-    const int exponent = taming(largest) > 0 ? taming(largest) : 0;
+    const int exponent = scaling_exponent(largest) > 0 ? scaling_exponent(largest) : 0;
     copy_region(x, b, REGION_ALL);
     scale_entries(x, REGION_ALL, -exponent, false);
     substitute(c, s.a, x);
@@ -261,6 +261,6 @@ MEMBER_ROUTINE(member_solve)
     return 0;
 }
 
-DEFINE_MEMBER_BODY(member_lu)
-DEFINE_MEMBER_BODY(member_cholesky)
-DEFINE_MEMBER_BODY(member_solve)
+DEFINE_BATCHED_BODY(batched_lu)
+DEFINE_BATCHED_BODY(batched_cholesky)
+DEFINE_BATCHED_BODY(batched_solve)

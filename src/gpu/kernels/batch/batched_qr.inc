@@ -2,54 +2,55 @@
  * columns up to date and factors them, while the others apply the last four reflectors. */
 
 struct householder {
-    const struct crew *c;
+    const struct thread_block *c;
     struct view a, x; /* x takes the reflectors too, and may have no columns */
-    struct quartet *quartets;
+    struct wy_factor *wy_factors;
     int ring; /* quartet number p is at p & ring */
     int steps, left, items, groups;
 };
 
-BODY struct quartet *quartet_at(const struct householder *h, int left)
+BODY struct wy_factor *wy_at(const struct householder *h, int left)
 {
-    return h->quartets + (left / QUARTET & h->ring);
+    return h->wy_factors + (left / WY_WIDTH & h->ring);
 }
 
 /* The columns from `left` on that hold reflectors. */
 BODY struct view panel_at(const struct householder *h, int left)
 {
-    struct view panel = corner(h->a, left, left);
-    panel.columns = lesser(QUARTET, h->steps - left);
+    struct view panel = trailing(h->a, left, left);
+    panel.columns = min_int(WY_WIDTH, h->steps - left);
     return panel;
 }
 
 /* A panel takes as long as this many strips, so its group sits out the next turns. */
-enum { PANEL_TURNS = 3 };
+enum { PANEL_COST = 3 };
 
 /* Item 0 has the next panel. Then come the strips of the columns after it, and those of x. */
 BODY void advance_panel(const struct householder *h, int number, struct group g)
 {
     int item = number;
-    EVERY (turn, 1, PANEL_TURNS) {
-        if (number == turn * h->groups)
+    UNROLLED_FOR (pass, 1, PANEL_COST) {
+        if (number == pass * h->groups)
             return;
-        item -= number > turn * h->groups;
+        item -= number > pass * h->groups;
     }
     if (item >= h->items)
         return;
-    const int next = lesser(h->left + QUARTET, h->steps), rest = lesser(next + QUARTET, h->steps);
-    const int strips = strips_of(h->a.columns - rest);
-    struct view part = item <= strips ? h->a : h->x;
+    const int next = min_int(h->left + WY_WIDTH, h->steps),
+              rest = min_int(next + WY_WIDTH, h->steps);
+    const int tiles = count_tiles(h->a.columns - rest);
+    struct view part = item <= tiles ? h->a : h->x;
     const int first =
-        item == 0 ? next : (item <= strips ? rest : -strips * STRIP) + (item - 1) * STRIP;
-    part.columns = item == 0 ? rest : lesser(first + STRIP, part.columns);
-    ROLLED
-    for (int j = first; h->left >= 0 && j < part.columns; j += STRIP)
-        reflect_strip(g, panel_at(h, h->left), quartet_at(h, h->left), true,
-                      corner(part, h->left, j));
+        item == 0 ? next
+                  : (item <= tiles ? rest : -tiles * TILE_COLUMNS) + (item - 1) * TILE_COLUMNS;
+    part.columns = item == 0 ? rest : min_int(first + TILE_COLUMNS, part.columns);
+    NO_UNROLL
+    for (int j = first; h->left >= 0 && j < part.columns; j += TILE_COLUMNS)
+        reflect_tile(g, panel_at(h, h->left), wy_at(h, h->left), true, trailing(part, h->left, j));
     if (item > 0 || next == rest)
         return;
-    struct quartet *q = quartet_at(h, next);
-    make_quartet(g, panel_at(h, next), q);
+    struct wy_factor *q = wy_at(h, next);
+    factor_qr_panel(g, panel_at(h, next), q);
     for (int k = g.lane; h->c->args->routine == BATCH_QR && k < rest - next; k += g.size)
         LISTED(scalar, h->c->args, h->c->k, next + k) = q->tau[k];
 }
@@ -58,7 +59,7 @@ BODY scalar rank_part(const struct householder *h, int j, int lane)
 {
     const real diagonal = real_part(ENTRY_OF(h->a, j, j));
     real ratio = diagonal == 0 ? (real)INFINITY : 0;
-    ROLLED
+    NO_UNROLL
     for (int i = lane; i <= j; i += LANES)
         ratio += squared(over_real(ENTRY_OF(h->a, i, j), diagonal));
     return make_scalar(ratio, 0);
@@ -75,24 +76,24 @@ BODY void rank_finish(const struct householder *h, int j, int lane, scalar ratio
 /* Returns the position of the first dependent column. */
 BODY int64_t factor_by_reflectors(struct householder *h)
 {
-    h->steps = lesser(h->a.rows, h->a.columns);
-    h->groups = h->c->args->launch.threads / WARP_CREW;
-    for (h->left = -QUARTET; h->left < h->steps; h->left += QUARTET) {
-        const int rest = h->a.columns - lesser(h->left + 2 * QUARTET, h->steps);
-        h->items = 1 + (h->left < 0 ? 0 : strips_of(rest) + strips_of(h->x.columns));
-        GROUP_ROUND(advance_panel, h, h->items + PANEL_TURNS - 1);
+    h->steps = min_int(h->a.rows, h->a.columns);
+    h->groups = h->c->args->launch.threads / WARP_THREADS;
+    for (h->left = -WY_WIDTH; h->left < h->steps; h->left += WY_WIDTH) {
+        const int rest = h->a.columns - min_int(h->left + 2 * WY_WIDTH, h->steps);
+        h->items = 1 + (h->left < 0 ? 0 : count_tiles(rest) + count_tiles(h->x.columns));
+        GROUP_PHASE(advance_panel, h, h->items + PANEL_COST - 1);
     }
-    SUM_ROUND(rank_part, rank_finish, h, h->steps);
-    return take_marked_line(h->c);
+    SUM_PHASE(rank_part, rank_finish, h, h->steps);
+    return first_marked_line(h->c);
 }
 
-MEMBER_ROUTINE(member_qr)
+BATCHED_ROUTINE(batched_qr)
 {
-    struct householder h = {c, m->views[0], m->views[0], (struct quartet *)c->scratch, 1, 0, 0, 0,
+    struct householder h = {c, m->views[0], m->views[0], (struct wy_factor *)c->scratch, 1, 0, 0, 0,
                             0};
     int exponent;
     h.x.columns = 0;
-    if (!stage_tamed(c, m->views[0], REGION_ALL, &h.a, &exponent))
+    if (!stage_scaled(c, m->views[0], REGION_ALL, &h.a, &exponent))
         return HOIST_INFO_NOT_FINITE;
     const int64_t info = factor_by_reflectors(&h);
     store_factors(m->views[0], h.a, exponent);
@@ -105,44 +106,44 @@ BODY void clear_column(const struct view *v, int j, int lane)
         ENTRY_OF(*v, i, j) = from_real(0);
 }
 
-BODY void apply_q_to_strip(const struct householder *h, int strip, struct group g)
+BODY void apply_q_to_tile(const struct householder *h, int tile, struct group g)
 {
-    for (int left = (h->steps + QUARTET - 1) / QUARTET * QUARTET; (left -= QUARTET) >= 0;)
-        reflect_strip(g, panel_at(h, left), quartet_at(h, left), false,
-                      corner(h->x, left, strip * STRIP));
+    for (int left = (h->steps + WY_WIDTH - 1) / WY_WIDTH * WY_WIDTH; (left -= WY_WIDTH) >= 0;)
+        reflect_tile(g, panel_at(h, left), wy_at(h, left), false,
+                     trailing(h->x, left, tile * TILE_COLUMNS));
 }
 
-BODY void apply_adjoint_to_strip(const struct householder *h, int strip, struct group g)
+BODY void apply_adjoint_to_tile(const struct householder *h, int tile, struct group g)
 {
-    for (int left = 0; left < h->steps; left += QUARTET)
-        reflect_strip(g, panel_at(h, left), quartet_at(h, left), true,
-                      corner(h->x, left, strip * STRIP));
+    for (int left = 0; left < h->steps; left += WY_WIDTH)
+        reflect_tile(g, panel_at(h, left), wy_at(h, left), true,
+                     trailing(h->x, left, tile * TILE_COLUMNS));
 }
 
-enum { HELD_ORDER = 128, HELD_UNKNOWNS = HELD_ORDER / WARP };
+enum { REGISTER_ORDER = 128, LANE_UNKNOWNS = REGISTER_ORDER / WARP };
 
 /* Back substitution for one column, which the group keeps in its registers. */
-BODY void substitute_held(const struct householder *h, int column, struct group g)
+BODY void substitute_in_registers(const struct householder *h, int column, struct group g)
 {
-    scalar x[HELD_UNKNOWNS];
-    EVERY (r, 0, HELD_UNKNOWNS)
+    scalar x[LANE_UNKNOWNS];
+    UNROLLED_FOR (r, 0, LANE_UNKNOWNS)
         x[r] =
             g.lane + r * WARP < h->steps ? ENTRY_OF(h->x, g.lane + r * WARP, column) : from_real(0);
     group_sync(g);
-    EVERY (back, 0, HELD_UNKNOWNS) {
-        const int part = HELD_UNKNOWNS - 1 - back;
-        TWICE
-        for (int j = lesser(h->steps, (part + 1) * WARP) - 1; j >= part * WARP; j--) {
+    UNROLLED_FOR (back, 0, LANE_UNKNOWNS) {
+        const int part = LANE_UNKNOWNS - 1 - back;
+        UNROLL_2
+        for (int j = min_int(h->steps, (part + 1) * WARP) - 1; j >= part * WARP; j--) {
             const scalar solved =
                 quotient(group_read_scalar(g, x[part], j % WARP), ENTRY_OF(h->a, j, j));
-            EVERY (r, 0, part + 1) {
+            UNROLLED_FOR (r, 0, part + 1) {
                 const int i = g.lane + r * WARP;
-                const scalar less = minus_product(x[r], ENTRY_OF(h->a, lesser(i, j), j), solved);
+                const scalar less = minus_product(x[r], ENTRY_OF(h->a, min_int(i, j), j), solved);
                 x[r] = r < part || i < j ? less : (i == j ? solved : x[r]);
             }
         }
     }
-    EVERY (r, 0, HELD_UNKNOWNS)
+    UNROLLED_FOR (r, 0, LANE_UNKNOWNS)
         if (g.lane + r * WARP < h->steps)
             ENTRY_OF(h->x, g.lane + r * WARP, column) = x[r];
 }
@@ -150,54 +151,54 @@ BODY void substitute_held(const struct householder *h, int column, struct group 
 /* With a = Q R, x = R^-1 Q^H x or, if `wide`, Q R^-H x. Q^H may be `applied` already. */
 BODY void solve_by_reflectors(const struct householder *h, bool wide, bool applied)
 {
-    const struct view rest = corner(h->x, h->steps, 0);
-    const int strips = strips_of(h->x.columns);
+    const struct view rest = trailing(h->x, h->steps, 0);
+    const int tiles = count_tiles(h->x.columns);
     struct triangular r = {h->a, h->x, false, false, false, true};
     r.t.rows = h->steps;
     if (wide)
-        LANE_ROUND(clear_column, &rest, rest.columns);
+        LANE_PHASE(clear_column, &rest, rest.columns);
     else if (!applied)
-        GROUP_ROUND(apply_adjoint_to_strip, h, strips);
-    if (!wide && h->steps <= HELD_ORDER && h->x.columns <= STRIP)
-        GROUP_ROUND(substitute_held, h, h->x.columns);
+        GROUP_PHASE(apply_adjoint_to_tile, h, tiles);
+    if (!wide && h->steps <= REGISTER_ORDER && h->x.columns <= TILE_COLUMNS)
+        GROUP_PHASE(substitute_in_registers, h, h->x.columns);
     else
-        apply_triangle(wide ? turned_triangle(r, true) : r);
+        apply_triangle(wide ? transposed_triangle(r, true) : r);
     if (wide)
-        GROUP_ROUND(apply_q_to_strip, h, strips);
+        GROUP_PHASE(apply_q_to_tile, h, tiles);
 }
 
 /* A wide A is the transpose of a tall one, and the conjugate of x solves that one's adjoint. B must
  * stay as it is until A's rank is known, so only a copy on chip takes the reflectors at once. */
-MEMBER_ROUTINE(member_least_squares)
+BATCHED_ROUTINE(batched_least_squares)
 {
     const bool wide = m->views[0].rows < m->views[0].columns, staged = c->staged;
     const struct view tall = wide ? transposed(m->views[0]) : m->views[0], b = m->views[1];
-    const struct view x = take_room(c, b);
+    const struct view x = reserve_shared(c, b);
     struct view given = b, top = x;
-    struct householder h = {c, tall, x, (struct quartet *)c->scratch, -1, 0, 0, 0, 0};
+    struct householder h = {c, tall, x, (struct wy_factor *)c->scratch, -1, 0, 0, 0, 0};
     given.rows = top.rows = m->views[0].rows;
     copy_region(top, given, REGION_ALL);
-    const double largest = survey(c, top, REGION_ALL);
+    const double largest = largest_part(c, top, REGION_ALL);
     int exponent;
-    if (!isfinite(largest) || !stage_tamed(c, tall, REGION_ALL, &h.a, &exponent))
+    if (!isfinite(largest) || !stage_scaled(c, tall, REGION_ALL, &h.a, &exponent))
         return HOIST_INFO_NOT_FINITE;
     if (staged)
-        scale_entries(top, REGION_ALL, -taming(largest), wide);
+        scale_entries(top, REGION_ALL, -scaling_exponent(largest), wide);
     h.x.columns = staged && !wide ? x.columns : 0;
     const int64_t info = factor_by_reflectors(&h);
     if (info == 0) {
         if (!staged)
-            scale_entries(top, REGION_ALL, -taming(largest), wide);
+            scale_entries(top, REGION_ALL, -scaling_exponent(largest), wide);
         h.x = x;
         solve_by_reflectors(&h, wide, staged);
         top.rows = m->views[0].columns;
-        scale_entries(top, REGION_ALL, taming(largest) - exponent, wide);
-        scale_entries(corner(x, top.rows, 0), REGION_ALL, taming(largest), false);
+        scale_entries(top, REGION_ALL, scaling_exponent(largest) - exponent, wide);
+        scale_entries(trailing(x, top.rows, 0), REGION_ALL, scaling_exponent(largest), false);
         copy_region(b, x, REGION_ALL);
     }
     store_factors(tall, h.a, exponent);
     return info;
 }
 
-DEFINE_MEMBER_BODY(member_qr)
-DEFINE_MEMBER_BODY(member_least_squares)
+DEFINE_BATCHED_BODY(batched_qr)
+DEFINE_BATCHED_BODY(batched_least_squares)

@@ -1,21 +1,21 @@
 /* What the routines on one member have in common: staging, scaling and triangles.
  *
  * Code outside a round runs on every thread of the crew. It may read what a round has written, and
- * must then call crew_wait before the next round. */
+ * must then call block_sync before the next round. */
 
 /* A group works on this many columns at once. More would not fit its registers. */
-enum { STRIP = sizeof(scalar) > 8 ? 2 : 4 };
+enum { TILE_COLUMNS = sizeof(scalar) > 8 ? 2 : 4 };
 
-struct crew_memory {
+struct block_shared {
     int64_t mark; /* zero between uses */
     real sizes[LANES];
     int places[LANES];
 };
 
-struct crew {
+struct thread_block {
     const struct batch_args *args;
     int64_t k; /* the member */
-    struct crew_memory *memory;
+    struct block_shared *memory;
     char *scratch;
     bool staged;
     scalar *stage; /* the free part of the chip, if members are staged */
@@ -41,41 +41,41 @@ BODY scalar minus_product(scalar sum, scalar x, scalar y)
     return plus_product(sum, make_scalar(-real_part(x), -imaginary_part(x)), y);
 }
 
-BODY int lesser(int a, int b)
+BODY int min_int(int a, int b)
 {
     return a < b ? a : b;
 }
 
-BODY int strips_of(int columns)
+BODY int count_tiles(int columns)
 {
-    return (columns + STRIP - 1) / STRIP;
+    return (columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
 }
 
-#define SUM_ROUND(part, finish, argument, count) JOIN_ROUND(part, plus, finish, argument, count)
+#define SUM_PHASE(part, finish, argument, count) REDUCE_PHASE(part, plus, finish, argument, count)
 
-BODY void clear_mark(struct crew_memory *memory, int item)
+BODY void clear_mark(struct block_shared *memory, int item)
 {
     (void)item;
     memory->mark = 0;
 }
 
-BODY int64_t take_mark(const struct crew *c)
+BODY int64_t read_and_clear_mark(const struct thread_block *c)
 {
     const int64_t mark = c->memory->mark;
-    crew_wait();
-    ROUND(clear_mark, c->memory, 1);
+    block_sync();
+    PHASE(clear_mark, c->memory, 1);
     return mark;
 }
 
-BODY void mark_line(const struct crew *c, int line)
+BODY void mark_line(const struct thread_block *c, int line)
 {
-    crew_raise(&c->memory->mark, INT64_MAX - line);
+    block_atomic_max(&c->memory->mark, INT64_MAX - line);
 }
 
 /* The position from 1 of the first line that was marked, or 0. */
-BODY int64_t take_marked_line(const struct crew *c)
+BODY int64_t first_marked_line(const struct thread_block *c)
 {
-    const int64_t mark = take_mark(c);
+    const int64_t mark = read_and_clear_mark(c);
     return mark == 0 ? 0 : INT64_MAX - mark + 1;
 }
 
@@ -101,14 +101,14 @@ BODY int region_bottom(enum region region, int rows, int j)
 /* Several loads are in flight at once, since a crew may have a multiprocessor to itself. */
 BODY void copy_column(const struct move *m, int j, int lane)
 {
-    enum { AT_ONCE = 2 * STRIP };
+    enum { AT_ONCE = 2 * TILE_COLUMNS };
     const int bottom = region_bottom(m->region, m->to.rows, j);
-    ROLLED
+    NO_UNROLL
     for (int i = region_top(m->region, j) + lane; i < bottom; i += AT_ONCE * LANES) {
         scalar x[AT_ONCE];
-        EVERY (k, 0, AT_ONCE)
+        UNROLLED_FOR (k, 0, AT_ONCE)
             x[k] = i + k * LANES < bottom ? ENTRY_OF(m->from, i + k * LANES, j) : from_real(0);
-        EVERY (k, 0, AT_ONCE)
+        UNROLLED_FOR (k, 0, AT_ONCE)
             if (i + k * LANES < bottom)
                 ENTRY_OF(m->to, i + k * LANES, j) = x[k];
     }
@@ -119,12 +119,12 @@ BODY void copy_region(struct view to, struct view from, enum region region)
 {
     const struct move m = {to, from, region, 0, false, NULL};
     if (to.at != from.at)
-        LANE_ROUND(copy_column, &m, to.columns);
+        LANE_PHASE(copy_column, &m, to.columns);
 }
 
 BODY void scale_column(const struct move *m, int j, int lane)
 {
-    ROLLED
+    NO_UNROLL
     for (int i = region_top(m->region, j) + lane; i < region_bottom(m->region, m->to.rows, j);
          i += LANES)
         ENTRY_OF(m->to, i, j) =
@@ -135,16 +135,16 @@ BODY void scale_entries(struct view v, enum region region, int exponent, bool co
 {
     const struct move m = {v, v, region, exponent, conjugate && KERNEL_COMPLEX, NULL};
     if (m.exponent != 0 || m.conjugate)
-        LANE_ROUND(scale_column, &m, v.columns);
+        LANE_PHASE(scale_column, &m, v.columns);
 }
 
 /* Room on chip for a matrix of this shape, or the matrix itself. */
-BODY struct view take_room(struct crew *c, struct view v)
+BODY struct view reserve_shared(struct thread_block *c, struct view v)
 {
     if (!c->staged)
         return v;
     const struct view room = {c->stage, 1, v.rows | 1, v.rows, v.columns};
-    c->stage += chip_entries(v.rows, v.columns);
+    c->stage += shared_entries(v.rows, v.columns);
     return room;
 }
 
@@ -153,7 +153,7 @@ BODY scalar larger_real(scalar x, scalar y)
     return real_part(x) > real_part(y) ? x : y;
 }
 
-BODY scalar survey_part(const struct move *m, int j, int lane)
+BODY scalar largest_in_lane(const struct move *m, int j, int lane)
 {
     scalar largest = from_real(0);
     for (int i = region_top(m->region, j) + lane; i < m->from.rows; i += LANES)
@@ -161,22 +161,22 @@ BODY scalar survey_part(const struct move *m, int j, int lane)
     return largest;
 }
 
-BODY void survey_finish(const struct move *m, int j, int lane, scalar found)
+BODY void record_largest(const struct move *m, int j, int lane, scalar found)
 {
     const double largest = real_part(found);
     int64_t bits;
     (void)j;
     memcpy(&bits, &largest, sizeof bits);
     if (lane == 0)
-        crew_raise(m->mark, bits);
+        block_atomic_max(m->mark, bits);
 }
 
 /* The largest part of any entry, or infinity if one is not finite. */
-BODY double survey(const struct crew *c, struct view v, enum region region)
+BODY double largest_part(const struct thread_block *c, struct view v, enum region region)
 {
     const struct move m = {v, v, region, 0, false, &c->memory->mark};
-    JOIN_ROUND(survey_part, larger_real, survey_finish, &m, v.columns);
-    const int64_t bits = take_mark(c);
+    REDUCE_PHASE(largest_in_lane, larger_real, record_largest, &m, v.columns);
+    const int64_t bits = read_and_clear_mark(c);
     double largest;
     memcpy(&largest, &bits, sizeof largest);
     return largest;
@@ -184,7 +184,7 @@ BODY double survey(const struct crew *c, struct view v, enum region region)
 
 /* The even power of two to divide by, which is 0 unless the largest entry is extreme. It leaves
  * room for growth, and no more, since that would push small entries out of range. */
-BODY int taming(double largest)
+BODY int scaling_exponent(double largest)
 {
     enum {
         RANGE = sizeof(real) == sizeof(float) ? FLT_MAX_EXP : DBL_MAX_EXP,
@@ -198,7 +198,7 @@ BODY int taming(double largest)
 
 /* The first columns of a view. If it has fewer, the last one repeats. */
 struct columns {
-    scalar *at[QUARTET];
+    scalar *at[WY_WIDTH];
     int64_t down;
     int rows, count;
 };
@@ -209,9 +209,9 @@ BODY struct columns first_columns(struct view v, int most)
     struct columns c;
     c.down = v.down;
     c.rows = v.rows;
-    c.count = lesser(most, v.columns);
-    EVERY (k, 0, QUARTET)
-        c.at[k] = &ENTRY_OF(v, 0, lesser(k, c.count - 1));
+    c.count = min_int(most, v.columns);
+    UNROLLED_FOR (k, 0, WY_WIDTH)
+        c.at[k] = &ENTRY_OF(v, 0, min_int(k, c.count - 1));
     return c;
 }
 
@@ -221,7 +221,7 @@ struct triangular {
     bool lower, unit, conjugate, inverse;
 };
 
-BODY struct triangular turned_triangle(struct triangular t, bool conjugate)
+BODY struct triangular transposed_triangle(struct triangular t, bool conjugate)
 {
     t.t = transposed(t.t);
     t.lower = !t.lower;
@@ -230,10 +230,10 @@ BODY struct triangular turned_triangle(struct triangular t, bool conjugate)
 }
 
 /* Multiplies or divides one row of a strip by its entry on the diagonal. */
-BODY void weigh_row(const struct triangular *t, const struct columns *x, int j, struct group g)
+BODY void apply_diagonal(const struct triangular *t, const struct columns *x, int j, struct group g)
 {
     const scalar diagonal = conjugate_if(t->conjugate, ENTRY_OF(t->t, j, j));
-    ROLLED
+    NO_UNROLL
     for (int k = g.lane; k < x->count; k += g.size) {
         scalar *entry = x->at[0] + j * x->down + k * t->x.across;
         *entry = t->inverse ? quotient(*entry, diagonal) : diagonal * *entry;
@@ -242,54 +242,57 @@ BODY void weigh_row(const struct triangular *t, const struct columns *x, int j, 
 }
 
 /* Adds one column of the triangle, less its diagonal, times one row of the strip. */
-BODY void spread_row(const struct triangular *t, const struct columns *x, int j, struct group g)
+BODY void update_other_rows(const struct triangular *t, const struct columns *x, int j,
+                            struct group g)
 {
-    scalar factors[STRIP], row[STRIP];
-    EVERY (k, 0, STRIP)
+    scalar factors[TILE_COLUMNS], row[TILE_COLUMNS];
+    UNROLLED_FOR (k, 0, TILE_COLUMNS)
         factors[k] = (real)(t->inverse ? -1 : 1) * IN_COLUMN(*x, j, k);
-    ROLLED
+    NO_UNROLL
     for (int i = (t->lower ? j + 1 : 0) + g.lane; i < (t->lower ? t->t.rows : j); i += g.size) {
         const scalar entry = conjugate_if(t->conjugate, ENTRY_OF(t->t, i, j));
-        EVERY (k, 0, STRIP)
+        UNROLLED_FOR (k, 0, TILE_COLUMNS)
             row[k] = IN_COLUMN(*x, i, k);
-        EVERY (k, 0, STRIP)
+        UNROLLED_FOR (k, 0, TILE_COLUMNS)
             if (k < x->count)
                 IN_COLUMN(*x, i, k) = plus_product(row[k], entry, factors[k]);
     }
     group_sync(g);
 }
 
-BODY void triangle_strip(const struct triangular *t, int strip, struct group g)
+BODY void triangle_tile(const struct triangular *t, int tile, struct group g)
 {
-    const struct columns x = first_columns(corner(t->x, 0, strip * STRIP), STRIP);
-    ROLLED
+    const struct columns x = first_columns(trailing(t->x, 0, tile * TILE_COLUMNS), TILE_COLUMNS);
+    NO_UNROLL
     for (int step = 0; step < t->t.rows; step++) {
         const int j = t->lower == t->inverse ? step : t->t.rows - 1 - step;
         if (!t->unit && t->inverse)
-            weigh_row(t, &x, j, g);
-        spread_row(t, &x, j, g);
+            apply_diagonal(t, &x, j, g);
+        update_other_rows(t, &x, j, g);
         if (!t->unit && !t->inverse)
-            weigh_row(t, &x, j, g);
+            apply_diagonal(t, &x, j, g);
     }
 }
 
 /* x = t x or t^-1 x, in its first rows. */
 BODY void apply_triangle(struct triangular t)
 {
-    GROUP_ROUND(triangle_strip, &t, strips_of(t.x.columns));
+    GROUP_PHASE(triangle_tile, &t, count_tiles(t.x.columns));
 }
 
 /* A routine on one sound member. It returns the member's info. */
-#define MEMBER_ROUTINE(name) BODY int64_t name##_routine(struct crew *c, const struct member *m)
+#define BATCHED_ROUTINE(name)                                                                      \
+    BODY int64_t name##_routine(struct thread_block *c, const struct member *m)
 
-BODY void write_info(const struct crew *c, int64_t info)
+BODY void write_info(const struct thread_block *c, int64_t info)
 {
-    if (crew_is_led())
+    if (is_first_thread())
         c->args->info[c->k] = info;
 }
 
 /* Whether this launch takes the member. If so, it lays out the crew's memory. */
-BODY bool admit(struct crew *c, const struct member *m, char *chip, char *workspace)
+BODY bool accept_member(struct thread_block *c, const struct member *m, char *shared,
+                        char *workspace)
 {
     const struct batch_args *a = c->args;
     const int64_t bytes =
@@ -297,14 +300,14 @@ BODY bool admit(struct crew *c, const struct member *m, char *chip, char *worksp
     const bool tiny = a->routine == BATCH_EIGH && !m->bad && m->views[0].rows <= TINY_ORDER;
     if (tiny || bytes <= a->launch.above || bytes > a->launch.up_to)
         return false;
-    c->scratch = workspace ? workspace : chip;
-    c->stage = (scalar *)(chip + (c->staged && !m->bad
-                                      ? scratch_bytes(a->routine, sizeof(scalar), m->extents[0])
-                                      : 0));
+    c->scratch = workspace ? workspace : shared;
+    c->stage = (scalar *)(shared + (c->staged && !m->bad
+                                        ? scratch_bytes(a->routine, sizeof(scalar), m->extents[0])
+                                        : 0));
     return true;
 }
 
-BODY void spoil_value(const struct crew *c, int i)
+BODY void set_value_to_nan(const struct thread_block *c, int i)
 {
     LISTED(real, c->args, c->k, i) = (real)NAN;
 }
@@ -318,22 +321,22 @@ BODY int list_length(const struct batch_args *a)
 /* The body of a BATCH kernel: crew number `first` takes every so many members. A GPU compiles it
  * for several values of `staged` and of `may_spill`, which allows scratch in the workspace, since
  * addresses that are known to be on chip cost much less. */
-#define DEFINE_MEMBER_BODY(name)                                                                   \
-    BODY void name##_body(const struct batch_args *a, int64_t first, struct crew_memory *memory,   \
-                          char *chip, bool staged, bool may_spill)                                 \
+#define DEFINE_BATCHED_BODY(name)                                                                  \
+    BODY void name##_body(const struct batch_args *a, int64_t first, struct block_shared *memory,  \
+                          char *shared, bool staged, bool may_spill)                               \
     {                                                                                              \
         char *workspace = may_spill && a->launch.workspace_bytes                                   \
                               ? (char *)a->workspace + first * a->launch.workspace_bytes           \
                               : NULL;                                                              \
-        ROUND(clear_mark, memory, 1);                                                              \
-        for (int64_t k = first; k < a->count; k += a->launch.crews) {                              \
+        PHASE(clear_mark, memory, 1);                                                              \
+        for (int64_t k = first; k < a->count; k += a->launch.blocks) {                             \
             const struct member m = find_member(a, k);                                             \
-            struct crew c = {a, k, memory, NULL, staged, NULL};                                    \
-            if (!admit(&c, &m, chip, workspace))                                                   \
+            struct thread_block c = {a, k, memory, NULL, staged, NULL};                            \
+            if (!accept_member(&c, &m, shared, workspace))                                         \
                 continue;                                                                          \
             const int64_t info = m.bad ? (int64_t)HOIST_INFO_BAD_MEMBER : name##_routine(&c, &m);  \
             write_info(&c, info);                                                                  \
             if (info != 0 && a->routine == BATCH_EIGH)                                             \
-                ROUND(spoil_value, &c, list_length(a));                                            \
+                PHASE(set_value_to_nan, &c, list_length(a));                                       \
         }                                                                                          \
     }

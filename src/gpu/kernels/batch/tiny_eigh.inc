@@ -8,20 +8,22 @@ struct tiny {
 /* Divides the first n rows and columns, or their lower triangle, by an even power of two that
  * brings them near 1, or `gently` only into range, and adds its exponent. Returns false unless they
  * are finite. */
-BODY bool tiny_normalize(struct tiny *x, int n, bool lower, bool gently, int *exponent)
+BODY bool tiny_normalize(struct tiny *x, int n, bool lower, bool into_range, int *exponent)
 {
     enum { WIDEST = (sizeof(real) == sizeof(float) ? FLT_MAX_EXP : DBL_MAX_EXP) - 4 };
     real largest = 0;
-    EVERY (i, 0, n)
-        EVERY (j, 0, lower ? i + 1 : n)
+    UNROLLED_FOR (i, 0, n)
+        UNROLLED_FOR (j, 0, lower ? i + 1 : n)
             largest = larger_part(x->at[i][j]) > largest ? larger_part(x->at[i][j]) : largest;
     if (!isfinite(largest))
         return false;
-    int power = gently ? taming((double)largest) : largest > 0 ? ilogb((double)largest) / 2 * 2 : 0;
+    int power = into_range    ? scaling_exponent((double)largest)
+                : largest > 0 ? ilogb((double)largest) / 2 * 2
+                              : 0;
     power = power > WIDEST ? WIDEST : (power < -WIDEST ? -WIDEST : power);
     const real scale = (real)ldexp(1.0, -power);
-    EVERY (i, 0, n)
-        EVERY (j, 0, lower ? i + 1 : n)
+    UNROLLED_FOR (i, 0, n)
+        UNROLLED_FOR (j, 0, lower ? i + 1 : n)
             x->at[i][j] = scale * x->at[i][j];
     *exponent += power;
     return true;
@@ -31,8 +33,8 @@ BODY bool tiny_normalize(struct tiny *x, int n, bool lower, bool gently, int *ex
 BODY void tiny_load(const struct batch_args *a, struct view v, int n, struct tiny *x)
 {
     v = named_triangle(a, v);
-    EVERY (i, 0, n)
-        EVERY (j, 0, i + 1)
+    UNROLLED_FOR (i, 0, n)
+        UNROLLED_FOR (j, 0, i + 1)
             x->at[i][j] = conjugate_if(a->upper, ENTRY_OF(v, i, j));
 }
 
@@ -45,22 +47,22 @@ BODY int64_t tiny_cholesky(const struct batch_args *a, struct view b, int n, str
     if (!tiny_normalize(l, n, true, true, exponent))
         return HOIST_INFO_NOT_FINITE;
     *exponent /= 2;
-    EVERY (j, 0, n) {
+    UNROLLED_FOR (j, 0, n) {
         if (info != 0)
             continue;
-        EVERY (i, j, n)
-            EVERY (k, 0, j)
+        UNROLLED_FOR (i, j, n)
+            UNROLLED_FOR (k, 0, j)
                 l->at[i][j] = l->at[i][j] - l->at[i][k] * conjugate(l->at[j][k]);
         const real square = real_part(l->at[j][j]), inverse = (real)inverse_root((double)square);
         info = square > 0 ? 0 : j + 1;
-        EVERY (i, j, n)
+        UNROLLED_FOR (i, j, n)
             if (info == 0)
                 l->at[i][j] = i == j ? make_scalar(square * inverse, 0) : inverse * l->at[i][j];
     }
     const real scale = (real)ldexp(1.0, *exponent);
     b = named_triangle(a, b);
-    EVERY (i, 0, n)
-        EVERY (j, 0, i + 1)
+    UNROLLED_FOR (i, 0, n)
+        UNROLLED_FOR (j, 0, i + 1)
             ENTRY_OF(b, i, j) = conjugate_if(a->upper, scale * l->at[i][j]);
     return info;
 }
@@ -68,12 +70,12 @@ BODY int64_t tiny_cholesky(const struct batch_args *a, struct view b, int n, str
 /* x = L x, L^H x, or the same with the inverse. */
 BODY void tiny_apply(const struct tiny *l, int n, bool adjoint, bool inverse, struct tiny *x)
 {
-    EVERY (step, 0, n) {
+    UNROLLED_FOR (step, 0, n) {
         const int i = adjoint != inverse ? step : n - 1 - step;
         const real diagonal = inverse ? 1 / real_part(l->at[i][i]) : real_part(l->at[i][i]);
-        EVERY (j, 0, n) {
+        UNROLLED_FOR (j, 0, n) {
             scalar sum = from_real(0);
-            EVERY (k, adjoint ? i + 1 : 0, adjoint ? n : i)
+            UNROLLED_FOR (k, adjoint ? i + 1 : 0, adjoint ? n : i)
                 sum = sum + (adjoint ? conjugate(l->at[k][i]) : l->at[i][k]) * x->at[k][j];
             x->at[i][j] = inverse ? diagonal * (x->at[i][j] - sum) : diagonal * x->at[i][j] + sum;
         }
@@ -83,13 +85,13 @@ BODY void tiny_apply(const struct tiny *l, int n, bool adjoint, bool inverse, st
 /* F A F^H = F (F A)^H, where F is L^-1 or L^H, normalized. Returns false if it overflows. */
 BODY bool tiny_reduce(const struct tiny *l, int n, bool inverse, struct tiny *x, int *exponent)
 {
-    EVERY (i, 0, n)
-        EVERY (j, 0, i + 1)
+    UNROLLED_FOR (i, 0, n)
+        UNROLLED_FOR (j, 0, i + 1)
             x->at[j][i] = i == j ? make_scalar(real_part(x->at[i][i]), 0) : conjugate(x->at[i][j]);
     tiny_apply(l, n, !inverse, inverse, x);
     const bool finite = tiny_normalize(x, n, false, false, exponent);
-    EVERY (i, 0, n)
-        EVERY (j, 0, i + 1) {
+    UNROLLED_FOR (i, 0, n)
+        UNROLLED_FOR (j, 0, i + 1) {
             const scalar below = x->at[i][j];
             x->at[i][j] = conjugate(x->at[j][i]);
             x->at[j][i] = conjugate(below);
@@ -98,7 +100,7 @@ BODY bool tiny_reduce(const struct tiny *l, int n, bool inverse, struct tiny *x,
     return tiny_normalize(x, n, true, false, exponent) && finite;
 }
 
-BODY void tiny_turn(real c, scalar s, scalar *p, scalar *q)
+BODY void tiny_rotate_pair(real c, scalar s, scalar *p, scalar *q)
 {
     const scalar old = *p;
     *p = c * old - conjugate(s) * *q;
@@ -120,13 +122,13 @@ BODY bool tiny_rotate(struct tiny *x, real *d, int n, int p, int q, struct tiny 
     d[p] -= shift;
     d[q] += shift;
     x->at[q][p] = from_real(0);
-    EVERY (i, 0, n) {
-        tiny_turn(c, s, &z->at[i][p], &z->at[i][q]);
+    UNROLLED_FOR (i, 0, n) {
+        tiny_rotate_pair(c, s, &z->at[i][p], &z->at[i][q]);
         if (i == p || i == q)
             continue;
         scalar at_p = i > p ? x->at[i][p] : conjugate(x->at[p][i]);
         scalar at_q = i > q ? x->at[i][q] : conjugate(x->at[q][i]);
-        tiny_turn(c, s, &at_p, &at_q);
+        tiny_rotate_pair(c, s, &at_p, &at_q);
         *(i > p ? &x->at[i][p] : &x->at[p][i]) = conjugate_if(i < p, at_p);
         *(i > q ? &x->at[i][q] : &x->at[q][i]) = conjugate_if(i < q, at_q);
     }
@@ -136,30 +138,30 @@ BODY bool tiny_rotate(struct tiny *x, real *d, int n, int p, int q, struct tiny 
 BODY bool tiny_diagonalize(struct tiny *x, int n, real *d, struct tiny *z)
 {
     enum { MOST_SWEEPS = 40 };
-    EVERY (i, 0, n) {
+    UNROLLED_FOR (i, 0, n) {
         d[i] = real_part(x->at[i][i]);
-        EVERY (j, 0, n)
+        UNROLLED_FOR (j, 0, n)
             z->at[i][j] = from_real(i == j);
     }
-    bool turned = true;
-    for (int sweep = 0; turned && sweep < MOST_SWEEPS; sweep++) {
-        turned = false;
-        EVERY (p, 0, n)
-            EVERY (q, p + 1, n)
-                turned |= tiny_rotate(x, d, n, p, q, z);
+    bool rotated = true;
+    for (int sweep = 0; rotated && sweep < MOST_SWEEPS; sweep++) {
+        rotated = false;
+        UNROLLED_FOR (p, 0, n)
+            UNROLLED_FOR (q, p + 1, n)
+                rotated |= tiny_rotate(x, d, n, p, q, z);
     }
-    return !turned;
+    return !rotated;
 }
 
 BODY void tiny_sort(int n, real *d, struct tiny *z)
 {
-    EVERY (end, 1, n)
-        EVERY (j, 1, n + 1 - end) {
+    UNROLLED_FOR (end, 1, n)
+        UNROLLED_FOR (j, 1, n + 1 - end) {
             const bool swaps = d[j] < d[j - 1];
             const real value = d[j];
             d[j] = swaps ? d[j - 1] : value;
             d[j - 1] = swaps ? value : d[j - 1];
-            EVERY (i, 0, n) {
+            UNROLLED_FOR (i, 0, n) {
                 const scalar entry = z->at[i][j];
                 z->at[i][j] = swaps ? z->at[i][j - 1] : entry;
                 z->at[i][j - 1] = swaps ? entry : z->at[i][j - 1];
@@ -187,7 +189,7 @@ BODY int64_t tiny_solve(const struct batch_args *a, int64_t k, const struct memb
     if (!tiny_diagonalize(&x, n, d, &z))
         return HOIST_INFO_NOT_CONVERGED;
     tiny_sort(n, d, &z);
-    EVERY (i, 0, n)
+    UNROLLED_FOR (i, 0, n)
         LISTED(real, a, k, i) = (real)ldexp((double)d[i], exponent);
     if (!a->vectors)
         return 0;
@@ -199,8 +201,8 @@ BODY int64_t tiny_solve(const struct batch_args *a, int64_t k, const struct memb
         else
             tiny_apply(&l, n, true, true, &z);
     }
-    EVERY (j, 0, n)
-        EVERY (i, 0, n)
+    UNROLLED_FOR (j, 0, n)
+        UNROLLED_FOR (i, 0, n)
             ENTRY_OF(m->views[0], i, j) = z.at[i][j];
     return 0;
 }

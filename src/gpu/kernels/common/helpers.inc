@@ -1,14 +1,14 @@
 /* Helpers for kernel bodies, in the part of C that is also C++.
  *
- * The back end defines first: BODY; UNROLL, ROLLED, TWICE and FOUR_TIMES for loops; the types
+ * The back end defines first: BODY; UNROLL, NO_UNROLL, UNROLL_2 and UNROLL_4 for loops; the types
  * `real` and `scalar`, with arithmetic operators; make_scalar, real_part, imaginary_part and
- * load_once; the integer atomics raise_to and take_ticket; `struct group` with its operations; and
- * the rounds of a crew, which run.h explains. */
+ * load_once; the integer atomics atomic_max and atomic_increment; `struct group` with its
+ * operations; and the rounds of a crew, which run.h explains. */
 
 #define REAL_EPSILON (sizeof(real) == sizeof(float) ? (double)FLT_EPSILON : DBL_EPSILON)
 
 /* A loop over constant bounds, whose arrays can stay in registers. */
-#define EVERY(i, begin, end) UNROLL for (int(i) = (begin); (i) < (end); (i)++)
+#define UNROLLED_FOR(i, begin, end) UNROLL for (int(i) = (begin); (i) < (end); (i)++)
 
 BODY scalar from_real(double x)
 {
@@ -112,7 +112,7 @@ BODY uint32_t scramble(uint32_t x)
 /* Keeps the lowest row that is marked, in a word that starts as zero; see marked_row. */
 BODY void mark_row(int64_t *mark, int64_t row)
 {
-    raise_to(mark, INT64_MAX - row);
+    atomic_max(mark, INT64_MAX - row);
 }
 
 BODY struct number number_of(double re, double im)

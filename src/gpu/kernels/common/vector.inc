@@ -53,7 +53,7 @@ BODY void gather_items_body(const struct gather_items_args *a, int64_t i)
 
 BODY void largest_exponent_body(const struct largest_exponent_args *a, int64_t i)
 {
-    raise_to(a->exponent, shifted_exponent(((const scalar *)a->x)[i]));
+    atomic_max(a->exponent, shifted_exponent(((const scalar *)a->x)[i]));
 }
 
 BODY scalar combination(const struct combine_args *a, int64_t i)

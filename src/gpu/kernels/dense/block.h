@@ -6,19 +6,19 @@
 #include "gpu/kernels/common/encodings.h"
 #include "gpu/kernels/dense/region.h"
 
-#define BLOCK_KERNELS(EACH, CREW)                                                                  \
+#define BLOCK_KERNELS(EACH, THREAD_BLOCK)                                                          \
     EACH(copy_entries)                                                                             \
-    CREW(permute_rows)                                                                             \
+    THREAD_BLOCK(permute_rows)                                                                     \
     EACH(update_entries)                                                                           \
     EACH(add_triangles)                                                                            \
     EACH(largest_entry)                                                                            \
     EACH(line_sums)                                                                                \
     EACH(mark_zero_diagonal)                                                                       \
-    EACH(watch_diagonal)                                                                           \
+    EACH(flag_subnormal_diagonal)                                                                  \
     EACH(divide_by_diagonal)                                                                       \
-    EACH(survey_columns)                                                                           \
-    EACH(lift_columns)                                                                             \
-    EACH(lower_columns)                                                                            \
+    EACH(column_exponents)                                                                         \
+    EACH(scale_columns_up)                                                                         \
+    EACH(scale_columns_down)                                                                       \
     EACH(explicit_reflectors)                                                                      \
     EACH(reflector_diagonal)                                                                       \
     EACH(signed_lu_step)                                                                           \
@@ -58,7 +58,7 @@ struct region_args {
     const void *added;
     int64_t *largest;
     int64_t n, rows, columns, leading, added_leading;
-    struct placing places[2];
+    struct index_map places[2];
     struct number factor;
     double constant;
     enum region region;
@@ -94,9 +94,9 @@ struct mark_zero_diagonal_args {
 };
 
 /* These two go round a solve of a x = b that multiplies by the diagonal's reciprocals.
- * watch_diagonal, whose items are b's entries, copies them to `kept`, and sets *mark to `stamp` if
- * an entry of the diagonal is subnormal. If so divide_by_diagonal, whose items are b's columns,
- * solves again from `kept`, by division. */
+ * flag_subnormal_diagonal, whose items are b's entries, copies them to `kept`, and sets *mark to
+ * `stamp` if an entry of the diagonal is subnormal. If so divide_by_diagonal, whose items are b's
+ * columns, solves again from `kept`, by division. */
 struct subnormal_args {
     const void *a;
     void *b, *kept;
@@ -104,24 +104,24 @@ struct subnormal_args {
     int64_t n, order, down, across, leading, stamp;
     bool lower, conjugate;
 };
-#define watch_diagonal_args subnormal_args
+#define flag_subnormal_diagonal_args subnormal_args
 #define divide_by_diagonal_args subnormal_args
 
-/* These go round an LU or a QR. Each column is dealt to `parts` items. survey_columns writes each
+/* These go round an LU or a QR. Each column is dealt to `parts` items. column_exponents writes each
  * column's largest exponent, shifted, and after the last whether the square of any entry
- * underflows; these words start as zeros. Only if one does, lift_columns multiplies each column by
- * the power of two that brings it up to 2^ceiling, and lower_columns undoes that in U or R. If
- * `info` is not NULL, it then gets the first zero pivot. */
-struct lift_args {
+ * underflows; these words start as zeros. Only if one does, scale_columns_up multiplies each column
+ * by the power of two that brings it up to 2^ceiling, and scale_columns_down undoes that in U or R.
+ * If `info` is not NULL, it then gets the first zero pivot. */
+struct column_scaling_args {
     void *a;
     int64_t *exponents;
     int32_t *info;
     int64_t n, parts, rows, columns, leading;
     int ceiling;
 };
-#define survey_columns_args lift_args
-#define lift_columns_args lift_args
-#define lower_columns_args lift_args
+#define column_exponents_args column_scaling_args
+#define scale_columns_up_args column_scaling_args
+#define scale_columns_down_args column_scaling_args
 
 /* explicit_reflectors copies reflectors from `a` to `v`: with `top`, the first rows get their ones
  * and zeros. A reflector whose tau is 0 becomes zero. reflector_diagonal, whose items are the

@@ -31,23 +31,23 @@ BODY void hold_top_rows(const struct permutation *p, int number)
 {
     const int count = (int)p->args->count, step = permuting_threads(p->args);
     scalar x[MOVED_AT_ONCE];
-    EVERY (k, 0, MOVED_AT_ONCE)
+    UNROLLED_FOR (k, 0, MOVED_AT_ONCE)
         x[k] = number + k * step < count ? p->column[number + k * step] : from_real(0);
-    EVERY (k, 0, MOVED_AT_ONCE)
+    UNROLLED_FOR (k, 0, MOVED_AT_ONCE)
         if (number + k * step < count)
             p->held[number + k * step] = x[k];
 }
 
-BODY void trade_rows(const struct permutation *p, int number)
+BODY void exchange_rows(const struct permutation *p, int number)
 {
     const int count = (int)p->args->count, step = permuting_threads(p->args);
     int64_t from[MOVED_AT_ONCE];
     scalar x[MOVED_AT_ONCE];
-    EVERY (k, 0, MOVED_AT_ONCE)
+    UNROLLED_FOR (k, 0, MOVED_AT_ONCE)
         from[k] = number + k * step < count ? p->args->from[number + k * step] : 0;
-    EVERY (k, 0, MOVED_AT_ONCE)
+    UNROLLED_FOR (k, 0, MOVED_AT_ONCE)
         x[k] = from[k] < count ? p->held[from[k]] : p->column[from[k]];
-    EVERY (k, 0, MOVED_AT_ONCE) {
+    UNROLLED_FOR (k, 0, MOVED_AT_ONCE) {
         if (from[k] >= count)
             p->column[from[k]] = p->held[p->args->back[number + k * step]];
         if (number + k * step < count)
@@ -59,14 +59,14 @@ BODY void permute_rows_body(const struct permute_rows_args *a, int64_t item,
                             struct permute_rows_memory *memory)
 {
     const struct permutation p = {a, (scalar *)a->top + item * a->leading, memory->held};
-    ROUND(hold_top_rows, &p, permuting_threads(a));
-    ROUND(trade_rows, &p, permuting_threads(a));
+    PHASE(hold_top_rows, &p, permuting_threads(a));
+    PHASE(exchange_rows, &p, permuting_threads(a));
 }
 
 /* How far below the diagonal an entry lies. */
 BODY int64_t depth_of(const struct region_args *a, int64_t i, int64_t j)
 {
-    return placed(a->places[0], i) - placed(a->places[1], j);
+    return global_index(a->places[0], i) - global_index(a->places[1], j);
 }
 
 BODY bool in_region(const struct region_args *a, int64_t i, int64_t j)
@@ -129,19 +129,19 @@ BODY void largest_entry_body(const struct region_args *a, int64_t item)
     int64_t largest = 0;
     for (int64_t i = item % a->rows, j = item / a->rows; j < a->columns;) {
         scalar x[AT_ONCE];
-        EVERY (k, 0, AT_ONCE) {
+        UNROLLED_FOR (k, 0, AT_ONCE) {
             x[k] = j < a->columns && in_region(a, i, j) ? ((const scalar *)a->a)[i + j * a->leading]
                                                         : from_real(0);
             i += rows_on;
             j += columns_on + (i >= a->rows);
             i -= i >= a->rows ? a->rows : 0;
         }
-        EVERY (k, 0, AT_ONCE) {
+        UNROLLED_FOR (k, 0, AT_ONCE) {
             const int64_t bits = size_bits(x[k], a->by_parts);
             largest = bits > largest ? bits : largest;
         }
     }
-    raise_to(a->largest, largest);
+    atomic_max(a->largest, largest);
 }
 
 BODY void line_sums_body(const struct line_sums_args *a, int64_t item)

@@ -7,7 +7,7 @@
 
 /* Where one process's local indices lie along an axis of a block-cyclic matrix: local index l is
  * (l + first) / block * period + (l + first) % block + shift. With period 0 it is l + shift. */
-struct placing {
+struct index_map {
     int64_t block, period, first, shift;
 };
 

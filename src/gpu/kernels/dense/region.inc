@@ -1,6 +1,6 @@
 /* The map of region.h from local to global indices. */
 
-BODY int64_t placed(struct placing p, int64_t local)
+BODY int64_t global_index(struct index_map p, int64_t local)
 {
     if (p.period == 0)
         return local + p.shift;

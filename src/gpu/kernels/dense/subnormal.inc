@@ -5,7 +5,7 @@ BODY scalar triangle_entry(const struct subnormal_args *a, int64_t i, int64_t j)
     return conjugate_if(a->conjugate, ((const scalar *)a->a)[i * a->down + j * a->across]);
 }
 
-BODY void watch_diagonal_body(const struct subnormal_args *a, int64_t item)
+BODY void flag_subnormal_diagonal_body(const struct subnormal_args *a, int64_t item)
 {
     const real least_normal = (real)(sizeof(real) == sizeof(float) ? FLT_MIN : DBL_MIN);
     const int64_t j = item / a->order, i = item - j * a->order;
@@ -32,53 +32,53 @@ BODY void divide_by_diagonal_body(const struct subnormal_args *a, int64_t j)
     }
 }
 
-BODY void survey_columns_body(const struct lift_args *a, int64_t item)
+BODY void column_exponents_body(const struct column_scaling_args *a, int64_t item)
 {
     const real tiny = (real)(sizeof(real) == sizeof(float) ? 0x1p-63 : 0x1p-511);
     const int64_t j = item / a->parts;
     const scalar *column = (const scalar *)a->a + j * a->leading;
     real largest = 0;
     bool has_tiny = false;
-    FOUR_TIMES
+    UNROLL_4
     for (int64_t i = item - j * a->parts; i < a->rows; i += a->parts) {
         const real size = larger_part(column[i]);
         largest = size > largest ? size : largest;
         has_tiny |= size > 0 && size < tiny;
     }
-    raise_to(a->exponents + j, shifted_exponent(make_scalar(largest, 0)));
+    atomic_max(a->exponents + j, shifted_exponent(make_scalar(largest, 0)));
     if (has_tiny)
-        raise_to(a->exponents + a->columns, 1);
+        atomic_max(a->exponents + a->columns, 1);
 }
 
 /* The power of two that a column is multiplied by. */
-BODY int column_lift(const struct lift_args *a, int64_t j)
+BODY int column_scaling(const struct column_scaling_args *a, int64_t j)
 {
-    const int64_t lift = a->ceiling + EXPONENT_SHIFT - a->exponents[j];
-    return a->exponents[j] > 0 && lift > 0 ? (int)lift : 0;
+    const int64_t exponent = a->ceiling + EXPONENT_SHIFT - a->exponents[j];
+    return a->exponents[j] > 0 && exponent > 0 ? (int)exponent : 0;
 }
 
-BODY void lift_columns_body(const struct lift_args *a, int64_t item)
+BODY void scale_columns_up_body(const struct column_scaling_args *a, int64_t item)
 {
     if (a->exponents[a->columns] == 0)
         return;
     const int64_t j = item / a->parts;
     scalar *column = (scalar *)a->a + j * a->leading;
     for (int64_t i = item - j * a->parts; i < a->rows; i += a->parts)
-        column[i] = times_power_of_two(column[i], column_lift(a, j));
+        column[i] = times_power_of_two(column[i], column_scaling(a, j));
 }
 
 /* The first item takes the whole diagonal, backwards, to find the first pivot that vanishes. */
-BODY void lower_columns_body(const struct lift_args *a, int64_t item)
+BODY void scale_columns_down_body(const struct column_scaling_args *a, int64_t item)
 {
     if (a->exponents[a->columns] == 0)
         return;
     const int64_t j = item / a->parts, steps = a->rows < a->columns ? a->rows : a->columns;
     scalar *column = (scalar *)a->a + j * a->leading;
     for (int64_t i = item - j * a->parts; i < j && i < a->rows; i += a->parts)
-        column[i] = times_power_of_two(column[i], -column_lift(a, j));
+        column[i] = times_power_of_two(column[i], -column_scaling(a, j));
     for (int64_t k = steps - 1; item == 0 && k >= 0; k--) {
         scalar *pivot = (scalar *)a->a + k + k * a->leading;
-        *pivot = times_power_of_two(*pivot, -column_lift(a, k));
+        *pivot = times_power_of_two(*pivot, -column_scaling(a, k));
         if (a->info && is_zero(*pivot))
             *a->info = (int32_t)(k + 1);
     }

@@ -10,17 +10,17 @@
 #include "core/scalar.h"
 #include "gpu/kernels/dense/region.h"
 
-#define BAND_KERNELS(EACH, CREW)                                                                   \
+#define BAND_KERNELS(EACH, THREAD_BLOCK)                                                           \
     EACH(mirror_entries)                                                                           \
-    EACH(screen_entries)                                                                           \
+    EACH(pack_and_flag_tiny)                                                                       \
     EACH(scale_both_sides)                                                                         \
     EACH(measure_columns)                                                                          \
-    EACH(take_band)                                                                                \
-    CREW(chase_step)                                                                               \
-    EACH(take_tridiagonal)                                                                         \
+    EACH(extract_band)                                                                             \
+    THREAD_BLOCK(chase_step)                                                                       \
+    EACH(extract_tridiagonal)                                                                      \
     EACH(expand_sweeps)                                                                            \
     EACH(overlap_sweeps)                                                                           \
-    EACH(weigh_sweeps)                                                                             \
+    EACH(solve_sweep_factor)                                                                       \
     EACH(place_vectors)
 
 /* A square of the band must fit the 48 KB of on-chip memory that every card gives a block. */
@@ -44,7 +44,7 @@ struct mirror_entries_args {
 };
 
 /* Packs a square into `spare`, and sets the mark if an entry is not zero but below the floor. */
-struct screen_entries_args {
+struct pack_and_flag_tiny_args {
     const void *a;
     void *spare;
     int64_t *mark;
@@ -65,7 +65,7 @@ struct scale_both_sides_args {
     void *a;
     const struct wide_factor *row_factors, *column_factors;
     int64_t n, rows, leading;
-    struct placing places[2];
+    struct index_map places[2];
     double vacant;
     bool lower;
 };
@@ -82,16 +82,16 @@ struct measure_columns_args {
     const double *weights;
     struct column_measure *measures;
     int64_t n, parts, rows, leading;
-    struct placing row_places;
+    struct index_map row_places;
 };
 
 /* Copies those of a block's entries that lie in the band. The places count from the diagonal entry
  * that `band` points to. */
-struct take_band_args {
+struct extract_band_args {
     const void *a;
     void *band;
     int64_t n, rows, leading, width;
-    struct placing places[2];
+    struct index_map places[2];
 };
 
 /* Where the sweeps of a matrix lie. Groups are dealt round the owners, and each packs its own. */
@@ -108,13 +108,13 @@ struct sweep_layout {
  * no row with step j + 2. Items are the sweeps from `first` on. Sweep s hands its reflector to its
  * next step in slot s % slots of `handed`. `kept` may be NULL. */
 struct chase_step_args {
-    void *band, *handed, *kept;
+    void *band, *carried, *kept;
     int64_t n, time, first, slots;
     struct sweep_layout layout;
 };
 
 /* Items are columns. Each writes its diagonal entry, and the one below. */
-struct take_tridiagonal_args {
+struct extract_tridiagonal_args {
     const void *band;
     struct number *pairs;
     int64_t n, width;
@@ -125,7 +125,7 @@ struct take_tridiagonal_args {
  *
  * expand_sweeps, whose items are V's entries, reads the stored group, which has `length` rows.
  * overlap_sweeps has `width` items for each column of V: its products with itself, halved, and with
- * the columns before it. weigh_sweeps, whose items are rows, solves U T^-1 = V with them. */
+ * the columns before it. solve_sweep_factor, whose items are rows, solves U T^-1 = V with them. */
 struct sweep_block_args {
     const void *stored;
     void *v, *u, *overlaps;
@@ -133,7 +133,7 @@ struct sweep_block_args {
 };
 #define expand_sweeps_args sweep_block_args
 #define overlap_sweeps_args sweep_block_args
-#define weigh_sweeps_args sweep_block_args
+#define solve_sweep_factor_args sweep_block_args
 
 /* For the widest band, in groups of twice its width. `pack` turns the n steps of a stored group
  * into a form of its own, in the room that V and U would take. `apply` applies that to x, which has

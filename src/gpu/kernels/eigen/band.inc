@@ -20,20 +20,20 @@ BODY void mirror_entries_body(const struct mirror_entries_args *a, int64_t item)
         i == j && a->real_diagonal ? make_scalar(real_part(x), 0) : conjugate(x);
 }
 
-BODY void screen_entries_body(const struct screen_entries_args *a, int64_t item)
+BODY void pack_and_flag_tiny_body(const struct pack_and_flag_tiny_args *a, int64_t item)
 {
     const int64_t j = item / a->order, i = item - j * a->order;
     const scalar x = ((const scalar *)a->a)[i + j * a->leading];
     const double size = fabs((double)real_part(x)) + fabs((double)imaginary_part(x));
     ((scalar *)a->spare)[item] = x;
     if (size > 0 && size < a->floor)
-        raise_to(a->mark, 1);
+        atomic_max(a->mark, 1);
 }
 
 BODY void scale_both_sides_body(const struct scale_both_sides_args *a, int64_t item)
 {
     const int64_t j = item / a->rows, i = item - j * a->rows;
-    const int64_t row = placed(a->places[0], i), column = placed(a->places[1], j);
+    const int64_t row = global_index(a->places[0], i), column = global_index(a->places[1], j);
     const double factor = a->row_factors[row].factor * a->column_factors[column].factor;
     const int exponent = (int)(a->row_factors[row].exponent + a->column_factors[column].exponent);
     scalar *entry = (scalar *)a->a + i + j * a->leading;
@@ -50,7 +50,8 @@ BODY void measure_columns_body(const struct measure_columns_args *a, int64_t ite
     for (int64_t i = item % a->parts; i < a->rows; i += a->parts) {
         const double re = fabs((double)real_part(column[i]));
         const double im = fabs((double)imaginary_part(column[i]));
-        const double size = (re > im || isnan(re) ? re : im) * a->weights[placed(a->row_places, i)];
+        const double size =
+            (re > im || isnan(re) ? re : im) * a->weights[global_index(a->row_places, i)];
         largest = size > largest || isnan(size) ? size : largest;
         sum += size;
     }
@@ -58,16 +59,17 @@ BODY void measure_columns_body(const struct measure_columns_args *a, int64_t ite
     a->measures[item].sum = sum;
 }
 
-BODY void take_band_body(const struct take_band_args *a, int64_t item)
+BODY void extract_band_body(const struct extract_band_args *a, int64_t item)
 {
     const int64_t j = item / a->rows, i = item - j * a->rows;
-    const int64_t column = placed(a->places[1], j), depth = placed(a->places[0], i) - column;
+    const int64_t column = global_index(a->places[1], j),
+                  depth = global_index(a->places[0], i) - column;
     if (depth >= 0 && depth <= a->width)
         ((scalar *)a->band)[depth + column * 2 * a->width] =
             ((const scalar *)a->a)[i + j * a->leading];
 }
 
-BODY void take_tridiagonal_body(const struct take_tridiagonal_args *a, int64_t j)
+BODY void extract_tridiagonal_body(const struct extract_tridiagonal_args *a, int64_t j)
 {
     for (int depth = 0; depth < 2; depth++) {
         const scalar x = ((const scalar *)a->band)[depth + j * 2 * a->width];
@@ -99,7 +101,7 @@ BODY void overlap_sweeps_body(const struct sweep_block_args *a, int64_t item)
         back > 0 ? from_number(sum) : from_real(sum.re > 0 ? sum.re / 2 : 1);
 }
 
-BODY void weigh_sweeps_body(const struct sweep_block_args *a, int64_t item)
+BODY void solve_sweep_factor_body(const struct sweep_block_args *a, int64_t item)
 {
     const int64_t height = a->width + a->group, step = item / height, i = item - step * height;
     const scalar *v = (const scalar *)a->v + step * a->group * height + i;

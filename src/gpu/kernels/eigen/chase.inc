@@ -7,7 +7,7 @@
 
 enum {
     CHASE_WIDTH = WIDEST_BAND(sizeof(scalar)),
-    CHASE_PARTS = CREW_SIZE / CHASE_WIDTH,
+    CHASE_PARTS = BLOCK_THREADS / CHASE_WIDTH,
     CHASE_SHARE = CHASE_WIDTH / CHASE_PARTS
 };
 
@@ -20,7 +20,7 @@ struct chase_step_memory {
 
 struct chase {
     struct chase_step_memory *m;
-    scalar *left, *diagonal, *handed, *kept;
+    scalar *left, *diagonal, *carried, *kept;
     int rows, columns, leading;
     bool starts;
 };
@@ -45,7 +45,7 @@ BODY int shared_line(int item, int k)
 BODY void load_share(const struct chase *c, const scalar *square, int item, int end,
                      scalar x[CHASE_SHARE])
 {
-    EVERY (k, 0, CHASE_SHARE) {
+    UNROLLED_FOR (k, 0, CHASE_SHARE) {
         const int j = shared_line(item, k);
         x[k] = j < end ? square[item % CHASE_WIDTH + j * c->leading] : from_real(0);
     }
@@ -55,11 +55,11 @@ BODY void load_share(const struct chase *c, const scalar *square, int item, int 
 BODY void load_left(const struct chase *c, int item)
 {
     const int i = item % CHASE_WIDTH;
-    const scalar last = item < c->columns && !c->starts ? c->handed[i] : from_real(0);
+    const scalar last = item < c->columns && !c->starts ? c->carried[i] : from_real(0);
     if (i < c->rows) {
         scalar x[CHASE_SHARE];
         load_share(c, c->left, item, c->columns, x);
-        EVERY (k, 0, CHASE_SHARE)
+        UNROLLED_FOR (k, 0, CHASE_SHARE)
             c->m->square[shared_line(item, k)][i] = x[k];
     }
     if (item < CHASE_WIDTH) {
@@ -74,7 +74,7 @@ BODY void multiply_square(const struct chase *c, int item, const scalar *vector)
     scalar sums[2] = {from_real(0), from_real(0)};
     if (i >= c->rows)
         return;
-    EVERY (k, 0, CHASE_SHARE) {
+    UNROLLED_FOR (k, 0, CHASE_SHARE) {
         const int j = shared_line(item, k);
         sums[k % 2] = sums[k % 2] + c->m->square[j][i] * vector[j];
     }
@@ -85,7 +85,7 @@ BODY void multiply_square(const struct chase *c, int item, const scalar *vector)
 BODY double real_product(const scalar *x, const scalar *y, int first)
 {
     struct number sums[4] = {{0, 0}, {0, 0}, {0, 0}, {0, 0}};
-    EVERY (k, first, CHASE_WIDTH)
+    UNROLLED_FOR (k, first, CHASE_WIDTH)
         add_product(&sums[k % 4], x[k], y[k]);
     return (sums[0].re + sums[1].re) + (sums[2].re + sums[3].re);
 }
@@ -123,7 +123,7 @@ BODY void find_reflector(const struct chase *c, int i)
         v = i == 0 ? times_wide(scale * (norm + size), phase) : times_wide(scale, y[i]);
         top = times_wide(-norm, phase);
     }
-    c->m->v[i] = c->handed[i] = v;
+    c->m->v[i] = c->carried[i] = v;
     if (c->kept)
         c->kept[i] = v;
     if (i == 0)
@@ -141,7 +141,7 @@ BODY void project_bulge(const struct chase *c, int item)
     scalar sums[2] = {from_real(0), from_real(0)};
     if (j >= c->columns)
         return;
-    EVERY (k, 0, CHASE_SHARE) {
+    UNROLLED_FOR (k, 0, CHASE_SHARE) {
         const int i = shared_line(item, k);
         const scalar term = conjugate(c->m->v[i]) * bulge_entry(c, i, j);
         sums[k % 2] = sums[k % 2] + (i < c->rows ? term : from_real(0));
@@ -157,7 +157,7 @@ BODY void sum_into_y(const struct chase *c, int line)
 BODY void store_share(const struct chase *c, scalar *square, int item, int end,
                       const scalar x[CHASE_SHARE])
 {
-    EVERY (k, 0, CHASE_SHARE)
+    UNROLLED_FOR (k, 0, CHASE_SHARE)
         if (shared_line(item, k) < end)
             square[item % CHASE_WIDTH + shared_line(item, k) * c->leading] = x[k];
 }
@@ -168,7 +168,7 @@ BODY void store_left(const struct chase *c, int item)
     scalar x[CHASE_SHARE];
     if (i >= c->rows)
         return;
-    EVERY (k, 0, CHASE_SHARE) {
+    UNROLLED_FOR (k, 0, CHASE_SHARE) {
         const int j = shared_line(item, k);
         x[k] = bulge_entry(c, i, j) - c->m->v[i] * c->m->y[j];
     }
@@ -185,7 +185,7 @@ BODY void load_diagonal(const struct chase *c, int item)
     if (i >= c->rows)
         return;
     load_share(c, c->diagonal, item, i + 1, x);
-    EVERY (k, 0, CHASE_SHARE) {
+    UNROLLED_FOR (k, 0, CHASE_SHARE) {
         const int j = shared_line(item, k);
         if (j < i)
             c->m->square[i][j] = conjugate(x[k]);
@@ -212,7 +212,7 @@ BODY void store_diagonal(const struct chase *c, int item)
     scalar entries[CHASE_SHARE];
     if (i >= c->rows)
         return;
-    EVERY (k, 0, CHASE_SHARE) {
+    UNROLLED_FOR (k, 0, CHASE_SHARE) {
         const int j = shared_line(item, k);
         entries[k] = c->m->square[j][i] - (v[i] * conjugate(x[j]) + x[i] * conjugate(v[j]));
     }
@@ -243,19 +243,19 @@ BODY void chase_step_body(const struct chase_step_args *a, int64_t item,
     c.leading = 2 * (int)width - 1;
     c.diagonal = (scalar *)a->band + top * 2 * width;
     c.left = c.diagonal - (int64_t)c.columns * c.leading;
-    c.handed = (scalar *)a->handed + sweep % a->slots * width;
+    c.carried = (scalar *)a->carried + sweep % a->slots * width;
     c.kept = kept ? kept + step * width : NULL;
 
-    ROUND(load_left, &c, CREW_SIZE);
-    ROUND(multiply_by_last, &c, CREW_SIZE);
-    ROUND(start_bulge, &c, c.rows);
-    ROUND(find_reflector, &c, c.rows);
-    ROUND(project_bulge, &c, CREW_SIZE);
-    ROUND(sum_into_y, &c, c.columns);
-    ROUND(store_left, &c, CREW_SIZE);
-    ROUND(load_diagonal, &c, CREW_SIZE);
-    ROUND(multiply_by_v, &c, CREW_SIZE);
-    ROUND(sum_into_y, &c, c.rows);
-    ROUND(balance_update, &c, c.rows);
-    ROUND(store_diagonal, &c, CREW_SIZE);
+    PHASE(load_left, &c, BLOCK_THREADS);
+    PHASE(multiply_by_last, &c, BLOCK_THREADS);
+    PHASE(start_bulge, &c, c.rows);
+    PHASE(find_reflector, &c, c.rows);
+    PHASE(project_bulge, &c, BLOCK_THREADS);
+    PHASE(sum_into_y, &c, c.columns);
+    PHASE(store_left, &c, BLOCK_THREADS);
+    PHASE(load_diagonal, &c, BLOCK_THREADS);
+    PHASE(multiply_by_v, &c, BLOCK_THREADS);
+    PHASE(sum_into_y, &c, c.rows);
+    PHASE(balance_update, &c, c.rows);
+    PHASE(store_diagonal, &c, BLOCK_THREADS);
 }

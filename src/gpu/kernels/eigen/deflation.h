@@ -31,17 +31,18 @@ EITHER_SIDE struct merge_span span_of_node(int64_t order, int level, int64_t nod
     return s;
 }
 
-EITHER_SIDE struct candidate candidate_at(struct merge_span s, int64_t position, struct rim rim)
+EITHER_SIDE struct candidate candidate_at(struct merge_span s, int64_t position,
+                                          struct eigenpair_ends ends)
 {
     const bool upper = position < s.middle;
-    const struct candidate c = {{rim.value, upper || s.middle == s.begin ? rim.first : 0,
-                                 upper && s.middle < s.end ? 0 : rim.last},
-                                upper ? rim.last : (s.coupling < 0 ? -rim.first : rim.first),
+    const struct candidate c = {{ends.value, upper || s.middle == s.begin ? ends.first : 0,
+                                 upper && s.middle < s.end ? 0 : ends.last},
+                                upper ? ends.last : (s.coupling < 0 ? -ends.first : ends.first),
                                 0,
                                 0,
                                 (int32_t)position,
                                 0,
-                                FATE_APART};
+                                DEFLATED_BY_SMALL_Z};
     return c;
 }
 
@@ -49,21 +50,21 @@ EITHER_SIDE struct candidate candidate_at(struct merge_span s, int64_t position,
 EITHER_SIDE bool try_rotation(struct candidate *earlier, struct candidate *later, double tolerance)
 {
     const double square = earlier->z * earlier->z + later->z * later->z;
-    const double gap = later->rim.value - earlier->rim.value;
+    const double gap = later->ends.value - earlier->ends.value;
     if (fabs(gap * earlier->z * later->z) > tolerance * square)
         return false;
     const double z = sqrt(square), c = later->z / z, s = earlier->z / z;
-    const struct rim p = earlier->rim, q = later->rim;
-    const struct rim turned[] = {
+    const struct eigenpair_ends p = earlier->ends, q = later->ends;
+    const struct eigenpair_ends rotated[] = {
         {p.value + s * s * gap, c * p.first - s * q.first, c * p.last - s * q.last},
         {q.value - s * s * gap, s * p.first + c * q.first, s * p.last + c * q.last}};
-    earlier->rim = turned[0];
-    later->rim = turned[1];
+    earlier->ends = rotated[0];
+    later->ends = rotated[1];
     later->z = z;
     earlier->cosine = c;
     earlier->sine = s;
     earlier->partner = later->position;
-    earlier->fate = FATE_TURNED;
+    earlier->deflation = DEFLATED_BY_ROTATION;
     return true;
 }
 
@@ -74,16 +75,16 @@ EITHER_SIDE struct merge_node deflate(struct merge_span s, struct candidate *can
      * floor is far below the matrix's rounding errors, and keeps squares in range. */
     double size = fmax(2 * fabs(s.coupling), 1e-60);
     for (int64_t i = s.begin; i < s.end; i++)
-        size = fmax(size, candidates[i].z != 0 ? fabs(candidates[i].rim.value) : 0);
+        size = fmax(size, candidates[i].z != 0 ? fabs(candidates[i].ends.value) : 0);
     const double tolerance = 2 * DBL_EPSILON * size;
     struct merge_node node = {0, 0};
     struct candidate *earlier = NULL;
     for (struct candidate *c = candidates + s.begin; c < candidates + s.end; c++) {
         if (!(2 * fabs(s.coupling * c->z) > tolerance))
             continue;
-        c->fate = FATE_KEPT;
+        c->deflation = NOT_DEFLATED;
         if (earlier && try_rotation(earlier, c, tolerance))
-            node.turned++;
+            node.rotated++;
         else
             node.kept++;
         earlier = c;
@@ -94,7 +95,7 @@ EITHER_SIDE struct merge_node deflate(struct merge_span s, struct candidate *can
 EITHER_SIDE struct merge_entry entry_of(struct merge_span s, const struct candidate *c)
 {
     const struct merge_entry e = {
-        c->rim.value, c->z * sqrt(fabs(s.coupling)), 0, 0, 0, c->cosine, c->sine, c->position,
+        c->ends.value, c->z * sqrt(fabs(s.coupling)), 0, 0, 0, c->cosine, c->sine, c->position,
         c->partner};
     return e;
 }

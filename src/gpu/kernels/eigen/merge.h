@@ -16,7 +16,7 @@
 #define MERGE_KERNELS(EACH)                                                                        \
     EACH(secular_roots)                                                                            \
     EACH(secular_weights)                                                                          \
-    EACH(secular_rims)                                                                             \
+    EACH(secular_ends)                                                                             \
     EACH(secular_vectors)                                                                          \
     EACH(stack_identities)                                                                         \
     EACH(merge_multiply)                                                                           \
@@ -26,7 +26,7 @@
 #define NODE_START(order, level, node) ((node) * (order) >> (level))
 
 struct merge_node {
-    int32_t kept, turned;
+    int32_t kept, rotated;
 };
 
 /* A root is origin + offset, where the origin is the nearest pole, so that its distance from every
@@ -38,18 +38,18 @@ struct merge_entry {
 };
 
 /* An eigenvalue, with the first and the last entry of its vector. */
-struct rim {
+struct eigenpair_ends {
     double value, first, last;
 };
 
 /* One eigenpair of a child, as a merge sees it. */
-enum fate { FATE_KEPT, FATE_TURNED, FATE_APART };
+enum deflation { NOT_DEFLATED, DEFLATED_BY_ROTATION, DEFLATED_BY_SMALL_Z };
 
 struct candidate {
-    struct rim rim;
+    struct eigenpair_ends ends;
     double z, cosine, sine;
     int32_t position, partner;
-    enum fate fate;
+    enum deflation deflation;
 };
 
 /* Items are a level's positions; those that are not kept do nothing. In turn they find the roots of
@@ -58,14 +58,14 @@ struct candidate {
 struct secular_args {
     struct merge_entry *entries;
     const struct merge_node *nodes;
-    const struct rim *rims;
-    struct rim *merged;
+    const struct eigenpair_ends *ends;
+    struct eigenpair_ends *merged;
     int64_t n;
     int level;
 };
 #define secular_roots_args secular_args
 #define secular_weights_args secular_args
-#define secular_rims_args secular_args
+#define secular_ends_args secular_args
 
 /* Writes `count` columns of one node's bordered U, from the row `first` on, as a set of vectors. A
  * NULL list is 0, 1, 2, ... */

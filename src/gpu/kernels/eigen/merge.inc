@@ -46,7 +46,7 @@ BODY void merge_rotate_body(const struct merge_args *a, int64_t item)
     const struct merge_entry *e =
         a->entries + NODE_START(a->order, a->level, node) + a->nodes[node].kept;
     real *x = (real *)a->x + (item - node * a->count);
-    for (int64_t k = a->nodes[node].turned - 1; k >= 0; k--) {
+    for (int64_t k = a->nodes[node].rotated - 1; k >= 0; k--) {
         real *own = x + e[k].source * a->leading, *other = x + e[k].partner * a->leading;
         const double p = *own, q = *other;
         *own = (real)(e[k].cosine * p + e[k].sine * q);

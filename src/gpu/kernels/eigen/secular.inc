@@ -31,13 +31,13 @@ BODY struct secular_sums secular_sums_at(const struct merge_entry *e, int64_t co
                                          double origin, double offset)
 {
     struct secular_sums s = {0, 0, 0, 0};
-    FOUR_TIMES
+    UNROLL_4
     for (int i = 0; i <= (int)split; i++) {
         const double ratio = e[i].weight * quick_inverse(e[i].pole - origin - offset);
         s.left += ratio * e[i].weight;
         s.left_slope += ratio * ratio;
     }
-    FOUR_TIMES
+    UNROLL_4
     for (int i = (int)count - 1; i > (int)split; i--) {
         const double ratio = e[i].weight * quick_inverse(e[i].pole - origin - offset);
         s.right += ratio * e[i].weight;
@@ -62,7 +62,7 @@ BODY double secular_step(struct secular_sums s, double left_pole, double right_p
 }
 
 /* Offsets span many orders of magnitude, so halving is geometric. */
-BODY double halve_bracket(double low, double high)
+BODY double bisect_bracket(double low, double high)
 {
     if (low == 0 || high == 0)
         return (low + high) / 16;
@@ -71,8 +71,9 @@ BODY double halve_bracket(double low, double high)
 
 BODY void secular_roots_body(const struct secular_args *a, int64_t position)
 {
-    /* After PATIENCE steps every other one halves the bracket, which closes it within the limit. */
-    enum { PATIENCE = 24, MOST_STEPS = 256 };
+    /* After RATIONAL_STEPS steps every other one halves the bracket, which closes it within the
+     * limit. */
+    enum { RATIONAL_STEPS = 24, MOST_STEPS = 256 };
     const struct node_place place = place_in_node(a->nodes, a->n, a->level, position);
     const struct merge_entry *e = a->entries + place.start;
     const int64_t j = place.index, count = place.kept;
@@ -98,8 +99,8 @@ BODY void secular_roots_body(const struct secular_args *a, int64_t position)
         low = f < 0 ? x : low;
         high = f < 0 ? high : x;
         double next = secular_step(s, e[split].pole - origin, e[split + 1].pole - origin, x, last);
-        if (!(next > low && next < high) || (step > PATIENCE && step % 2))
-            next = halve_bracket(low, high);
+        if (!(next > low && next < high) || (step > RATIONAL_STEPS && step % 2))
+            next = bisect_bracket(low, high);
         if (!(next > low && next < high))
             break;
         x = next;
@@ -121,26 +122,26 @@ BODY void secular_weights_body(const struct secular_args *a, int64_t position)
         return;
     const double pole = own->pole;
     double square = 1;
-    FOUR_TIMES
+    UNROLL_4
     for (int j = 0; j < (int)place.kept; j++)
         square *= root_minus(e + j, pole) * quick_inverse(j == place.index ? 1 : e[j].pole - pole);
     own->weight = copysign(sqrt(square), own->weight);
 }
 
-BODY void secular_rims_body(const struct secular_args *a, int64_t position)
+BODY void secular_ends_body(const struct secular_args *a, int64_t position)
 {
     const struct node_place place = place_in_node(a->nodes, a->n, a->level, position);
     struct merge_entry *e = a->entries + place.start, *own = e + place.index;
-    const struct rim *rims = a->rims + place.start;
-    struct rim merged = rims[place.index];
+    const struct eigenpair_ends *ends = a->ends + place.start;
+    struct eigenpair_ends merged = ends[place.index];
     if (place.index < place.kept) {
         double squares = 0, first = 0, last = 0;
-        FOUR_TIMES
+        UNROLL_4
         for (int i = 0; i < (int)place.kept; i++) {
             const double u = -e[i].weight * quick_inverse(root_minus(own, e[i].pole));
             squares += u * u;
-            first += u * rims[i].first;
-            last += u * rims[i].last;
+            first += u * ends[i].first;
+            last += u * ends[i].last;
         }
         own->scale = 1 / sqrt(squares);
         merged.value = own->origin + own->offset;

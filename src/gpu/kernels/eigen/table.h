@@ -7,7 +7,7 @@
 #include "gpu/kernels/eigen/merge.h"
 #include "gpu/run.h"
 
-#define EIGEN_KERNELS(EACH, CREW) BAND_KERNELS(EACH, CREW) MERGE_KERNELS(EACH)
+#define EIGEN_KERNELS(EACH, THREAD_BLOCK) BAND_KERNELS(EACH, THREAD_BLOCK) MERGE_KERNELS(EACH)
 
 /* A back end's own way to apply a group of sweeps, if `usable` is not NULL and says so. */
 struct gpu_fused_sweeps {

@@ -169,7 +169,7 @@ BODY void roots_decide_body(const struct aggregate_args *a, int64_t i, struct gr
     else if (highest == state)
         a->state[i] = NODE_ROOT;
     else
-        raise_to(a->undecided, 1);
+        atomic_max(a->undecided, 1);
 }
 
 BODY void roots_flag_body(const struct aggregate_args *a, int64_t i)

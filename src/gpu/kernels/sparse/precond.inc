@@ -45,7 +45,7 @@ BODY void colour_rows_body(const struct colour_rows_args *a, int64_t i)
         uint64_t used = 0;
         if (!colours_before(a, &a->m, i, colour, &used) ||
             !colours_before(a, &a->transpose, i, colour, &used)) {
-            raise_to(&a->progress[0], 1);
+            atomic_max(&a->progress[0], 1);
             return;
         }
         if (used == UINT64_MAX)
@@ -53,7 +53,7 @@ BODY void colour_rows_body(const struct colour_rows_args *a, int64_t i)
         for (; used & 1; used >>= 1)
             colour++;
         a->colours[i] = colour;
-        raise_to(&a->progress[1], colour + 1);
+        atomic_max(&a->progress[1], colour + 1);
     }
 }
 
@@ -145,7 +145,7 @@ BODY void offer_pivot(const struct dense_args *a, int64_t step, int64_t row, sca
     const float size = (float)magnitude(value);
     uint32_t bits;
     memcpy(&bits, &size, sizeof bits);
-    raise_to(&a->pivots[step], (int64_t)(bits & INT32_MAX) << 32 | (INT32_MAX - row));
+    atomic_max(&a->pivots[step], (int64_t)(bits & INT32_MAX) << 32 | (INT32_MAX - row));
 }
 
 BODY void dense_row_scales_body(const struct dense_args *a, int64_t i)

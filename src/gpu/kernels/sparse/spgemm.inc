@@ -19,7 +19,7 @@ BODY void add_term(struct group g, struct row_table table, int32_t column, scala
     enum { MOST_PROBES = 32 };
     uint32_t slot = (uint32_t)((uint64_t)((uint32_t)column * 0x9e3779b1U) * table.slots >> 32);
     int32_t found = group_claim(g, &table.columns[slot], EMPTY_SLOT, column);
-    ROLLED
+    NO_UNROLL
     for (uint32_t left = MOST_PROBES + table.slots / 16; found != EMPTY_SLOT && found != column;
          left--) {
         if (left == 0) {
@@ -75,17 +75,17 @@ BODY void add_summands(const struct spgemm_args *a, struct group g, struct row_t
     int32_t columns[SUMMANDS_AT_ONCE];
     scalar values[SUMMANDS_AT_ONCE];
     const int count = g.size < SUMMANDS_AT_ONCE ? g.size : SUMMANDS_AT_ONCE;
-    EVERY (u, 0, count) {
+    UNROLLED_FOR (u, 0, count) {
         s[u].length = group_read_int(g, own.length, first + u);
         s[u].start = group_read_position(g, own.start, first + u);
         const bool has_entry = g.lane < abs(s[u].length);
         columns[u] = has_entry ? summand_column(a, s[u], g.lane) : EMPTY_SLOT;
         values[u] = has_entry && table.filling ? summand_value(a, s[u], g.lane) : from_real(0);
     }
-    EVERY (u, 0, count) {
+    UNROLLED_FOR (u, 0, count) {
         const scalar factor =
             table.filling ? group_read_scalar(g, own.factor, first + u) : own.factor;
-        ROLLED
+        NO_UNROLL
         for (int k = g.lane + g.size; columns[u] != EMPTY_SLOT; k += g.size) {
             const int32_t column = columns[u];
             const scalar term = factor * values[u];
@@ -107,7 +107,7 @@ BODY int gather_row(const struct spgemm_args *a, struct group g, struct row_tabl
     int claimed = 0;
     for (int64_t batch = begin; warp_any(g, batch < end); batch += g.size) {
         const struct summand own = find_summand(a, batch + g.lane, batch + g.lane < end);
-        ROLLED
+        NO_UNROLL
         for (int first = 0; first < g.size && warp_any(g, batch + first < end);
              first += SUMMANDS_AT_ONCE)
             add_summands(a, g, table, own, first, &claimed);
@@ -200,7 +200,7 @@ BODY void multiply_row(const struct spgemm_args *a, struct group g, struct row_t
     const int claimed = gather_row(a, g, table, begin, may_fit ? end : begin);
     const bool fits = may_fit && claimed >= 0;
     if (!fits && g.lane == 0)
-        a->overflow[take_ticket(a->overflow_count)] = (int32_t)row;
+        a->overflow[atomic_increment(a->overflow_count)] = (int32_t)row;
     if (table.filling) {
         store_row(a, g, table, start, fits ? (uint32_t)length : 0);
     } else {

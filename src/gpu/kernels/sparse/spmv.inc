@@ -10,7 +10,7 @@ struct slice_rows {
 
 BODY void open_slice(const struct pack_args *a, int64_t slice, struct group g, struct slice_rows *s)
 {
-    EVERY (j, 0, LANES_EACH) {
+    UNROLLED_FOR (j, 0, LANES_EACH) {
         const int64_t row = s->row[j] = (slice * SLICE + g.lane + j) >> a->lane_bits;
         s->at[j] = row < a->rows ? a->from.starts[row] : 0;
         s->end[j] = row < a->rows ? a->from.starts[row + 1] : 0;
@@ -28,13 +28,13 @@ BODY uint32_t offset_key(const struct pack_args *a, const struct slice_rows *s, 
 BODY struct diagonal next_diagonal(const struct pack_args *a, struct group g, struct slice_rows *s)
 {
     uint32_t keys[LANES_EACH], highest = 0;
-    EVERY (j, 0, LANES_EACH) {
+    UNROLLED_FOR (j, 0, LANES_EACH) {
         keys[j] = offset_key(a, s, j);
         highest = keys[j] > highest ? keys[j] : highest;
     }
     highest = group_highest(g, highest);
     struct diagonal diagonal = {highest ? (int32_t)(INT32_MAX - (int64_t)highest) : 0, 0};
-    EVERY (j, 0, LANES_EACH) {
+    UNROLLED_FOR (j, 0, LANES_EACH) {
         const bool on_it = highest > 0 && keys[j] == highest;
         s->at[j] += on_it;
         diagonal.lanes |= group_vote(g, on_it) << j;
@@ -53,7 +53,7 @@ BODY void measure_slices_body(const struct pack_args *a, int64_t slice, struct g
     uint32_t longest = 0;
     bool has_ghost = false;
     open_slice(a, slice, g, &s);
-    EVERY (j, 0, LANES_EACH) {
+    UNROLLED_FOR (j, 0, LANES_EACH) {
         const uint32_t length = (uint32_t)(s.end[j] - s.at[j]);
         longest = length > longest ? length : longest;
         /* Rows are sorted, so a ghost column would be the last. */
@@ -114,7 +114,7 @@ BODY void fill_by_diagonals(const struct pack_args *a, struct slice_place place,
         const struct diagonal diagonal = next_diagonal(a, g, s);
         if (g.lane == 0)
             ((struct diagonal *)(a->to.columns + place.columns))[turn] = diagonal;
-        EVERY (j, 0, LANES_EACH) {
+        UNROLLED_FOR (j, 0, LANES_EACH) {
             const int lane = g.lane + j;
             if ((lane & last_lane) == (turn & last_lane))
                 pack_value(a, place.values + (turn >> a->lane_bits) * SLICE + lane,
@@ -127,7 +127,7 @@ BODY void fill_by_columns(const struct pack_args *a, struct slice_place place, s
                           const struct slice_rows *s)
 {
     const int lanes = 1 << a->lane_bits;
-    EVERY (j, 0, LANES_EACH) {
+    UNROLLED_FOR (j, 0, LANES_EACH) {
         const int lane = g.lane + j;
         int64_t k = s->at[j] + (lane & (lanes - 1));
         for (int64_t to = lane; to < place.steps * SLICE; to += SLICE, k += lanes) {
@@ -183,23 +183,23 @@ BODY scalar sum_steps(const struct spmv_args *a, struct slice_place place, bool 
                              (by_diagonals ? 2 * (lane & ((1 << a->lane_bits) - 1)) : lane);
     scalar sum = from_real(0);
     int64_t first = place.values + lane;
-    ROLLED
+    NO_UNROLL
     for (int left = (int)place.steps; left > 0; left -= BATCH) {
         int32_t column[BATCH];
         float thin[BATCH];
         scalar value[BATCH], x[BATCH];
-        EVERY (j, 0, BATCH) {
+        UNROLLED_FOR (j, 0, BATCH) {
             const int64_t at = first + (int64_t)j * SLICE;
             column[j] = j < left ? packed_column(a, columns, by_diagonals, row, lane, j) : -1;
             thin[j] = j < left && narrow ? load_float_once((const float *)a->m.values + at) : 0;
             value[j] =
                 j < left && !narrow ? load_once((const scalar *)a->m.values + at) : from_real(0);
         }
-        EVERY (j, 0, BATCH)
+        UNROLLED_FOR (j, 0, BATCH)
             x[j] = column[j] < 0 ? from_real(0)
                    : with_ghosts ? owned_or_ghost(a->x, a->ghosts, a->owned, column[j])
                                  : ((const scalar *)a->x)[column[j]];
-        EVERY (j, 0, BATCH)
+        UNROLLED_FOR (j, 0, BATCH)
             sum = sum + (narrow ? (real)thin[j] * x[j] : value[j] * x[j]);
         first += (int64_t)BATCH * SLICE;
         columns += by_diagonals ? 2 * BATCH << a->lane_bits : BATCH * SLICE;

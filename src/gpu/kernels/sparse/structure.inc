@@ -55,7 +55,7 @@ BODY void import_columns_body(const struct import_args *a, int64_t i, struct gro
 BODY void find_moved_sources_body(const struct find_moved_sources_args *a, int64_t k)
 {
     if (a->sources[k] != k)
-        raise_to(a->found, 1);
+        atomic_max(a->found, 1);
 }
 
 BODY scalar raw_value(const struct values_args *a, int64_t k)
@@ -71,7 +71,7 @@ BODY scalar merged_value(const struct values_args *a, int64_t begin, int64_t k, 
     scalar sum = raw_value(a, k);
     if (k > begin && columns[k - 1] == columns[k])
         return from_real(0);
-    ROLLED
+    NO_UNROLL
     for (int64_t next = k + 1; next < end && columns[next] == columns[k]; next++)
         sum = sum + raw_value(a, next);
     return sum;
@@ -95,8 +95,8 @@ BODY void count_values_body(const struct values_args *a, int64_t i, struct group
     if (exponent == EXPONENT_NOT_FINITE)
         mark_row(&a->range->not_finite_mark, i);
     if (exponent > 0) {
-        raise_to(&a->range->highest, exponent);
-        raise_to(&a->range->lowest, EXPONENT_NOT_FINITE - (int64_t)exponent);
+        atomic_max(&a->range->highest, exponent);
+        atomic_max(&a->range->lowest, EXPONENT_NOT_FINITE - (int64_t)exponent);
     }
 }
 
@@ -132,7 +132,7 @@ BODY void list_foreign_body(const struct list_foreign_args *a, int64_t i)
     const int64_t id = a->global[i];
     if (id >= a->first && id < a->first + a->owned)
         return;
-    const int64_t place = take_ticket(a->count);
+    const int64_t place = atomic_increment(a->count);
     if (a->foreign)
         a->foreign[place] = id;
 }

@@ -32,18 +32,18 @@ struct walk {
 /* A bad member is not copied, and the kernel finds it bad again. */
 static int64_t entries_of(const struct batch_args *a, int operand, int64_t k)
 {
-    const struct extent e = member_extent(a, operand, k);
+    const struct extent e = batched_extent(a, operand, k);
     const bool sound = a->shapes[operand].kind != HOIST_POINTERS ||
                        (within_bounds(&a->shapes[operand], e) && a->arrays[operand].pointers[k]);
     return sound ? e.rows * e.columns : 0;
 }
 
-static int64_t member_bytes(const struct batch_job *job, int64_t k)
+static int64_t packed_bytes(const struct batch_job *job, int64_t k)
 {
     const int64_t word = sizeof(int64_t);
     int64_t bytes = word + job->list_length * job->list_entry_bytes;
     for (int operand = 0; operand < job->args.operands; operand++) {
-        const struct member_arrays *own = &job->args.arrays[operand];
+        const struct batch_arrays *own = &job->args.arrays[operand];
         bytes += entries_of(&job->args, operand, k) * scalar_bytes(job->type) +
                  word * (!!own->pointers + !!own->rows + !!own->columns + !!own->leading);
     }
@@ -72,7 +72,7 @@ static void pass_runs(struct walk *w, void *array, int64_t bytes, int64_t pitch,
 
 static void pass_regular(struct walk *w, int operand)
 {
-    const struct member_shape *s = &w->job->args.shapes[operand];
+    const struct batch_shape *s = &w->job->args.shapes[operand];
     const int64_t size = scalar_bytes(w->job->type), first = w->slot->first, count = w->slot->count;
     const bool written = w->job->written[operand], strided = s->kind == HOIST_STRIDED;
     char *data = w->job->args.arrays[operand].data;
@@ -104,7 +104,7 @@ static void *take_words(struct walk *w, void **on_device)
 static void pass_pointers(struct walk *w, int operand)
 {
     const struct batch_args *a = &w->job->args;
-    const struct member_arrays *own = &a->arrays[operand];
+    const struct batch_arrays *own = &a->arrays[operand];
     const int64_t size = scalar_bytes(w->job->type);
     void *device[4] = {NULL};
     void **pointers = take_words(w, &device[0]);
@@ -112,11 +112,11 @@ static void pass_pointers(struct walk *w, int operand)
     int64_t *columns = own->columns ? take_words(w, &device[2]) : NULL;
     /* A packed member's leading dimension is its number of rows. */
     w->packed.args.arrays[operand] =
-        (struct member_arrays){NULL, device[0], device[1], device[2], device[1]};
+        (struct batch_arrays){NULL, device[0], device[1], device[2], device[1]};
     w->packed.args.shapes[operand].leading = a->shapes[operand].rows;
     begin_array(w);
     for (int64_t i = 0, k = w->slot->first; i < w->slot->count; i++, k++) {
-        const struct extent e = member_extent(a, operand, k);
+        const struct extent e = batched_extent(a, operand, k);
         const bool filled = entries_of(a, operand, k) > 0;
         pointers[i] = filled ? w->slot->device + w->at : NULL;
         if (rows)
@@ -166,7 +166,8 @@ static int64_t walk_slot(struct walk *w)
     return results;
 }
 
-static void start_run(hoist_queue *queue, const struct batch_job *job, const struct slot *slot)
+static void start_sub_batch(hoist_queue *queue, const struct batch_job *job,
+                            const struct slot *slot)
 {
     struct gpu_queue *main = &queue->gpu.queue, *copies = &queue->gpu.copies;
     struct walk w = {job, slot, .in = true};
@@ -179,7 +180,7 @@ static void start_run(hoist_queue *queue, const struct batch_job *job, const str
     gpu_event_record(main, slot->done);
 }
 
-static void finish_run(hoist_queue *queue, const struct batch_job *job, struct slot *slot)
+static void finish_sub_batch(hoist_queue *queue, const struct batch_job *job, struct slot *slot)
 {
     if (slot->count > 0)
         gpu_event_wait(&queue->gpu.queue, slot->done);
@@ -193,7 +194,7 @@ static int64_t slot_capacity(hoist_queue *queue, const struct batch_job *job, in
 {
     int64_t total = 0, largest = 0;
     for (int64_t k = 0; k < job->args.count; k++) {
-        const int64_t bytes = member_bytes(job, k);
+        const int64_t bytes = packed_bytes(job, k);
         total += bytes;
         largest = larger(largest, bytes);
     }
@@ -207,7 +208,7 @@ static int64_t slot_capacity(hoist_queue *queue, const struct batch_job *job, in
     return capacity;
 }
 
-void stream_job(hoist_queue *queue, const struct batch_job *job)
+void pipeline_job(hoist_queue *queue, const struct batch_job *job)
 {
     struct gpu_queue *main = &queue->gpu.queue;
     struct scope scope = scope_open(&queue->gpu);
@@ -230,17 +231,17 @@ void stream_job(hoist_queue *queue, const struct batch_job *job)
     gpu_synchronize(main);
     for (int64_t k = 0, turn = 0; k < job->args.count && !faulted(&queue->fault); turn++) {
         struct slot *slot = &slots[turn % count];
-        finish_run(queue, job, slot);
+        finish_sub_batch(queue, job, slot);
         slot->first = k;
-        for (int64_t left = capacity; k < job->args.count && (left -= member_bytes(job, k)) >= 0;)
+        for (int64_t left = capacity; k < job->args.count && (left -= packed_bytes(job, k)) >= 0;)
             k++;
         slot->count = k - slot->first;
-        start_run(queue, job, slot);
+        start_sub_batch(queue, job, slot);
     }
     gpu_synchronize(&queue->gpu.copies);
     gpu_synchronize(main);
     for (int i = 0; i < count; i++) {
-        finish_run(queue, job, &slots[i]);
+        finish_sub_batch(queue, job, &slots[i]);
         gpu_event_destroy(main, slots[i].uploaded);
         gpu_event_destroy(main, slots[i].done);
     }
