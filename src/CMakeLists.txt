@@ -8,12 +8,16 @@ add_library(hoist_internal STATIC
   gpu/arrays.c gpu/gpu.c gpu/pool.c gpu/queue.c gpu/scope.c
   gpu/host/arrays.c gpu/host/deferred.c gpu/host/blas.c gpu/host/copies.c gpu/host/memory.c
   gpu/host/runtime.c gpu/host/tuning.c
-  dist/team/backend_choice.c dist/team/binding.c dist/context/call.c dist/context/context.c dist/team/cores.c dist/team/discovery.c
-  dist/transport/halo.c dist/team/launcher.c dist/context/layout.c dist/team/locality.c dist/transport/mpi_support.c dist/transport/neighbours.c
-  dist/transport/owners.c dist/transport/partition.c dist/transport/probe.c dist/team/ring.c dist/context/service.c dist/team/team.c
-  dist/transport/transport.c dist/context/worker.c
+  dist/team/backend_choice.c dist/team/binding.c dist/team/cores.c dist/team/discovery.c
+  dist/team/launcher.c dist/team/locality.c dist/team/ring.c dist/team/team.c
+  dist/transport/choice.c dist/transport/collectives.c dist/transport/direct.c dist/transport/halo.c
+  dist/transport/messages.c dist/transport/mpi_support.c dist/transport/neighbours.c
+  dist/transport/owners.c dist/transport/partition.c dist/transport/staged.c
+  dist/transport/transfer.c dist/transport/transport.c
+  dist/context/call.c dist/context/context.c dist/context/layout.c dist/context/service.c
+  dist/context/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/pipeline.c
-  halo/exchange.c halo/handle.c halo/messages.c halo/plan.c
+  halo/exchange.c halo/handle.c halo/plan.c
   dense/api/blas_api.c dense/layout/call.c dense/factor/cholesky.c dense/workspace/workspace.c dense/workspace/grid_exchange.c dense/factor/factor.c
   dense/api/factor_api.c dense/api/factor_task.c local/recursive.c dense/layout/handle.c dense/factor/least_squares.c
   dense/factor/lu.c dense/factor/norm.c dense/layout/operands.c dense/workspace/panels.c dense/factor/products.c dense/factor/qr.c

@@ -3,6 +3,7 @@
  * reflectors if vectors are wanted. Z's copy and B's take what is left, in windows if need be. */
 #include "eigen/plan.h"
 
+#include "dist/transport/choice.h"
 #include "eigen/hermitian.h"
 
 #include <stdio.h>

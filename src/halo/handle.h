@@ -1,16 +1,18 @@
-/* What lies behind a hoist_halo. It shares nothing with its context. */
+/* What lies behind a hoist_halo. It has a communicator of its own and shares nothing with its
+ * context, so it may outlive the context and be in flight beside other halos. */
 #ifndef HOIST_HALO_HANDLE_H
 #define HOIST_HALO_HANDLE_H
 
 #include "batch/queue.h"
 #include "halo/plan.h"
 
-/* Where arrays of one kind of memory are packed and unpacked. */
-struct site {
-    struct gpu_queue *queue;
+/* What exchanges the caller's arrays in one kind of memory, host or device. */
+struct memory_space {
+    struct gpu_queue *queue; /* packs and unpacks */
     struct side_maps maps[SIDES];
     void *buffers[SIDES];
-    void *staging[SIDES]; /* pinned, or NULL if MPI takes the buffers */
+    struct channel channel;
+    struct transfer transfer; /* from buffers[OWNED] to buffers[GHOSTS], or reversed */
 };
 
 struct exchange {
@@ -26,14 +28,13 @@ struct hoist_halo {
     struct fault *fault; /* the queue's, or without one own_fault */
     struct fault own_fault;
     struct scope scope;
-    struct messages messages;
-    hoist_type real; /* a complex number moves, and is added, as two real ones */
-    int64_t width, item_bytes;
+    MPI_Comm comm;
+    hoist_type real;           /* a complex number moves, and is added, as two real ones */
+    int64_t width, item_bytes; /* an item is an entry: `width` real numbers */
     struct side_plan plan[SIDES];
-    struct gpu_queue host_queue; /* runs kernels on host memory, at once */
-    struct site sites[HOIST_DEVICE + 1];
-    struct gpu_event *uploaded;
-    uint64_t begun;
+    struct gpu_queue host_queue; /* runs kernels on host memory, synchronously */
+    struct memory_space spaces[HOIST_DEVICE + 1];
+    uint64_t begun; /* exchanges */
     struct exchange exchange;
 };
 
@@ -48,11 +49,11 @@ static inline struct gpu_selection select_halo_device(const hoist_halo *halo)
     return halo->queue ? gpu_select(&halo->queue->gpu.queue) : (struct gpu_selection){0};
 }
 
-/* Waits for the messages of a failed begin that had no end. */
+/* Waits for the messages of a failed begin that had no end. They use the host's buffers. */
 static inline void drop_messages(hoist_halo *halo)
 {
     struct fault ignored = {0};
-    messages_wait(&halo->messages, &ignored);
+    transfer_wait(&halo->spaces[HOIST_HOST].transfer, &ignored);
 }
 
 #endif

@@ -1,5 +1,6 @@
-/* One table of the ranks' offsets is gathered, and dropped at the end. The rest takes a sort of the
- * ghosts, a sort of the entries that others ask for, and two rounds between neighbours. */
+/* Plans a halo on the host, much as PetscSFSetUp does. It gathers the ranks' offsets, sorts the
+ * ghost indices, finds the neighbours, sends each its indices, and sorts the indices that arrive.
+ * That takes one all-gather, whose table is freed at the end, and two rounds between neighbours. */
 #include "halo/plan.h"
 
 #include "batch/queue.h"
@@ -8,12 +9,10 @@
 
 #include <stdlib.h>
 
-bool agree_on_halo(const struct messages *messages, struct fault *fault, uint64_t hash,
-                   const char *what)
+bool agree_on_halo(MPI_Comm comm, struct fault *fault, uint64_t hash, const char *what)
 {
     /* The comparison drops a hash's lowest bit. */
-    return agree(messages->comm, fault, messages->ranks > 1 ? messages->rank : -1,
-                 (struct consensus){hash << 1, what});
+    return agree_on(comm, fault, (struct consensus){hash << 1, what});
 }
 
 /* Returns, as one number, what the ranks must have in common. */
@@ -33,11 +32,11 @@ static uint64_t check_layout(struct fault *fault, const hoist_halo_layout *layou
            (uint64_t)layout->index_base;
 }
 
-static void gather_partition(int64_t *partition, const struct messages *messages,
-                             struct fault *fault, int64_t owned)
+static void gather_partition(int64_t *partition, MPI_Comm comm, int ranks, struct fault *fault,
+                             int64_t owned)
 {
-    MPI_Allgather(&owned, 1, MPI_INT64_T, partition + 1, 1, MPI_INT64_T, messages->comm);
-    for (int rank = 0; rank < messages->ranks; rank++)
+    MPI_Allgather(&owned, 1, MPI_INT64_T, partition + 1, 1, MPI_INT64_T, comm);
+    for (int rank = 0; rank < ranks; rank++)
         if (__builtin_add_overflow(partition[rank], partition[rank + 1], &partition[rank + 1]))
             fault_set_placed(fault, HOIST_ERROR_ARGUMENT,
                              "the ranks own more entries than 64-bit indices can number");
@@ -132,47 +131,58 @@ static void find_self(struct side_plan *side, int rank)
     }
 }
 
-static bool link_ranks(struct side_plan plan[SIDES], struct messages *messages, struct scope *scope,
-                       struct scope *scratch, const hoist_halo_layout *layout,
-                       const int64_t *partition)
+/* Sends each distinct ghost index to the rank that owns it. Returns the indices that this rank has
+ * been asked for, grouped by reader, or NULL on all ranks if any has a fault. */
+static int64_t *exchange_indices(const struct side_plan plan[SIDES], struct channel *channel,
+                                 struct scope *scope, struct scope *scratch, const int64_t *ids)
+{
+    const struct side_plan *owned = &plan[OWNED], *ghosts = &plan[GHOSTS];
+    int64_t *asked = scope_host(scope, peers_total(&owned->peers), sizeof *asked);
+    struct transfer transfer = transfer_prepare(channel, scratch, sizeof *ids, only_read(ids),
+                                                &ghosts->peers, asked, &owned->peers);
+    if (!agree_on_halo(channel->comm, scope->fault, 0, NULL) || !ids || !asked)
+        return NULL;
+    transfer_post(&transfer, HOIST_OK);
+    for (int64_t i = 0; i < owned->self_items; i++)
+        asked[owned->self_start + i] = ids[ghosts->self_start + i];
+    transfer_wait(&transfer, scope->fault);
+    return asked;
+}
+
+static bool connect_ranks(struct side_plan plan[SIDES], struct channel *channel, int ranks,
+                          struct scope *scope, struct scope *scratch,
+                          const hoist_halo_layout *layout, const int64_t *partition)
 {
     struct side_plan *owned = &plan[OWNED], *ghosts = &plan[GHOSTS];
     const int64_t *ids = map_ghosts(&ghosts->maps, scope, scratch, layout);
-    ghosts->peers = find_sources(scope, partition, messages->ranks, ids, ghosts->maps.pack.rows);
-    owned->peers = find_readers(scope, messages->comm, messages->ranks, &ghosts->peers);
-    find_self(owned, messages->rank);
-    find_self(ghosts, messages->rank);
-
-    const int64_t count = peers_total(&owned->peers);
-    const int64_t item_bytes = layout->components * scalar_bytes(layout->type);
-    int64_t *asked = scope_host(scope, count, sizeof *asked);
-    messages_reserve(messages, scope, larger(item_bytes, sizeof *asked), &owned->peers,
-                     &ghosts->peers);
-    if (!agree_on_halo(messages, scope->fault, 0, NULL) || !ids || !asked)
+    ghosts->peers = find_sources(scope, partition, ranks, ids, ghosts->maps.pack.rows);
+    owned->peers = find_readers(scope, channel->comm, ranks, &ghosts->peers);
+    find_self(owned, channel->rank);
+    find_self(ghosts, channel->rank);
+    int64_t *asked = exchange_indices(plan, channel, scope, scratch, ids);
+    if (!asked)
         return false;
-    messages_post(messages, HOIST_OK, true, sizeof *ids, ids, &ghosts->peers, asked, &owned->peers);
-    for (int64_t i = 0; i < owned->self_items; i++)
-        asked[owned->self_start + i] = ids[ghosts->self_start + i];
-    messages_wait(messages, scope->fault);
-    map_owned(&owned->maps, scope, asked, count, partition[messages->rank]);
-    return agree_on_halo(messages, scope->fault, 0, NULL);
+    map_owned(&owned->maps, scope, asked, peers_total(&owned->peers), partition[channel->rank]);
+    return agree_on_halo(channel->comm, scope->fault, 0, NULL);
 }
 
-bool plan_halo(struct side_plan plan[SIDES], struct messages *messages, struct scope *scope,
+bool plan_halo(struct side_plan plan[SIDES], struct channel *channel, struct scope *scope,
                const hoist_halo_layout *layout)
 {
     struct fault *fault = scope->fault;
     struct scope scratch = {.fault = fault};
+    int ranks;
+    MPI_Comm_size(channel->comm, &ranks);
     const uint64_t common = check_layout(fault, layout);
-    int64_t *partition = scope_host(&scratch, messages->ranks + 1, sizeof *partition);
+    int64_t *partition = scope_host(&scratch, ranks + 1, sizeof *partition);
     bool planned =
-        agree_on_halo(messages, fault, common, "the halo's type, components or index_base");
+        agree_on_halo(channel->comm, fault, common, "the halo's type, components or index_base");
     if (planned && layout && partition) {
         plan[OWNED].entries = layout->owned;
         plan[GHOSTS].entries = layout->ghosts;
-        gather_partition(partition, messages, fault, layout->owned);
-        check_ghosts(fault, layout, partition[messages->ranks]);
-        planned = link_ranks(plan, messages, scope, &scratch, layout, partition);
+        gather_partition(partition, channel->comm, ranks, fault, layout->owned);
+        check_ghosts(fault, layout, partition[ranks]);
+        planned = connect_ranks(plan, channel, ranks, scope, &scratch, layout, partition);
     }
     scope_close(&scratch);
     return planned;

@@ -7,7 +7,7 @@
 #ifndef HOIST_HALO_PLAN_H
 #define HOIST_HALO_PLAN_H
 
-#include "halo/messages.h"
+#include "dist/transport/transfer.h"
 
 #include <hoist/halo.h>
 
@@ -30,13 +30,12 @@ struct side_plan {
     struct side_maps maps;
 };
 
-/* Checks the layout, fills `plan`, and reserves the messages, with memory and the fault of `scope`.
- * Collective; returns false on all ranks if any has a fault. */
-bool plan_halo(struct side_plan plan[SIDES], struct messages *messages, struct scope *scope,
+/* Checks the layout, and fills `plan`, with the memory and the fault of `scope`. `channel` is one
+ * for host memory. Collective; returns false on all ranks if any has a fault. */
+bool plan_halo(struct side_plan plan[SIDES], struct channel *channel, struct scope *scope,
                const hoist_halo_layout *layout);
 
-/* As `agree`, over the ranks of the halo. */
-bool agree_on_halo(const struct messages *messages, struct fault *fault, uint64_t hash,
-                   const char *what);
+/* As agree_on, with a hash of up to 63 bits that is compared exactly. */
+bool agree_on_halo(MPI_Comm comm, struct fault *fault, uint64_t hash, const char *what);
 
 #endif

@@ -81,7 +81,7 @@ static void follows_the_transport(hoist_context *context)
         queue = open_queue(context);
     struct trial t = {context, queue, HOIST_F64, .components = 2, .size = 400};
     trial_open(&t);
-    const bool staged = t.halo->sites[HOIST_DEVICE].staging[GHOSTS] != NULL;
+    const bool staged = t.halo->spaces[HOIST_DEVICE].transfer.in.staging != NULL;
     const int64_t choice = context->options.transport;
     if (context->rank == 0)
         CHECK(staged == (context->size > 1));

@@ -173,9 +173,9 @@ static void exchange_far_numbers(struct owners *owners)
     struct halo *halo = halo_create(owners, HOIST_F64, partition,
                                     scope_upload(&scope, wanted, OWN, 8), OWN, numbers);
     CHECK(halo);
-    const int64_t before = owners->bytes_sent;
+    const int64_t before = owners->channel.bytes_sent;
     halo_extend(halo, x);
-    CHECK(owners->bytes_sent - before == (owners->size > 1 ? 8 * OWN : 0));
+    CHECK(owners->channel.bytes_sent - before == (owners->size > 1 ? 8 * OWN : 0));
     gpu_download(owners->queue, local, numbers, 4 * (int64_t)OWN);
     gpu_download(owners->queue, values, x, 16 * (int64_t)OWN);
     for (int i = 0; i < OWN; i++)

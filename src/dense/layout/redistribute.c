@@ -75,7 +75,7 @@ struct redistributor redistributor_create(const struct operands *operands, struc
     if (owners->size > 1) {
         r.outgoing = scope_device(scope, bytes, 1);
         r.incoming = scope_device(scope, bytes, 1);
-        r.transfer = transfer_reserve(owners, scope, bytes, bytes, owners->size);
+        r.transfer = transfer_reserve(&owners->channel, scope, bytes, bytes, owners->size);
     }
     return r;
 }

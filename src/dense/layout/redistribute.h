@@ -3,7 +3,7 @@
 #define HOIST_DENSE_LAYOUT_REDISTRIBUTE_H
 
 #include "dense/layout/operands.h"
-#include "dist/transport/transport.h"
+#include "dist/transport/transfer.h"
 
 /* `count` indices of one axis, from `start` on, that pass between the same two processes. */
 struct link {

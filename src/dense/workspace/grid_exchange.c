@@ -1,6 +1,5 @@
+/* Describes a row or column of the process grid as a group of owners, for the transport. */
 #include "dense/workspace/grid_exchange.h"
-
-#include "dense/workspace/panels.h"
 
 int rank_along(const struct dense_workspace *ws, int dim, int process)
 {
@@ -9,45 +8,51 @@ int rank_along(const struct dense_workspace *ws, int dim, int process)
         .team;
 }
 
+struct line {
+    const struct dense_workspace *ws;
+    int dim;
+};
+
+static int rank_in_line(const void *self, int process)
+{
+    const struct line *line = self;
+    return rank_along(line->ws, line->dim, process);
+}
+
+static struct rank_group group_of(const struct line *line)
+{
+    const struct tiles *work = &line->ws->work;
+    return (struct rank_group){work->axes[line->dim].count, work->own[line->dim], rank_in_line,
+                               line};
+}
+
+static int64_t packed_bytes(const struct dense_workspace *ws, struct block b)
+{
+    return b.rows * b.columns * scalar_bytes(ws->type);
+}
+
 void line_send(struct dense_workspace *ws, struct gpu_queue *queue, int dim, int process,
                struct block b, bool out)
 {
-    transfer_aim(&ws->transfer, queue, b.data, b.data);
-    transfer_add(&ws->transfer, out, rank_along(ws, dim, process), 0,
-                 b.rows * b.columns * scalar_bytes(ws->type));
-    transfer_begin(&ws->transfer);
-    transfer_end(&ws->transfer);
+    transfer_one_way(&ws->transfer, queue, out, rank_along(ws, dim, process), b.data,
+                     packed_bytes(ws, b));
 }
 
 void line_broadcast(struct dense_workspace *ws, struct gpu_queue *queue, int dim, int root,
                     struct block b)
 {
-    const int count = ws->work.axes[dim].count, place = (ws->work.own[dim] + count - root) % count;
-    for (int reach = 1; reach < count; reach *= 2) {
-        if (place < reach && place + reach < count)
-            line_send(ws, queue, dim, (root + place + reach) % count, b, true);
-        else if (place >= reach && place < 2 * reach)
-            line_send(ws, queue, dim, (root + place - reach) % count, b, false);
-    }
+    const struct line line = {ws, dim};
+    const struct rank_group group = group_of(&line);
+    transfer_broadcast(&ws->transfer, queue, &group, root, b.data, packed_bytes(ws, b));
 }
 
 void line_sum(struct dense_workspace *ws, struct gpu_queue *queue, int dim, struct block b,
-              void *room)
+              void *scratch)
 {
-    const int count = ws->work.axes[dim].count, place = ws->work.own[dim];
-    const struct block partial = block_in(room, b.rows, b.columns);
-    for (int reach = 1; reach < count && place % reach == 0; reach *= 2) {
-        if (place % (2 * reach) != 0) {
-            line_send(ws, queue, dim, place - reach, b, true);
-        } else if (place + reach < count) {
-            line_send(ws, queue, dim, place + reach, partial, false);
-            block_update(queue, ws->type, b,
-                         (struct region_args){.factor = {1, 0},
-                                              .added = partial.data,
-                                              .added_leading = partial.leading});
-        }
-    }
-    line_broadcast(ws, queue, dim, 0, b);
+    const struct line line = {ws, dim};
+    const struct rank_group group = group_of(&line);
+    const struct transfer_sum sum = {ws->type, b.data, scratch, b.rows * b.columns};
+    transfer_reduce(&ws->transfer, queue, &group, &sum);
 }
 
 void column_sum(struct dense_workspace *ws, struct gpu_queue *queue, struct block b)
@@ -60,7 +65,6 @@ void share_from(const struct dense_workspace *ws, const struct tiles *t, int64_t
 {
     const int root =
         tiles_holder(t, axis_holder(&t->axes[0], row), axis_holder(&t->axes[1], column)).team;
-    owners_meet(ws->owners);
-    if (ws->owners->size > 1)
-        MPI_Bcast(data, (int)bytes, MPI_BYTE, root, ws->owners->comm);
+    owners_idle_barrier(ws->owners);
+    owners_broadcast(ws->owners, root, data, bytes);
 }

@@ -152,7 +152,7 @@ static int64_t reserve(struct dense_workspace *ws, struct scope *scope)
     const int64_t message = size * larger(nb * larger(nb, larger(rows, columns)),
                                           needs & NEED_SWAPS ? ws->swap_capacity : 0);
     if (ws->owners->size > 1)
-        ws->transfer = transfer_reserve(ws->owners, scope, message, message, grid_rows);
+        ws->transfer = transfer_reserve(&ws->owners->channel, scope, message, message, grid_rows);
     return plan.bytes;
 }
 

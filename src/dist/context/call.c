@@ -58,7 +58,7 @@ bool context_confer(hoist_context *context, struct consensus consensus)
         }
         if (!same)
             fault_disagreement(fault, consensus);
-        owners_meet(context->owners);
+        owners_idle_barrier(context->owners);
         if (context->owners->size > 1)
             agree(context->owners->comm, fault, -1, consensus);
     }
@@ -68,10 +68,7 @@ bool context_confer(hoist_context *context, struct consensus consensus)
 
 void context_share(hoist_context *context, void *message, size_t bytes)
 {
-    const int64_t piece = 1 << 30;
-    const bool sends = context->owners && context->owners->size > 1;
-    for (int64_t at = 0; sends && at < (int64_t)bytes; at += piece)
-        MPI_Bcast(advance(message, at), (int)smaller(piece, (int64_t)bytes - at), MPI_BYTE, 0,
-                  context->owners->comm);
+    if (context->owners)
+        owners_broadcast(context->owners, 0, message, (int64_t)bytes);
     team_announce(&context->team, message, bytes);
 }

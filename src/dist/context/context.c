@@ -4,7 +4,7 @@
 #include "dist/context/worker.h"
 #include "dist/team/cores.h"
 #include "dist/team/discovery.h"
-#include "dist/transport/transport.h"
+#include "dist/transport/choice.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,8 +79,7 @@ static void describe_binding(hoist_context *context, const struct placement *pla
                                    .device_memory = device->memory};
         gethostname(binding->host, sizeof binding->host - 1);
         snprintf(binding->backend, sizeof binding->backend, "%s", placement->backend->name);
-        snprintf(binding->transport, sizeof binding->transport, "%s",
-                 owners->size == 1 ? "none" : (owners->direct ? "direct" : "staged"));
+        snprintf(binding->transport, sizeof binding->transport, "%s", transport_name(owners));
         snprintf(binding->device_name, sizeof binding->device_name, "%s", device->name);
         snprintf(binding->device_uuid, sizeof binding->device_uuid, "%s", device->uuid);
         snprintf(binding->device_pci, sizeof binding->device_pci, "%s", device->pci);
@@ -280,13 +279,30 @@ hoist_status hoist_context_get_counters(const hoist_context *context, hoist_coun
     const hoist_counters now = {.bytes_in = context->team.bytes_in,
                                 .bytes_out = context->team.bytes_out,
                                 .bytes_through_host = context->team.bytes_through_host,
-                                .messages_sent = context->as_owner.messages_sent,
-                                .bytes_sent = context->as_owner.bytes_sent,
+                                .messages_sent = context->as_owner.channel.messages_sent,
+                                .bytes_sent = context->as_owner.channel.bytes_sent,
                                 .device_allocations = pool->allocations,
                                 .device_bytes = pool->held,
                                 .device_bytes_peak = pool->peak,
                                 .device_bytes_used = pool->used};
     return report_struct("counters", counters, &now, sizeof now);
+}
+
+hoist_status hoist_context_measure_transports(hoist_context *context, hoist_transports *transports)
+{
+    if (!context)
+        return report_null(__func__, "context");
+    const struct call call = call_enter(context, __func__);
+    struct owners *owners = context->owners;
+    hoist_transports found = {0};
+    check_struct(&context->fault, "transports", transports, sizeof *transports);
+    if (context_agree(context) && owners && owners->size > 1)
+        found = transports_measure(owners, (enum transport_choice)context->options.transport);
+    if (context_agree(context))
+        context_share(context, &found, sizeof found);
+    const hoist_status status = call_leave(call);
+    return status == HOIST_OK ? report_struct("transports", transports, &found, sizeof found)
+                              : status;
 }
 
 void *context_new_object(hoist_context *context, size_t size)

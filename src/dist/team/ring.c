@@ -51,7 +51,8 @@ void ring_open(struct ring *ring, MPI_Comm comm, int owner, int64_t slot_bytes, 
     *ring = (struct ring){.comm = comm, .window = MPI_WIN_NULL, .slot_bytes = slot_bytes};
     MPI_Comm_rank(comm, &member);
     MPI_Comm_size(comm, &ring->members);
-    const int64_t counters = ceil_div(ring->members * (int64_t)sizeof(struct channel), PAGE) * PAGE;
+    const int64_t counters =
+        ceil_div(ring->members * (int64_t)sizeof(struct fifo_pair), PAGE) * PAGE;
     const int64_t bytes = ring_bytes(ring) + counters;
     ring->slots = ring->members > 1 ? allocate_window(ring, owner, member == owner, bytes, fault)
                                     : aligned_alloc(PAGE, (size_t)bytes);
@@ -60,8 +61,8 @@ void ring_open(struct ring *ring, MPI_Comm comm, int owner, int64_t slot_bytes, 
                   (long long)bytes);
         return;
     }
-    ring->channels = (void *)(ring->slots + ring_bytes(ring));
-    memset(&ring->channels[member], 0, sizeof(struct channel));
+    ring->fifos = (void *)(ring->slots + ring_bytes(ring));
+    memset(&ring->fifos[member], 0, sizeof(struct fifo_pair));
     /* Touching the slots now puts them near their member and keeps page faults out of solves. */
     if (ring->members > 1)
         memset(ring_slot(ring, member, 0), 0, (size_t)(slot_bytes * RING_SLOTS));
@@ -94,16 +95,16 @@ static void await_change(const struct ring *ring, _Atomic uint32_t *counter, uin
     }
 }
 
-char *ring_await_space(const struct ring *ring, int member, struct lane *lane)
+char *ring_await_space(const struct ring *ring, int member, struct fifo *fifo)
 {
-    const uint32_t chunk = atomic_load(&lane->filled);
-    await_change(ring, &lane->drained, chunk - RING_SLOTS);
+    const uint32_t chunk = atomic_load(&fifo->filled);
+    await_change(ring, &fifo->drained, chunk - RING_SLOTS);
     return ring_slot(ring, member, chunk);
 }
 
-char *ring_await_chunk(const struct ring *ring, int member, struct lane *lane)
+char *ring_await_chunk(const struct ring *ring, int member, struct fifo *fifo)
 {
-    const uint32_t chunk = atomic_load(&lane->drained);
-    await_change(ring, &lane->filled, chunk);
+    const uint32_t chunk = atomic_load(&fifo->drained);
+    await_change(ring, &fifo->filled, chunk);
     return ring_slot(ring, member, chunk);
 }

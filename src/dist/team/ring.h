@@ -12,13 +12,13 @@ enum { RING_SLOTS = 4, RING_SMALLEST_SLOT = 4096 };
 
 /* Chunks that have gone one way between a member and its owner. Chunk c is in slot c % RING_SLOTS.
  * Only one way is in use at a time, so the two share the slots. */
-struct lane {
+struct fifo {
     _Alignas(64) _Atomic uint32_t filled;
     _Alignas(64) _Atomic uint32_t drained;
 };
 
-struct channel {
-    struct lane up, down;
+struct fifo_pair {
+    struct fifo up, down;
 };
 
 struct ring {
@@ -27,7 +27,7 @@ struct ring {
     int members;
     int64_t slot_bytes;
     char *slots; /* page-aligned */
-    struct channel *channels;
+    struct fifo_pair *fifos;
     bool spares_mpi; /* the thread that waits may not call it */
 };
 
@@ -53,8 +53,8 @@ static inline char *ring_slot(const struct ring *ring, int member, uint32_t chun
 /* Counts one chunk and wakes the other side. */
 void ring_advance(_Atomic uint32_t *counter);
 
-/* Sleep until the lane has a free slot, or a full one, and return that slot. */
-char *ring_await_space(const struct ring *ring, int member, struct lane *lane);
-char *ring_await_chunk(const struct ring *ring, int member, struct lane *lane);
+/* Sleep until the fifo has a free slot, or a full one, and return that slot. */
+char *ring_await_space(const struct ring *ring, int member, struct fifo *fifo);
+char *ring_await_chunk(const struct ring *ring, int member, struct fifo *fifo);
 
 #endif

@@ -9,7 +9,7 @@
 /* The owner's view of one member's transfer. */
 struct team_flow {
     int64_t chunks, started, finished;
-    uint32_t first; /* the lane's number for chunk 0 */
+    uint32_t first; /* the fifo's number for chunk 0 */
     struct gpu_event *events[RING_SLOTS];
 };
 
@@ -116,22 +116,22 @@ static void visit(struct team *team, const struct own_end *end, char *slot, int6
     gpu_restore(selection);
 }
 
-static struct lane *lane_of(const struct team *team, int member, bool up)
+static struct fifo *fifo_of(const struct team *team, int member, bool up)
 {
-    return up ? &team->ring.channels[member].up : &team->ring.channels[member].down;
+    return up ? &team->ring.fifos[member].up : &team->ring.fifos[member].down;
 }
 
-/* Moves this member's next chunk, sleeping until its lane allows it. */
+/* Moves this member's next chunk, sleeping until its fifo allows it. */
 static void move_own_chunk(struct team *team, struct own_end *end)
 {
-    struct lane *lane = lane_of(team, team->member, end->up);
+    struct fifo *fifo = fifo_of(team, team->member, end->up);
     const int64_t bytes = smaller(team->ring.slot_bytes, end->bytes - end->done);
-    char *slot = (end->up ? ring_await_space : ring_await_chunk)(&team->ring, team->member, lane);
+    char *slot = (end->up ? ring_await_space : ring_await_chunk)(&team->ring, team->member, fifo);
     if (end->memory == HOIST_DEVICE)
         visit(team, end, slot, bytes);
     else
         copy_span(NULL, end, slot, bytes, GPU_WITHIN);
-    ring_advance(end->up ? &lane->filled : &lane->drained);
+    ring_advance(end->up ? &fifo->filled : &fifo->drained);
     end->done += bytes;
 }
 
@@ -140,12 +140,12 @@ static bool serve_member(struct team *team, int member, bool up)
 {
     struct gpu_queue *queue = team->queue;
     struct team_flow *flow = &team->flows[member];
-    struct lane *lane = lane_of(team, member, up);
+    struct fifo *fifo = fifo_of(team, member, up);
     const int64_t before = flow->started + flow->finished, size = team->ring.slot_bytes;
     for (; flow->started < flow->chunks; flow->started++) {
         const uint32_t chunk = flow->first + (uint32_t)flow->started;
-        if (up ? chunk == atomic_load(&lane->filled)
-               : chunk - atomic_load(&lane->drained) == RING_SLOTS)
+        if (up ? chunk == atomic_load(&fifo->filled)
+               : chunk - atomic_load(&fifo->drained) == RING_SLOTS)
             break;
         void *slot = ring_slot(&team->ring, member, chunk);
         void *device = advance(team->parts[member].at, flow->started * size);
@@ -157,7 +157,7 @@ static bool serve_member(struct team *team, int member, bool up)
     for (; flow->finished < flow->started &&
            gpu_event_done(queue, flow->events[flow->finished % RING_SLOTS]);
          flow->finished++)
-        ring_advance(up ? &lane->drained : &lane->filled);
+        ring_advance(up ? &fifo->drained : &fifo->filled);
     return flow->started + flow->finished > before;
 }
 
@@ -179,16 +179,16 @@ static void lead_transfer(struct team *team, struct own_end *end)
     const bool up = end->up;
     for (int m = 0; m < team->size; m++) {
         struct team_flow *flow = &team->flows[m];
-        struct lane *lane = lane_of(team, m, up);
+        struct fifo *fifo = fifo_of(team, m, up);
         flow->chunks = ceil_div(team->parts[m].bytes, team->ring.slot_bytes);
         flow->started = flow->finished = 0;
-        flow->first = atomic_load(up ? &lane->drained : &lane->filled);
+        flow->first = atomic_load(up ? &fifo->drained : &fifo->filled);
         *(up ? &team->bytes_in : &team->bytes_out) += team->parts[m].bytes;
     }
     copy_in_place(team, end);
     for (int m = 0; m < team->size; m++)
         team->bytes_through_host += team->flows[m].chunks > 0 ? team->parts[m].bytes : 0;
-    struct lane *own = lane_of(team, team->member, up);
+    struct fifo *own = fifo_of(team, team->member, up);
     for (bool open = true; open;) {
         const uint32_t full = atomic_load(&own->filled) - atomic_load(&own->drained);
         bool moved = end->done < end->bytes && (up ? full < RING_SLOTS : full > 0);
@@ -240,21 +240,21 @@ void team_move_runs(struct team *team, bool up, void *array, int64_t bytes, int6
 
 static void put(struct team *team, int guest, bool up, const void *message, size_t bytes)
 {
-    struct lane *lane = lane_of(team, guest, up);
+    struct fifo *fifo = fifo_of(team, guest, up);
     for (int64_t at = 0, left; (left = (int64_t)bytes - at) > 0; at += team->ring.slot_bytes) {
-        memcpy(ring_await_space(&team->ring, guest, lane), (const char *)message + at,
+        memcpy(ring_await_space(&team->ring, guest, fifo), (const char *)message + at,
                (size_t)smaller(left, team->ring.slot_bytes));
-        ring_advance(&lane->filled);
+        ring_advance(&fifo->filled);
     }
 }
 
 static void get(struct team *team, int guest, bool up, void *message, size_t bytes)
 {
-    struct lane *lane = lane_of(team, guest, up);
+    struct fifo *fifo = fifo_of(team, guest, up);
     for (int64_t at = 0, left; (left = (int64_t)bytes - at) > 0; at += team->ring.slot_bytes) {
-        memcpy((char *)message + at, ring_await_chunk(&team->ring, guest, lane),
+        memcpy((char *)message + at, ring_await_chunk(&team->ring, guest, fifo),
                (size_t)smaller(left, team->ring.slot_bytes));
-        ring_advance(&lane->drained);
+        ring_advance(&fifo->drained);
     }
 }
 

@@ -43,8 +43,8 @@ static bool link_peers(struct halo *halo, struct scope *scratch)
     halo->sent_index = scope_device(&halo->scope, sent, sizeof *halo->sent_index);
     halo->outgoing = scope_device(&halo->scope, sent, bytes);
     halo->ghost_values = scope_device(&halo->scope, halo->ghosts, bytes);
-    halo->transfer = transfer_prepare(owners, &halo->scope, bytes, halo->outgoing, &halo->readers,
-                                      halo->ghost_values, &halo->sources);
+    halo->transfer = transfer_prepare(&owners->channel, &halo->scope, bytes, halo->outgoing,
+                                      &halo->readers, halo->ghost_values, &halo->sources);
     if (!transfer_once(owners, sizeof *sent_ids, halo->ghost_ids, &halo->sources, sent_ids,
                        &halo->readers))
         return false;

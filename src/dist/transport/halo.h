@@ -4,7 +4,6 @@
 #define HOIST_DIST_TRANSPORT_HALO_H
 
 #include "dist/transport/partition.h"
-#include "dist/transport/transport.h"
 
 /* Local numbers are 32-bit, so an owner's own entries and ghosts together stay below this. */
 #define LOCAL_LIMIT ((int64_t)INT32_MAX - 1)

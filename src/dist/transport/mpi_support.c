@@ -129,9 +129,9 @@ static void *find_loaded(const char *symbol)
     return address;
 }
 
-static bool sees_peers(const struct owners *owners)
+static bool sees_peers(const struct channel *channel)
 {
-    const struct gpu_queue *queue = owners->queue;
+    const struct gpu_queue *queue = &channel->gpu->queue;
     struct gpu_device devices[NODE_DEVICE_LIMIT], own = {0};
     struct fault ignored = {0};
     const int count =
@@ -141,7 +141,7 @@ static bool sees_peers(const struct owners *owners)
             own = devices[d];
     MPI_Comm node;
     int peers, seen = 0;
-    MPI_Comm_split_type(owners->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_split_type(channel->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &peers);
     for (int peer = 0; peer < peers; peer++) {
         struct gpu_device theirs = own;
@@ -155,15 +155,18 @@ static bool sees_peers(const struct owners *owners)
     return seen == peers;
 }
 
-enum support owners_support(struct owners *owners)
+enum support channel_support(const struct channel *channel)
 {
-    if (owners->queue->backend->is_host)
-        return owners->queue->checking ? SUPPORT_DENIED : SUPPORT_KNOWN;
+    const struct gpu_queue *queue = &channel->gpu->queue;
+    if (queue->backend->is_host)
+        return queue->checking ? SUPPORT_DENIED : SUPPORT_KNOWN;
     char version[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
     MPI_Get_library_version(version, &length);
     const struct mpi_library mpi = {version, find_loaded};
-    return (enum support)owners_reduce(owners, library_support(&mpi, sees_peers(owners)), MPI_MIN);
+    int least = (int)library_support(&mpi, sees_peers(channel));
+    MPI_Allreduce(MPI_IN_PLACE, &least, 1, MPI_INT, MPI_MIN, channel->comm);
+    return (enum support)least;
 }
 
 #define OVER_UCX                                                                                   \

@@ -3,7 +3,7 @@
 #ifndef HOIST_DIST_TRANSPORT_MPI_SUPPORT_H
 #define HOIST_DIST_TRANSPORT_MPI_SUPPORT_H
 
-#include "dist/transport/owners.h"
+#include "dist/transport/transport.h"
 
 /* The causes for staging, the most certain first. Those up to SUPPORT_SWITCHED_OFF rule out
  * transport=direct too. */
@@ -26,8 +26,8 @@ struct mpi_library {
 /* `peers_visible` says that this process sees the devices of the other owners on its node. */
 enum support library_support(const struct mpi_library *mpi, bool peers_visible);
 
-/* The least support that any owner has. Collective. */
-enum support owners_support(struct owners *owners);
+/* The least support that any rank of the channel has. Collective. */
+enum support channel_support(const struct channel *channel);
 
 /* The cause in words, and what to do about it. */
 const char *support_advice(enum support support);

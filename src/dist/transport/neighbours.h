@@ -3,7 +3,7 @@
 #ifndef HOIST_DIST_TRANSPORT_NEIGHBOURS_H
 #define HOIST_DIST_TRANSPORT_NEIGHBOURS_H
 
-#include "dist/transport/transport.h"
+#include "dist/transport/transfer.h"
 
 /* The ranks that hold `count` ascending numbers. Rank r of `ranks` holds those from partition[r] up
  * to partition[r + 1]. */

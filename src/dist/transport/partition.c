@@ -16,7 +16,7 @@ void partition_gather(struct partition *partition, const struct owners *owners, 
 {
     int64_t *starts = partition->starts;
     starts[1] = rows;
-    owners_meet(owners);
+    owners_idle_barrier(owners);
     if (owners->size > 1)
         MPI_Allgather(&rows, 1, MPI_INT64_T, starts + 1, 1, MPI_INT64_T, owners->comm);
     for (int rank = 0; rank < owners->size; rank++)

@@ -1,154 +1,104 @@
-/* Staging is a pipeline: the outgoing array comes down in pieces on the copy queue, each message
- * leaves as soon as its piece has landed, and each arriving message goes up at once. MPI knows
- * nothing of queues, so a direct transfer waits for the event after the packing kernel. */
+/* Opening and closing channels, and waiting for MPI on them. */
 #include "dist/transport/transport.h"
 
-enum { STAGED_MESSAGE = 1 << 20, TAG = 1 };
+#include <time.h>
 
-static int64_t message_limit(const struct owners *owners)
+struct channel channel_for_host(MPI_Comm comm, bool checking)
 {
-    if (owners->queue->checking)
-        return CHECKING_MESSAGE;
-    return owners->direct ? LONGEST_MESSAGE : STAGED_MESSAGE;
+    /* Every MPI takes host pointers directly. */
+    struct channel channel = {.transport = &direct_transport,
+                              .comm = comm,
+                              .longest_message = checking ? CHECKING_MESSAGE : LONGEST_MESSAGE};
+    MPI_Comm_rank(comm, &channel.rank);
+    return channel;
 }
 
-static struct transfer_side reserve_side(struct owners *owners, struct scope *scope, int64_t bytes,
-                                         int64_t peers)
+struct channel channel_for_device(MPI_Comm comm, bool checking, struct gpu *gpu,
+                                  const struct transport *transport)
 {
-    struct transfer_side side = {0};
-    if (bytes == 0)
-        return side;
-    const int64_t most = bytes / message_limit(owners) + peers;
-    side.staging = owners->direct ? NULL : scope_pinned(scope, bytes, 1);
-    side.requests = scope_host(scope, most, sizeof(MPI_Request));
-    side.messages = scope_host(scope, most, sizeof *side.messages);
-    return side;
+    struct channel channel = channel_for_host(comm, checking);
+    channel.transport = transport;
+    channel.gpu = gpu;
+    channel.event = gpu_event_create(&gpu->queue);
+    return channel;
 }
 
-struct transfer transfer_reserve(struct owners *owners, struct scope *scope, int64_t out_bytes,
-                                 int64_t in_bytes, int64_t peers)
+static void open_transport(struct channel *channel, const struct transport *transport)
 {
-    struct transfer transfer = {.owners = owners};
-    transfer.out = reserve_side(owners, scope, out_bytes, peers);
-    transfer.in = reserve_side(owners, scope, in_bytes, peers);
-    return transfer;
+    channel->transport = transport;
+    channel->longest_message =
+        channel->gpu->queue.checking ? CHECKING_MESSAGE : transport->longest_message;
+    if (transport->open)
+        transport->open(channel);
+    channel->transport_is_open = true;
 }
 
-void transfer_aim(struct transfer *transfer, struct gpu_queue *queue, void *outgoing,
-                  void *incoming)
+static void close_transport(struct channel *channel)
 {
-    transfer->queue = queue;
-    transfer->out.device = outgoing;
-    transfer->in.device = incoming;
-    transfer->out.bytes = transfer->in.bytes = transfer->out.count = transfer->in.count = 0;
+    if (channel->transport_is_open && channel->transport->close)
+        channel->transport->close(channel);
+    channel->transport_is_open = false;
+    channel->state = NULL;
 }
 
-void transfer_add(struct transfer *transfer, bool out, int peer, int64_t offset, int64_t bytes)
+struct channel channel_open(MPI_Comm comm, struct gpu *gpu, const struct transport *transport)
 {
-    struct transfer_side *side = out ? &transfer->out : &transfer->in;
-    const int64_t limit = message_limit(transfer->owners), end = offset + bytes;
-    for (int64_t at = offset; side->messages && at < end; at += limit) {
-        side->messages[side->count++] =
-            (struct transfer_message){peer, (int)smaller(limit, end - at), at};
-        side->bytes = larger(side->bytes, end);
-    }
+    struct channel channel = channel_for_device(comm, gpu->queue.checking, gpu, transport);
+    open_transport(&channel, transport);
+    return channel;
 }
 
-static void add_peers(struct transfer *transfer, bool out, const struct peers *peers,
-                      int64_t item_bytes)
+void channel_switch(struct channel *channel, const struct transport *transport)
 {
-    for (int p = 0; p < peers->count && !faulted(transfer->owners->fault); p++)
-        transfer_add(transfer, out, peers->ranks[p], peers->starts[p] * item_bytes,
-                     (peers->starts[p + 1] - peers->starts[p]) * item_bytes);
-}
-
-struct transfer transfer_prepare(struct owners *owners, struct scope *scope, int64_t item_bytes,
-                                 void *outgoing, const struct peers *to, void *incoming,
-                                 const struct peers *from)
-{
-    struct transfer transfer =
-        transfer_reserve(owners, scope, peers_total(to) * item_bytes,
-                         peers_total(from) * item_bytes, larger(to->count, from->count));
-    transfer_aim(&transfer, owners->queue, outgoing, incoming);
-    add_peers(&transfer, true, to, item_bytes);
-    add_peers(&transfer, false, from, item_bytes);
-    return transfer;
-}
-
-static int64_t piece_bytes(const struct transfer *transfer)
-{
-    return larger(message_limit(transfer->owners), ceil_div(transfer->out.bytes, OWNERS_EVENTS));
-}
-
-void transfer_begin(const struct transfer *transfer)
-{
-    struct owners *owners = transfer->owners;
-    struct gpu_queue *copies = &owners->gpu.copies;
-    const struct transfer_side *out = &transfer->out;
-    if (out->count + transfer->in.count == 0)
+    if (transport == channel->transport)
         return;
-    gpu_event_record(transfer->queue, owners->packed);
-    if (owners->direct)
+    close_transport(channel);
+    open_transport(channel, transport);
+}
+
+void channel_reserve_sums(struct channel *channel, struct scope *scope, int count)
+{
+    channel->sum_buffer = scope_pinned(scope, count, sizeof *channel->sum_buffer);
+    channel->summed = gpu_event_create(&channel->gpu->queue);
+}
+
+void channel_close(struct channel *channel)
+{
+    if (!channel->gpu)
         return;
-    gpu_event_follow(copies, owners->packed);
-    const int64_t piece = piece_bytes(transfer);
-    for (int64_t at = 0; at < out->bytes; at += piece) {
-        gpu_copy(copies, advance(out->staging, at), advance(out->device, at),
-                 smaller(piece, out->bytes - at), GPU_DOWNLOAD);
-        gpu_event_record(copies, owners->staged[at / piece]);
+    close_transport(channel);
+    gpu_event_destroy(&channel->gpu->queue, channel->summed);
+    gpu_event_destroy(&channel->gpu->queue, channel->event);
+}
+
+static bool sleeps_while_waiting(const struct channel *channel)
+{
+    return channel->gpu->queue.blocking_waits;
+}
+
+int channel_wait_any(const struct channel *channel, int count, MPI_Request *requests)
+{
+    enum { POLLS_BEFORE_SLEEP = 16 };
+    const struct timespec pause = {.tv_nsec = 10000};
+    int index = 0;
+    if (!sleeps_while_waiting(channel)) {
+        MPI_Waitany(count, requests, &index, MPI_STATUS_IGNORE);
+        return index;
     }
+    for (int polls = 0, done = 0; !done; polls += polls < POLLS_BEFORE_SLEEP) {
+        if (polls == POLLS_BEFORE_SLEEP)
+            nanosleep(&pause, NULL);
+        MPI_Testany(count, requests, &index, &done, MPI_STATUS_IGNORE);
+    }
+    return index;
 }
 
-static void *address_of(const struct transfer_side *side, const struct transfer_message *message)
+/* The collective itself stays blocking, because a nonblocking one may add in another order. */
+void channel_idle_barrier(const struct channel *channel)
 {
-    return advance(side->staging ? side->staging : side->device, message->offset);
-}
-
-void transfer_end(const struct transfer *transfer)
-{
-    struct owners *owners = transfer->owners;
-    struct gpu_queue *copies = &owners->gpu.copies;
-    const struct transfer_side *out = &transfer->out, *in = &transfer->in;
-    if (out->count + in->count == 0)
+    MPI_Request barrier;
+    if (!sleeps_while_waiting(channel))
         return;
-    if (owners->direct)
-        gpu_event_wait(owners->queue, owners->packed);
-    for (int i = 0; i < in->count; i++)
-        MPI_Irecv(address_of(in, &in->messages[i]), in->messages[i].bytes, MPI_BYTE,
-                  in->messages[i].peer, TAG, owners->comm, &in->requests[i]);
-    for (int i = 0; i < out->count; i++) {
-        const struct transfer_message *message = &out->messages[i];
-        const int64_t last_byte = message->offset + message->bytes - 1;
-        if (!owners->direct)
-            gpu_event_wait(copies, owners->staged[last_byte / piece_bytes(transfer)]);
-        MPI_Isend(address_of(out, message), message->bytes, MPI_BYTE, message->peer, TAG,
-                  owners->comm, &out->requests[i]);
-    }
-    for (int left = in->count; left > 0; left--) {
-        const int i = owners_await(owners, in->count, in->requests);
-        if (!owners->direct)
-            gpu_copy(copies, advance(in->device, in->messages[i].offset),
-                     address_of(in, &in->messages[i]), in->messages[i].bytes, GPU_UPLOAD);
-    }
-    for (int i = 0; i < out->count; i++)
-        owners_await(owners, 1, &out->requests[i]);
-    if (!owners->direct)
-        gpu_synchronize(copies);
-    owners->messages_sent += out->count;
-    owners->bytes_sent += out->bytes;
-}
-
-bool transfer_once(struct owners *owners, int64_t item_bytes, void *outgoing,
-                   const struct peers *to, void *incoming, const struct peers *from)
-{
-    struct scope scope = scope_open(&owners->gpu);
-    const struct transfer transfer =
-        transfer_prepare(owners, &scope, item_bytes, outgoing, to, incoming, from);
-    const bool ready = owners_agree(owners);
-    if (ready) {
-        transfer_begin(&transfer);
-        transfer_end(&transfer);
-    }
-    scope_close(&scope);
-    return ready;
+    MPI_Ibarrier(channel->comm, &barrier);
+    channel_wait_any(channel, 1, &barrier);
 }
