@@ -176,8 +176,8 @@ static double time_vendor(const struct job *job)
         gpu_download(queue, job->list, space.list, job->n * (int64_t)sizeof(int64_t));
         scope_close(&scope);
     }
-    context_share(context, job->list, (size_t)job->n * sizeof(int64_t));
-    context_share(context, &seconds, sizeof seconds);
+    context_broadcast(context, job->list, (size_t)job->n * sizeof(int64_t));
+    context_broadcast(context, &seconds, sizeof seconds);
     check(call_leave(call));
     return seconds;
 }

@@ -166,7 +166,7 @@ static void run_problem(const struct system_kind *kind, int64_t n, int repeats, 
             "    first  B/row\n",
             binding->device_name, context->size, binding->teams, binding->transport, repeats);
     struct system s = {.kind = kind, .problem = {.kind = kind->base, .n = n}};
-    struct gpu_queue pattern = context->team.visitor;
+    struct gpu_queue pattern = context->team.array_queue;
     pattern.device = binding->device;
     pattern.fault = &s.fault;
     const struct gpu_selection selection = gpu_select(&pattern);

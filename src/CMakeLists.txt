@@ -14,7 +14,7 @@ add_library(hoist_internal STATIC
   dist/transport/messages.c dist/transport/mpi_support.c dist/transport/neighbours.c
   dist/transport/owners.c dist/transport/partition.c dist/transport/staged.c
   dist/transport/transfer.c dist/transport/transport.c
-  dist/context/call.c dist/context/context.c dist/context/layout.c dist/context/service.c
+  dist/context/call.c dist/context/context.c dist/context/layout.c dist/context/callbacks.c
   dist/context/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/pipeline.c
   halo/exchange.c halo/handle.c halo/plan.c

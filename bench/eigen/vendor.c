@@ -36,8 +36,8 @@ double time_vendor(const struct job *job)
     require(context->binding.teams == 1, "the vendor's routine needs one owner");
     const struct call call = call_enter(context, __func__);
     double seconds = context->owners ? time_on_owner(job) : 0;
-    context_share(context, job->values, (size_t)job->n * sizeof *job->values);
-    context_share(context, &seconds, sizeof seconds);
+    context_broadcast(context, job->values, (size_t)job->n * sizeof *job->values);
+    context_broadcast(context, &seconds, sizeof seconds);
     check(call_leave(call));
     return seconds;
 }

@@ -122,7 +122,7 @@ hoist_status hoist_context_create_queue(const hoist_context *context, hoist_queu
     struct fault fault = {0}, ignored = {0};
     struct device_list list = {.options = context->options};
     int device = 0;
-    list_backend(&list, context->team.visitor.backend, &ignored);
+    list_backend(&list, context->team.array_queue.backend, &ignored);
     while (device < list.count &&
            strcmp(list.devices[device].uuid, context->binding.device_uuid) != 0)
         device++;

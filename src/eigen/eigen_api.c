@@ -130,13 +130,13 @@ static bool solve(struct dense_call *d, struct eigensolver *solver, struct spect
         eigensolver_find_values(solver, s->values);
     if (!dense_finish(d))
         return false;
-    team_announce(&context->team, &solver->info, sizeof solver->info);
+    team_broadcast(&context->team, &solver->info, sizeof solver->info);
     if (solver->info != 0)
         return true;
-    team_announce(&context->team, s->values, (size_t)s->order * sizeof *s->values);
+    team_broadcast(&context->team, s->values, (size_t)s->order * sizeof *s->values);
     choose_pairs(context, solver->request, s);
-    if (!context_confer(context, (struct consensus){hash_words(s->numbers, (size_t)s->count),
-                                                    "the pairs that were chosen"}))
+    if (!context_agree_on(context, (struct consensus){hash_words(s->numbers, (size_t)s->count),
+                                                      "the pairs that were chosen"}))
         return false;
     const bool wanted = s->count > 0 && s->count <= tiles_columns(&solver->problem.z);
     if (context->owners && wanted)
@@ -163,7 +163,7 @@ static hoist_eigen_result summarize(hoist_context *context, const struct eigenso
                                      seconds[STAGE_VALUES] + seconds[STAGE_VECTORS],
                                  .chase_back_seconds = seconds[STAGE_CHASE_BACK],
                                  .band_back_seconds = seconds[STAGE_BAND_BACK]};
-    context_share(context, &result, sizeof result);
+    context_broadcast(context, &result, sizeof result);
     return result;
 }
 
@@ -228,11 +228,11 @@ static hoist_status ask_about(const char *function, hoist_context *context,
     int64_t need = 0;
     if (!bytes)
         fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "bytes is NULL");
-    if (context_confer(context, (struct consensus){check_shape(context, shape), "the shape"}) &&
+    if (context_agree_on(context, (struct consensus){check_shape(context, shape), "the shape"}) &&
         context->owners && shape)
         need = plan_shape(context, shape, check);
     if (context_agree(context) && bytes) {
-        context_share(context, &need, sizeof need);
+        context_broadcast(context, &need, sizeof need);
         *bytes = need;
     }
     return call_leave(call);

@@ -13,7 +13,7 @@ static const struct transport *choose_transport(const hoist_halo *halo,
                                                 const hoist_context *context)
 {
     const struct gpu_queue *own = halo->queue ? &halo->queue->gpu.queue : NULL;
-    const struct gpu_queue *usual = &context->team.visitor;
+    const struct gpu_queue *usual = &context->team.array_queue;
     const bool matches = own && own->backend == usual->backend && own->checking == usual->checking;
     if (context->binding.teams == 1)
         return transport_choose_among(halo->comm, matches ? own : NULL,

@@ -80,7 +80,7 @@ static int64_t array_bytes(const struct held *h)
 static void put_on_device(struct held *h)
 {
     struct device_array *d = h->device = scratch(1, sizeof *d);
-    struct gpu_queue pattern = {h->context->team.visitor.backend, h->context->binding.device,
+    struct gpu_queue pattern = {h->context->team.array_queue.backend, h->context->binding.device,
                                 h->context->options.check, .fault = &d->fault};
     const struct gpu_selection selection = gpu_select(&pattern);
     gpu_start(&d->gpu, &pattern, 0);

@@ -135,7 +135,7 @@ static void fail_on_last(const struct run *good, const struct run *bad, bool end
 static void bad_arrays(hoist_context *context)
 {
     struct trial t = {context, open_queue(context), HOIST_F64, 2, .shape = CHAIN, .size = 600};
-    const bool tells_apart = context->options.check || !context->team.visitor.backend->is_host;
+    const bool tells_apart = context->options.check || !context->team.array_queue.backend->is_host;
     trial_open(&t);
     for (int i = 0; i < (tells_apart ? 8 : 4); i++) {
         const hoist_memory memory = i / 2 % 2 ? HOIST_DEVICE : HOIST_HOST;

@@ -126,7 +126,7 @@ static void solve_from_device(hoist_context *context, int device)
     fixture_deal(&f);
     struct fault fault = {0};
     struct gpu gpu;
-    struct gpu_queue pattern = {context->team.visitor.backend, device, context->options.check,
+    struct gpu_queue pattern = {context->team.array_queue.backend, device, context->options.check,
                                 .fault = &fault};
     const struct gpu_selection selection = gpu_select(&pattern);
     gpu_start(&gpu, &pattern, 0);
@@ -167,7 +167,7 @@ static void solve_from_device(hoist_context *context, int device)
 static void arrays_may_lie_on_devices(hoist_context *context)
 {
     solve_from_device(context, context->binding.device);
-    if (context->team.visitor.backend->is_host && context->options.check)
+    if (context->team.array_queue.backend->is_host && context->options.check)
         solve_from_device(context, (context->binding.device + 1) % 4);
 }
 

@@ -149,7 +149,7 @@ static void contexts_refuse_what_cannot_work(hoist_context *job)
     CHECK(!context);
     FAILS(hoist_context_create(MPI_COMM_NULL, NULL, &context), HOIST_ERROR_ARGUMENT,
           "MPI_COMM_NULL");
-    if (job->options.backend == BACKEND_AUTO && job->team.visitor.backend->is_host)
+    if (job->options.backend == BACKEND_AUTO && job->team.array_queue.backend->is_host)
         FAILS(hoist_context_create(job->comm, "backend=cuda", &context), HOIST_ERROR_DEVICE,
               "no usable GPU");
     if (job->size == 1)

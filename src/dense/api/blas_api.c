@@ -202,7 +202,7 @@ hoist_status hoist_dense_norm(hoist_norm norm, const hoist_dense *a, double *val
         workspace_close(&ws);
     }
     if (dense_finish(&d) && value) {
-        context_share(d.call.context, &result, sizeof result);
+        context_broadcast(d.call.context, &result, sizeof result);
         *value = result;
     }
     return call_leave(d.call);

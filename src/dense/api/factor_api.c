@@ -15,8 +15,8 @@ static hoist_status factor_and_share(struct dense_call *d, enum factorization ki
 {
     int64_t result = dense_start(d) ? factor_matrix(&d->operands, kind, a, list, NULL) : 0;
     if (dense_finish(d) && info) {
-        team_announce(&d->call.context->team, list, (size_t)list_bytes);
-        team_announce(&d->call.context->team, &result, sizeof result);
+        team_broadcast(&d->call.context->team, list, (size_t)list_bytes);
+        team_broadcast(&d->call.context->team, &result, sizeof result);
         *info = result;
     }
     return call_leave(d->call);

@@ -86,7 +86,7 @@ hoist_status hoist_least_squares(hoist_transpose op, hoist_dense *a, hoist_dense
         larger(tiles_rows(&d.operands.tiles[0]), tiles_columns(&d.operands.tiles[0])));
     int64_t result = dense_start(&d) ? least_squares(&d.operands, op != HOIST_NO_TRANSPOSE) : 0;
     if (dense_finish(&d) && info) {
-        team_announce(&d.call.context->team, &result, sizeof result);
+        team_broadcast(&d.call.context->team, &result, sizeof result);
         *info = result;
     }
     return call_leave(d.call);

@@ -60,8 +60,8 @@ void dense_check_adjoint(struct dense_call *d, hoist_transpose op)
 
 bool dense_start(struct dense_call *d)
 {
-    return context_confer(d->call.context,
-                          (struct consensus){d->hash, "the matrices or the other arguments"}) &&
+    return context_agree_on(d->call.context,
+                            (struct consensus){d->hash, "the matrices or the other arguments"}) &&
            d->call.context->owners;
 }
 

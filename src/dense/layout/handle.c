@@ -9,7 +9,7 @@
 hoist_status hoist_dense_destroy(hoist_dense *matrix)
 {
     if (matrix)
-        context_settle(matrix->context);
+        context_await_tasks(matrix->context);
     if (!matrix || --matrix->references > 0)
         return HOIST_OK;
     hoist_dense *parent = matrix->parent;
@@ -93,8 +93,8 @@ hoist_status hoist_dense_create(hoist_context *context, hoist_type type,
                       shape->grid_columns, context->binding.teams);
         made->hash = HASH_OF(type, shape->rows, shape->columns, shape->block, shape->grid_rows);
     }
-    if (context_confer(context,
-                       (struct consensus){made ? made->hash : 0, "the matrix's type or shape"}) &&
+    if (context_agree_on(context,
+                         (struct consensus){made ? made->hash : 0, "the matrix's type or shape"}) &&
         made)
         allocate_on_owners(made, shape);
     return end_handle(call, made, matrix);
@@ -228,13 +228,13 @@ hoist_status hoist_dense_wrap(hoist_context *context, hoist_type type, const hoi
     struct claim *claims = made ? scope_host(&made->scope, context->size, sizeof *claims) : NULL;
     if (check_struct(&context->fault, "layout", layout, sizeof *layout) && made)
         made->hash = read_layout(context, layout, &made->tiles, &context->fault);
-    if (!context_confer(context,
-                        (struct consensus){made ? made->hash : 0, "the matrix's type or layout"}) ||
+    if (!context_agree_on(
+            context, (struct consensus){made ? made->hash : 0, "the matrix's type or layout"}) ||
         !made)
         return end_handle(call, made, matrix);
 
     const struct claim own = {layout->slab, made->tiles.own[0], made->tiles.own[1],
-                              context->binding.team, context->team.member};
+                              context->binding.team, context->team.rank};
     MPI_Allgather(&own, sizeof own, MPI_BYTE, claims, sizeof own, MPI_BYTE, context->comm);
     place_claims(made, claims, layout->kind);
     scope_free(&made->scope, claims);
@@ -254,7 +254,7 @@ hoist_status hoist_dense_view(hoist_dense *matrix, hoist_range range, hoist_dens
     const struct call call = call_enter(context, __func__);
     hoist_dense *made = begin_handle(context, matrix->tiles.type, view);
     const uint64_t hash = dense_check_range(&context->fault, matrix, range);
-    if (context_confer(context, (struct consensus){hash, "the matrix or the range"}) && made) {
+    if (context_agree_on(context, (struct consensus){hash, "the matrix or the range"}) && made) {
         made->tiles = dense_range(matrix, range);
         made->hash = hash;
         made->parent = matrix;

@@ -19,11 +19,11 @@ static void pass_faults_up(hoist_context *context)
     if (context->size > 1)
         fault_place(&context->fault, context->rank);
     if (!context->owners)
-        team_tell(team, &context->fault, sizeof context->fault);
+        team_send_to_owner(team, &context->fault, sizeof context->fault);
     for (int guest = 0; context->owners && guest < team->size; guest++) {
         if (guest == team->owner)
             continue;
-        team_hear(team, guest, &heard, sizeof heard);
+        team_receive_from(team, guest, &heard, sizeof heard);
         if (!faulted(&context->fault))
             context->fault = heard;
     }
@@ -45,15 +45,15 @@ static void serve(const struct operands *operands, const struct request *request
         tiles_part(*whole, top, top + request->lengths[0], left, left + request->lengths[1]);
     const struct block own = tiles_local(&part);
     const int64_t bytes = scalar_bytes(part.type);
-    team_move_runs(&context->team, request->kind == GIVE, own.data, own.rows * bytes,
-                   own.leading * bytes, own.columns, part.memory);
+    team_move_strided(&context->team, request->kind == GIVE, own.data, own.rows * bytes,
+                      own.leading * bytes, own.columns, part.memory);
     if (request->kind == GIVE && part.any_on_device)
         pass_faults_up(context);
 }
 
 static void ask(const struct operands *operands, struct request request)
 {
-    team_announce(&operands->context->team, &request, sizeof request);
+    team_broadcast(&operands->context->team, &request, sizeof request);
     serve(operands, &request);
 }
 
@@ -82,7 +82,7 @@ void operands_attend(const struct operands *operands)
 {
     for (;;) {
         struct request request = {.kind = DISMISSED};
-        team_announce(&operands->context->team, &request, sizeof request);
+        team_broadcast(&operands->context->team, &request, sizeof request);
         if (request.kind == DISMISSED)
             return;
         serve(operands, &request);

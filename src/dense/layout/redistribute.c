@@ -300,7 +300,7 @@ static void copy_chunk(struct redistributor *r, const struct tiles *to, const st
         move_members(r, from, from_places, r->taken, true);
     if (owners > 1) {
         for_each_pair(&c, COUNT);
-        transfer_aim(&r->transfer, r->queue, r->outgoing, r->incoming);
+        transfer_reset(&r->transfer, r->queue, r->outgoing, r->incoming);
         add_messages(&r->transfer, true, c.sent, owners);
         add_messages(&r->transfer, false, c.received, owners);
     }

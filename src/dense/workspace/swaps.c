@@ -105,7 +105,7 @@ static void swap_columns(struct dense_workspace *ws, const struct swap_plan *pla
     for (int p = 0; p < count; p++)
         copy_rows(ws, plan, local, p, false);
     if (count > 1) {
-        transfer_aim(&ws->transfer, ws->main, ws->swapped[0], ws->swapped[1]);
+        transfer_reset(&ws->transfer, ws->main, ws->swapped[0], ws->swapped[1]);
         for (int k = 0; k < 2 * count; k++) {
             const int64_t *start = &plan->starts[k % 2][k / 2];
             if (k / 2 != ws->work.own[0])

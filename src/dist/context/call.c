@@ -4,7 +4,7 @@
 
 struct call call_enter(hoist_context *context, const char *name)
 {
-    context_settle(context);
+    context_await_tasks(context);
     if (!worker_is_caller(context))
         context->open_calls++;
     const struct call call = {context, context_select(context)};
@@ -34,7 +34,7 @@ hoist_status call_leave(struct call call)
     return fault_report(&call.context->fault);
 }
 
-bool context_confer(hoist_context *context, struct consensus consensus)
+bool context_agree_on(hoist_context *context, struct consensus consensus)
 {
     struct team *team = &context->team;
     struct fault *fault = &context->fault;
@@ -45,13 +45,13 @@ bool context_confer(hoist_context *context, struct consensus consensus)
         struct fault fault;
     } opinion = {consensus.hash, *fault};
     if (!context->owners) {
-        team_tell(team, &opinion, sizeof opinion);
+        team_send_to_owner(team, &opinion, sizeof opinion);
     } else {
         bool same = true;
         for (int guest = 0; guest < team->size; guest++) {
             if (guest == team->owner)
                 continue;
-            team_hear(team, guest, &opinion, sizeof opinion);
+            team_receive_from(team, guest, &opinion, sizeof opinion);
             same &= opinion.hash == consensus.hash;
             if (fault_grade(&opinion.fault) < fault_grade(fault))
                 *fault = opinion.fault;
@@ -62,13 +62,13 @@ bool context_confer(hoist_context *context, struct consensus consensus)
         if (context->owners->size > 1)
             agree(context->owners->comm, fault, -1, consensus);
     }
-    team_announce(team, fault, sizeof *fault);
+    team_broadcast(team, fault, sizeof *fault);
     return !faulted(fault);
 }
 
-void context_share(hoist_context *context, void *message, size_t bytes)
+void context_broadcast(hoist_context *context, void *message, size_t bytes)
 {
     if (context->owners)
         owners_broadcast(context->owners, 0, message, (int64_t)bytes);
-    team_announce(&context->team, message, bytes);
+    team_broadcast(&context->team, message, bytes);
 }

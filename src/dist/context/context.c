@@ -84,7 +84,7 @@ static void describe_binding(hoist_context *context, const struct placement *pla
         snprintf(binding->device_uuid, sizeof binding->device_uuid, "%s", device->uuid);
         snprintf(binding->device_pci, sizeof binding->device_pci, "%s", device->pci);
     }
-    team_announce(&context->team, binding, sizeof *binding);
+    team_broadcast(&context->team, binding, sizeof *binding);
 }
 
 /* The other owners on the same card or, for the host back end, on the same node. */
@@ -244,7 +244,7 @@ hoist_status hoist_context_trim(hoist_context *context)
 {
     if (!context)
         return report_null(__func__, "context");
-    context_settle(context);
+    context_await_tasks(context);
     const struct gpu_selection selection = context_select(context);
     if (context->owners)
         pool_trim(&context->owners->gpu.memory);
@@ -257,7 +257,7 @@ hoist_status hoist_context_set_progress(hoist_context *context, hoist_progress_f
 {
     if (!context)
         return report_null(__func__, "context");
-    context_settle(context);
+    context_await_tasks(context);
     context->progress = progress;
     context->progress_user = user;
     return HOIST_OK;
@@ -274,7 +274,7 @@ hoist_status hoist_context_get_counters(const hoist_context *context, hoist_coun
 {
     if (!context)
         return report_null(__func__, "context");
-    context_settle(context);
+    context_await_tasks(context);
     const struct pool *pool = &context->as_owner.gpu.memory;
     const hoist_counters now = {.bytes_in = context->team.bytes_in,
                                 .bytes_out = context->team.bytes_out,
@@ -299,7 +299,7 @@ hoist_status hoist_context_measure_transports(hoist_context *context, hoist_tran
     if (context_agree(context) && owners && owners->size > 1)
         found = transports_measure(owners, (enum transport_choice)context->options.transport);
     if (context_agree(context))
-        context_share(context, &found, sizeof found);
+        context_broadcast(context, &found, sizeof found);
     const hoist_status status = call_leave(call);
     return status == HOIST_OK ? report_struct("transports", transports, &found, sizeof found)
                               : status;

@@ -47,7 +47,7 @@ struct call {
 
 /* Waits for the context's tasks, unless it is called by one. It must come before the calling thread
  * touches the context or its objects. */
-void context_settle(const hoist_context *context);
+void context_await_tasks(const hoist_context *context);
 
 /* Settles. `name` labels the call for profilers. */
 struct call call_enter(hoist_context *context, const char *name);
@@ -60,15 +60,15 @@ hoist_status call_leave(struct call call);
 
 /* Shares any rank's fault with all, checks that they have the same hash, and returns whether all
  * is well. Guests take part through their owner, asleep. */
-bool context_confer(hoist_context *context, struct consensus consensus);
+bool context_agree_on(hoist_context *context, struct consensus consensus);
 
 static inline bool context_agree(hoist_context *context)
 {
-    return context_confer(context, (struct consensus){0});
+    return context_agree_on(context, (struct consensus){0});
 }
 
 /* Copies the first owner's message to every rank. */
-void context_share(hoist_context *context, void *message, size_t bytes);
+void context_broadcast(hoist_context *context, void *message, size_t bytes);
 
 /* Allocates a zeroed object that holds a reference to the context, or sets the fault. */
 void *context_new_object(hoist_context *context, size_t size);

@@ -13,8 +13,8 @@ static void place_members(struct layout *layout, const struct holding *members)
 {
     const struct owners *owners = layout->context->owners;
     for (int m = 0; m < layout->context->team.size; m++) {
-        layout->member_firsts[m] = members[m].first;
-        layout->member_starts[m + 1] = layout->owned += members[m].rows;
+        layout->caller_starts[m] = members[m].first;
+        layout->team_starts[m + 1] = layout->owned += members[m].rows;
     }
     partition_gather(layout->partition, owners, layout->owned);
 }
@@ -27,7 +27,7 @@ static void find_runs(struct layout *layout, struct scope *scope, const struct h
     const int64_t first = layout->partition->starts[owners->rank];
     bool moved = false;
     for (int m = 0; m < context->team.size; m++)
-        moved |= members[m].rows > 0 && members[m].first != first + layout->member_starts[m];
+        moved |= members[m].rows > 0 && members[m].first != first + layout->team_starts[m];
     layout->runs = owners_reduce(owners, moved, MPI_MAX) ? context->size : 1;
     int64_t *table = scope_host(scope, 2 * layout->runs, sizeof *table);
     if (!owners_agree(owners))
@@ -38,7 +38,7 @@ static void find_runs(struct layout *layout, struct scope *scope, const struct h
         return;
     for (int m = 0; m < context->team.size; m++) {
         layout->run_starts[members[m].rank] = members[m].first;
-        layout->run_targets[members[m].rank] = first + layout->member_starts[m];
+        layout->run_targets[members[m].rank] = first + layout->team_starts[m];
     }
     MPI_Allreduce(MPI_IN_PLACE, table, 2 * context->size, MPI_INT64_T, MPI_SUM, owners->comm);
 }
@@ -77,14 +77,14 @@ bool layout_create(struct layout *layout, hoist_context *context, struct scope *
     if (context->owners) {
         members = scope_host(scope, context->team.size, sizeof *members);
         layout->partition = partition_create(context->owners);
-        layout->member_starts = scope_host(scope, context->team.size + 1, sizeof(int64_t));
-        layout->member_firsts = scope_host(scope, context->team.size, sizeof(int64_t));
+        layout->team_starts = scope_host(scope, context->team.size + 1, sizeof(int64_t));
+        layout->caller_starts = scope_host(scope, context->team.size, sizeof(int64_t));
     }
-    if (!context_confer(context, (struct consensus){HASH_OF(type), "the scalar type"}))
+    if (!context_agree_on(context, (struct consensus){HASH_OF(type), "the scalar type"}))
         return false;
 
     const struct holding own = count_rows(layout);
-    team_collect(&context->team, &own, sizeof own, members);
+    team_gather_messages(&context->team, &own, sizeof own, members);
     if (members) {
         place_members(layout, members);
         find_runs(layout, scope, members);
@@ -98,9 +98,9 @@ bool layout_create(struct layout *layout, hoist_context *context, struct scope *
 int64_t layout_caller_row(const struct layout *layout, int64_t row)
 {
     int member = 0;
-    while (row >= layout->member_starts[member + 1])
+    while (row >= layout->team_starts[member + 1])
         member++;
-    return layout->member_firsts[member] + row - layout->member_starts[member];
+    return layout->caller_starts[member] + row - layout->team_starts[member];
 }
 
 void layout_check_vector(const struct layout *layout, const char *name, const void *array,
@@ -112,7 +112,7 @@ void layout_check_vector(const struct layout *layout, const char *name, const vo
 static struct team *aim_team(const struct layout *layout, void *vector)
 {
     struct team *team = &layout->context->team;
-    const int64_t bytes = scalar_bytes(layout->type), *starts = layout->member_starts;
+    const int64_t bytes = scalar_bytes(layout->type), *starts = layout->team_starts;
     for (int m = 0; team_is_owner(team) && m < team->size; m++)
         team->parts[m] = (struct team_part){advance(vector, starts[m] * bytes),
                                             (starts[m + 1] - starts[m]) * bytes};

@@ -17,8 +17,8 @@ struct layout {
     /* The rest is the owner's. */
     int64_t owned;
     struct partition *partition;
-    int64_t *member_starts; /* the members' first rows within the owner's, then `owned` */
-    int64_t *member_firsts; /* the same rows in the caller's numbering */
+    int64_t *team_starts;   /* the members' first rows within the owner's, then `owned` */
+    int64_t *caller_starts; /* the same rows in the caller's numbering */
     int64_t runs;           /* the caller's rows from run_starts[r] on begin at run_targets[r] */
     int64_t *run_starts, *run_targets;
 };

@@ -142,7 +142,7 @@ static void await_tasks(const hoist_context *context, const hoist_task *task)
     pthread_mutex_unlock(&w->lock);
 }
 
-void context_settle(const hoist_context *context)
+void context_await_tasks(const hoist_context *context)
 {
     if (context->worker && !worker_is_caller(context))
         await_tasks(context, NULL);

@@ -26,8 +26,8 @@ struct own_end {
 void team_open(struct team *team, MPI_Comm comm, int owner, int64_t slot_bytes,
                const struct gpu_queue *pattern, struct gpu *gpu)
 {
-    *team = (struct team){.comm = comm, .owner = owner, .visitor = *pattern};
-    MPI_Comm_rank(comm, &team->member);
+    *team = (struct team){.comm = comm, .owner = owner, .array_queue = *pattern};
+    MPI_Comm_rank(comm, &team->rank);
     MPI_Comm_size(comm, &team->size);
     ring_open(&team->ring, comm, owner, slot_bytes, pattern->fault);
     MPI_Barrier(comm);
@@ -43,12 +43,12 @@ void team_open(struct team *team, MPI_Comm comm, int owner, int64_t slot_bytes,
         team->flows[i / RING_SLOTS].events[i % RING_SLOTS] = gpu_event_create(&gpu->queue);
 }
 
-static void close_visitor(struct team *team)
+static void close_array_queue(struct team *team)
 {
-    if (!team->visitor.state)
+    if (!team->array_queue.state)
         return;
-    const struct gpu_selection selection = gpu_select(&team->visitor);
-    gpu_close(&team->visitor);
+    const struct gpu_selection selection = gpu_select(&team->array_queue);
+    gpu_close(&team->array_queue);
     gpu_restore(selection);
 }
 
@@ -56,7 +56,7 @@ void team_close(struct team *team)
 {
     if (team->size == 0)
         return;
-    close_visitor(team);
+    close_array_queue(team);
     for (int i = 0; team->flows && i < team->size * RING_SLOTS; i++)
         gpu_event_destroy(&team->gpu->queue, team->flows[i / RING_SLOTS].events[i % RING_SLOTS]);
     if (team->pinned)
@@ -68,13 +68,13 @@ void team_close(struct team *team)
 
 static int locate(const struct team *team, const void *array)
 {
-    return team->visitor.backend->runtime->locate(team->visitor.checking, array);
+    return team->array_queue.backend->runtime->locate(team->array_queue.checking, array);
 }
 
 void team_check_array(struct team *team, const char *name, const void *array, int64_t bytes,
                       hoist_memory memory)
 {
-    gpu_check_array(&team->visitor, name, array, bytes, memory);
+    gpu_check_array(&team->array_queue, name, array, bytes, memory);
 }
 
 /* Copies the array's next `bytes` to or from `packed`: on the queue, or without one on the host. */
@@ -101,10 +101,10 @@ static void copy_span(struct gpu_queue *queue, const struct own_end *end, char *
 /* Copies between a slot and a device array that the owner's queue cannot reach. */
 static void visit(struct team *team, const struct own_end *end, char *slot, int64_t bytes)
 {
-    struct gpu_queue *queue = &team->visitor;
+    struct gpu_queue *queue = &team->array_queue;
     const int device = locate(team, end->up ? end->from : end->to);
     if (device != queue->device)
-        close_visitor(team);
+        close_array_queue(team);
     queue->device = device;
     const struct gpu_selection selection = gpu_select(queue);
     if (!queue->state)
@@ -124,9 +124,9 @@ static struct fifo *fifo_of(const struct team *team, int member, bool up)
 /* Moves this member's next chunk, sleeping until its fifo allows it. */
 static void move_own_chunk(struct team *team, struct own_end *end)
 {
-    struct fifo *fifo = fifo_of(team, team->member, end->up);
+    struct fifo *fifo = fifo_of(team, team->rank, end->up);
     const int64_t bytes = smaller(team->ring.slot_bytes, end->bytes - end->done);
-    char *slot = (end->up ? ring_await_space : ring_await_chunk)(&team->ring, team->member, fifo);
+    char *slot = (end->up ? ring_await_space : ring_await_chunk)(&team->ring, team->rank, fifo);
     if (end->memory == HOIST_DEVICE)
         visit(team, end, slot, bytes);
     else
@@ -165,12 +165,12 @@ static bool serve_member(struct team *team, int member, bool up)
 static void copy_in_place(struct team *team, struct own_end *end)
 {
     struct gpu_queue *queue = team->queue;
-    void *part = team->parts[team->member].at;
+    void *part = team->parts[team->rank].at;
     if (end->bytes == 0 || end->memory != HOIST_DEVICE ||
         locate(team, end->up ? end->from : end->to) != queue->device)
         return;
     copy_span(queue, end, part, end->bytes, GPU_WITHIN);
-    team->flows[team->member].chunks = 0;
+    team->flows[team->rank].chunks = 0;
     end->done = end->bytes;
 }
 
@@ -188,7 +188,7 @@ static void lead_transfer(struct team *team, struct own_end *end)
     copy_in_place(team, end);
     for (int m = 0; m < team->size; m++)
         team->bytes_through_host += team->flows[m].chunks > 0 ? team->parts[m].bytes : 0;
-    struct fifo *own = fifo_of(team, team->member, up);
+    struct fifo *own = fifo_of(team, team->rank, up);
     for (bool open = true; open;) {
         const uint32_t full = atomic_load(&own->filled) - atomic_load(&own->drained);
         bool moved = end->done < end->bytes && (up ? full < RING_SLOTS : full > 0);
@@ -230,8 +230,8 @@ void team_scatter(struct team *team, void *array, int64_t bytes, hoist_memory me
                  .to = array, .run = bytes, .pitch = bytes, .bytes = bytes, .memory = memory});
 }
 
-void team_move_runs(struct team *team, bool up, void *array, int64_t bytes, int64_t pitch,
-                    int64_t count, hoist_memory memory)
+void team_move_strided(struct team *team, bool up, void *array, int64_t bytes, int64_t pitch,
+                       int64_t count, hoist_memory memory)
 {
     const int64_t run = pitch == bytes ? bytes * count : bytes;
     transfer(team,
@@ -258,34 +258,34 @@ static void get(struct team *team, int guest, bool up, void *message, size_t byt
     }
 }
 
-void team_tell(struct team *team, const void *message, size_t bytes)
+void team_send_to_owner(struct team *team, const void *message, size_t bytes)
 {
-    put(team, team->member, true, message, bytes);
+    put(team, team->rank, true, message, bytes);
 }
 
-void team_hear(struct team *team, int guest, void *message, size_t bytes)
+void team_receive_from(struct team *team, int guest, void *message, size_t bytes)
 {
     get(team, guest, true, message, bytes);
 }
 
-void team_announce(struct team *team, void *message, size_t bytes)
+void team_broadcast(struct team *team, void *message, size_t bytes)
 {
     if (!team_is_owner(team))
-        get(team, team->member, false, message, bytes);
+        get(team, team->rank, false, message, bytes);
     for (int m = 0; team_is_owner(team) && m < team->size; m++)
         if (m != team->owner)
             put(team, m, false, message, bytes);
 }
 
-void team_collect(struct team *team, const void *message, size_t bytes, void *all)
+void team_gather_messages(struct team *team, const void *message, size_t bytes, void *all)
 {
     if (!team_is_owner(team))
-        team_tell(team, message, bytes);
+        team_send_to_owner(team, message, bytes);
     for (int m = 0; team_is_owner(team) && m < team->size; m++) {
         void *to = (char *)all + (size_t)m * bytes;
         if (m == team->owner)
             memcpy(to, message, bytes);
         else
-            team_hear(team, m, to, bytes);
+            team_receive_from(team, m, to, bytes);
     }
 }

@@ -16,11 +16,11 @@ struct team_part {
 
 struct team {
     MPI_Comm comm;
-    int size, member, owner;
+    int size, rank, owner; /* of `comm` */
     struct ring ring;
     bool pinned;
     /* A queue on whichever device holds this rank's own arrays, opened when first needed. */
-    struct gpu_queue visitor;
+    struct gpu_queue array_queue;
     /* The rest is the owner's. */
     struct gpu *gpu;
     struct gpu_queue *queue; /* that transfers run on; the main one unless a caller changes it */
@@ -32,7 +32,7 @@ struct team {
 
 static inline bool team_is_owner(const struct team *team)
 {
-    return team->member == team->owner;
+    return team->rank == team->owner;
 }
 
 /* Takes over `comm`. `pattern` names the back end and the fault; `gpu` is read only on the owner.
@@ -50,16 +50,16 @@ void team_gather(struct team *team, const void *array, int64_t bytes, hoist_memo
 void team_scatter(struct team *team, void *array, int64_t bytes, hoist_memory memory);
 
 /* The same either way, for an array of `count` runs of `bytes` that lie `pitch` apart. */
-void team_move_runs(struct team *team, bool up, void *array, int64_t bytes, int64_t pitch,
-                    int64_t count, hoist_memory memory);
+void team_move_strided(struct team *team, bool up, void *array, int64_t bytes, int64_t pitch,
+                       int64_t count, hoist_memory memory);
 
-/* Host messages. A guest's team_tell meets the owner's
- * team_hear for that guest; team_announce copies the owner's message to all. */
-void team_tell(struct team *team, const void *message, size_t bytes);
-void team_hear(struct team *team, int guest, void *message, size_t bytes);
-void team_announce(struct team *team, void *message, size_t bytes);
+/* Host messages. A guest's team_send_to_owner meets the owner's
+ * team_receive_from for that guest; team_broadcast copies the owner's message to all. */
+void team_send_to_owner(struct team *team, const void *message, size_t bytes);
+void team_receive_from(struct team *team, int guest, void *message, size_t bytes);
+void team_broadcast(struct team *team, void *message, size_t bytes);
 
 /* Gives the owner every member's message, in order. */
-void team_collect(struct team *team, const void *message, size_t bytes, void *all);
+void team_gather_messages(struct team *team, const void *message, size_t bytes, void *all);
 
 #endif

@@ -24,8 +24,8 @@ struct transfer transfer_reserve(struct channel *channel, struct scope *scope, i
     return transfer;
 }
 
-void transfer_aim(struct transfer *transfer, struct gpu_queue *queue, void *outgoing,
-                  void *incoming)
+void transfer_reset(struct transfer *transfer, struct gpu_queue *queue, void *outgoing,
+                    void *incoming)
 {
     transfer->queue = queue;
     transfer->out.array = outgoing;
@@ -66,7 +66,7 @@ struct transfer transfer_prepare(struct channel *channel, struct scope *scope, i
     struct transfer transfer = transfer_reserve(
         channel, scope, items_to_reserve(channel, to) * item_bytes,
         items_to_reserve(channel, from) * item_bytes, larger(to->count, from->count));
-    transfer_aim(&transfer, channel->gpu ? &channel->gpu->queue : NULL, outgoing, incoming);
+    transfer_reset(&transfer, channel->gpu ? &channel->gpu->queue : NULL, outgoing, incoming);
     if (!faulted(scope->fault)) {
         add_peers(&transfer, true, to, item_bytes);
         add_peers(&transfer, false, from, item_bytes);
@@ -93,7 +93,7 @@ void transfer_end(const struct transfer *transfer)
 void transfer_one_way(struct transfer *transfer, struct gpu_queue *queue, bool out, int peer,
                       void *data, int64_t bytes)
 {
-    transfer_aim(transfer, queue, data, data);
+    transfer_reset(transfer, queue, data, data);
     transfer_add(transfer, out, peer, 0, bytes);
     transfer_begin(transfer);
     transfer_end(transfer);

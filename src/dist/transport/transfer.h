@@ -47,12 +47,12 @@ struct transfer {
 };
 
 /* Allocates for transfers of up to these bytes each way, with up to `peers` ranks. Before each
- * exchange, call transfer_aim to set its arrays and empty its lists, and then transfer_add for
+ * exchange, call transfer_reset to set its arrays and empty its lists, and then transfer_add for
  * every range of bytes that goes out or comes in. */
 struct transfer transfer_reserve(struct channel *channel, struct scope *scope, int64_t out_bytes,
                                  int64_t in_bytes, int64_t peers);
-void transfer_aim(struct transfer *transfer, struct gpu_queue *queue, void *outgoing,
-                  void *incoming);
+void transfer_reset(struct transfer *transfer, struct gpu_queue *queue, void *outgoing,
+                    void *incoming);
 void transfer_add(struct transfer *transfer, bool out, int peer, int64_t offset, int64_t bytes);
 
 /* Prepares to send `outgoing` to `to` and receive `incoming` from `from`, any number of times, in

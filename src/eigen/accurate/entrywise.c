@@ -141,8 +141,8 @@ hoist_status measure_matrix(const hoist_dense *a, const double *weights, double 
     if (dense_start(&d))
         measure_windows(&d.operands, weights, largest, sums);
     if (dense_finish(&d)) {
-        context_share(a->context, largest, bytes);
-        context_share(a->context, sums, bytes);
+        context_broadcast(a->context, largest, bytes);
+        context_broadcast(a->context, sums, bytes);
     }
     return call_leave(d.call);
 }

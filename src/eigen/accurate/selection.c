@@ -143,8 +143,8 @@ int64_t count_marked(const struct job *job, long double shift)
 hoist_status compare_choices(struct job *job)
 {
     const struct call call = call_enter(job->context, __func__);
-    context_confer(job->context, (struct consensus){hash_bytes(0, job->marks, (size_t)job->order),
-                                                    "the pairs that were chosen"});
+    context_agree_on(job->context, (struct consensus){hash_bytes(0, job->marks, (size_t)job->order),
+                                                      "the pairs that were chosen"});
     return call_leave(call);
 }
 

@@ -2,9 +2,9 @@
 
 #include "core/hash.h"
 
-enum errand_kind { APPLY_MATRIX = 1, APPLY_PRECONDITIONER, MONITOR };
+enum callback_kind { APPLY_MATRIX = 1, APPLY_PRECONDITIONER, MONITOR };
 
-/* The owner's side of an errand. */
+/* The owner's side of a callback. */
 struct owners_part {
     const void *x;
     void *y;
@@ -29,29 +29,29 @@ static void check_return(hoist_context *context, const char *callback, int code)
                   code);
 }
 
-static void run_monitor(struct caller *caller, struct errand errand, hoist_reason *reason)
+static void run_monitor(struct caller *caller, struct callback_request asked, hoist_reason *reason)
 {
     hoist_context *context = caller->layout->context;
     caller->monitoring = true;
     check_return(context, "monitor",
-                 caller->monitor.call(caller->monitor.user, errand.count, errand.value, reason));
+                 caller->monitor.call(caller->monitor.user, asked.count, asked.value, reason));
     caller->monitoring = false;
     if (*reason != HOIST_ITERATING)
         *reason = *reason > 0 ? HOIST_CONVERGED_MONITOR : HOIST_DIVERGED_MONITOR;
-    context_confer(context,
-                   (struct consensus){HASH_OF(*reason), "whether the monitor stops the solve"});
+    context_agree_on(context,
+                     (struct consensus){HASH_OF(*reason), "whether the monitor stops the solve"});
 }
 
-static void run_errand(void *self, struct errand errand, void *local)
+static void run_callback(void *self, struct callback_request asked, void *local)
 {
     struct caller *caller = self;
     hoist_context *context = caller->layout->context;
     struct owners_part none = {0}, *part = local ? local : &none;
-    if (errand.kind == MONITOR) {
-        run_monitor(caller, errand, &part->reason);
+    if (asked.kind == MONITOR) {
+        run_monitor(caller, asked, &part->reason);
         return;
     }
-    const bool is_matrix = errand.kind == APPLY_MATRIX;
+    const bool is_matrix = asked.kind == APPLY_MATRIX;
     const struct callback *callback = is_matrix ? &caller->matrix : &caller->preconditioner;
     layout_scatter(caller->layout, part->x, callback->x, HOIST_HOST);
     check_return(context, is_matrix ? "matrix" : "preconditioner",
@@ -60,25 +60,27 @@ static void run_errand(void *self, struct errand errand, void *local)
     layout_gather(caller->layout, part->y, callback->y, HOIST_HOST);
 }
 
-static struct service service_of(struct caller *caller)
+static struct callback_service service_of(struct caller *caller)
 {
-    return (struct service){caller->layout->context, run_errand, caller};
+    return (struct callback_service){caller->layout->context, run_callback, caller};
 }
 
-static hoist_reason request(struct caller *caller, struct errand errand, struct owners_part part)
+static hoist_reason request(struct caller *caller, struct callback_request asked,
+                            struct owners_part part)
 {
-    const struct service service = service_of(caller);
-    return service_request(&service, errand, &part) ? part.reason : HOIST_DIVERGED_MONITOR;
+    const struct callback_service service = service_of(caller);
+    return callbacks_invoke(&service, asked, &part) ? part.reason : HOIST_DIVERGED_MONITOR;
 }
 
 void caller_apply_matrix(void *caller, const void *x, void *y)
 {
-    request(caller, (struct errand){.kind = APPLY_MATRIX}, (struct owners_part){.x = x, .y = y});
+    request(caller, (struct callback_request){.kind = APPLY_MATRIX},
+            (struct owners_part){.x = x, .y = y});
 }
 
 void caller_apply_preconditioner(void *caller, const void *x, void *y)
 {
-    request(caller, (struct errand){.kind = APPLY_PRECONDITIONER},
+    request(caller, (struct callback_request){.kind = APPLY_PRECONDITIONER},
             (struct owners_part){.x = x, .y = y});
 }
 
@@ -86,13 +88,14 @@ hoist_reason caller_monitor(struct caller *caller, int64_t iteration, double nor
 {
     if (!caller->monitor.call)
         return HOIST_ITERATING;
-    return request(caller, (struct errand){MONITOR, iteration, norm}, (struct owners_part){0});
+    return request(caller, (struct callback_request){MONITOR, iteration, norm},
+                   (struct owners_part){0});
 }
 
 void caller_attend(struct caller *caller)
 {
-    const struct service service = service_of(caller);
-    service_attend(&service);
+    const struct callback_service service = service_of(caller);
+    callbacks_serve(&service);
 }
 
 struct vectors layout_vectors(const struct layout *layout)

@@ -1,9 +1,9 @@
-/* The caller's callbacks, as errands that owners can request in the middle of an algorithm. */
+/* The caller's callbacks, which owners can invoke in the middle of an algorithm. */
 #ifndef HOIST_SPARSE_API_CALLER_H
 #define HOIST_SPARSE_API_CALLER_H
 
+#include "dist/context/callbacks.h"
 #include "dist/context/layout.h"
-#include "dist/context/service.h"
 #include "sparse/matrix/vectors.h"
 
 #include <hoist/solver.h>

@@ -14,7 +14,7 @@ hoist_matrix *matrix_retain(hoist_matrix *matrix)
 hoist_status hoist_matrix_destroy(hoist_matrix *matrix)
 {
     if (matrix)
-        context_settle(matrix->layout.context);
+        context_await_tasks(matrix->layout.context);
     if (!matrix || --matrix->references > 0)
         return HOIST_OK;
     for (int i = 0; i <= HOIST_NEAR_NULL_SPACE; i++)
@@ -125,7 +125,7 @@ hoist_status hoist_matrix_set_block_size(hoist_matrix *matrix, int block_size)
         fault_set(&context->fault, HOIST_ERROR_ARGUMENT,
                   "block_size is %d, which does not divide this rank's %lld rows", block_size,
                   (long long)matrix->layout.rows);
-    if (context_confer(context, (struct consensus){HASH_OF(block_size), "block_size"})) {
+    if (context_agree_on(context, (struct consensus){HASH_OF(block_size), "block_size"})) {
         matrix->version += block_size != matrix->block_size;
         matrix->block_size = block_size;
     }
@@ -173,7 +173,7 @@ hoist_status hoist_matrix_set_space(hoist_matrix *matrix, hoist_space space, int
 
     const struct consensus consensus = {HASH_OF(space, constant != 0, count),
                                         "space, constant or count"};
-    if (context_confer(context, consensus)) {
+    if (context_agree_on(context, consensus)) {
         struct subspace *subspace =
             import_space(&matrix->layout, constant != 0, count, memory, vectors);
         if (context_agree(context)) {
@@ -215,7 +215,7 @@ hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose op, hoi
     check_transpose(&context->fault, op);
     layout_check_vector(&matrix->layout, "x", x, memory);
     layout_check_vector(&matrix->layout, "y", y, memory);
-    if (context_confer(context, (struct consensus){HASH_OF(op), "op"})) {
+    if (context_agree_on(context, (struct consensus){HASH_OF(op), "op"})) {
         struct caller caller = {&matrix->layout, op, .matrix = matrix->callback};
         struct linear_map map = {caller_apply_matrix, &caller};
         if (!matrix->callback.apply)

@@ -16,7 +16,7 @@ hoist_preconditioner *preconditioner_retain(hoist_preconditioner *preconditioner
 hoist_status hoist_preconditioner_destroy(hoist_preconditioner *preconditioner)
 {
     if (preconditioner)
-        context_settle(preconditioner->matrix->layout.context);
+        context_await_tasks(preconditioner->matrix->layout.context);
     if (!preconditioner || --preconditioner->references > 0)
         return HOIST_OK;
     hoist_matrix *matrix = preconditioner->matrix;
@@ -200,7 +200,7 @@ hoist_preconditioner *preconditioner_build(hoist_matrix *matrix, const struct op
         build_on_owners(p, options);
     p->info.levels = (int)larger(p->info.levels, 1);
     p->info.setup_seconds = clock_seconds() - start;
-    context_share(context, &p->info, sizeof p->info);
+    context_broadcast(context, &p->info, sizeof p->info);
     return settle(context, p);
 }
 
@@ -230,7 +230,7 @@ hoist_status hoist_preconditioner_create(hoist_matrix *matrix, const char *optio
         HASH_OF((int64_t)options_hash(&parsed, HOIST_SCOPE_PRECONDITIONER), parsed.krylov),
         "the preconditioner's options"};
     hoist_preconditioner *p =
-        context_confer(context, consensus) ? preconditioner_build(matrix, &parsed) : NULL;
+        context_agree_on(context, consensus) ? preconditioner_build(matrix, &parsed) : NULL;
     return deliver(call, p, preconditioner);
 }
 
@@ -284,7 +284,7 @@ hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner, ho
     check_transpose(&context->fault, op);
     layout_check_vector(layout, "x", x, memory);
     layout_check_vector(layout, "y", y, memory);
-    if (context_confer(context, (struct consensus){HASH_OF(op), "op"})) {
+    if (context_agree_on(context, (struct consensus){HASH_OF(op), "op"})) {
         struct caller caller = {layout, op, .preconditioner = preconditioner->callback};
         caller_map_arrays(&caller, preconditioner_map(preconditioner, &caller),
                           -preconditioner->exponent, memory, x, y);
@@ -297,6 +297,6 @@ hoist_status hoist_preconditioner_get_info(const hoist_preconditioner *precondit
 {
     if (!preconditioner)
         return report_null(__func__, "preconditioner");
-    context_settle(preconditioner->matrix->layout.context);
+    context_await_tasks(preconditioner->matrix->layout.context);
     return report_struct("info", info, &preconditioner->info, sizeof *info);
 }

@@ -43,14 +43,14 @@ static bool agree_on_options(hoist_context *context, const struct options *optio
 {
     const uint64_t hash = HASH_OF((int64_t)options_hash(options, HOIST_SCOPE_SOLVER),
                                   (int64_t)options_hash(options, HOIST_SCOPE_PRECONDITIONER));
-    return context_confer(context, (struct consensus){hash, "the solver's options"});
+    return context_agree_on(context, (struct consensus){hash, "the solver's options"});
 }
 
 hoist_status hoist_solver_destroy(hoist_solver *solver)
 {
     if (!solver)
         return HOIST_OK;
-    context_settle(context_of(solver));
+    context_await_tasks(context_of(solver));
     if (solver->active)
         return call_leave(enter_idle(solver, __func__));
     hoist_matrix *matrix = solver->matrix;
@@ -106,7 +106,7 @@ hoist_status hoist_solver_set_preconditioner(hoist_solver *solver,
                   "the preconditioner differs from the matrix in its context, type or rows");
     const struct consensus consensus = {HASH_OF(layout != NULL),
                                         "whether there is a preconditioner"};
-    if (context_confer(call.context, consensus)) {
+    if (context_agree_on(call.context, consensus)) {
         preconditioner_retain(preconditioner);
         hoist_preconditioner_destroy(solver->given);
         solver->given = preconditioner;
@@ -137,7 +137,7 @@ hoist_status hoist_solver_set_monitor(hoist_solver *solver, hoist_monitor_functi
     const struct monitor wanted = {monitor, user, monitor && decides};
     const struct consensus consensus = {HASH_OF(monitor != NULL, wanted.decides),
                                         "whether there is a monitor, or whether it decides"};
-    if (context_confer(call.context, consensus))
+    if (context_agree_on(call.context, consensus))
         solver->monitor = wanted;
     return call_leave(call);
 }
@@ -360,7 +360,7 @@ static void run_solve(hoist_solver *solver, hoist_transpose op, hoist_memory mem
     scope_close(&solve.scope);
 
     result->solve_seconds = clock_seconds() - start - result->setup_seconds;
-    context_share(context, result, sizeof *result);
+    context_broadcast(context, result, sizeof *result);
 }
 
 hoist_status hoist_solve(hoist_solver *solver, hoist_transpose op, hoist_memory memory,
@@ -381,7 +381,7 @@ hoist_status hoist_solve(hoist_solver *solver, hoist_transpose op, hoist_memory 
                          "norm=natural needs krylov=cg, fcg or minres");
 
     hoist_result outcome = {0};
-    if (context_confer(call.context, (struct consensus){HASH_OF(op), "op"}))
+    if (context_agree_on(call.context, (struct consensus){HASH_OF(op), "op"}))
         run_solve(solver, op, memory, b, x, &outcome);
     const hoist_status status = call_leave(call);
     if (status != HOIST_OK)

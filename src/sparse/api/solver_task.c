@@ -92,7 +92,7 @@ hoist_status hoist_solve_begin(hoist_solver *solver, hoist_transpose op, hoist_m
                             op,
                             memory,
                             layout->rows * scalar_bytes(layout->type),
-                            {.backend = layout->context->team.visitor.backend,
+                            {.backend = layout->context->team.array_queue.backend,
                              .checking = layout->context->options.check,
                              .fault = &fault},
                             .result = {.size = sizeof job.result},

@@ -116,7 +116,7 @@ static int64_t run_on_parts(const struct pattern *pattern, const struct layout *
             args.columns = arrays[COLUMNS];
             args.column_map = shape->mapped ? arrays[COLUMN_MAP] : NULL;
             args.n = larger(shape->lengths[ROW_STARTS] - 1, 0);
-            args.first_row = layout->member_starts[m];
+            args.first_row = layout->team_starts[m];
             args.entries = shape->lengths[COLUMNS];
             args.column_offset = shape->column_offset;
             args.map_length = shape->lengths[COLUMN_MAP];
@@ -197,7 +197,7 @@ bool import_pattern(struct pattern *pattern, const struct layout *layout, struct
                                 .shapes = scope_host(scope, parts, sizeof *pattern->shapes)};
     if (context_agree(context)) {
         const struct part_shape own[IMPORT_PARTS] = {shape_of(csr), shape_of(part_of(csr, 1))};
-        team_collect(team, own, sizeof own, pattern->shapes);
+        team_gather_messages(team, own, sizeof own, pattern->shapes);
         for (int p = 0; p < IMPORT_PARTS; p++)
             for (enum array_kind kind = 0; kind < INDEX_ARRAYS; kind++)
                 gather_indices(pattern, team, &scratch, csr, p, kind, places);
