@@ -3,6 +3,8 @@ add_library(hoist_settings INTERFACE)
 target_include_directories(hoist_settings INTERFACE ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(hoist_settings INTERFACE $<$<BOOL:${HOIST_CUDA}>:HOIST_HAVE_CUDA>)
 
+# A new preconditioner or coarsener needs no line here.
+file(GLOB sparse_sources CONFIGURE_DEPENDS sparse/*/*.c)
 add_library(hoist_internal STATIC
   core/agree.c core/fault.c core/options.c core/tree.c
   gpu/arrays.c gpu/gpu.c gpu/pool.c gpu/queue.c gpu/scope.c
@@ -28,16 +30,7 @@ add_library(hoist_internal STATIC
   eigen/accurate/forms.c eigen/accurate/inversion.c eigen/accurate/selection.c
   eigen/accurate/slicing.c
   drivers/checks.c drivers/deliver.c drivers/drivers_api.c drivers/session.c drivers/solve.c
-  sparse/matrix/import.c sparse/matrix/matrix.c sparse/matrix/spgemm.c sparse/matrix/remote_rows.c sparse/matrix/properties.c
-  sparse/matrix/subspace.c sparse/matrix/transpose.c sparse/matrix/vectors.c
-  sparse/precond/ilu.c sparse/precond/inverse.c sparse/precond/natural_ilu.c
-  sparse/precond/precond.c sparse/precond/smoother.c
-  sparse/multigrid/aggregate.c sparse/multigrid/amg.c sparse/multigrid/coarsen.c sparse/multigrid/equilibrate.c
-  sparse/krylov/bicgstab.c sparse/krylov/cg.c sparse/krylov/driver.c sparse/krylov/gmres.c
-  sparse/krylov/default_test.c sparse/krylov/named_test.c sparse/krylov/residual.c
-  sparse/krylov/fallback.c sparse/krylov/minres.c sparse/krylov/operators.c
-  sparse/api/caller.c sparse/api/matrix_api.c sparse/api/preconditioner_api.c sparse/api/reason.c
-  sparse/api/solver_api.c sparse/api/solver_task.c)
+  ${sparse_sources})
 set_source_files_properties(core/version.c PROPERTIES
                             COMPILE_DEFINITIONS HOIST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hoist_internal

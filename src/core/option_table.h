@@ -7,6 +7,20 @@
 #define HOIST_CORE_OPTION_TABLE_H
 
 // clang-format off
+/* The preconditioners that users can name: X(CHOICE, name, word). A line makes the value `word` of the
+ * option, PRECONDITIONER_CHOICE, and the entry for the struct precond_type `name`_preconditioner. */
+#define PRECONDITIONER_TABLE(X) \
+    X(NONE, none, "none") \
+    X(JACOBI, jacobi, "jacobi") \
+    X(L1_JACOBI, l1_jacobi, "l1-jacobi") \
+    X(CHEBYSHEV, chebyshev, "chebyshev") \
+    X(ILU, ilu, "ilu") \
+    X(AMG, amg, "amg") \
+    X(INVERSE, inverse, "inverse") \
+    X(NATURAL_ILU, natural_ilu, "natural-ilu")
+
+#define PRECONDITIONER_WORD(CHOICE, name, word) "|" word
+
 #define OPTION_TABLE(X) \
     X(CONTEXT, backend, choice, "auto|cuda|host", "auto", 0, 0, \
       "Where the work runs; auto takes the GPUs if every node has one, else the host") \
@@ -31,7 +45,7 @@
     X(CONTEXT, offload_min, integer, "<integer>", "1024", 0, 9.3e18, \
       "The order below which ScaLAPACK keeps a call, or if given --take a KSP; 0 takes all") \
     X(PRECONDITIONER, preconditioner, choice, \
-      "auto|none|jacobi|l1-jacobi|chebyshev|ilu|amg|inverse|natural-ilu", "auto", 0, 0, \
+      "auto" PRECONDITIONER_TABLE(PRECONDITIONER_WORD), "auto", 0, 0, \
       "The preconditioner; auto picks it from the matrix") \
     X(PRECONDITIONER, degree, integer, "<integer>", "0", 0, 100, \
       "Steps of chebyshev or of the multigrid smoother; 0 means 4 and 2") \

@@ -7,6 +7,7 @@
 
 struct sparse_tuning {
     int64_t resident_threads; /* with fewer rows than this, each row gets more lanes */
+    int64_t spgemm_few_rows;  /* with fewer than this, each row of a matrix product gets a warp */
 };
 
 struct gpu_tuning {

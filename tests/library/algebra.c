@@ -22,18 +22,13 @@ static struct model arrow_model(int64_t n, int64_t band, hoist_type type)
 
 static void check_rows_are_sorted(const struct sparse_matrix *m)
 {
-    int64_t *starts = scratch(m->range.n + 1, sizeof *starts);
+    int64_t *starts = scratch(m->op.range.n + 1, sizeof *starts);
     int32_t *columns = scratch(m->entries, sizeof *columns);
-    gpu_download(m->range.owners->queue, starts, m->csr.starts, (m->range.n + 1) * 8);
-    gpu_download(m->range.owners->queue, columns, m->csr.columns, m->entries * 4);
-    for (int64_t i = 0; i < m->range.n; i++)
+    gpu_download(m->op.range.owners->queue, starts, m->csr.starts, (m->op.range.n + 1) * 8);
+    gpu_download(m->op.range.owners->queue, columns, m->csr.columns, m->entries * 4);
+    for (int64_t i = 0; i < m->op.range.n; i++)
         for (int64_t k = starts[i] + 1; k < starts[i + 1]; k++)
             CHECK(columns[k - 1] < columns[k]);
-}
-
-static void apply(void *self, const void *x, void *y)
-{
-    sparse_apply(self, x, y);
 }
 
 /* Forms A (A^T A) as multigrid forms R (A P), and compares its action with three products. */
@@ -53,8 +48,8 @@ static void check_triple_product(struct fixture *f)
     const value *wanted = random_vector(n, f->type);
     void *y = fixture_part(f, wanted);
     struct caller caller = {.layout = &f->matrix->layout};
-    caller_map_arrays(&caller, (struct linear_map){apply, triple},
-                      3 * f->matrix->values.scaling.exponent, HOIST_HOST, y, y);
+    caller_apply_to_arrays(&caller, sparse_operator(triple), 3 * f->matrix->values.scaling.exponent,
+                           HOIST_HOST, y, y);
     OK(call_leave(call));
     for (int factor = 0; factor < 3; factor++)
         wanted = model_apply(&f->model, factor == 1, wanted);
@@ -142,7 +137,7 @@ static void stencils_are_packed_without_columns(hoist_context *context)
                 gpu_read_integer(context->owners->queue, a->slices.column_starts + a->slice_count),
                 (double)a->packed_entries / 3);
         if (f.type == HOIST_F64) {
-            struct sparse_matrix *twin = a ? sparse_narrow_twin(a) : NULL;
+            struct sparse_matrix *twin = a ? sparse_single_copy(a) : NULL;
             check_product(&f, twin, scalar_epsilon(HOIST_F32));
             sparse_release(twin);
         }

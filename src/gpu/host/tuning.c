@@ -3,5 +3,5 @@
 #include "gpu/host/host.h"
 
 const struct gpu_tuning host_tuning = {
-    .sparse = {.resident_threads = 1 << 19},
+    .sparse = {.resident_threads = 1 << 19, .spgemm_few_rows = 1 << 15},
 };

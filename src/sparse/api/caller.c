@@ -1,8 +1,10 @@
+/* A callback's vectors are scattered to the ranks' host memory before it, and gathered after it. */
 #include "sparse/api/caller.h"
 
 #include "core/hash.h"
 
-enum callback_kind { APPLY_MATRIX = 1, APPLY_PRECONDITIONER, MONITOR };
+/* The kinds of request, which count from 1. The first two follow enum callback_role. */
+enum { APPLY_MATRIX = 1, APPLY_PRECONDITIONER, MONITOR };
 
 /* The owner's side of a callback. */
 struct owners_part {
@@ -52,7 +54,7 @@ static void run_callback(void *self, struct callback_request asked, void *local)
         return;
     }
     const bool is_matrix = asked.kind == APPLY_MATRIX;
-    const struct callback *callback = is_matrix ? &caller->matrix : &caller->preconditioner;
+    const struct callback *callback = &caller->callbacks[asked.kind - APPLY_MATRIX];
     layout_scatter(caller->layout, part->x, callback->x, HOIST_HOST);
     check_return(context, is_matrix ? "matrix" : "preconditioner",
                  callback->apply(callback->user, caller->op, callback->x, callback->y));
@@ -72,55 +74,63 @@ static hoist_reason request(struct caller *caller, struct callback_request asked
     return callbacks_invoke(&service, asked, &part) ? part.reason : HOIST_DIVERGED_MONITOR;
 }
 
-void caller_apply_matrix(void *caller, const void *x, void *y)
+static void apply_callback(const struct linear_operator *self, const void *x, void *y)
 {
-    request(caller, (struct callback_request){.kind = APPLY_MATRIX},
+    const struct callback_operator *op = (const struct callback_operator *)self;
+    request(op->caller, (struct callback_request){.kind = APPLY_MATRIX + (int)op->role},
             (struct owners_part){.x = x, .y = y});
 }
 
-void caller_apply_preconditioner(void *caller, const void *x, void *y)
+const struct linear_operator *caller_operator(struct caller *caller, enum callback_role role)
 {
-    request(caller, (struct callback_request){.kind = APPLY_PRECONDITIONER},
-            (struct owners_part){.x = x, .y = y});
+    if (!caller->layout->context->owners)
+        return NULL;
+    const struct vector_space space = layout_vector_space(caller->layout);
+    caller->operators[role] = (struct callback_operator){
+        {space, space, apply_callback, .variable = role == CALLBACK_PRECONDITIONER}, caller, role};
+    return &caller->operators[role].op;
 }
 
 hoist_reason caller_monitor(struct caller *caller, int64_t iteration, double norm)
 {
-    if (!caller->monitor.call)
-        return HOIST_ITERATING;
     return request(caller, (struct callback_request){MONITOR, iteration, norm},
                    (struct owners_part){0});
 }
 
-void caller_attend(struct caller *caller)
+void caller_serve(struct caller *caller)
 {
     const struct callback_service service = service_of(caller);
     callbacks_serve(&service);
 }
 
-struct vectors layout_vectors(const struct layout *layout)
+struct vector_space layout_vector_space(const struct layout *layout)
 {
     struct owners *owners = layout->context->owners;
-    return (struct vectors){owners, layout->type, layout->owned,
-                            layout->partition->starts[owners->rank]};
+    return (struct vector_space){owners, layout->type, layout->owned,
+                                 layout->partition->starts[owners->rank]};
 }
 
-void caller_map_arrays(struct caller *caller, struct linear_map map, int exponent,
-                       hoist_memory memory, const void *x, void *y)
+void *layout_new_vector(const struct layout *layout, struct scope *scope)
+{
+    return layout->context->owners ? scope_device(scope, layout->owned, scalar_bytes(layout->type))
+                                   : NULL;
+}
+
+void caller_apply_to_arrays(struct caller *caller, const struct linear_operator *op, int exponent,
+                            hoist_memory memory, const void *x, void *y)
 {
     const struct layout *layout = caller->layout;
     hoist_context *context = layout->context;
-    const struct vectors space = context->owners ? layout_vectors(layout) : (struct vectors){0};
     struct scope scope = context_scope(context);
-    void *in = context->owners ? vector_new(&space, &scope) : NULL;
-    void *out = context->owners ? vector_new(&space, &scope) : NULL;
+    void *in = layout_new_vector(layout, &scope), *out = layout_new_vector(layout, &scope);
     layout_gather(layout, in, x, memory);
     if (context->owners && owners_agree(context->owners)) {
-        if (map.apply)
-            map.apply(map.self, in, out);
-        vector_rescale(&space, out, map.apply ? out : in, exponent);
+        const struct vector_space space = layout_vector_space(layout);
+        if (op)
+            operator_apply(op, in, out);
+        vector_rescale(&space, out, op ? out : in, exponent);
     }
-    caller_attend(caller);
+    caller_serve(caller);
     if (context_agree(context))
         layout_scatter(layout, out, y, memory);
     scope_close(&scope);

@@ -1,10 +1,10 @@
-/* The caller's callbacks, which owners can invoke in the middle of an algorithm. */
+/* The caller's callbacks, which owners can have all ranks run in the middle of an algorithm. */
 #ifndef HOIST_SPARSE_API_CALLER_H
 #define HOIST_SPARSE_API_CALLER_H
 
 #include "dist/context/callbacks.h"
 #include "dist/context/layout.h"
-#include "sparse/matrix/vectors.h"
+#include "sparse/matrix/operator.h"
 
 #include <hoist/solver.h>
 
@@ -24,30 +24,41 @@ struct monitor {
 struct callback callback_create(const struct layout *layout, struct scope *scope,
                                 hoist_apply_function apply, void *user);
 
+enum callback_role { CALLBACK_MATRIX, CALLBACK_PRECONDITIONER, CALLBACK_ROLES };
+
 /* The callbacks that one call of the API may need. */
 struct caller {
     const struct layout *layout;
     hoist_transpose op;
-    struct callback matrix, preconditioner;
+    struct callback callbacks[CALLBACK_ROLES];
     struct monitor monitor;
     bool monitoring; /* the monitor is running */
+    struct callback_operator {
+        struct linear_operator op;
+        struct caller *caller;
+        enum callback_role role;
+    } operators[CALLBACK_ROLES];
 };
 
-/* On owners. The first two have the form of linear_map's `apply`, with a caller as `self`. */
-void caller_apply_matrix(void *caller, const void *x, void *y);
-void caller_apply_preconditioner(void *caller, const void *x, void *y);
+/* On owners: a callback as an operator, which lasts as long as the caller; NULL on guests. */
+const struct linear_operator *caller_operator(struct caller *caller, enum callback_role role);
+
+/* On owners: runs the monitor on all ranks, and returns what it says. */
 hoist_reason caller_monitor(struct caller *caller, int64_t iteration, double norm);
 
-/* On all ranks, once the owners need no more callbacks. */
-void caller_attend(struct caller *caller);
+/* On all ranks, once the owners need no more callbacks. Guests run the callbacks in here. */
+void caller_serve(struct caller *caller);
 
-/* The shape of the layout's vectors on an owner. */
-struct vectors layout_vectors(const struct layout *layout);
+/* The space of the layout's vectors on an owner. */
+struct vector_space layout_vector_space(const struct layout *layout);
 
-/* Does the whole of a call that computes y = 2^exponent map(x) for the caller's arrays. `map` is
- * read on owners only, and is the identity if it has no `apply`. */
-void caller_map_arrays(struct caller *caller, struct linear_map map, int exponent,
-                       hoist_memory memory, const void *x, void *y);
+/* A vector of that space on an owner, and NULL on a guest. */
+void *layout_new_vector(const struct layout *layout, struct scope *scope);
+
+/* Does the whole of a call that computes y = 2^exponent op x for the caller's arrays. `op` is read
+ * on owners only, and NULL is the identity. */
+void caller_apply_to_arrays(struct caller *caller, const struct linear_operator *op, int exponent,
+                            hoist_memory memory, const void *x, void *y);
 
 /* Sets the fault unless `op` is one of the two that sparse routines take. */
 void check_transpose(struct fault *fault, hoist_transpose op);

@@ -1,3 +1,4 @@
+/* The sparse matrix's handle: its pattern, its present values, and the spaces attached to it. */
 #include "sparse/api/matrix_api.h"
 
 #include "core/hash.h"
@@ -136,8 +137,8 @@ hoist_status hoist_matrix_set_block_size(hoist_matrix *matrix, int block_size)
 static struct subspace *import_space(const struct layout *layout, bool constant, int count,
                                      hoist_memory memory, const void *const *vectors)
 {
-    const struct vectors space =
-        layout->context->owners ? layout_vectors(layout) : (struct vectors){0};
+    const struct vector_space space =
+        layout->context->owners ? layout_vector_space(layout) : (struct vector_space){0};
     struct subspace *subspace = space.owners ? subspace_create(&space, count + constant) : NULL;
     for (int i = -constant; i < count; i++) {
         if (i >= 0)
@@ -200,11 +201,6 @@ long long matrix_row_name(const hoist_matrix *matrix, int64_t row)
     return layout_caller_row(&matrix->layout, row) + matrix->pattern.index_base;
 }
 
-static void apply_sparse(void *self, const void *x, void *y)
-{
-    sparse_apply(self, x, y);
-}
-
 hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose op, hoist_memory memory,
                                    const void *x, void *y)
 {
@@ -216,11 +212,12 @@ hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose op, hoi
     layout_check_vector(&matrix->layout, "x", x, memory);
     layout_check_vector(&matrix->layout, "y", y, memory);
     if (context_agree_on(context, (struct consensus){HASH_OF(op), "op"})) {
-        struct caller caller = {&matrix->layout, op, .matrix = matrix->callback};
-        struct linear_map map = {caller_apply_matrix, &caller};
-        if (!matrix->callback.apply)
-            map = (struct linear_map){apply_sparse, matrix_oriented(matrix, op)};
-        caller_map_arrays(&caller, map, matrix->values.scaling.exponent, memory, x, y);
+        struct caller caller = {&matrix->layout, op,
+                                .callbacks[CALLBACK_MATRIX] = matrix->callback};
+        const struct linear_operator *a = matrix->callback.apply
+                                              ? caller_operator(&caller, CALLBACK_MATRIX)
+                                              : sparse_operator(matrix_oriented(matrix, op));
+        caller_apply_to_arrays(&caller, a, matrix->values.scaling.exponent, memory, x, y);
     }
     return call_leave(call);
 }

@@ -1,8 +1,10 @@
+/* The preconditioner's handle. It keeps the matrix as it was, so that it can build its transpose
+ * later. */
 #include "sparse/api/preconditioner_api.h"
 
 #include "core/clock.h"
 #include "core/hash.h"
-#include "sparse/multigrid/amg.h"
+#include "sparse/solver/policy.h"
 
 #include <stdio.h>
 
@@ -20,107 +22,23 @@ hoist_status hoist_preconditioner_destroy(hoist_preconditioner *preconditioner)
     if (!preconditioner || --preconditioner->references > 0)
         return HOIST_OK;
     hoist_matrix *matrix = preconditioner->matrix;
-    precond_destroy(preconditioner->built[HOIST_NO_TRANSPOSE]);
-    precond_destroy(preconditioner->built[HOIST_TRANSPOSE]);
-    subspace_release(preconditioner->modes);
-    sparse_release(preconditioner->values.matrix);
+    operator_release(preconditioner->built[HOIST_NO_TRANSPOSE]);
+    operator_release(preconditioner->built[HOIST_TRANSPOSE]);
+    subspace_release(preconditioner->near_null_space);
+    sparse_release(preconditioner->input.matrix);
     scope_close(&preconditioner->scope);
     context_free_object(matrix->layout.context, preconditioner);
     return hoist_matrix_destroy(matrix);
 }
 
-/* `factors` is false once ILU has met a zero pivot. */
-static enum preconditioner_choice choose_method(const hoist_matrix *matrix,
-                                                const struct options *options, bool factors)
+static void refuse_zero(const hoist_preconditioner *p, const struct precond_report *report)
 {
-    const struct matrix_properties *properties = &matrix->values.properties;
-    const bool complex = scalar_is_complex(matrix->layout.type);
-    if (matrix->callback.apply)
-        return PRECONDITIONER_NONE;
-    /* MINRES needs a definite preconditioner for an indefinite matrix. */
-    if (options->krylov == KRYLOV_MINRES && properties->sign == 0)
-        return PRECONDITIONER_L1_JACOBI;
-    if (matrix->layout.order <= options->coarse_size)
-        return PRECONDITIONER_INVERSE;
-    if (complex ? properties->any_zero : properties->zero_in_use)
-        return PRECONDITIONER_L1_JACOBI;
-    /* Multigrid does little for a beam, and its band is factored exactly. */
-    if (properties->chain && !properties->dominant && !properties->any_zero && factors)
-        return PRECONDITIONER_NATURAL_ILU;
-    if (complex)
-        return factors ? PRECONDITIONER_ILU : PRECONDITIONER_L1_JACOBI;
-    return PRECONDITIONER_AMG;
-}
-
-static void refuse_row(const hoist_preconditioner *p, const char *what, int64_t row)
-{
-    if (row >= 0)
+    if (report->zero_row >= 0)
         fault_set_placed(p->scope.fault, HOIST_ERROR_ZERO_PIVOT,
                          "preconditioner=%s met a zero %s in row %lld; preconditioner=auto does "
                          "without",
-                         p->info.method, what, matrix_row_name(p->matrix, row));
-}
-
-static void check_method(const hoist_preconditioner *p)
-{
-    const option_choice method = p->options.preconditioner;
-    const struct layout *layout = &p->matrix->layout;
-    struct fault *fault = p->scope.fault;
-    if (!p->values.matrix && method != PRECONDITIONER_NONE)
-        fault_set_placed(fault, HOIST_ERROR_UNSUPPORTED,
-                         "preconditioner=%s needs the matrix's entries, but it is a callback",
-                         p->info.method);
-    else if (method == PRECONDITIONER_AMG && scalar_is_complex(layout->type))
-        fault_set_placed(fault, HOIST_ERROR_UNSUPPORTED,
-                         "preconditioner=amg takes real matrices only; use ilu or chebyshev");
-    else if (method == PRECONDITIONER_INVERSE && layout->order > INVERSE_LIMIT)
-        fault_set_placed(fault, HOIST_ERROR_UNSUPPORTED,
-                         "preconditioner=inverse takes orders up to %d, not %lld", INVERSE_LIMIT,
-                         (long long)layout->order);
-    else if (method == PRECONDITIONER_AMG)
-        refuse_row(p, "diagonal entry", p->values.properties.zero_in_use_row);
-    else if (method == PRECONDITIONER_JACOBI || method == PRECONDITIONER_CHEBYSHEV ||
-             method == PRECONDITIONER_ILU)
-        refuse_row(p, "diagonal entry", p->values.properties.zero_row);
-}
-
-/* Builds the method for `applied`: the matrix, or its transpose. After a zero pivot of ILU the
- * result is NULL on all owners with no fault, and *bad_row is set on some. */
-static struct precond *build_method(hoist_preconditioner *p, struct sparse_matrix *applied,
-                                    hoist_preconditioner_info *info, int64_t *bad_row)
-{
-    struct sparse_matrix *matrix = p->values.matrix;
-    const struct amg_problem problem = {matrix,
-                                        applied == matrix ? NULL : applied,
-                                        p->values.properties,
-                                        p->values.scaling.spread,
-                                        p->block_size,
-                                        p->modes};
-    switch (p->options.preconditioner) {
-    case PRECONDITIONER_JACOBI:
-        return jacobi_create(matrix, WEIGHT_DIAGONAL);
-    case PRECONDITIONER_L1_JACOBI:
-        return jacobi_create(matrix, WEIGHT_L1_PLAIN);
-    case PRECONDITIONER_CHEBYSHEV:
-        return chebyshev_create(matrix, applied, p->options.degree ? (int)p->options.degree : 4);
-    case PRECONDITIONER_ILU:
-        return ilu_create(applied, bad_row);
-    case PRECONDITIONER_NATURAL_ILU:
-        return natural_ilu_create(applied, bad_row);
-    case PRECONDITIONER_INVERSE:
-        return inverse_create(applied, p->values.properties.sign, NULL);
-    case PRECONDITIONER_AMG:
-        return amg_create(&problem, &p->options, info);
-    default:
-        return NULL;
-    }
-}
-
-static void settle_method(hoist_preconditioner *p, option_choice method)
-{
-    p->options.preconditioner = method;
-    p->exponent = method == PRECONDITIONER_NONE ? 0 : p->values.scaling.exponent;
-    options_choice_name("preconditioner", method, p->info.method, sizeof p->info.method);
+                         p->info.method, report->zero_is_pivot ? "pivot" : "diagonal entry",
+                         matrix_row_name(p->matrix, report->zero_row));
 }
 
 /* Each vector, and the constant, takes a coarse unknown of every aggregate. */
@@ -132,7 +50,7 @@ static struct subspace *few_enough(struct subspace *space)
 
 /* Multigrid must reproduce the near-null vectors or, failing those, null vectors that go beyond a
  * block's translations. The constant alone needs no mention. */
-static struct subspace *choose_modes(const hoist_matrix *matrix)
+static struct subspace *find_near_null_space(const hoist_matrix *matrix)
 {
     struct subspace *near = few_enough(matrix->spaces[HOIST_NEAR_NULL_SPACE]);
     struct subspace *null = few_enough(matrix->spaces[HOIST_NULL_SPACE]);
@@ -144,32 +62,31 @@ static struct subspace *choose_modes(const hoist_matrix *matrix)
 static void build_on_owners(hoist_preconditioner *p, const struct options *options)
 {
     const hoist_matrix *matrix = p->matrix;
+    const struct values *values = &matrix->values;
     struct owners *owners = matrix->layout.context->owners;
+    struct precond_report report = {.info = &p->info};
     p->chosen = options->preconditioner == PRECONDITIONER_AUTO;
     p->options = *options;
-    p->values = matrix->values;
-    sparse_retain(p->values.matrix);
-    p->block_size = matrix->block_size;
-    p->modes = subspace_retain(choose_modes(matrix));
-    settle_method(p, p->chosen ? choose_method(matrix, options, true) : options->preconditioner);
-    check_method(p);
-    if (!owners_agree(owners))
-        return;
-    int64_t bad_row = -1;
-    p->built[0] = build_method(p, p->values.matrix, &p->info, &bad_row);
-    if (p->chosen && !p->built[0] && owners_reduce(owners, bad_row, MPI_MAX) >= 0) {
-        settle_method(p, choose_method(matrix, options, false));
-        p->built[0] = build_method(p, p->values.matrix, &p->info, &bad_row);
-    } else {
-        refuse_row(p, "pivot", bad_row);
-    }
-    if (p->info.levels == 0 && p->values.matrix)
-        describe_level(&p->info, p->values.matrix);
+    p->near_null_space = subspace_retain(find_near_null_space(matrix));
+    p->input = (struct precond_input){
+        sparse_retain(values->matrix), values->matrix,     values->properties,
+        values->scaling.spread,        matrix->block_size, p->near_null_space};
+    p->built[HOIST_NO_TRANSPOSE] =
+        policy_create_preconditioner(&p->input, options, &p->choice, &report);
+    p->exponent = p->choice == PRECONDITIONER_NONE ? 0 : values->scaling.exponent;
+    options_choice_name("preconditioner", p->choice, p->info.method, sizeof p->info.method);
+    refuse_zero(p, &report);
+    if (!values->matrix && p->choice != PRECONDITIONER_NONE)
+        fault_set_placed(owners->fault, HOIST_ERROR_UNSUPPORTED,
+                         "preconditioner=%s needs the matrix's entries, but it is a callback",
+                         p->info.method);
+    if (p->info.levels == 0 && values->matrix)
+        precond_report_level(&report, values->matrix);
     gpu_synchronize(owners->queue);
 }
 
 /* With a fault, which the context agrees on, the result is NULL. */
-static hoist_preconditioner *settle(hoist_context *context, hoist_preconditioner *p)
+static hoist_preconditioner *agree_or_destroy(hoist_context *context, hoist_preconditioner *p)
 {
     if (context_agree(context))
         return p;
@@ -186,7 +103,7 @@ static hoist_preconditioner *begin_preconditioner(hoist_matrix *matrix)
                                     .scope = context_scope(context),
                                     .matrix = matrix_retain(matrix),
                                     .info.rows = {matrix->layout.order}};
-    return settle(context, p);
+    return agree_or_destroy(context, p);
 }
 
 hoist_preconditioner *preconditioner_build(hoist_matrix *matrix, const struct options *options)
@@ -201,7 +118,7 @@ hoist_preconditioner *preconditioner_build(hoist_matrix *matrix, const struct op
     p->info.levels = (int)larger(p->info.levels, 1);
     p->info.setup_seconds = clock_seconds() - start;
     context_broadcast(context, &p->info, sizeof p->info);
-    return settle(context, p);
+    return agree_or_destroy(context, p);
 }
 
 static hoist_status deliver(struct call call, hoist_preconditioner *p,
@@ -251,26 +168,27 @@ hoist_status hoist_preconditioner_create_callback(hoist_matrix *matrix, hoist_ap
 
 static void build_transpose(hoist_preconditioner *p)
 {
-    hoist_preconditioner_info ignored = {0};
-    int64_t bad_row = -1;
-    const bool current = p->values.matrix == p->matrix->values.matrix;
-    struct sparse_matrix *applied = current
-                                        ? sparse_retain(matrix_oriented(p->matrix, HOIST_TRANSPOSE))
-                                        : sparse_pack(sparse_transpose(p->values.matrix));
-    if (applied)
-        p->built[HOIST_TRANSPOSE] = build_method(p, applied, &ignored, &bad_row);
-    refuse_row(p, "pivot", bad_row);
-    sparse_release(applied);
+    const struct precond_config config = {precond_type_named(p->choice), .options = &p->options};
+    hoist_preconditioner_info levels = {0};
+    struct precond_report report = {&levels, .zero_row = -1};
+    struct precond_input input = p->input;
+    const bool current = input.matrix == p->matrix->values.matrix;
+    input.applied = current ? sparse_retain(matrix_oriented(p->matrix, HOIST_TRANSPOSE))
+                            : sparse_pack(sparse_transpose(input.matrix));
+    if (input.applied)
+        p->built[HOIST_TRANSPOSE] = precond_create(&input, &config, &report);
+    refuse_zero(p, &report);
+    sparse_release(input.applied);
 }
 
-struct linear_map preconditioner_map(hoist_preconditioner *preconditioner, struct caller *caller)
+const struct linear_operator *preconditioner_operator(hoist_preconditioner *preconditioner,
+                                                      struct caller *caller)
 {
     if (preconditioner->callback.apply)
-        return (struct linear_map){caller_apply_preconditioner, caller};
-    if (preconditioner->built[0] && !preconditioner->built[caller->op])
+        return caller_operator(caller, CALLBACK_PRECONDITIONER);
+    if (preconditioner->built[HOIST_NO_TRANSPOSE] && !preconditioner->built[caller->op])
         build_transpose(preconditioner);
-    struct precond *built = preconditioner->built[caller->op];
-    return (struct linear_map){built ? built->apply : NULL, built};
+    return preconditioner->built[caller->op];
 }
 
 hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner, hoist_transpose op,
@@ -285,9 +203,10 @@ hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner, ho
     layout_check_vector(layout, "x", x, memory);
     layout_check_vector(layout, "y", y, memory);
     if (context_agree_on(context, (struct consensus){HASH_OF(op), "op"})) {
-        struct caller caller = {layout, op, .preconditioner = preconditioner->callback};
-        caller_map_arrays(&caller, preconditioner_map(preconditioner, &caller),
-                          -preconditioner->exponent, memory, x, y);
+        struct caller caller = {layout, op,
+                                .callbacks[CALLBACK_PRECONDITIONER] = preconditioner->callback};
+        caller_apply_to_arrays(&caller, preconditioner_operator(preconditioner, &caller),
+                               -preconditioner->exponent, memory, x, y);
     }
     return call_leave(call);
 }

@@ -13,13 +13,13 @@ struct hoist_preconditioner {
     hoist_preconditioner_info info;
     bool logged; /* the log has shown its set-up */
     /* The rest is the owner's: the matrix as it was, and what was built from it. */
-    struct options options; /* with the method settled */
-    bool chosen;            /* by Hoist, not by the caller */
-    struct values values;
-    int block_size;
-    struct subspace *modes;
-    int exponent;             /* the caller sees 2^-exponent times what is applied */
-    struct precond *built[2]; /* by hoist_transpose */
+    struct options options;
+    enum preconditioner_choice choice; /* auto only for a callback */
+    bool chosen;                       /* by the policy, not by the caller */
+    struct precond_input input;        /* holds a reference to its matrix */
+    struct subspace *near_null_space;
+    int exponent;                     /* the caller sees 2^-exponent times what is applied */
+    struct linear_operator *built[2]; /* by hoist_transpose; NULL for the identity */
 };
 
 /* As hoist_preconditioner_create, inside a call. Returns NULL on all ranks after a fault. */
@@ -27,8 +27,9 @@ hoist_preconditioner *preconditioner_build(hoist_matrix *matrix, const struct op
 
 hoist_preconditioner *preconditioner_retain(hoist_preconditioner *preconditioner);
 
-/* On owners: the map to apply, in the caller's orientation. Its `apply` is NULL for the identity.
- * It may build the transpose, so the owners must agree afterwards. */
-struct linear_map preconditioner_map(hoist_preconditioner *preconditioner, struct caller *caller);
+/* On owners: the operator in the caller's orientation, or NULL for the identity. It may build the
+ * transpose, so the owners must agree afterwards. */
+const struct linear_operator *preconditioner_operator(hoist_preconditioner *preconditioner,
+                                                      struct caller *caller);
 
 #endif

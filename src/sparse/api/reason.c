@@ -1,3 +1,4 @@
+/* The words for each outcome of a solve. */
 #include <hoist/reason.h>
 
 const char *hoist_reason_string(hoist_reason reason)

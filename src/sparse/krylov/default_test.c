@@ -21,7 +21,7 @@ struct test {
     double preconditioned_rhs;       /* || M b ||, or 0 until it is needed */
     double guess_norm, first_scaled; /* the norms of x and D^-1 r at the start */
     bool backward_only;              /* the first of the three decides alone */
-    bool goes_left;                  /* nothing but M shows the size of the rows, and they differ */
+    bool uses_left_form;             /* nothing but M shows the size of the rows, and they differ */
 
     /* Of the present x. The estimate is NaN until the other two tests pass. */
     struct residual residual;
@@ -31,7 +31,13 @@ struct test {
     /* The iterate with the least scaled residual that a cycle began with, and the least norms. */
     void *best;
     double best_plain, best_scaled, best_estimate;
-    bool space_hides; /* a cycle has ended with only the unreachable part of r too large */
+    bool space_hides; /* a cycle has ended with only r's part in the left null space too large */
+
+    /* The cycle ends at `target` in the norm of its form. One that keeps r up to date in the plain
+     * form also waits until the norm of D^-1 r is at `scaled_target`, unless that is zero. */
+    enum krylov_form form;
+    double target, scaled_target, ceiling;
+    bool reached; /* the latest cycle met them */
 };
 
 static double ratio(double norm, double tolerance)
@@ -65,7 +71,7 @@ static double estimate_allowance(const struct test *t)
 static double solution_size(struct test *t)
 {
     const struct krylov *k = t->k;
-    if (!k->approximates_inverse)
+    if (!k->system.approximates_inverse)
         return preconditioned_rhs(t);
     const double allowance = estimate_allowance(t);
     if (k->rhs_norm == 0)
@@ -79,8 +85,9 @@ static void estimate_error(struct test *t)
 {
     struct krylov *k = t->k;
     t->estimate = preconditioned_norm(k, k->r);
-    t->estimate_tolerance = fmax(k->options->rtol * solution_size(t),
-                                 k->options->atol / (k->unit * k->preconditioner_unit));
+    t->estimate_tolerance =
+        fmax(k->parameters.rtol * solution_size(t),
+             k->parameters.atol / (k->system.units.rhs * k->system.units.preconditioner));
     t->shortfall = fmax(t->shortfall, ratio(t->estimate, t->estimate_tolerance));
 }
 
@@ -89,13 +96,13 @@ static void judge_norms(struct test *t)
     struct krylov *k = t->k;
     k->norm = t->residual.plain;
     t->estimate = NAN;
-    t->x_norm = vector_norm(&k->space, k->x);
+    t->x_norm = vector_norm(k->space, k->x);
     t->shortfall = ratio(t->residual.scaled, t->scaled_tolerance);
     if (t->backward_only)
         return;
     t->shortfall = fmax(t->shortfall, ratio(t->residual.plain, t->tolerance));
     const bool can_estimate =
-        k->preconditioner.apply && (k->rhs_norm > 0 || k->approximates_inverse);
+        k->system.preconditioner && (k->rhs_norm > 0 || k->system.approximates_inverse);
     if (t->shortfall <= 1 && t->residual.scaled_kept > 0 && can_estimate && !krylov_failed(k))
         estimate_error(t);
 }
@@ -108,8 +115,9 @@ static void measure(struct test *t)
 
 static hoist_reason success(const struct krylov *k)
 {
-    return k->norm == 0 || k->norm * k->unit <= k->options->atol ? HOIST_CONVERGED_ATOL
-                                                                 : HOIST_CONVERGED_RTOL;
+    return k->norm == 0 || k->norm * k->system.units.rhs <= k->parameters.atol
+               ? HOIST_CONVERGED_ATOL
+               : HOIST_CONVERGED_RTOL;
 }
 
 /* What the present iterate alone says. */
@@ -123,7 +131,7 @@ static hoist_reason verdict(const struct test *t)
         return told;
     if (t->shortfall <= 1)
         return success(k);
-    return t->residual.scaled > k->options->dtol * fmax(t->scaled_rhs, t->first_scaled)
+    return t->residual.scaled > k->parameters.dtol * fmax(t->scaled_rhs, t->first_scaled)
                ? HOIST_DIVERGED_DTOL
                : HOIST_ITERATING;
 }
@@ -131,7 +139,7 @@ static hoist_reason verdict(const struct test *t)
 static void remember_if_best(struct test *t)
 {
     if (t->residual.scaled < t->best_scaled)
-        vector_copy(&t->k->space, t->best, t->k->x);
+        vector_copy(t->k->space, t->best, t->k->x);
     t->best_plain = fmin(t->best_plain, t->residual.plain);
     t->best_scaled = fmin(t->best_scaled, t->residual.scaled);
     t->best_estimate = fmin(t->best_estimate, t->estimate);
@@ -139,7 +147,7 @@ static void remember_if_best(struct test *t)
 
 static void return_to_best(struct test *t)
 {
-    vector_copy(&t->k->space, t->k->x, t->best);
+    vector_copy(t->k->space, t->k->x, t->best);
     measure(t);
 }
 
@@ -150,72 +158,86 @@ static enum krylov_form choose_form(struct test *t)
     const struct krylov *k = t->k;
     if (krylov_is_hermitian_method(k))
         return FORM_PLAIN;
-    if (k->row_scales)
-        return k->uneven_rows ? FORM_EQUILIBRATED : FORM_PLAIN;
-    t->goes_left |= t->estimate > 100 * t->estimate_tolerance;
-    return t->goes_left && !isnan(t->estimate) ? FORM_LEFT : FORM_PLAIN;
+    if (k->system.row_scales)
+        return k->system.uneven_rows ? FORM_EQUILIBRATED : FORM_PLAIN;
+    t->uses_left_form |= t->estimate > 100 * t->estimate_tolerance;
+    return t->uses_left_form && !isnan(t->estimate) ? FORM_LEFT : FORM_PLAIN;
 }
 
-/* The share of the residual that the next cycle may leave. It is less when the recurrence was too
- * hopeful, and when a part in the unreachable space is all that fails: that part may shrink with
+/* The fraction of the residual that the next cycle may leave. It is less when the recurrence was
+ * too hopeful, and when a part in the left null space is all that fails: that part may shrink with
  * the rest, and if it does not, the rest must fall far enough to show that b is to blame. */
-static double choose_share(struct test *t, bool *hidden)
+static double choose_reduction(struct test *t, bool *hidden)
 {
     const struct residual *r = &t->residual;
-    double share = fmin(1 / t->shortfall, 1) / (t->k->reached ? 2 : 1);
+    double reduction = fmin(1 / t->shortfall, 1) / (t->reached ? 2 : 1);
     *hidden =
         isnan(t->estimate) && r->kept <= t->tolerance && r->scaled_kept <= t->scaled_tolerance;
     if (*hidden && (t->space_hides || t->shortfall > 2))
-        share = 1. / 200;
+        reduction = 1. / 200;
     t->space_hides |= *hidden;
-    return fmax(share, scalar_epsilon(t->k->space.type));
+    return fmax(reduction, scalar_epsilon(t->k->space->type));
 }
 
 /* Sets the next cycle's form and targets, and returns whether it should halve the residual. */
-static bool aim(struct test *t)
+static bool set_targets(struct test *t)
 {
     struct krylov *k = t->k;
     const struct residual *r = &t->residual;
-    const double epsilon = scalar_epsilon(k->space.type);
+    const double epsilon = scalar_epsilon(k->space->type);
     bool hidden;
-    const double share = choose_share(t, &hidden);
-    k->form = choose_form(t);
-    const double start = k->form == FORM_LEFT           ? t->estimate
-                         : k->form == FORM_EQUILIBRATED ? r->scaled_kept
+    const double reduction = choose_reduction(t, &hidden);
+    t->form = choose_form(t);
+    const double start = t->form == FORM_LEFT           ? t->estimate
+                         : t->form == FORM_EQUILIBRATED ? r->scaled_kept
                                                         : r->kept;
-    k->target = share * start;
-    k->scaled_target = 0;
-    if (krylov_is_hermitian_method(k) && k->row_scales) {
+    t->target = reduction * start;
+    t->scaled_target = 0;
+    if (krylov_is_hermitian_method(k) && k->system.row_scales) {
         /* Both norms are at hand, so at first each need only meet its own tolerance. */
-        const bool first = isnan(t->estimate) && !k->reached && !hidden;
-        k->target = fmax(first ? t->tolerance : k->target, epsilon * start);
-        k->scaled_target =
-            fmax(first ? t->scaled_tolerance : share * r->scaled_kept, epsilon * r->scaled_kept);
+        const bool first = isnan(t->estimate) && !t->reached && !hidden;
+        t->target = fmax(first ? t->tolerance : t->target, epsilon * start);
+        t->scaled_target = fmax(first ? t->scaled_tolerance : reduction * r->scaled_kept,
+                                epsilon * r->scaled_kept);
     }
-    k->ceiling = start * k->options->dtol * fmax(t->scaled_rhs, t->first_scaled) / r->scaled;
+    t->ceiling = start * k->parameters.dtol * fmax(t->scaled_rhs, t->first_scaled) / r->scaled;
     k->rate.per_norm = fmin(t->shortfall, r->scaled / (epsilon * t->scaled_rhs)) / start;
-    return share <= (hidden ? 0.01 : 0.5);
+    return reduction <= (hidden ? 0.01 : 0.5);
 }
 
-bool default_test_step(struct krylov *k, double norm)
+static double iterate_residual_norm(const struct krylov *k)
 {
-    k->reached =
-        norm <= k->target && (k->scaled_target == 0 || scaled_norm(k, k->r) <= k->scaled_target);
-    if (k->reached || !(norm <= k->ceiling) || krylov_test_count(k))
+    struct scope scope = scope_open(&k->space->owners->gpu);
+    void *x = vector_new(k->space, &scope), *r = vector_new(k->space, &scope);
+    krylov_copy_iterate(k, x);
+    const double norm = true_residual_norm(k, x, r);
+    scope_close(&scope);
+    return norm;
+}
+
+static bool step(void *test)
+{
+    struct test *t = test;
+    struct krylov *k = t->k;
+    const double norm = k->norm;
+    t->reached =
+        norm <= t->target && (t->scaled_target == 0 || scaled_norm(k, k->r) <= t->scaled_target);
+    if (t->reached || !(norm <= t->ceiling) || krylov_test_count(k))
         return false;
-    if (k->form != FORM_PLAIN && k->caller->monitor.call && !k->silent)
+    if (t->form != FORM_PLAIN && k->monitor.call)
         k->norm = iterate_residual_norm(k);
-    return true;
+    k->reason = krylov_report(k);
+    return k->reason == HOIST_ITERATING;
 }
 
 /* A singular matrix lets x, and with it the floor, grow until any residual would pass. */
 static bool is_at_floor(struct test *t, bool stuck)
 {
     struct krylov *k = t->k;
-    const double highest = pow(scalar_epsilon(k->space.type), k->suspect ? 0.5 : 0.25);
-    const double norm = k->attached ? t->residual.scaled_kept : t->residual.scaled;
+    const double highest = pow(scalar_epsilon(k->space->type), k->indefinite ? 0.5 : 0.25);
+    const double norm = k->system.spaces_attached ? t->residual.scaled_kept : t->residual.scaled;
     /* If b is zero the floor sinks with x. */
-    if (k->rhs_norm == 0 && norm <= scalar_epsilon(k->space.type) * t->first_scaled)
+    if (k->rhs_norm == 0 && norm <= scalar_epsilon(k->space->type) * t->first_scaled)
         return true;
     return norm <= highest * t->scaled_rhs && norm <= (stuck ? 8 : 1) * rounding_floor(k);
 }
@@ -224,23 +246,26 @@ static bool is_at_floor(struct test *t, bool stuck)
  * magnifies the rounding in r. That part of the estimate is no error, and stays while r falls. */
 static bool estimate_is_noise(const struct test *t, bool stuck)
 {
-    return t->k->unreachable && (t->k->reached || stuck) && t->estimate > t->best_estimate / 2;
+    return t->k->system.left_null_space && (t->reached || stuck) &&
+           t->estimate > t->best_estimate / 2;
 }
 
-/* After a cycle that missed the tolerance, and `hoped` to gain at least a half: whether to stop. */
-static hoist_reason test_progress(struct test *t, bool hoped, hoist_reason breakdown)
+/* After a cycle that missed the tolerance, and with `expects_half` aimed to halve the residual:
+ * whether to stop. */
+static hoist_reason test_progress(struct test *t, bool expects_half, hoist_reason breakdown)
 {
     struct krylov *k = t->k;
-    const double share =
+    const double reduction =
         fmin(t->residual.plain / t->best_plain, t->residual.scaled / t->best_scaled);
-    bool stuck = breakdown || (hoped && k->reached) ? share > 0.9
-                                                    : !k->reached && !k->switched && share > 0.9999;
-    if (k->form == FORM_LEFT && !isnan(t->estimate))
-        stuck = t->estimate > (k->reached ? 0.9 : 0.9999) * t->best_estimate;
+    bool stuck = breakdown || (expects_half && t->reached)
+                     ? reduction > 0.9
+                     : !t->reached && !k->revised && reduction > 0.9999;
+    if (t->form == FORM_LEFT && !isnan(t->estimate))
+        stuck = t->estimate > (t->reached ? 0.9 : 0.9999) * t->best_estimate;
     if (estimate_is_noise(t, stuck))
         return success(k);
     /* Without D the floor is that of the largest rows, and says nothing of the others. */
-    if ((k->row_scales || isnan(t->estimate) || stuck) && is_at_floor(t, stuck))
+    if ((k->system.row_scales || isnan(t->estimate) || stuck) && is_at_floor(t, stuck))
         return HOIST_CONVERGED_FLOOR;
     if (breakdown && (stuck || breakdown != HOIST_DIVERGED_BREAKDOWN))
         return breakdown;
@@ -249,34 +274,50 @@ static hoist_reason test_progress(struct test *t, bool hoped, hoist_reason break
     return stuck ? HOIST_DIVERGED_STAGNATION : HOIST_ITERATING;
 }
 
+static bool is_recoverable(hoist_reason reason)
+{
+    return reason == HOIST_DIVERGED_STAGNATION || reason == HOIST_DIVERGED_BREAKDOWN ||
+           reason == HOIST_DIVERGED_DTOL;
+}
+
+/* After a cycle that divided the residual by `gain`: returns whether the policy has changed the
+ * strategy. */
+static bool report_setback(const struct test *t, double gain, int64_t iterations)
+{
+    struct krylov *k = t->k;
+    /* A Hermitian method that diverges, or cannot bring the estimate down, has a doubtful M. */
+    const bool doubtful = k->reason == HOIST_DIVERGED_DTOL ||
+                          (k->reason == HOIST_DIVERGED_STAGNATION && !isnan(t->estimate));
+    if (doubtful && krylov_is_hermitian_method(k) && krylov_revise(k, SETBACK_INDEFINITE, 0))
+        return true;
+    const bool slow = !k->reason && !k->revised && !t->reached && gain < 2;
+    return !t->backward_only && iterations > 0 && (slow || is_recoverable(k->reason)) &&
+           krylov_revise(k, SETBACK_SLOW, log(gain) / (double)iterations);
+}
+
 static void run_cycle(struct test *t)
 {
     struct krylov *k = t->k;
     const double before = t->residual.scaled;
     const int64_t first = k->iteration;
     remember_if_best(t);
-    const bool hoped = aim(t);
-    const hoist_reason breakdown =
-        t->residual.scaled_kept > 0 ? krylov_run_cycle(k) : HOIST_DIVERGED_STAGNATION;
-    const bool impatient = k->reason == HOIST_DIVERGED_STAGNATION;
+    const bool expects_half = set_targets(t);
+    hoist_reason breakdown = HOIST_DIVERGED_STAGNATION;
+    if (t->residual.scaled_kept > 0) {
+        t->reached = false;
+        breakdown = krylov_run_cycle(k, t->form, step, t);
+    }
+    const bool out_of_patience = k->reason == HOIST_DIVERGED_STAGNATION;
     measure(t);
     if (krylov_failed(k))
         return;
     k->reason = k->reason ? k->reason : verdict(t);
-    k->reason = k->reason ? k->reason : test_progress(t, hoped, breakdown);
-    /* A Hermitian method that diverges, or cannot bring the estimate down, has a doubtful M. */
-    const bool doubts =
-        k->reason == HOIST_DIVERGED_DTOL ||
-        (k->reason == HOIST_DIVERGED_STAGNATION && !impatient && !isnan(t->estimate));
-    if (doubts && krylov_leave_hermitian_method(k))
+    k->reason = k->reason ? k->reason : test_progress(t, expects_half, breakdown);
+    if (!out_of_patience && report_setback(t, before / t->residual.scaled, k->iteration - first))
         k->reason = HOIST_ITERATING;
-    else if (!impatient)
-        krylov_reconsider(k, before / t->residual.scaled, k->iteration - first);
 
     /* A method that has failed can have wrecked x. */
-    const bool abandoned = (k->switched && !k->reason) || k->reason == HOIST_DIVERGED_DTOL ||
-                           k->reason == HOIST_DIVERGED_STAGNATION ||
-                           k->reason == HOIST_DIVERGED_BREAKDOWN;
+    const bool abandoned = (k->revised && !k->reason) || is_recoverable(k->reason);
     if (abandoned && t->best_scaled < t->residual.scaled)
         return_to_best(t);
 }
@@ -285,10 +326,10 @@ static void run_cycle(struct test *t)
 static void iterate(struct test *t)
 {
     struct krylov *k = t->k;
-    struct scope scope = scope_open(&k->space.owners->gpu);
-    t->best = vector_new(&k->space, &scope);
+    struct scope scope = scope_open(&k->space->owners->gpu);
+    t->best = vector_new(k->space, &scope);
     t->best_plain = t->best_scaled = t->best_estimate = INFINITY;
-    k->reached = false;
+    t->reached = false;
     t->first_scaled = t->residual.scaled;
     judge_norms(t);
     if (!krylov_failed(k))
@@ -303,32 +344,31 @@ static void iterate(struct test *t)
  * an ill-conditioned system. Or it may be a null vector, grown until it hid an inconsistent b: then
  * a second solve, to a looser tolerance, finds a far smaller y that does nearly as well. If so, y
  * takes its place and the result is true. */
-static bool deflate_solution(struct test *t)
+static bool replace_inflated_solution(struct test *t)
 {
     struct krylov *k = t->k;
-    const double epsilon = scalar_epsilon(k->space.type), margin = pow(epsilon, -0.2);
+    const double epsilon = scalar_epsilon(k->space->type), margin = pow(epsilon, -0.2);
     const double scaled = t->residual.scaled;
     const bool near_floor = k->reason == HOIST_CONVERGED_FLOOR ||
-                            (k->row_scales && scaled < margin * epsilon * t->x_norm);
+                            (k->system.row_scales && scaled < margin * epsilon * t->x_norm);
     if (!near_floor || scaled < 1e3 * epsilon * t->scaled_rhs || t->x_norm < 100 * t->guess_norm ||
-        (k->approximates_inverse && t->x_norm < 100 * preconditioned_rhs(t)))
+        (k->system.approximates_inverse && t->x_norm < 100 * preconditioned_rhs(t)))
         return false;
-    struct scope scope = scope_open(&k->space.owners->gpu);
+    struct scope scope = scope_open(&k->space->owners->gpu);
     struct krylov again = *k;
     struct test loose = {&again, .scaled_rhs = t->scaled_rhs, .backward_only = true};
     loose.scaled_tolerance = fmax(10 * scaled, margin * rounding_floor(k));
     loose.tolerance = loose.scaled_tolerance * k->rhs_norm / t->scaled_rhs;
-    again.x = scope_zeros(&scope, k->space.n, scalar_bytes(k->space.type));
+    again.x = scope_zeros(&scope, k->space->n, scalar_bytes(k->space->type));
     again.iteration = 0;
-    again.silent = true;
-    again.may_replace = false;
+    again.monitor = (struct krylov_monitor){0};
     again.rate = (struct convergence_rate){.best = INFINITY, .earlier = INFINITY};
     loose.residual = residual_compute(&again, true);
     iterate(&loose);
-    k->scaled_unreachable = again.scaled_unreachable;
+    k->scaled_left_null_space = again.scaled_left_null_space;
     const bool inflated = !krylov_failed(k) && again.reason > 0 && t->x_norm > 100 * loose.x_norm;
     if (inflated) {
-        vector_copy(&k->space, k->x, again.x);
+        vector_copy(k->space, k->x, again.x);
         measure(t);
     }
     scope_close(&scope);
@@ -337,22 +377,23 @@ static bool deflate_solution(struct test *t)
 
 struct residual solve_to_default_test(struct krylov *k, bool guessed)
 {
-    const struct options *options = k->options;
+    const struct krylov_parameters *parameters = &k->parameters;
     struct test t = {k, .residual = residual_compute(k, !guessed)};
-    t.guess_norm = guessed ? vector_norm(&k->space, k->x) : 0;
+    t.guess_norm = guessed ? vector_norm(k->space, k->x) : 0;
     /* If b is zero, the first residual stands in for it. */
     t.scaled_rhs = k->rhs_norm > 0 ? scaled_norm(k, k->b) : t.residual.scaled;
-    t.tolerance = fmax(options->rtol * (k->rhs_norm > 0 ? k->rhs_norm : t.residual.plain),
-                       options->atol / k->unit);
-    t.scaled_tolerance =
-        k->row_scales ? fmax(options->rtol * t.scaled_rhs, options->atol / k->x_unit) : t.tolerance;
+    t.tolerance = fmax(parameters->rtol * (k->rhs_norm > 0 ? k->rhs_norm : t.residual.plain),
+                       parameters->atol / k->system.units.rhs);
+    t.scaled_tolerance = k->system.row_scales ? fmax(parameters->rtol * t.scaled_rhs,
+                                                     parameters->atol / k->system.units.solution)
+                                              : t.tolerance;
     if (krylov_failed(k))
         return t.residual;
     iterate(&t);
     while (k->reason > 0 && k->reason != HOIST_CONVERGED_MONITOR && !krylov_failed(k) &&
-           deflate_solution(&t)) {
+           replace_inflated_solution(&t)) {
         k->reason = HOIST_DIVERGED_STAGNATION;
-        if (!krylov_replace_preconditioner(k))
+        if (!krylov_revise(k, SETBACK_INFLATED, -INFINITY))
             break;
         t.preconditioned_rhs = 0;
         iterate(&t);

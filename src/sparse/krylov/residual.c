@@ -3,120 +3,109 @@
 
 #include "gpu/kernels/common/table.h"
 #include "gpu/kernels/sparse/table.h"
+#include "sparse/matrix/matrix.h"
 
 #include <math.h>
 
-double scaled_norm(struct krylov *k, const void *v)
+double scaled_norm(const struct krylov *k, const void *v)
 {
-    if (!k->row_scales)
-        return vector_norm(&k->space, v);
-    struct owners *owners = k->space.owners;
+    if (!k->system.row_scales)
+        return vector_norm(k->space, v);
+    struct owners *owners = k->space->owners;
     struct scope scope = scope_open(&owners->gpu);
     struct number square, *sum = scope_device(&scope, 1, sizeof *sum);
-    GPU_RUN_COMMON(owners->queue, k->space.type, weighted_square, .sums = sum, .x = v,
-                   .weights = k->row_scales, .n = k->space.n, .sum_count = 1);
+    GPU_RUN_COMMON(owners->queue, k->space->type, weighted_square, .sums = sum, .x = v,
+                   .weights = k->system.row_scales, .n = k->space->n, .sum_count = 1);
     owners_sum(owners, sum, 1);
     owners_fetch(owners, &square, sum, sizeof square);
     scope_close(&scope);
     return sqrt(square.re);
 }
 
-double preconditioned_norm(struct krylov *k, const void *v)
+double preconditioned_norm(const struct krylov *k, const void *v)
 {
-    struct scope scope = scope_open(&k->space.owners->gpu);
-    void *z = vector_new(&k->space, &scope);
-    krylov_invert(k, v, z);
-    const double norm = vector_norm(&k->space, z);
+    struct scope scope = scope_open(&k->space->owners->gpu);
+    void *z = vector_new(k->space, &scope);
+    krylov_precondition(k, v, z);
+    const double norm = vector_norm(k->space, z);
     scope_close(&scope);
     return norm;
-}
-
-static void subtract_product(struct krylov *k, const void *x, void *r)
-{
-    if (k->matrix) {
-        sparse_residual(k->matrix, k->b, x, r);
-        return;
-    }
-    krylov_multiply(k, x, r);
-    vector_add(&k->space, r, -1, k->b);
 }
 
 /* Returns the norm of what it takes from k->r. */
-static double remove_unreachable(struct krylov *k)
+static double project_residual(const struct krylov *k)
 {
-    struct scope scope = scope_open(&k->space.owners->gpu);
-    const int count = k->unreachable->count;
+    struct scope scope = scope_open(&k->space->owners->gpu);
+    const int count = k->system.left_null_space->count;
     struct number *removed = scope_host(&scope, count, sizeof *removed);
     double norm = 0;
-    subspace_project(k->unreachable, k->r);
-    if (!krylov_failed(k) && owners_fetch(k->space.owners, removed, k->unreachable->removed,
-                                          count * (int64_t)sizeof *removed))
+    subspace_project(k->system.left_null_space, k->r);
+    if (!krylov_failed(k) &&
+        owners_fetch(k->space->owners, removed, k->system.left_null_space->removed,
+                     count * (int64_t)sizeof *removed))
         for (int j = 0; j < count; j++)
             norm = hypot(norm, hypot(removed[j].re, removed[j].im));
     /* Rounding in the first projection is large beside what is left of a small residual. */
-    subspace_project(k->unreachable, k->r);
+    subspace_project(k->system.left_null_space, k->r);
     scope_close(&scope);
     return norm;
 }
 
-struct residual residual_compute(struct krylov *k, bool x_is_zero)
+struct residual residual_compute(const struct krylov *k, bool x_is_zero)
 {
     if (x_is_zero)
-        vector_copy(&k->space, k->r, k->b);
+        vector_copy(k->space, k->r, k->b);
     else
-        subtract_product(k, k->x, k->r);
+        operator_residual(k->system.matrix, k->b, k->x, k->r);
     struct residual residual = {.scaled = scaled_norm(k, k->r)};
     residual.scaled_kept = residual.scaled;
-    if (k->unreachable) {
-        residual.removed = remove_unreachable(k);
+    if (k->system.left_null_space) {
+        residual.removed = project_residual(k);
         residual.scaled_kept = scaled_norm(k, k->r);
     }
-    residual.kept = k->row_scales ? vector_norm(&k->space, k->r) : residual.scaled_kept;
+    residual.kept = k->system.row_scales ? vector_norm(k->space, k->r) : residual.scaled_kept;
     residual.plain = hypot(residual.kept, residual.removed);
-    if (k->attached && residual_is_inconsistent(residual)) {
+    if (k->system.spaces_attached && residual_is_inconsistent(residual)) {
         residual.plain = residual.kept;
         residual.scaled = residual.scaled_kept;
     }
     return residual;
 }
 
-double iterate_residual_norm(struct krylov *k)
+double true_residual_norm(const struct krylov *k, const void *x, void *r)
 {
-    struct scope scope = scope_open(&k->space.owners->gpu);
-    void *x = vector_new(&k->space, &scope), *r = vector_new(&k->space, &scope);
-    krylov_iterate(k, x);
-    subtract_product(k, x, r);
-    subspace_project(k->unreachable, r);
-    const double norm = vector_norm(&k->space, r);
-    scope_close(&scope);
-    return norm;
+    operator_residual(k->system.matrix, k->b, x, r);
+    subspace_project(k->system.left_null_space, r);
+    return vector_norm(k->space, r);
 }
 
-/* epsilon || D^-1 (|A| |x| + |b|) ||. For a callback, the matrix's size is judged by what it does
+/* epsilon || D^-1 (|A| |x| + |b|) ||. Without entries, the matrix's size is judged by what it does
  * to a random vector. */
-double rounding_floor(struct krylov *k)
+double rounding_floor(const struct krylov *k)
 {
-    struct owners *owners = k->space.owners;
+    struct owners *owners = k->space->owners;
     struct scope scope = scope_open(&owners->gpu);
+    const struct sparse_matrix *matrix = operator_as_sparse(k->system.matrix);
     double scale;
-    if (k->matrix) {
+    if (matrix) {
         struct number square, *sum = scope_device(&scope, 1, sizeof *sum);
-        halo_begin(k->matrix->halo, k->x);
-        halo_end(k->matrix->halo);
-        GPU_RUN_SPARSE(owners->queue, k->space.type, rounding_scale, .m = k->matrix->csr, .x = k->x,
-                       .ghosts = k->matrix->halo->ghost_values, .b = k->b, .weights = k->row_scales,
-                       .sums = sum, .n = k->space.n, .sum_count = 1);
+        halo_begin(matrix->halo, k->x);
+        halo_end(matrix->halo);
+        GPU_RUN_SPARSE(owners->queue, k->space->type, rounding_scale, .m = matrix->csr, .x = k->x,
+                       .ghosts = matrix->halo->ghost_values, .b = k->b,
+                       .weights = k->system.row_scales, .sums = sum, .n = k->space->n,
+                       .sum_count = 1);
         owners_sum(owners, sum, 1);
         owners_fetch(owners, &square, sum, sizeof square);
         scale = sqrt(square.re);
     } else {
-        void *random = vector_new(&k->space, &scope), *image = vector_new(&k->space, &scope);
-        vector_fill(&k->space, random, 0, 1);
-        krylov_multiply(k, random, image);
-        const double growth = vector_norm(&k->space, image);
-        scale = growth / vector_norm(&k->space, random);
-        scale = k->rhs_norm + scale * vector_norm(&k->space, k->x);
+        void *random = vector_new(k->space, &scope), *image = vector_new(k->space, &scope);
+        vector_fill(k->space, random, 0, 1);
+        operator_apply(k->system.matrix, random, image);
+        const double growth = vector_norm(k->space, image);
+        scale = growth / vector_norm(k->space, random);
+        scale = k->rhs_norm + scale * vector_norm(k->space, k->x);
     }
     scope_close(&scope);
-    return scalar_epsilon(k->space.type) * scale;
+    return scalar_epsilon(k->space->type) * scale;
 }

@@ -1,5 +1,6 @@
-/* Members hand over their arrays as they are, and kernels check, merge and renumber them. So the
- * host does nothing per entry but copy, and device arrays take the same path. */
+/* Assembles the owners' CSR matrix from the callers' arrays. A team's ranks hand those over as they
+ * are, and kernels check, merge and renumber them. So the host does nothing per entry but copy, and
+ * device arrays take the same path. */
 #include "sparse/matrix/import.h"
 
 #include "gpu/kernels/common/table.h"
@@ -7,7 +8,7 @@
 
 enum array_kind { ROW_STARTS, COLUMNS, COLUMN_MAP, VALUES, INDEX_ARRAYS = VALUES };
 
-/* One part of one member. */
+/* One part of one rank. */
 struct part_shape {
     int64_t lengths[VALUES + 1];
     int64_t column_offset;
@@ -81,8 +82,8 @@ void import_check(hoist_context *context, const hoist_csr *csr, const struct pat
     }
 }
 
-/* Gathers one index array of one part into an allocation per team, and notes each member's place in
- * it. Places are aligned, because members may differ in index width. */
+/* Gathers one index array of one part into an allocation per team, and notes each rank's place in
+ * it. Places are aligned, because ranks may differ in index width. */
 static void gather_indices(const struct pattern *pattern, struct team *team, struct scope *scratch,
                            const hoist_csr *csr, int part, enum array_kind kind, void **places)
 {
@@ -102,7 +103,7 @@ static void gather_indices(const struct pattern *pattern, struct team *team, str
     team_gather(team, arrays[kind], shape_of(own).lengths[kind] * own->index_bytes, own->memory);
 }
 
-/* Runs a kernel on every part of every member, in the order in which their values will lie, and
+/* Runs a kernel on every part of every rank, in the order in which their values will lie, and
  * returns the first row that it marked, as the caller numbers it, or -1. */
 static int64_t run_on_parts(const struct pattern *pattern, const struct layout *layout,
                             void *const *places, gpu_launcher *kernel, struct import_args args)
@@ -122,7 +123,7 @@ static int64_t run_on_parts(const struct pattern *pattern, const struct layout *
             args.map_length = shape->lengths[COLUMN_MAP];
             args.index_bytes = shape->index_bytes;
             args.index_base = shape->index_base;
-            args.lanes = lanes_for_rows(args.n, args.entries, 1);
+            args.lanes = lanes_for_rows(&context->owners->gpu, args.n, args.entries, 1);
             gpu_launch(context->owners->queue, kernel, &args);
             args.first_value += args.entries;
         }
@@ -131,12 +132,12 @@ static int64_t run_on_parts(const struct pattern *pattern, const struct layout *
     return row < 0 ? -1 : layout_caller_row(layout, row) + pattern->index_base;
 }
 
-/* One part of one member, with sorted rows, leaves every value where its entry is. */
-static void forget_plain_sources(struct sparse_matrix *m, struct scope *scratch)
+/* One part of one rank, with sorted rows, leaves every value where its entry is. */
+static void drop_identity_permutation(struct sparse_matrix *m, struct scope *scratch)
 {
-    struct gpu_queue *queue = m->range.owners->queue;
+    struct gpu_queue *queue = m->op.range.owners->queue;
     int64_t *found = scope_zeros(scratch, 1, sizeof *found);
-    GPU_RUN_UNTYPED(queue, find_moved_sources, .sources = m->csr.values, .found = found,
+    GPU_RUN_UNTYPED(queue, find_permuted_values, .sources = m->csr.values, .found = found,
                     .n = m->entries);
     if (gpu_read_integer(queue, found))
         return;
@@ -179,8 +180,8 @@ static struct sparse_matrix *merge_parts(const struct pattern *pattern, const st
                          (long long)row, (long long)base, (long long)layout->order - 1 + base);
     m->halo = halo_create(owners, layout->type, layout->partition, args.global_columns, m->entries,
                           m->csr.columns);
-    GPU_RUN_UNTYPED(owners->queue, sort_rows, .m = m->csr, .n = m->range.n);
-    forget_plain_sources(m, scratch);
+    GPU_RUN_UNTYPED(owners->queue, sort_rows, .m = m->csr, .n = m->op.range.n);
+    drop_identity_permutation(m, scratch);
     return sparse_finish(m);
 }
 

@@ -13,8 +13,8 @@ enum { IMPORT_PARTS = 2 }; /* a hoist_csr and its `plus` */
 struct pattern {
     int64_t entries[IMPORT_PARTS]; /* this rank's */
     int index_base;
-    /* On the owner: each member's parts, and all their entries, sorted, with repeats kept. Each
-     * `value` is an int64_t, the entry's position among the members' values laid end to end.
+    /* On the owner: each rank's parts, and all their entries, sorted, with repeats kept. Each
+     * `value` is an int64_t, the entry's position among the ranks' values laid end to end.
      * There are none if those positions are the entries' own. */
     struct part_shape *shapes;
     struct sparse_matrix *sorted;

@@ -1,3 +1,5 @@
+/* One pass over the entries, each beside its mirror image, counts the rows of each kind. It takes
+ * one exchange of ghost rows and three reductions. */
 #include "sparse/matrix/properties.h"
 
 #include "gpu/kernels/sparse/table.h"
@@ -5,31 +7,31 @@
 
 struct matrix_properties sparse_find_properties(const struct sparse_matrix *m)
 {
-    struct owners *owners = m->range.owners;
+    struct owners *owners = m->op.range.owners;
     struct scope scratch = scope_open(&owners->gpu);
     struct number counts[PROPERTY_COUNTS];
     int64_t marks[2];
     struct number *sums = scope_device(&scratch, PROPERTY_COUNTS, sizeof *sums);
     int64_t *zero_marks = scope_zeros(&scratch, 2, sizeof *zero_marks);
     const struct remote_rows remote = fetch_ghost_rows(m->halo, m, &scratch);
-    GPU_RUN_SPARSE(owners->queue, m->range.type, count_properties, .m = m->csr,
-                   .remote = remote.csr, .sums = sums, .zero_marks = zero_marks, .n = m->range.n,
-                   .first = m->range.first, .sum_count = PROPERTY_COUNTS);
+    GPU_RUN_SPARSE(owners->queue, m->op.range.type, count_properties, .m = m->csr,
+                   .remote = remote.csr, .sums = sums, .zero_marks = zero_marks, .n = m->op.range.n,
+                   .first = m->op.range.first, .sum_count = PROPERTY_COUNTS);
     owners_sum(owners, sums, PROPERTY_COUNTS);
     gpu_download(owners->queue, marks, zero_marks, sizeof marks);
     owners_fetch(owners, counts, sums, sizeof counts);
     scope_close(&scratch);
 
     const double used = (double)sparse_global_rows(m) - counts[ROWS_EMPTY].re;
-    struct matrix_properties properties = {.hermitian = counts[ROWS_UNSYMMETRIC].re == 0,
-                                           .balanced = counts[ROWS_UNBALANCED].re == 0 && used > 0,
-                                           .dominant = 2 * counts[ROWS_NOT_DOMINANT].re <= used,
-                                           .chain = counts[ROWS_WIDE].re == 0 &&
-                                                    64 * counts[ROWS_LEADING].re <= used,
-                                           .zero_row = marked_row(marks[0]),
-                                           .zero_in_use_row = marked_row(marks[1])};
-    properties.any_zero = owners_reduce(owners, marks[0], MPI_MAX) != 0;
-    properties.zero_in_use = owners_reduce(owners, marks[1], MPI_MAX) != 0;
+    struct matrix_properties properties = {
+        .hermitian = counts[ROWS_UNSYMMETRIC].re == 0,
+        .zero_row_sums = counts[ROWS_NONZERO_SUM].re == 0 && used > 0,
+        .dominant = 2 * counts[ROWS_NOT_DOMINANT].re <= used,
+        .narrow_band = counts[ROWS_WIDE].re == 0 && 64 * counts[ROWS_LEADING].re <= used,
+        .zero_row = marked_row(marks[0]),
+        .nonempty_zero_row = marked_row(marks[1])};
+    properties.zero_diagonal = owners_reduce(owners, marks[0], MPI_MAX) != 0;
+    properties.nonempty_zero_diagonal = owners_reduce(owners, marks[1], MPI_MAX) != 0;
     if (properties.hermitian)
         properties.sign = (counts[ROWS_POSITIVE].re == used) - (counts[ROWS_NEGATIVE].re == used);
     return properties;

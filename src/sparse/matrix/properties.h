@@ -1,4 +1,4 @@
-/* What the defaults need to know about a square matrix. */
+/* The properties of a square matrix from which solvers and their parameters are chosen. */
 #ifndef HOIST_SPARSE_MATRIX_PROPERTIES_H
 #define HOIST_SPARSE_MATRIX_PROPERTIES_H
 
@@ -10,13 +10,13 @@ enum { UNEVEN_SPREAD = 6 };
 /* The same on all owners, except for the two rows. */
 struct matrix_properties {
     bool hermitian;
-    int sign;         /* +1 or -1 if it is Hermitian and the diagonal has one sign; else 0 */
-    bool balanced;    /* every row sums to zero, so the constant is a null vector */
-    bool dominant;    /* most rows are diagonally dominant */
-    bool chain;       /* it is a narrow band, and not one of many small blocks */
-    bool any_zero;    /* some diagonal entry is zero */
-    bool zero_in_use; /* one is zero in a row that is not empty */
-    int64_t zero_row, zero_in_use_row; /* this owner's first such rows, or -1 */
+    int sign;           /* +1 or -1 if it is Hermitian and the diagonal has one sign; else 0 */
+    bool zero_row_sums; /* every row sums to zero, so the constant is a null vector */
+    bool dominant;      /* most rows are diagonally dominant */
+    bool narrow_band;   /* no entry is far from the diagonal, and it is not block diagonal */
+    bool zero_diagonal; /* some diagonal entry is zero */
+    bool nonempty_zero_diagonal;         /* one is zero in a row that is not empty */
+    int64_t zero_row, nonempty_zero_row; /* this owner's first such rows, or -1 */
 };
 
 /* Collective. */

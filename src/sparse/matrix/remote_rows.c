@@ -1,4 +1,5 @@
-/* Three transfers to each neighbour: the rows' lengths, their global columns, and their values. */
+/* Sends CSR rows between owners, in three transfers to each neighbour: the rows' lengths, their
+ * global columns, and their values. */
 #include "sparse/matrix/remote_rows.h"
 
 #include "gpu/kernels/sparse/table.h"
@@ -27,7 +28,7 @@ static void allocate_entries(struct scope *scope, struct global_csr *csr, int64_
     csr->values = scope_device(scope, entries, scalar_bytes(type));
 }
 
-static struct remote_rows exchange(const struct vectors *space, struct select_args rows,
+static struct remote_rows exchange(const struct vector_space *space, struct select_args rows,
                                    const struct peers *to, const struct peers *from,
                                    struct scope *scope)
 {
@@ -63,7 +64,7 @@ struct remote_rows fetch_ghost_rows(const struct halo *halo, const struct sparse
                                      .ghost_ids = b->halo->ghost_ids,
                                      .first_column = b->halo->first,
                                      .owned = b->halo->owned};
-    return exchange(&b->range, rows, &halo->readers, &halo->sources, scope);
+    return exchange(&b->op.range, rows, &halo->readers, &halo->sources, scope);
 }
 
 struct remote_rows return_ghost_rows(const struct sparse_matrix *a, struct csr transpose,
@@ -71,7 +72,7 @@ struct remote_rows return_ghost_rows(const struct sparse_matrix *a, struct csr t
 {
     const struct select_args rows = {.from = transpose,
                                      .first_row = a->halo->owned,
-                                     .first_column = a->range.first,
-                                     .owned = a->range.n};
-    return exchange(&a->range, rows, &a->halo->sources, &a->halo->readers, scope);
+                                     .first_column = a->op.range.first,
+                                     .owned = a->op.range.n};
+    return exchange(&a->op.range, rows, &a->halo->sources, &a->halo->readers, scope);
 }

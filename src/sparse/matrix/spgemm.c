@@ -1,4 +1,5 @@
-/* C = A B, row by row, in two sweeps: one counts each row's entries, the other computes them.
+/* C = A B by Gustavson's row-wise method with hash tables, in two sweeps: the symbolic one counts
+ * each row's entries, and the numeric one computes them.
  *
  * An owner first fetches the rows of B for A's ghost columns, so the product itself needs no
  * communication. Each sweep tries all rows with a hash table sized for a typical one, and then the
@@ -9,13 +10,7 @@
 
 #include <math.h>
 
-enum {
-    FEW_ROWS = 1 << 15,
-    FEWEST_SLOTS = 8,
-
-    MOST_TABLES = 1024,
-    LARGE_TABLE_SLOTS = 1 << 22
-};
+enum { FEWEST_SLOTS = 8, MOST_TABLES = 1024, LARGE_TABLE_SLOTS = 1 << 22 };
 
 static int64_t power_of_two_above(double x)
 {
@@ -27,21 +22,22 @@ static int64_t power_of_two_above(double x)
 
 static double mean_length(const struct sparse_matrix *m)
 {
-    return (double)m->entries / (double)larger(m->range.n, 1);
+    return (double)m->entries / (double)larger(m->op.range.n, 1);
 }
 
 /* Lanes share a row of B, and idle if it is short; but with too many slots for each, too few
  * threads fit on the chip. A table without values is smaller. */
-static int choose_lanes(const struct spgemm_args *args, double b_length)
+static int choose_lanes(const struct gpu *gpu, const struct spgemm_args *args, double b_length)
 {
     const int64_t slots_each = args->c.columns ? 16 : 32;
     const int64_t lanes =
-        args->n < FEW_ROWS ? SLICE
-                           : larger(power_of_two_above(0.3 * b_length), args->slots / slots_each);
+        args->n < gpu->tuning.sparse.spgemm_few_rows
+            ? SLICE
+            : larger(power_of_two_above(0.3 * b_length), args->slots / slots_each);
     return (int)smaller(smaller(larger(lanes, FEWEST_LANES), SLICE), args->slots);
 }
 
-static void sweep(const struct vectors *space, struct spgemm_args args, double typical_length,
+static void sweep(const struct vector_space *space, struct spgemm_args args, double typical_length,
                   double b_length)
 {
     struct gpu_queue *queue = space->owners->queue;
@@ -49,7 +45,7 @@ static void sweep(const struct vectors *space, struct spgemm_args args, double t
     args.slots = larger(FEWEST_SLOTS, power_of_two_above(fmin(typical_length, SLOTS_ON_CHIP)));
     args.overflow_count = scope_device(&scratch, 1, sizeof(int64_t));
     for (args.n = space->n; args.n > 0; args.slots *= 4) {
-        args.lanes = choose_lanes(&args, b_length);
+        args.lanes = choose_lanes(scratch.gpu, &args, b_length);
         if (args.slots > SLOTS_ON_CHIP) {
             args.tables =
                 smaller(smaller(args.n, MOST_TABLES), ceil_div(LARGE_TABLE_SLOTS, args.slots));
@@ -72,15 +68,15 @@ static void sweep(const struct vectors *space, struct spgemm_args args, double t
 static void join_columns(const struct sparse_matrix *b, struct remote_rows remote,
                          struct sparse_matrix *c, struct spgemm_args *args, struct scope *scratch)
 {
-    struct owners *owners = b->range.owners;
-    const int64_t old = c->range.n > 0 ? b->halo->ghosts : 0;
+    struct owners *owners = b->op.range.owners;
+    const int64_t old = c->op.range.n > 0 ? b->halo->ghosts : 0;
     const int64_t count = old + remote.entries, word = sizeof(int64_t);
     int64_t *global = scope_device(scratch, count, word);
     int32_t *local = scope_device(scratch, count, sizeof *local);
     gpu_copy(owners->queue, global, b->halo->ghost_ids, old * word, GPU_WITHIN);
     gpu_copy(owners->queue, ELEMENT(global, old), remote.csr.columns, remote.entries * word,
              GPU_WITHIN);
-    c->halo = halo_create(owners, b->range.type, b->halo->partition, global, count, local);
+    c->halo = halo_create(owners, b->op.range.type, b->halo->partition, global, count, local);
     args->b = b->csr;
     args->b_tail = (struct csr){remote.csr.starts, ELEMENT(local, old), remote.csr.values};
     if (!c->halo || old == 0 || c->halo->ghosts == old)
@@ -95,16 +91,16 @@ struct sparse_matrix *sparse_multiply_within(const struct sparse_matrix *a,
                                              int64_t most)
 {
     struct sparse_matrix *c =
-        a && b ? sparse_begin(a->range.owners, a->range.type, a->partition) : NULL;
+        a && b ? sparse_begin(a->op.range.owners, a->op.range.type, a->partition) : NULL;
     if (!c)
         return NULL;
-    struct scope scratch = scope_open(a->scope.gpu);
-    struct spgemm_args args = {.a = a->csr, .c = c->csr, .split = b->range.n, .sorted = sorted};
+    struct scope scratch = scope_open(a->op.scope.gpu);
+    struct spgemm_args args = {.a = a->csr, .c = c->csr, .split = b->op.range.n, .sorted = sorted};
     join_columns(b, fetch_ghost_rows(a->halo, b, &scratch), c, &args, &scratch);
 
     /* The longer a row's sum, the more of its terms share a column. */
     const double b_length = mean_length(b), terms = mean_length(a) * b_length;
-    sweep(&c->range, args, fmin(terms, 5 * sqrt(terms)), b_length);
+    sweep(&c->op.range, args, fmin(terms, 5 * sqrt(terms)), b_length);
     sparse_count_entries(c);
     if (most < INT64_MAX && sparse_global_entries(c) > most) {
         scope_close(&scratch);
@@ -113,7 +109,7 @@ struct sparse_matrix *sparse_multiply_within(const struct sparse_matrix *a,
     }
     sparse_reserve_entries(c);
     args.c = c->csr;
-    sweep(&c->range, args, 2.5 * mean_length(c), b_length);
+    sweep(&c->op.range, args, 2.5 * mean_length(c), b_length);
     scope_close(&scratch);
     return sparse_finish(c);
 }

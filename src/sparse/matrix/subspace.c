@@ -1,10 +1,11 @@
+/* Orthonormal bases by classical Gram-Schmidt, applied twice. A projection takes one reduction. */
 #include "sparse/matrix/subspace.h"
 
 #include "gpu/kernels/common/table.h"
 
 #include <math.h>
 
-struct subspace *subspace_create(const struct vectors *space, int capacity)
+struct subspace *subspace_create(const struct vector_space *space, int capacity)
 {
     struct scope scope = scope_open(&space->owners->gpu);
     struct subspace *subspace = scope_host(&scope, 1, sizeof *subspace);
@@ -45,7 +46,7 @@ void *subspace_next(const struct subspace *subspace)
 
 void subspace_accept(struct subspace *subspace)
 {
-    const struct vectors *space = &subspace->space;
+    const struct vector_space *space = &subspace->space;
     void *v = subspace_next(subspace);
     const int exponent = vector_exponent(space, v);
     if (exponent == EXPONENT_NOT_FINITE)
@@ -62,9 +63,19 @@ void subspace_accept(struct subspace *subspace)
     subspace->basis[subspace->count++] = v;
 }
 
+struct subspace *subspace_of_constant(const struct vector_space *space)
+{
+    struct subspace *constant = subspace_create(space, 1);
+    if (constant) {
+        vector_fill(space, subspace_next(constant), 1, 0);
+        subspace_accept(constant);
+    }
+    return constant;
+}
+
 bool subspace_has_constant(const struct subspace *subspace)
 {
-    const struct vectors *space = &subspace->space;
+    const struct vector_space *space = &subspace->space;
     struct scope scope = scope_open(&space->owners->gpu);
     void *ones = vector_new(space, &scope);
     vector_fill(space, ones, 1, 0);
@@ -79,7 +90,7 @@ struct subspace *subspace_conjugate(struct subspace *subspace)
 {
     if (!subspace || !scalar_is_complex(subspace->space.type))
         return subspace_retain(subspace);
-    const struct vectors *space = &subspace->space;
+    const struct vector_space *space = &subspace->space;
     struct subspace *conjugate = subspace_create(space, subspace->count);
     for (int j = 0; conjugate && j < subspace->count; j++) {
         void *v = subspace_next(conjugate);
@@ -94,6 +105,7 @@ void subspace_project(const struct subspace *subspace, void *x)
 {
     if (!subspace || subspace->count == 0)
         return;
+    /* x -= V (V^H x) */
     vector_dots(&subspace->space, subspace->removed, x, subspace->basis, subspace->count);
     vector_combine(&subspace->space,
                    (struct combination){

@@ -1,14 +1,15 @@
-/* Null spaces and the like. */
+/* A subspace of distributed vectors, such as a null space, with the orthogonal projection off it.
+ */
 #ifndef HOIST_SPARSE_MATRIX_SUBSPACE_H
 #define HOIST_SPARSE_MATRIX_SUBSPACE_H
 
-#include "sparse/matrix/vectors.h"
+#include "sparse/matrix/vector.h"
 
 /* Orthonormal vectors, stored one after another. */
 struct subspace {
     struct scope scope;
     int references;
-    struct vectors space;
+    struct vector_space space;
     int count;
     void *storage;
     const void **basis;
@@ -16,13 +17,16 @@ struct subspace {
 };
 
 /* An empty subspace with room for `capacity` vectors. Collective; NULL after a fault. */
-struct subspace *subspace_create(const struct vectors *space, int capacity);
+struct subspace *subspace_create(const struct vector_space *space, int capacity);
 struct subspace *subspace_retain(struct subspace *subspace);
 void subspace_release(struct subspace *subspace);
 
 /* Where to put a vector for subspace_accept, which adds it unless it depends on the others. */
 void *subspace_next(const struct subspace *subspace);
 void subspace_accept(struct subspace *subspace);
+
+/* The span of the constant vector. Collective. */
+struct subspace *subspace_of_constant(const struct vector_space *space);
 
 /* Whether the constant vector lies in the subspace. Collective. */
 bool subspace_has_constant(const struct subspace *subspace);

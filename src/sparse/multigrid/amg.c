@@ -1,223 +1,87 @@
-/* The hierarchy and its V-cycle. A cycle costs 2 * degree products with each level's matrix and one
- * with each transfer, each with one halo exchange, and no global communication. */
+/* Algebraic multigrid as a preconditioner: its check, and the equilibration of its matrix.
+ *
+ * Couplings and Galerkin products add entries of different rows, so they need rows in common units.
+ * Symmetry shows which units those are. If D^-1 A, with D the diagonal, is clearly nearer to
+ * symmetric than A, the hierarchy is built for that. */
 #include "sparse/multigrid/amg.h"
 
 #include "gpu/kernels/sparse/table.h"
-#include "sparse/multigrid/coarsen.h"
+#include "sparse/matrix/remote_rows.h"
+#include "sparse/precond/jacobi.h"
 
-#include <math.h>
-
-struct level {
-    struct sparse_matrix *matrix, *restriction, *prolongation;
-    struct smoother smoother;
-    void *b, *x, *spare; /* the finest level uses the caller's b and x */
-};
-
-struct amg {
-    struct precond base;
-    bool narrow; /* the matrices hold floats */
-    int count;
-    struct level levels[HOIST_MAX_LEVELS];
-    struct precond *bottom; /* solves the last level; without it, that level is only smoothed */
-};
-
-static void cycle(const struct amg *amg, int depth, const void *b, void *x)
+static bool scaling_restores_symmetry(const struct sparse_matrix *a)
 {
-    const struct level *level = &amg->levels[depth], *next = level + 1;
-    const bool last = depth == amg->count - 1;
-    if (last && amg->bottom) {
-        amg->bottom->apply(amg->bottom, b, x);
-        return;
+    struct owners *owners = a->op.range.owners;
+    struct scope scope = scope_open(&owners->gpu);
+    struct number skews[2], *sums = scope_device(&scope, 2, sizeof *sums);
+    void *weights = row_weights(a, &scope, WEIGHT_DIAGONAL);
+    halo_extend(a->halo, weights);
+    const struct remote_rows remote = fetch_ghost_rows(a->halo, a, &scope);
+    GPU_RUN_SPARSE(owners->queue, a->op.range.type, measure_skew, .m = a->csr, .remote = remote.csr,
+                   .weights = weights, .sums = sums, .n = a->op.range.n, .first = a->op.range.first,
+                   .sum_count = 2);
+    owners_sum(owners, sums, 2);
+    owners_fetch(owners, skews, sums, sizeof skews);
+    scope_close(&scope);
+    return skews[1].re < 0.75 * skews[0].re;
+}
+
+/* D^-1 A */
+static struct sparse_matrix *divide_rows(const struct sparse_matrix *a)
+{
+    struct scope scope = scope_open(a->op.scope.gpu);
+    struct sparse_matrix *scaling = sparse_diagonal(a, row_weights(a, &scope, WEIGHT_DIAGONAL));
+    scope_close(&scope);
+    struct sparse_matrix *scaled = sparse_pack(sparse_multiply(scaling, a, true));
+    sparse_release(scaling);
+    return scaled;
+}
+
+/* M = cycle(D^-1 A) D^-1, and M^T = D^-1 cycle(D^-1 A)^T */
+static struct linear_operator *create_equilibrated(const struct precond_input *input,
+                                                   const struct precond_config *config,
+                                                   struct precond_report *report)
+{
+    const bool transposed = input->applied != input->matrix;
+    struct precond_input scaled = *input;
+    struct linear_operator *cycle = NULL;
+    scaled.matrix = divide_rows(input->matrix);
+    scaled.applied =
+        transposed ? sparse_pack(sparse_transpose(scaled.matrix)) : sparse_retain(scaled.matrix);
+    if (scaled.applied) {
+        scaled.properties = sparse_find_properties(scaled.matrix);
+        scaled.spread = 0;
+        cycle = amg_create_hierarchy(&scaled, config, report);
     }
-    /* The two smoothings trade the pair an odd number of times, so the result lands in x. */
-    void *pair[2] = {level->spare, x};
-    smooth(&level->smoother, b, pair, true);
-    if (!last) {
-        sparse_residual(level->matrix, b, pair[0], pair[1]);
-        sparse_apply(level->restriction, pair[1], next->b);
-        cycle(amg, depth + 1, next->b, next->x);
-        sparse_spmv(
-            level->prolongation,
-            (struct spmv_args){
-                .y = pair[0], .x = next->x, .other = pair[0], .of_product = 1, .of_other = 1});
-    }
-    smooth(&level->smoother, b, pair, false);
-}
+    sparse_release(scaled.applied);
+    sparse_release(scaled.matrix);
 
-static void apply(void *self, const void *x, void *y)
-{
-    cycle(self, 0, x, y);
-}
-
-static void release(struct precond *self)
-{
-    struct amg *amg = (struct amg *)self;
-    for (int depth = 0; depth < amg->count; depth++) {
-        sparse_release(amg->levels[depth].matrix);
-        sparse_release(amg->levels[depth].restriction);
-        sparse_release(amg->levels[depth].prolongation);
-    }
-    precond_destroy(amg->bottom);
-}
-
-void describe_level(hoist_preconditioner_info *info, const struct sparse_matrix *matrix)
-{
-    const struct owners *owners = matrix->range.owners;
-    info->rows[info->levels] = sparse_global_rows(matrix);
-    info->entries[info->levels] = sparse_global_entries(matrix);
-    info->owners[info->levels] = (int)owners_reduce(owners, matrix->range.n > 0, MPI_SUM);
-    info->levels++;
-}
-
-/* The given modes, else a translation for each row of a block, else none. */
-static struct modes finest_modes(const struct amg_problem *problem, struct scope *scope)
-{
-    const struct vectors *space = &problem->matrix->range;
-    const int block = problem->block_size;
-    if (problem->modes)
-        return (struct modes){problem->modes->storage, problem->modes->count, block};
-    if (block == 1)
-        return (struct modes){.block = 1};
-    const struct modes modes = {scope_device(scope, space->n * block, scalar_bytes(space->type)),
-                                block, block};
-    GPU_RUN_SPARSE(space->owners->queue, space->type, translations, .modes = modes.vectors,
-                   .n = space->n * block, .rows = space->n, .block = block);
-    return modes;
-}
-
-/* With l1 weights no eigenvalue exceeds one. For a diagonally dominant matrix that bound is close.
- * For others it would damp too much, so they use the diagonal and an estimate, unless the estimate
- * shows that some diagonal entry is far too small. */
-static struct smoother make_smoother(const struct amg_problem *problem,
-                                     const struct options *options, const struct sparse_matrix *a,
-                                     bool has_modes, struct scope *scope)
-{
-    const double largest_sound_radius = 30;
-    struct smoother smoother = {.degree = options->degree ? (int)options->degree : 2,
-                                .chebyshev = problem->properties.sign != 0};
-    if (smoother.chebyshev && (has_modes || !problem->properties.dominant)) {
-        smoother.weights = row_weights(a, scope, WEIGHT_DIAGONAL);
-        smoother.radius = 1.1 * estimate_radius(a, smoother.weights);
-        if (smoother.radius > 0 && smoother.radius <= largest_sound_radius)
-            return smoother;
-        scope_free(scope, smoother.weights);
-    }
-    smoother.weights = row_weights(a, scope, WEIGHT_L1);
-    smoother.radius = 1;
-    return smoother;
-}
-
-/* The cycle's time goes into reading its matrices, so they are rounded to floats where the smooth
- * vectors can bear it. The vectors and the bottom's inverse stay doubles, which keeps the cycle a
- * fixed linear operator. */
-static bool can_narrow(const struct amg_problem *problem, const struct options *options)
-{
-    enum { WIDEST_SPREAD = 20 };
-    return options->cycle_precision == CYCLE_PRECISION_AUTO &&
-           problem->matrix->range.type == HOIST_F64 && problem->properties.dominant &&
-           !problem->modes && problem->block_size == 1 && problem->spread <= WIDEST_SPREAD;
-}
-
-static struct sparse_matrix *pack(const struct amg *amg, struct sparse_matrix *m)
-{
-    return amg->narrow ? sparse_pack_narrow(m) : sparse_pack(m);
-}
-
-/* Takes a matrix and returns it, or its transpose, ready for products only. */
-static struct sparse_matrix *prepare(const struct amg *amg, struct sparse_matrix *m,
-                                     bool transposed)
-{
-    if (transposed) {
-        struct sparse_matrix *transpose = sparse_transpose(m);
-        sparse_release(m);
-        m = transpose;
-    }
-    m = pack(amg, m);
-    sparse_drop_csr(m);
+    struct linear_operator *scaling = jacobi_create(input->matrix, WEIGHT_DIAGONAL);
+    struct linear_operator *m =
+        transposed ? operator_compose(scaling, cycle) : operator_compose(cycle, scaling);
+    operator_release(scaling);
+    operator_release(cycle);
     return m;
 }
 
-static void finish_level(struct amg *amg, const struct amg_problem *problem,
-                         struct sparse_matrix *a, struct coarse_level coarse)
+static struct linear_operator *create(const struct precond_input *input,
+                                      const struct precond_config *config,
+                                      struct precond_report *report)
 {
-    struct level *level = &amg->levels[amg->count];
-    struct scope *scope = &amg->base.scope;
-    const bool transposed = problem->transpose != NULL, finest = amg->count++ == 0;
-    level->spare = vector_new(&a->range, scope);
-    level->b = finest ? NULL : vector_new(&a->range, scope);
-    level->x = finest ? NULL : vector_new(&a->range, scope);
-    level->restriction =
-        prepare(amg, transposed ? coarse.prolongation : coarse.restriction, transposed);
-    level->prolongation =
-        prepare(amg, transposed ? coarse.restriction : coarse.prolongation, transposed);
-    struct sparse_matrix *given = transposed ? problem->transpose : problem->matrix;
-    if (finest)
-        level->matrix = amg->narrow ? sparse_narrow_twin(given) : sparse_retain(given);
+    const bool equilibrates = !input->properties.hermitian && input->spread >= UNEVEN_SPREAD &&
+                              scaling_restores_symmetry(input->matrix);
+    return equilibrates ? create_equilibrated(input, config, report)
+                        : amg_create_hierarchy(input, config, report);
+}
+
+static void check(const struct precond_input *input, struct precond_report *report)
+{
+    const struct linear_operator *a = &input->matrix->op;
+    if (scalar_is_complex(a->range.type))
+        fault_set_placed(a->scope.fault, HOIST_ERROR_UNSUPPORTED,
+                         "preconditioner=amg takes real matrices only; use ilu or chebyshev");
     else
-        level->matrix = prepare(amg, a, transposed);
-    level->smoother.matrix = level->matrix;
+        report->zero_row = input->properties.nonempty_zero_row;
 }
 
-static struct precond *invert_bottom(const struct amg_problem *problem, struct sparse_matrix *a,
-                                     const void *sizes)
-{
-    struct sparse_matrix *applied = problem->transpose ? sparse_transpose(a) : sparse_retain(a);
-    struct precond *bottom =
-        applied ? inverse_create(applied, problem->properties.sign, sizes) : NULL;
-    sparse_release(applied);
-    return bottom;
-}
-
-/* Elasticity needs its weak couplings, so nodes are filtered only on request. */
-static double choose_threshold(const struct amg_problem *problem, const struct options *options)
-{
-    if (!isnan(options->strength))
-        return options->strength;
-    return problem->modes || problem->block_size > 1 ? 0 : 0.25;
-}
-
-/* The entries that the next level may have. On a mesh no level comes near this, and it bounds the
- * whole hierarchy by a multiple of the matrix. The last level is dense in any case. */
-static int64_t entry_budget(const hoist_preconditioner_info *info, const struct options *options)
-{
-    return larger(2 * info->entries[0] / info->levels, options->coarse_size * options->coarse_size);
-}
-
-struct precond *amg_create_hierarchy(const struct amg_problem *problem,
-                                     const struct options *options, hoist_preconditioner_info *info)
-{
-    struct owners *owners = problem->matrix->range.owners;
-    struct amg *amg =
-        precond_begin(owners, sizeof *amg, (struct precond){.apply = apply, .release = release});
-    if (!amg)
-        return NULL;
-    amg->narrow = can_narrow(problem, options);
-    struct scope scratch = scope_open(&owners->gpu);
-    struct fine_level fine = {.modes = finest_modes(problem, &scratch),
-                              .symmetric = problem->properties.sign != 0,
-                              .threshold = choose_threshold(problem, options),
-                              .coarse_size = options->coarse_size};
-    /* The finest matrix is borrowed; each coarser one is handed on to its level. */
-    for (struct sparse_matrix *a = problem->matrix; a;) {
-        struct smoother *smoother = &amg->levels[amg->count].smoother;
-        struct coarse_level coarse = {0};
-        describe_level(info, a);
-        if (sparse_global_rows(a) <= options->coarse_size) {
-            amg->bottom = invert_bottom(problem, a, fine.sizes);
-        } else {
-            *smoother = make_smoother(problem, options, a, fine.modes.count > 0, &amg->base.scope);
-            fine.matrix = a;
-            fine.weights = smoother->weights;
-            fine.radius = smoother->radius;
-            fine.most_entries = entry_budget(info, options);
-            if (amg->count + 1 < HOIST_MAX_LEVELS)
-                coarse = coarsen(&fine, &scratch);
-            fine.modes = coarse.modes;
-            fine.sizes = coarse.sizes;
-        }
-        finish_level(amg, problem, a, coarse);
-        a = pack(amg, coarse.matrix);
-    }
-    scope_close(&scratch);
-    return precond_finish(owners, &amg->base);
-}
+const struct precond_type amg_preconditioner = {check, .create = create};

@@ -1,41 +1,31 @@
-/* The explicit inverse of a small matrix, applied as one product.
+/* The explicit inverse of a small matrix by Gauss-Jordan elimination, stored as a sparse matrix and
+ * applied as one product.
  *
  * The first owner with rows gathers the matrix and inverts it on its device; the rows of the result
  * go back to where the matrix's were. A singular matrix gets a regular inverse, which solves every
  * consistent system: elimination pins one unknown for each null vector that it meets. */
-#include "sparse/precond/precond.h"
+#include "sparse/precond/inverse.h"
 
 #include "gpu/kernels/sparse/table.h"
+#include "sparse/precond/precond.h"
 
 #include <math.h>
 
-struct inverse {
-    struct precond base;
-    struct sparse_matrix *matrix;
-};
-
-static void apply(void *self, const void *x, void *y)
-{
-    sparse_apply(((const struct inverse *)self)->matrix, x, y);
-}
-
-static void release(struct precond *self)
-{
-    sparse_release(((struct inverse *)self)->matrix);
-}
+enum { LARGEST_ORDER = 4096 };
 
 /* Inverts a matrix that lies on one owner. The result's columns are distributed as asked. */
 static struct sparse_matrix *invert(const struct sparse_matrix *a, int sign, const void *sizes,
                                     struct partition *column_partition)
 {
-    struct sparse_matrix *x = a ? sparse_begin(a->range.owners, a->range.type, a->partition) : NULL;
+    struct sparse_matrix *x =
+        a ? sparse_begin(a->op.range.owners, a->op.range.type, a->partition) : NULL;
     if (!x)
         return NULL;
-    struct gpu_queue *queue = a->range.owners->queue;
-    const hoist_type type = a->range.type;
+    struct gpu_queue *queue = a->op.range.owners->queue;
+    const hoist_type type = a->op.range.type;
     const struct gpu_sparse_kernels *kernels = queue->backend->sparse[type];
-    const int64_t n = a->range.n;
-    struct scope scratch = scope_open(a->scope.gpu);
+    const int64_t n = a->op.range.n;
+    struct scope scratch = scope_open(a->op.scope.gpu);
     void *arrays[2] = {scope_zeros(&scratch, 2 * n * n, scalar_bytes(type)),
                        scope_device(&scratch, 2 * n * n, scalar_bytes(type))};
     struct dense_args args = {.m = a->csr,
@@ -48,6 +38,7 @@ static struct sparse_matrix *invert(const struct sparse_matrix *a, int sign, con
                               .order = n,
                               .tiny = pow(scalar_epsilon(type), 0.7),
                               .sign = sign};
+    /* [R A C | R] becomes [I | C^-1 A^-1] */
     gpu_launch(queue, kernels->dense_row_scales, &args);
     gpu_launch(queue, kernels->dense_scatter, &args);
     for (args.n = 2 * n * n; args.step < n; args.step++) {
@@ -73,7 +64,7 @@ static struct sparse_matrix *invert_gathered(const struct sparse_matrix *a, int 
                                              struct partition *single)
 {
     struct sparse_matrix *gather =
-        sparse_identity(a->range.owners, a->range.type, single, a->partition);
+        sparse_identity(a->op.range.owners, a->op.range.type, single, a->partition);
     struct sparse_matrix *spread = sparse_transpose(gather);
     struct sparse_matrix *half = sparse_multiply(a, spread, false);
     struct sparse_matrix *whole = sparse_multiply(gather, half, true);
@@ -85,23 +76,42 @@ static struct sparse_matrix *invert_gathered(const struct sparse_matrix *a, int 
     return result;
 }
 
-struct precond *inverse_create(const struct sparse_matrix *matrix, int sign, const void *sizes)
+struct linear_operator *inverse_create(const struct sparse_matrix *matrix, int sign,
+                                       const void *sizes)
 {
-    struct owners *owners = matrix->range.owners;
-    struct inverse *inverse = precond_begin(owners, sizeof *inverse,
-                                            (struct precond){.apply = apply, .release = release});
-    if (!inverse)
-        return NULL;
+    struct owners *owners = matrix->op.range.owners;
     struct partition *single = partition_create(owners);
+    struct sparse_matrix *inverse = NULL;
     bool spread_out = false;
     for (int rank = 0; single && rank <= owners->size; rank++) {
         single->starts[rank] = matrix->partition->starts[rank] > 0 ? sparse_global_rows(matrix) : 0;
         spread_out |= single->starts[rank] != matrix->partition->starts[rank];
     }
     if (owners_agree(owners))
-        inverse->matrix = sparse_pack(spread_out ? invert_gathered(matrix, sign, single)
-                                                 : invert(matrix, sign, sizes, matrix->partition));
+        inverse = sparse_pack(spread_out ? invert_gathered(matrix, sign, single)
+                                         : invert(matrix, sign, sizes, matrix->partition));
     partition_release(single);
-    sparse_drop_csr(inverse->matrix);
-    return precond_finish(owners, &inverse->base);
+    sparse_drop_csr(inverse);
+    return sparse_operator(inverse);
 }
+
+static void check(const struct precond_input *input, struct precond_report *report)
+{
+    (void)report;
+    const int64_t order = sparse_global_rows(input->matrix);
+    if (order > LARGEST_ORDER)
+        fault_set_placed(input->matrix->op.scope.fault, HOIST_ERROR_UNSUPPORTED,
+                         "preconditioner=inverse takes orders up to %d, not %lld", LARGEST_ORDER,
+                         (long long)order);
+}
+
+static struct linear_operator *create(const struct precond_input *input,
+                                      const struct precond_config *config,
+                                      struct precond_report *report)
+{
+    (void)config;
+    (void)report;
+    return inverse_create(input->applied, input->properties.sign, NULL);
+}
+
+const struct precond_type inverse_preconditioner = {check, .create = create};

@@ -1,22 +1,23 @@
-/* ILU(0) of each owner's diagonal block, in the order that the rows have.
+/* ILU(0) of each owner's diagonal block, in natural order. Nothing is communicated.
  *
- * That order often carries what the matrix knows: it follows the flow, or runs along a beam, and
+ * That order often follows the flow, or runs along a beam, and
  * then the factors are nearly or wholly exact. But each row waits for the one before it, which a
  * GPU does badly, so the factors are made and applied on the owner's core, in double complex
  * whatever the type. A narrow band is filled in, and then the factors are the block's exact LU. */
 #include "sparse/precond/precond.h"
+
+#include "gpu/kernels/sparse/structure.h"
 
 #include <complex.h>
 #include <math.h>
 
 /* L has a unit diagonal, and U's is stored inverted. */
 struct natural_ilu {
-    struct precond base;
-    struct vectors space;
+    struct linear_operator op;
     int64_t *starts, *diagonals;
     int32_t *columns;
     double complex *values, *work;
-    void *staged; /* a vector of the matrix's type, in pinned memory */
+    void *staged; /* a vector of the matrix's type, in penalty_row memory */
 };
 
 static double complex load(hoist_type type, const void *array, int64_t i)
@@ -52,12 +53,12 @@ static void store(hoist_type type, void *array, int64_t i, double complex value)
 
 static struct csr download_rows(const struct sparse_matrix *m, struct scope *scope)
 {
-    struct gpu_queue *queue = m->range.owners->queue;
-    const int64_t bytes = scalar_bytes(m->range.type);
-    const struct csr rows = {scope_host(scope, m->range.n + 1, sizeof *rows.starts),
+    struct gpu_queue *queue = m->op.range.owners->queue;
+    const int64_t bytes = scalar_bytes(m->op.range.type);
+    const struct csr rows = {scope_host(scope, m->op.range.n + 1, sizeof *rows.starts),
                              scope_host(scope, m->entries, sizeof *rows.columns),
                              scope_host(scope, m->entries, bytes)};
-    gpu_download(queue, rows.starts, m->csr.starts, (m->range.n + 1) * (int64_t)sizeof(int64_t));
+    gpu_download(queue, rows.starts, m->csr.starts, (m->op.range.n + 1) * (int64_t)sizeof(int64_t));
     gpu_download(queue, rows.columns, m->csr.columns, m->entries * (int64_t)sizeof(int32_t));
     gpu_download(queue, rows.values, m->csr.values, m->entries * bytes);
     return rows;
@@ -75,7 +76,7 @@ static int64_t half_bandwidth(struct csr rows, int64_t n)
 /* Copies the own columns of the rows, and adds zeros wherever a band of `width` has no entry. */
 static void copy_rows(struct natural_ilu *ilu, struct csr rows, int64_t width)
 {
-    const int64_t n = ilu->space.n;
+    const int64_t n = ilu->op.range.n;
     int64_t at = 0;
     for (int64_t i = 0; i < n; i++) {
         int64_t k = rows.starts[i], filler = larger(i - width, 0);
@@ -85,7 +86,7 @@ static void copy_rows(struct natural_ilu *ilu, struct csr rows, int64_t width)
             if (column == n)
                 break;
             ilu->columns[at] = (int32_t)column;
-            ilu->values[at] = column == stored ? load(ilu->space.type, rows.values, k++) : 0;
+            ilu->values[at] = column == stored ? load(ilu->op.range.type, rows.values, k++) : 0;
             ilu->diagonals[i] = column == i ? at : ilu->diagonals[i];
             filler += column == filler;
         }
@@ -99,7 +100,7 @@ static void copy_rows(struct natural_ilu *ilu, struct csr rows, int64_t width)
 static int64_t factor(struct natural_ilu *ilu, int64_t *places)
 {
     double complex *values = ilu->values;
-    for (int64_t i = 0; i < ilu->space.n; i++) {
+    for (int64_t i = 0; i < ilu->op.range.n; i++) {
         const int64_t begin = ilu->starts[i], diagonal = ilu->diagonals[i];
         const double before = cabs(values[diagonal]);
         for (int64_t k = begin; k < ilu->starts[i + 1]; k++)
@@ -112,7 +113,7 @@ static int64_t factor(struct natural_ilu *ilu, int64_t *places)
                     values[places[ilu->columns[upper]]] -= values[k] * values[upper];
         }
         const double pivot = cabs(values[diagonal]);
-        if (!(pivot > 16 * scalar_epsilon(ilu->space.type) * before && pivot <= DBL_MAX))
+        if (!(pivot > 16 * scalar_epsilon(ilu->op.range.type) * before && pivot <= DBL_MAX))
             return i;
         values[diagonal] = 1 / values[diagonal];
     }
@@ -128,10 +129,10 @@ static double complex row_sum(const struct natural_ilu *ilu, int64_t begin, int6
 }
 
 /* y = U^-1 L^-1 x */
-static void apply(void *self, const void *x, void *y)
+static void apply(const struct linear_operator *self, const void *x, void *y)
 {
-    const struct natural_ilu *ilu = self;
-    const struct vectors *space = &ilu->space;
+    const struct natural_ilu *ilu = (const struct natural_ilu *)self;
+    const struct vector_space *space = &ilu->op.range;
     gpu_download(space->owners->queue, ilu->staged, x, vector_bytes(space));
     for (int64_t i = 0; i < space->n; i++)
         ilu->work[i] =
@@ -147,10 +148,10 @@ static void apply(void *self, const void *x, void *y)
 
 static int64_t build(struct natural_ilu *ilu, const struct sparse_matrix *matrix)
 {
-    struct scope *scope = &ilu->base.scope, scratch = scope_open(scope->gpu);
-    const int64_t n = matrix->range.n;
+    struct scope *scope = &ilu->op.scope, scratch = scope_open(scope->gpu);
+    const int64_t n = matrix->op.range.n;
     const struct csr rows = download_rows(matrix, &scratch);
-    int64_t width = faulted(scope->fault) ? 0 : half_bandwidth(rows, n), bad_row = -1;
+    int64_t width = faulted(scope->fault) ? 0 : half_bandwidth(rows, n), zero_row = -1;
     width = width <= NARROW_BAND ? width : 0;
     const int64_t room = width > 0 ? n * (2 * width + 1) : matrix->entries + n;
     int64_t *places = scope_host(&scratch, n, sizeof *places);
@@ -159,23 +160,23 @@ static int64_t build(struct natural_ilu *ilu, const struct sparse_matrix *matrix
     ilu->columns = scope_host(scope, room, sizeof *ilu->columns);
     ilu->values = scope_host(scope, room, sizeof *ilu->values);
     ilu->work = scope_host(scope, n, sizeof *ilu->work);
-    ilu->staged = scope_pinned(scope, n, scalar_bytes(ilu->space.type));
+    ilu->staged = scope_pinned(scope, n, scalar_bytes(ilu->op.range.type));
     if (!faulted(scope->fault)) {
         copy_rows(ilu, rows, width);
-        bad_row = factor(ilu, places);
+        zero_row = factor(ilu, places);
     }
     scope_close(&scratch);
-    return bad_row;
+    return zero_row;
 }
 
-struct precond *natural_ilu_create(const struct sparse_matrix *matrix, int64_t *bad_row)
+static struct linear_operator *create(const struct precond_input *input,
+                                      const struct precond_config *config,
+                                      struct precond_report *report)
 {
-    struct owners *owners = matrix->range.owners;
-    struct natural_ilu *ilu = precond_begin(owners, sizeof *ilu, (struct precond){.apply = apply});
-    *bad_row = -1;
-    if (!ilu)
-        return NULL;
-    ilu->space = matrix->range;
-    *bad_row = build(ilu, matrix);
-    return precond_finish_factors(owners, &ilu->base, *bad_row);
+    (void)config;
+    struct natural_ilu *ilu = operator_begin(
+        sizeof *ilu, (struct linear_operator){input->applied->op.range, .apply = apply});
+    return ilu ? precond_finish_factors(&ilu->op, build(ilu, input->applied), report) : NULL;
 }
+
+const struct precond_type natural_ilu_preconditioner = {.create = create};

@@ -1,47 +1,79 @@
-/* Preconditioners on the owners. The constructors are collective, and after a fault return NULL on
- * all owners. */
+/* How a preconditioner is described and built on the owners. What comes out is an operator.
+ *
+ * A configuration is a tree: each node has a type and options of its own, and its children
+ * configure the solvers inside it, such as a smoother or the solver of a block. */
 #ifndef HOIST_SPARSE_PRECOND_PRECOND_H
 #define HOIST_SPARSE_PRECOND_PRECOND_H
 
-#include "gpu/kernels/sparse/precond.h"
-#include "gpu/kernels/sparse/structure.h"
-#include "sparse/matrix/matrix.h"
+#include "core/options.h"
+#include "sparse/matrix/properties.h"
+#include "sparse/matrix/subspace.h"
 
-/* The start of every method's own struct. */
-struct precond {
-    struct scope scope;
-    void (*apply)(void *self, const void *x, void *y);
-    void (*release)(struct precond *self); /* what the scope does not hold; may be NULL */
+#include <hoist/preconditioner.h>
+
+struct precond_config {
+    const struct precond_type *type;
+    const struct options *options;
+    const struct precond_config *inner; /* the type says what each stands for */
+    int inner_count;
 };
 
-/* Allocates a method's zeroed struct of `size` bytes inside its own scope. */
-void *precond_begin(struct owners *owners, size_t size, struct precond operations);
-struct precond *precond_finish(struct owners *owners, struct precond *precond);
-/* The same after a factorization, but NULL on all owners if one met a zero pivot in `bad_row`. */
-struct precond *precond_finish_factors(struct owners *owners, struct precond *precond,
-                                       int64_t bad_row);
-void precond_destroy(struct precond *precond);
+/* Both matrices are packed, and have their CSR form. */
+struct precond_input {
+    struct sparse_matrix *matrix;
+    struct sparse_matrix *applied; /* the matrix or, for the transposed operator, its transpose */
+    struct matrix_properties properties;
+    int spread; /* the largest row is about 2^spread times the smallest */
+    int block_size;
+    const struct subspace *near_null_space; /* may be NULL */
+};
 
-/* Scales each row by a weight. */
-struct precond *jacobi_create(const struct sparse_matrix *matrix, enum row_weight kind);
+struct precond_report {
+    hoist_preconditioner_info *info; /* a hierarchy adds its levels */
+    /* This owner's first row with a zero that the method would divide by, or -1. That is no fault,
+     * since the caller may have another method to try. */
+    int64_t zero_row;
+    bool zero_is_pivot; /* it arose in a factorization, and is not the matrix's own */
+};
 
-/* A Chebyshev polynomial in `applied`, which is the matrix or its transpose. */
-struct precond *chebyshev_create(const struct sparse_matrix *matrix, struct sparse_matrix *applied,
-                                 int degree);
+struct precond_type {
+    /* Optional: sets the fault or report->zero_row if the method cannot take this matrix. */
+    void (*check)(const struct precond_input *input, struct precond_report *report);
+    /* Collective. NULL on all owners after a fault, or if one has set report->zero_row. */
+    struct linear_operator *(*create)(const struct precond_input *input,
+                                      const struct precond_config *config,
+                                      struct precond_report *report);
+    bool definite; /* the operator is Hermitian and positive definite for every matrix */
+};
 
-/* ILU(0) of each owner's diagonal block, which must have no zero on the diagonal. A zero pivot is
- * no fault: the result is then NULL, and *bad_row is this owner's first such row or -1. */
-struct precond *ilu_create(const struct sparse_matrix *matrix, int64_t *bad_row);
+/* Each line of the table in core/option_table.h names one, which its own file defines. */
+#define DECLARE_PRECONDITIONER(CHOICE, name, word)                                                 \
+    extern const struct precond_type name##_preconditioner;
+PRECONDITIONER_TABLE(DECLARE_PRECONDITIONER)
+#undef DECLARE_PRECONDITIONER
 
-/* The same in the rows' own order, on the host. A block with no entry further than NARROW_BAND from
- * the diagonal is factored exactly. */
-struct precond *natural_ilu_create(const struct sparse_matrix *matrix, int64_t *bad_row);
+/* Checks and creates, with the result of `create`. */
+struct linear_operator *precond_create(const struct precond_input *input,
+                                       const struct precond_config *config,
+                                       struct precond_report *report);
 
-enum { INVERSE_LIMIT = 4096 };
+/* The same for a solver inside another one. It packs the matrix and finds its properties, and a
+ * zero pivot is a fault. The matrix may be NULL after a fault. */
+struct linear_operator *precond_create_inner(struct sparse_matrix *matrix,
+                                             const struct precond_config *config);
 
-/* The dense inverse of a matrix of order at most INVERSE_LIMIT. `sign` is as in struct
- * matrix_properties. For a matrix on one owner whose entries are sums that may have cancelled,
- * `sizes` gives the size of the terms of each diagonal entry; otherwise it is NULL. */
-struct precond *inverse_create(const struct sparse_matrix *matrix, int sign, const void *sizes);
+/* A child of a configuration, or NULL where there is none or it has no type. */
+const struct precond_config *precond_inner(const struct precond_config *config, int index);
+
+/* The `check` of a method that divides by every diagonal entry. */
+void precond_check_diagonal(const struct precond_input *input, struct precond_report *report);
+
+/* operator_finish after a factorization, in which this owner's first zero pivot was in `zero_row`.
+ */
+struct linear_operator *precond_finish_factors(struct linear_operator *op, int64_t zero_row,
+                                               struct precond_report *report);
+
+/* Adds a level's sizes to the report. Collective. */
+void precond_report_level(struct precond_report *report, const struct sparse_matrix *matrix);
 
 #endif

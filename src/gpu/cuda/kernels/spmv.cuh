@@ -5,13 +5,13 @@
 static_assert(SLICE == WARP, "a warp takes one slice");
 
 // The most blocks on a multiprocessor that leave each thread the registers for its loads.
-template <bool Narrow>
-constexpr int PRODUCT_BLOCKS = Narrow                            ? 6
-                               : sizeof(scalar) > sizeof(double) ? 3
-                                                                 : 5;
+template <bool Single>
+constexpr int SPMV_BLOCKS = Single                            ? 6
+                            : sizeof(scalar) > sizeof(double) ? 3
+                                                              : 5;
 
-template <bool Ghosts, bool Dot, bool Narrow>
-__global__ void __launch_bounds__(BLOCK_THREADS, PRODUCT_BLOCKS<Narrow>)
+template <bool Ghosts, bool Dot, bool Single>
+__global__ void __launch_bounds__(BLOCK_THREADS, SPMV_BLOCKS<Single>)
     spmv(const spmv_args a, cuda_sum_space *space)
 {
     const int lane = threadIdx.x % WARP;
@@ -25,7 +25,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, PRODUCT_BLOCKS<Narrow>)
         const int64_t row = (slice * SLICE + lane) >> a.lane_bits;
         const bool leads = (lane & ((1 << a.lane_bits) - 1)) == 0 && row < a.rows;
         const row_terms terms = leads ? spmv_terms(&a, row) : row_terms{};
-        scalar sum = terms.start + spmv_lane(&a, slice, lane, Ghosts, Narrow);
+        scalar sum = terms.start + spmv_lane(&a, slice, lane, Ghosts, Single);
         for (int bit = 0; bit < a.lane_bits; bit++)
             sum = sum + group_read_scalar(make_group(WARP), sum, lane ^ (1 << bit));
         if (leads) {
@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, PRODUCT_BLOCKS<Narrow>)
 template <bool Ghosts> auto choose_spmv(const spmv_args &a)
 {
     if constexpr (std::is_same_v<scalar, double>)
-        if (a.narrow)
+        if (a.single)
             return spmv<Ghosts, false, true>;
     return a.sums ? spmv<Ghosts, true, false> : spmv<Ghosts, false, false>;
 }

@@ -16,7 +16,7 @@ static void run_spmv(const struct spmv_args *a)
             const struct row_terms terms = spmv_terms(a, row);
             scalar sum = terms.start;
             for (const int end = lane + (1 << a->lane_bits); lane < end; lane++)
-                sum += spmv_lane(a, slice, lane, a->on_boundary, a->narrow);
+                sum += spmv_lane(a, slice, lane, a->on_boundary, a->single);
             const scalar y = spmv_finish(a, row, terms, sum);
             if (a->sums)
                 add_product(&dot, ((const scalar *)a->x)[row], y);

@@ -21,7 +21,7 @@
     EACH(tentative_entries)                                                                        \
     SUM(count_product_terms, 1)                                                                    \
     ROWS(drop_null_rows)                                                                           \
-    EACH(member_keys)                                                                              \
+    EACH(node_keys)                                                                                \
     EACH(orthonormalize_aggregates)
 
 /* Over the pairs a_ij, a_ji of which neither is zero, sums_0 adds up the binary orders between
@@ -36,7 +36,7 @@ struct measure_skew_args {
     int sum_count;
 };
 
-#define PINNED_SHARE 0.01
+#define PENALTY_RATIO 0.01
 
 /* With each row turned so that its diagonal is positive, the coupling of an entry is
  * -(a_ij + a_ji) / 2. `signs` are the smoother's weights, continued over the ghosts.
@@ -45,7 +45,7 @@ struct measure_skew_args {
  * `threshold` times the row's largest. It also writes the inverse of the diagonal with the dropped
  * entries lumped on it. A row judges by itself alone, so a link may run one way only; that keeps a
  * well-conducting region from being aggregated with the poor conductor around it.
- * A row whose other entries are under PINNED_SHARE of it, as a penalty row's are, keeps no link:
+ * A row whose other entries are under PENALTY_RATIO of it, as a penalty row's are, keeps no link:
  * the smoother solves it, and inside an aggregate it would hold all the other nodes still.
  * node_couplings, for blocks, keeps the entries between two nodes whose size reaches `threshold`
  * times the largest such in the row. */
@@ -122,20 +122,20 @@ struct translations_args {
 
 /* The tentative prolongator: a row of an aggregated node has `width` entries, in its aggregate's
  * columns, counted from `first_column`. They are ones, or that row of the vectors `modes`, which
- * lie `rows` apart. member_keys, whose items are nodes, writes (aggregate + 1) << 32 | node. With
- * those sorted, and their starts in `member_starts`, orthonormalize_aggregates makes each
+ * lie `rows` apart. node_keys, whose items are nodes, writes (aggregate + 1) << 32 | node. With
+ * those sorted, and their starts in `aggregate_starts`, orthonormalize_aggregates makes each
  * aggregate's columns orthonormal, and zero where they depend on earlier ones. */
 struct tentative_args {
     struct global_csr t;
     const int32_t *aggregates;
     const void *modes;
-    int64_t *members, *member_starts;
+    int64_t *nodes, *aggregate_starts;
     int64_t n, rows, first_column;
     int block, width;
 };
 #define tentative_lengths_args tentative_args
 #define tentative_entries_args tentative_args
-#define member_keys_args tentative_args
+#define node_keys_args tentative_args
 #define orthonormalize_aggregates_args tentative_args
 
 /* sums = the sum over the rows of the product of their lengths in `left` and `right`: the number

@@ -47,16 +47,16 @@ BODY void filter_couplings_body(const struct coupling_args *a, int64_t i, struct
     const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
     float largest = 0;
     double others = 0;
-    SHARE (k, g, begin, end) {
+    FOR_LANE (k, g, begin, end) {
         a->strength[k] = end - begin > a->longest ? 0 : (float)(weight * coupling(a, i, sign, k));
         largest = fmaxf(largest, a->strength[k]);
         others += a->m.columns[k] == i ? 0 : magnitude(entry_value(&a->m, k));
     }
     largest = (float)group_largest(g, (real)largest);
-    const bool pinned = weight * group_sum(g, others) < PINNED_SHARE;
+    const bool penalty_row = weight * group_sum(g, others) < PENALTY_RATIO;
     double diagonal = 0, dropped = 0, kept = 0;
-    SHARE (k, g, begin, end) {
-        if (!pinned && a->strength[k] > 0 && a->strength[k] >= (float)a->threshold * largest) {
+    FOR_LANE (k, g, begin, end) {
+        if (!penalty_row && a->strength[k] > 0 && a->strength[k] >= (float)a->threshold * largest) {
             kept += magnitude(entry_value(&a->m, k));
             continue;
         }
@@ -83,7 +83,7 @@ BODY void node_couplings_body(const struct coupling_args *a, int64_t i, struct g
     const int64_t first = i - i % a->block;
     const double weight = magnitude(((const scalar *)a->signs)[i]);
     float largest = 0;
-    SHARE (k, g, a->m.starts[i], a->m.starts[i + 1]) {
+    FOR_LANE (k, g, a->m.starts[i], a->m.starts[i + 1]) {
         const int32_t j = a->m.columns[k];
         const bool within = j >= first && j < first + a->block;
         a->strength[k] = within ? 0 : (float)(weight * magnitude(entry_value(&a->m, k)));
@@ -92,7 +92,7 @@ BODY void node_couplings_body(const struct coupling_args *a, int64_t i, struct g
     if (a->threshold == 0)
         return;
     largest = (float)group_largest(g, (real)largest);
-    SHARE (k, g, a->m.starts[i], a->m.starts[i + 1])
+    FOR_LANE (k, g, a->m.starts[i], a->m.starts[i + 1])
         if (a->strength[k] < (float)a->threshold * largest)
             a->strength[k] = 0;
 }
@@ -101,7 +101,7 @@ BODY void smoothing_entries_body(const struct smoothing_entries_args *a, int64_t
 {
     const real sign = a->by_column ? sign_at(a->signs, i) : 1;
     const int64_t end = a->m.starts[i + 1];
-    SHARE (k, g, a->m.starts[i], end) {
+    FOR_LANE (k, g, a->m.starts[i], end) {
         const int32_t j = a->m.columns[k];
         real scaled = real_at(a->weights, a->by_column ? j : i) * real_at(a->m.values, k);
         if (a->strength && a->strength[k] == 0)
@@ -123,7 +123,7 @@ BODY uint32_t highest_linked(const struct aggregate_args *a, const uint32_t *val
 {
     const int64_t end = a->m.starts[(i + 1) * a->block];
     uint32_t highest = values[i];
-    SHARE (k, g, a->m.starts[i * a->block], end) {
+    FOR_LANE (k, g, a->m.starts[i * a->block], end) {
         const int64_t j = linked_node(a, k);
         const uint32_t value = j < 0 ? NODE_OUT : values[j];
         highest = value > highest ? value : highest;
@@ -193,7 +193,7 @@ BODY void join_aggregates_body(const struct aggregate_args *a, int64_t i, struct
     const int64_t begin = a->m.starts[i * a->block], end = a->m.starts[(i + 1) * a->block];
     float strongest = 0;
     uint32_t earliness = 0;
-    SHARE (k, g, begin, end) {
+    FOR_LANE (k, g, begin, end) {
         const int64_t j = linked_node(a, k);
         if (j >= 0 && a->strength[k] > strongest && a->from[j] >= 0) {
             strongest = a->strength[k];
@@ -242,7 +242,7 @@ BODY void count_product_terms_body(const struct count_product_terms_args *a, int
 BODY void drop_null_rows_body(const struct drop_null_rows_args *a, int64_t i, struct group g)
 {
     double size = 0;
-    SHARE (k, g, a->restriction.starts[i], a->restriction.starts[i + 1]) {
+    FOR_LANE (k, g, a->restriction.starts[i], a->restriction.starts[i + 1]) {
         const double r = real_at(a->restriction.values, k);
         const double fine = magnitude(
             owned_or_ghost(a->fine_sizes, a->ghost_sizes, a->owned, a->restriction.columns[k]));
@@ -259,9 +259,9 @@ BODY void drop_null_rows_body(const struct drop_null_rows_args *a, int64_t i, st
         ((scalar *)a->coarse.values)[k] = from_real(0);
 }
 
-BODY void member_keys_body(const struct tentative_args *a, int64_t i)
+BODY void node_keys_body(const struct tentative_args *a, int64_t i)
 {
-    a->members[i] = (int64_t)(a->aggregates[i] + 1) << 32 | i;
+    a->nodes[i] = (int64_t)(a->aggregates[i] + 1) << 32 | i;
 }
 
 /* Over an aggregate's rows, sets column j to keep * column j + add * column k, and returns the dot
@@ -270,8 +270,9 @@ BODY double update_column(const struct tentative_args *a, int64_t aggregate, int
                           double keep, double add)
 {
     double dot = 0;
-    for (int64_t at = a->member_starts[aggregate + 1]; at < a->member_starts[aggregate + 2]; at++) {
-        scalar *row = (scalar *)a->t.values + a->t.starts[(a->members[at] & INT32_MAX) * a->block];
+    for (int64_t at = a->aggregate_starts[aggregate + 1]; at < a->aggregate_starts[aggregate + 2];
+         at++) {
+        scalar *row = (scalar *)a->t.values + a->t.starts[(a->nodes[at] & INT32_MAX) * a->block];
         for (int r = 0; r < a->block; r++, row += a->width) {
             if (keep != 1 || add != 0)
                 row[j] = from_real(keep * real_part(row[j]) + add * real_part(row[k]));

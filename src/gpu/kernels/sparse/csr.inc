@@ -1,7 +1,8 @@
 /* Helpers of the sparse kernels: searches in sorted CSR rows, and reads of ghost entries. */
 
 /* A lane's share of the positions from `begin` up to `end`. */
-#define SHARE(k, g, begin, end) for (int64_t(k) = (begin) + (g).lane; (k) < (end); (k) += (g).size)
+#define FOR_LANE(k, g, begin, end)                                                                 \
+    for (int64_t(k) = (begin) + (g).lane; (k) < (end); (k) += (g).size)
 
 /* The first position whose value is not below `wanted`, in an ascending array. */
 BODY int64_t lower_bound(const int64_t *values, int64_t count, int64_t wanted)

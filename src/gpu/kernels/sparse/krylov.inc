@@ -1,7 +1,7 @@
 /* The bodies of the kernels in krylov.h. A NaN passes through them into the residual norm. */
 
 /* Whether a quadratic form is zero or has changed its sign. */
-BODY bool turned(double now, double before)
+BODY bool lost_sign(double now, double before)
 {
     return now == 0 || (now > 0 && before < 0) || (now < 0 && before > 0);
 }
@@ -9,9 +9,9 @@ BODY bool turned(double now, double before)
 BODY void cg_step_length_body(const struct cg_args *a, int64_t item)
 {
     struct cg_scalars *s = a->s + item;
-    if (turned(s->rz.re, s->last_rz))
+    if (lost_sign(s->rz.re, s->last_rz))
         s->stop = HOIST_DIVERGED_INDEFINITE_PRECONDITIONER;
-    else if (turned(s->pq.re, s->last_pq))
+    else if (lost_sign(s->pq.re, s->last_pq))
         s->stop = HOIST_DIVERGED_INDEFINITE_MATRIX;
     s->alpha = s->stop ? number_real(0) : number_scale(1 / s->pq.re, s->rz);
     s->last_rz = s->rz.re;

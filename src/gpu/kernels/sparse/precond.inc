@@ -4,18 +4,18 @@ BODY void row_weights_body(const struct row_weights_args *a, int64_t i, struct g
 {
     scalar diagonal = from_real(0), weight = from_real(0);
     double norm = 0;
-    SHARE (k, g, a->m.starts[i], a->m.starts[i + 1]) {
+    FOR_LANE (k, g, a->m.starts[i], a->m.starts[i + 1]) {
         const scalar value = entry_value(&a->m, k);
         diagonal = a->m.columns[k] == i ? value : diagonal;
         norm += magnitude(value);
     }
     norm = group_sum(g, norm);
-    const uint32_t holder = group_vote(g, !is_zero(diagonal));
-    if (holder ? is_zero(diagonal) : g.lane > 0)
+    const uint32_t has_diagonal = group_vote(g, !is_zero(diagonal));
+    if (has_diagonal ? is_zero(diagonal) : g.lane > 0)
         return;
     if (a->kind == WEIGHT_L1_PLAIN)
         weight = from_real(norm > 0 ? 1 / norm : 1);
-    else if (holder)
+    else if (has_diagonal)
         weight =
             (real)(a->kind == WEIGHT_L1 ? magnitude(diagonal) / norm : 1) * reciprocal(diagonal);
     ((scalar *)a->weights)[i] = weight;

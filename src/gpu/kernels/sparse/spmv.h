@@ -9,7 +9,7 @@
 #define SPMV_KERNELS(EACH, ROWS, SUM, GROUP)                                                       \
     ROWS(measure_slices)                                                                           \
     ROWS(fill_slices)                                                                              \
-    EACH(narrow_values)                                                                            \
+    EACH(round_values)                                                                             \
     GROUP(spmv)                                                                                    \
     SUM(rounding_scale, 1)
 
@@ -30,7 +30,7 @@ struct diagonal {
 struct slices {
     int64_t *starts, *column_starts;
     int32_t *columns;
-    void *values; /* of a narrow matrix, floats that stand for doubles */
+    void *values; /* of a single matrix, floats that stand for doubles */
     /* NULL without ghost columns; else the number of slices before each that have one, and a list
      * of those slices. */
     int64_t *boundary_before;
@@ -45,12 +45,12 @@ struct pack_args {
     struct slices to;
     int64_t n, rows, owned;
     int lanes, lane_bits;
-    bool seeks_diagonals, narrow;
+    bool seeks_diagonals, single;
 };
 #define measure_slices_args pack_args
 #define fill_slices_args pack_args
 
-struct narrow_values_args {
+struct round_values_args {
     const void *from;
     float *to;
     int64_t n;
@@ -69,7 +69,7 @@ struct spmv_args {
     int64_t n, rows, owned;
     double of_product, of_x, of_other;
     int lane_bits;
-    bool on_boundary, narrow; /* a narrow matrix gives no sums */
+    bool on_boundary, single; /* a single matrix gives no sums */
 };
 
 /* sums = the squared 2-norm of weights * (|A| |x| + |b|). Items are rows. */

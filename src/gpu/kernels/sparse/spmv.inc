@@ -100,7 +100,7 @@ BODY struct slice_place place_of_slice(const struct slices *m, int64_t slice)
 BODY void pack_value(const struct pack_args *a, int64_t to, int64_t k)
 {
     const scalar value = entry_value(&a->from, k);
-    if (a->narrow)
+    if (a->single)
         ((float *)a->to.values)[to] = (float)real_part(value);
     else
         ((scalar *)a->to.values)[to] = value;
@@ -151,7 +151,7 @@ BODY void fill_slices_body(const struct pack_args *a, int64_t slice, struct grou
         a->to.boundary[a->to.boundary_before[slice]] = (int32_t)slice;
 }
 
-BODY void narrow_values_body(const struct narrow_values_args *a, int64_t i)
+BODY void round_values_body(const struct round_values_args *a, int64_t i)
 {
     a->to[i] = (float)real_part(((const scalar *)a->from)[i]);
 }
@@ -176,7 +176,7 @@ BODY int32_t packed_column(const struct spmv_args *a, const int32_t *columns, bo
 
 /* Loads come in batches, so that many are in flight. */
 BODY scalar sum_steps(const struct spmv_args *a, struct slice_place place, bool by_diagonals,
-                      int32_t row, int lane, bool with_ghosts, bool narrow)
+                      int32_t row, int lane, bool with_ghosts, bool single)
 {
     enum { BATCH = 4 };
     const int32_t *columns = a->m.columns + place.columns +
@@ -186,21 +186,21 @@ BODY scalar sum_steps(const struct spmv_args *a, struct slice_place place, bool 
     NO_UNROLL
     for (int left = (int)place.steps; left > 0; left -= BATCH) {
         int32_t column[BATCH];
-        float thin[BATCH];
+        float rounded[BATCH];
         scalar value[BATCH], x[BATCH];
         UNROLLED_FOR (j, 0, BATCH) {
             const int64_t at = first + (int64_t)j * SLICE;
             column[j] = j < left ? packed_column(a, columns, by_diagonals, row, lane, j) : -1;
-            thin[j] = j < left && narrow ? load_float_once((const float *)a->m.values + at) : 0;
+            rounded[j] = j < left && single ? load_float_once((const float *)a->m.values + at) : 0;
             value[j] =
-                j < left && !narrow ? load_once((const scalar *)a->m.values + at) : from_real(0);
+                j < left && !single ? load_once((const scalar *)a->m.values + at) : from_real(0);
         }
         UNROLLED_FOR (j, 0, BATCH)
             x[j] = column[j] < 0 ? from_real(0)
                    : with_ghosts ? owned_or_ghost(a->x, a->ghosts, a->owned, column[j])
                                  : ((const scalar *)a->x)[column[j]];
         UNROLLED_FOR (j, 0, BATCH)
-            sum = sum + (narrow ? (real)thin[j] * x[j] : value[j] * x[j]);
+            sum = sum + (single ? (real)rounded[j] * x[j] : value[j] * x[j]);
         first += (int64_t)BATCH * SLICE;
         columns += by_diagonals ? 2 * BATCH << a->lane_bits : BATCH * SLICE;
     }
@@ -209,13 +209,13 @@ BODY scalar sum_steps(const struct spmv_args *a, struct slice_place place, bool 
 
 /* One lane's share of A x. Each kind of slice gets a loop of its own. */
 BODY scalar spmv_lane(const struct spmv_args *a, int64_t slice, int lane, bool with_ghosts,
-                      bool narrow)
+                      bool single)
 {
     const struct slice_place place = place_of_slice(&a->m, slice);
     const int32_t row = (int32_t)((slice * SLICE + lane) >> a->lane_bits);
     if (place.by_diagonals)
-        return sum_steps(a, place, true, row, lane, with_ghosts, narrow);
-    return sum_steps(a, place, false, row, lane, with_ghosts, narrow);
+        return sum_steps(a, place, true, row, lane, with_ghosts, single);
+    return sum_steps(a, place, false, row, lane, with_ghosts, single);
 }
 
 /* A row's y is factor * (start + A x) + base. These are loaded first, to be in flight with A. */

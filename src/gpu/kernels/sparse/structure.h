@@ -7,7 +7,7 @@
 #define STRUCTURE_KERNELS(EACH, ROWS, SUM, GROUP)                                                  \
     EACH(import_lengths)                                                                           \
     ROWS(import_columns)                                                                           \
-    EACH(find_moved_sources)                                                                       \
+    EACH(find_permuted_values)                                                                     \
     ROWS(count_values)                                                                             \
     ROWS(copy_values)                                                                              \
     EACH(sequence)                                                                                 \
@@ -23,7 +23,7 @@
     ROWS(transpose_keys)                                                                           \
     EACH(key_starts)                                                                               \
     EACH(transpose_entries)                                                                        \
-    EACH(mark_impossible_rows)                                                                     \
+    EACH(mark_inconsistent_rows)                                                                   \
     SUM(count_properties, PROPERTY_COUNTS)
 
 /* One part of a caller's rows, as in hoist_csr.
@@ -42,7 +42,7 @@ struct import_args {
 #define import_columns_args import_args
 
 /* Items are entries. Raises *found unless each value lies at its entry's own position. */
-struct find_moved_sources_args {
+struct find_permuted_values_args {
     const int64_t *sources;
     int64_t *found;
     int64_t n;
@@ -152,7 +152,7 @@ struct key_starts_args {
 };
 
 /* Marks empty rows where b is not zero. */
-struct mark_impossible_rows_args {
+struct mark_inconsistent_rows_args {
     struct csr m;
     const void *b;
     int64_t *mark;
@@ -167,7 +167,7 @@ enum row_property {
     ROWS_NEGATIVE, /* a negative one */
     ROWS_EMPTY,
     ROWS_UNSYMMETRIC,  /* the row differs from the conjugated column by more than rounding */
-    ROWS_UNBALANCED,   /* its sum is not zero to rounding */
+    ROWS_NONZERO_SUM,  /* its sum is not zero to rounding */
     ROWS_NOT_DOMINANT, /* its diagonal is smaller than the rest together */
     ROWS_WIDE,         /* it has an own column further than NARROW_BAND from the diagonal */
     ROWS_LEADING,      /* it has no column before the diagonal */

@@ -40,7 +40,7 @@ BODY void import_columns_body(const struct import_args *a, int64_t i, struct gro
     const int64_t begin = read_index(a, a->row_starts, i),
                   end = read_index(a, a->row_starts, i + 1);
     const int64_t shift = a->cursors[a->first_row + i] - begin;
-    SHARE (k, g, begin, end) {
+    FOR_LANE (k, g, begin, end) {
         const int64_t column = imported_column(a, k);
         if (column < 0)
             mark_row(a->mark, a->first_row + i);
@@ -52,7 +52,7 @@ BODY void import_columns_body(const struct import_args *a, int64_t i, struct gro
         a->cursors[a->first_row + i] = shift + end;
 }
 
-BODY void find_moved_sources_body(const struct find_moved_sources_args *a, int64_t k)
+BODY void find_permuted_values_body(const struct find_permuted_values_args *a, int64_t k)
 {
     if (a->sources[k] != k)
         atomic_max(a->found, 1);
@@ -82,7 +82,7 @@ BODY void count_values_body(const struct values_args *a, int64_t i, struct group
     const int64_t begin = a->pattern.starts[i], end = a->pattern.starts[i + 1];
     int length = 0;
     uint32_t exponent = 0;
-    SHARE (k, g, begin, end) {
+    FOR_LANE (k, g, begin, end) {
         const uint32_t own = (uint32_t)shifted_exponent(merged_value(a, begin, k, end));
         length += own > 0;
         exponent = own > exponent ? own : exponent;
@@ -105,7 +105,7 @@ BODY void copy_values_body(const struct values_args *a, int64_t i, struct group 
     const int64_t begin = a->pattern.starts[i], end = a->pattern.starts[i + 1];
     scalar *values = (scalar *)a->to.values;
     if (a->to.columns == a->pattern.columns) {
-        SHARE (k, g, begin, end)
+        FOR_LANE (k, g, begin, end)
             values[k] = times_power_of_two(raw_value(a, k), a->exponent);
         return;
     }
@@ -224,7 +224,7 @@ BODY void append_rows_body(const struct append_args *a, int64_t i, struct group 
 {
     int64_t *cursor = &a->cursors[a->targets ? a->targets[i] : i];
     const int64_t begin = a->from.starts[i], end = a->from.starts[i + 1], shift = *cursor - begin;
-    SHARE (k, g, begin, end) {
+    FOR_LANE (k, g, begin, end) {
         a->to.columns[k + shift] = a->from.columns[k];
         ((scalar *)a->to.values)[k + shift] = entry_value(&a->from, k);
     }
@@ -236,7 +236,7 @@ BODY void append_rows_body(const struct append_args *a, int64_t i, struct group 
 BODY void transpose_keys_body(const struct transpose_args *a, int64_t i, struct group g)
 {
     const int64_t end = a->from.starts[i + 1];
-    SHARE (k, g, a->from.starts[i], end)
+    FOR_LANE (k, g, a->from.starts[i], end)
         a->keys[k] = (int64_t)a->from.columns[k] << 32 | i;
 }
 
@@ -252,7 +252,7 @@ BODY void transpose_entries_body(const struct transpose_args *a, int64_t k)
     a->to.columns[k] = row;
 }
 
-BODY void mark_impossible_rows_body(const struct mark_impossible_rows_args *a, int64_t i)
+BODY void mark_inconsistent_rows_body(const struct mark_inconsistent_rows_args *a, int64_t i)
 {
     if (a->m.starts[i] == a->m.starts[i + 1] && !is_zero(((const scalar *)a->b)[i]))
         mark_row(a->mark, i);
@@ -281,7 +281,7 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
     sums[ROWS_NEGATIVE].re += real_part(diagonal) < 0;
     sums[ROWS_EMPTY].re += end == begin;
     sums[ROWS_UNSYMMETRIC].re += asymmetry > 64 * rounding;
-    sums[ROWS_UNBALANCED].re += magnitude(sum) > sqrt((double)(end - begin)) * rounding;
+    sums[ROWS_NONZERO_SUM].re += magnitude(sum) > sqrt((double)(end - begin)) * rounding;
     sums[ROWS_NOT_DOMINANT].re += 2.001 * magnitude(diagonal) < norm;
     sums[ROWS_WIDE].re += wide;
     sums[ROWS_LEADING].re += end == begin || a->m.columns[begin] >= i;

@@ -1,57 +1,58 @@
-#include "sparse/matrix/vectors.h"
+/* Level-1 vector operations. Only the dot products and norms communicate, by one reduction. */
+#include "sparse/matrix/vector.h"
 
 #include "gpu/kernels/common/table.h"
 
 #include <math.h>
 
-void *vector_new(const struct vectors *space, struct scope *scope)
+void *vector_new(const struct vector_space *space, struct scope *scope)
 {
     return scope_device(scope, space->n, scalar_bytes(space->type));
 }
 
-void vector_zero(const struct vectors *space, void *y)
+void vector_zero(const struct vector_space *space, void *y)
 {
     gpu_fill(space->owners->queue, y, 0, vector_bytes(space));
 }
 
-void vector_copy(const struct vectors *space, void *y, const void *x)
+void vector_copy(const struct vector_space *space, void *y, const void *x)
 {
     gpu_copy(space->owners->queue, y, x, vector_bytes(space), GPU_WITHIN);
 }
 
-void vector_add(const struct vectors *space, void *y, double of_y, const void *x)
+void vector_add(const struct vector_space *space, void *y, double of_y, const void *x)
 {
     GPU_RUN_COMMON(space->owners->queue, space->type, add_vectors, .y = y, .x = x, .n = space->n,
                    .of_y = of_y);
 }
 
-void vector_weigh(const struct vectors *space, void *y, const void *weights, double factor,
+void vector_weigh(const struct vector_space *space, void *y, const void *weights, double factor,
                   const void *x)
 {
     GPU_RUN_COMMON(space->owners->queue, space->type, weigh, .y = y, .x = x, .weights = weights,
                    .n = space->n, .factor = factor);
 }
 
-void vector_divide(const struct vectors *space, void *y, const void *x, const void *weights)
+void vector_divide(const struct vector_space *space, void *y, const void *x, const void *weights)
 {
     GPU_RUN_COMMON(space->owners->queue, space->type, divide, .y = y, .x = x, .weights = weights,
                    .n = space->n);
 }
 
-void vector_rescale(const struct vectors *space, void *y, const void *x, int exponent)
+void vector_rescale(const struct vector_space *space, void *y, const void *x, int exponent)
 {
     if (exponent != 0 || x != y)
         GPU_RUN_COMMON(space->owners->queue, space->type, rescale, .y = y, .x = x, .n = space->n,
                        .exponent = exponent);
 }
 
-void vector_fill(const struct vectors *space, void *y, double value, double noise)
+void vector_fill(const struct vector_space *space, void *y, double value, double noise)
 {
     GPU_RUN_COMMON(space->owners->queue, space->type, fill_vector, .y = y, .n = space->n,
                    .first = space->first, .value = value, .noise = noise);
 }
 
-void vector_dots(const struct vectors *space, struct number *sums, const void *w,
+void vector_dots(const struct vector_space *space, struct number *sums, const void *w,
                  const void *const *v, int count)
 {
     struct gpu_queue *queue = space->owners->queue;
@@ -69,7 +70,7 @@ void vector_dots(const struct vectors *space, struct number *sums, const void *w
                    (int)smaller(count - done, OWNERS_MOST_SUMS));
 }
 
-void vector_combine(const struct vectors *space, struct combination combination,
+void vector_combine(const struct vector_space *space, struct combination combination,
                     const void *const *v, int count)
 {
     struct gpu_queue *queue = space->owners->queue;
@@ -94,7 +95,7 @@ void vector_combine(const struct vectors *space, struct combination combination,
     } while (done < count);
 }
 
-double vector_norm(const struct vectors *space, const void *x)
+double vector_norm(const struct vector_space *space, const void *x)
 {
     struct scope scope = scope_open(&space->owners->gpu);
     struct number square, *sum = scope_device(&scope, 1, sizeof *sum);
@@ -104,7 +105,7 @@ double vector_norm(const struct vectors *space, const void *x)
     return fetched ? sqrt(square.re) : 0;
 }
 
-int vector_exponent(const struct vectors *space, const void *x)
+int vector_exponent(const struct vector_space *space, const void *x)
 {
     struct owners *owners = space->owners;
     struct scope scope = scope_open(&owners->gpu);

@@ -1,6 +1,6 @@
 /* Groups one owner's nodes into aggregates. Nothing is communicated. */
-#ifndef HOIST_SPARSE_MULTIGRID_AGGREGATE_H
-#define HOIST_SPARSE_MULTIGRID_AGGREGATE_H
+#ifndef HOIST_SPARSE_MULTIGRID_MIS2_H
+#define HOIST_SPARSE_MULTIGRID_MIS2_H
 
 #include "sparse/matrix/matrix.h"
 
@@ -10,7 +10,7 @@ struct aggregates {
 };
 
 /* Nodes are runs of `block` rows, linked by the entries whose strength is not zero. */
-struct aggregates aggregate(const struct sparse_matrix *m, const float *strength, int block,
-                            struct scope *scope);
+struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength, int block,
+                                 struct scope *scope);
 
 #endif

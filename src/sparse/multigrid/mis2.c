@@ -1,21 +1,22 @@
-/* The roots are a maximal set of nodes more than two links apart, found in rounds by hashed
- * priority. Two passes then join every other node to its strongest aggregated neighbour. */
-#include "sparse/multigrid/aggregate.h"
+/* Aggregation around a distance-two maximal independent set (Bell, Dalton and Olson). Its nodes,
+ * the roots, are found by Luby's method with hashed priorities. Two passes then join every other
+ * node to its strongest aggregated neighbour. */
+#include "sparse/multigrid/mis2.h"
 
 #include "gpu/kernels/sparse/table.h"
 
-struct aggregates aggregate(const struct sparse_matrix *m, const float *strength, int block,
-                            struct scope *scope)
+struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength, int block,
+                                 struct scope *scope)
 {
-    struct gpu_queue *queue = m->range.owners->queue;
-    const struct gpu_sparse_kernels *kernels = queue->backend->sparse[m->range.type];
-    const int64_t nodes = m->range.n / block;
+    struct gpu_queue *queue = m->op.range.owners->queue;
+    const struct gpu_sparse_kernels *kernels = queue->backend->sparse[m->op.range.type];
+    const int64_t nodes = m->op.range.n / block;
     struct scope scratch = scope_open(scope->gpu);
     struct aggregate_args args = {.m = m->csr,
                                   .strength = strength,
                                   .n = nodes,
                                   .block = block,
-                                  .lanes = lanes_for_rows(nodes, m->entries, 16)};
+                                  .lanes = lanes_for_rows(scope->gpu, nodes, m->entries, 16)};
     args.state = scope_device(&scratch, nodes, sizeof *args.state);
     args.nearby = scope_device(&scratch, nodes, sizeof *args.nearby);
     args.undecided = scope_device(&scratch, 1, sizeof *args.undecided);

@@ -1,0 +1,114 @@
+/* The life of an operator, the product of two, and the steps that sparse matrices fuse. */
+#include "sparse/matrix/operator.h"
+
+#include "sparse/matrix/matrix.h"
+
+void *operator_begin(size_t size, struct linear_operator head)
+{
+    struct owners *owners = head.range.owners;
+    head.domain = head.domain.owners ? head.domain : head.range;
+    head.references = 1;
+    head.scope = scope_open(&owners->gpu);
+    struct linear_operator *op = scope_host(&head.scope, 1, (int64_t)size);
+    if (!owners_agree(owners)) {
+        scope_close(&head.scope);
+        return NULL;
+    }
+    *op = head;
+    return op;
+}
+
+struct linear_operator *operator_finish(struct linear_operator *op)
+{
+    if (!op || owners_agree(op->range.owners))
+        return op;
+    operator_release(op);
+    return NULL;
+}
+
+struct linear_operator *operator_retain(struct linear_operator *op)
+{
+    if (op)
+        op->references++;
+    return op;
+}
+
+void operator_release(struct linear_operator *op)
+{
+    if (!op || --op->references > 0)
+        return;
+    if (op->release)
+        op->release(op);
+    scope_close(&op->scope);
+}
+
+struct composition {
+    struct linear_operator op;
+    struct linear_operator *left, *right;
+    void *between;
+};
+
+static void apply_composition(const struct linear_operator *self, const void *x, void *y)
+{
+    const struct composition *c = (const struct composition *)self;
+    operator_apply(c->right, x, c->between);
+    operator_apply(c->left, c->between, y);
+}
+
+static void release_composition(struct linear_operator *self)
+{
+    operator_release(((struct composition *)self)->left);
+    operator_release(((struct composition *)self)->right);
+}
+
+struct linear_operator *operator_compose(struct linear_operator *left,
+                                         struct linear_operator *right)
+{
+    if (!left || !right)
+        return NULL;
+    struct composition *c = operator_begin(
+        sizeof *c, (struct linear_operator){left->range, right->domain, apply_composition,
+                                            .release = release_composition,
+                                            .variable = left->variable || right->variable});
+    if (!c)
+        return NULL;
+    c->left = operator_retain(left);
+    c->right = operator_retain(right);
+    c->between = vector_new(&right->range, &c->op.scope);
+    return operator_finish(&c->op);
+}
+
+void operator_residual(const struct linear_operator *a, const void *b, const void *x, void *r)
+{
+    const struct sparse_matrix *m = operator_as_sparse(a);
+    if (m) {
+        sparse_spmv(m, (struct spmv_args){.y = r, .x = x, .b = b, .of_product = -1});
+        return;
+    }
+    operator_apply(a, x, r);
+    vector_add(&a->range, r, -1, b);
+}
+
+void operator_apply_add(const struct linear_operator *a, const void *x, void *y, void *work)
+{
+    const struct sparse_matrix *m = operator_as_sparse(a);
+    if (m) {
+        sparse_spmv(m,
+                    (struct spmv_args){.y = y, .x = x, .other = y, .of_product = 1, .of_other = 1});
+        return;
+    }
+    operator_apply(a, x, work);
+    vector_add(&a->range, y, 1, work);
+}
+
+void operator_apply_dot(const struct linear_operator *a, const void *x, void *y, struct number *dot)
+{
+    const struct sparse_matrix *m = operator_as_sparse(a);
+    if (m && !m->single) {
+        sparse_spmv(m, (struct spmv_args){.y = y, .x = x, .sums = dot, .of_product = 1});
+        owners_sum(a->range.owners, dot, 1);
+        return;
+    }
+    operator_apply(a, x, y);
+    vector_dots(&a->range, dot, y, VECTORS(x));
+}

@@ -1,0 +1,59 @@
+/* The one interface of everything that maps a vector to a vector: matrices, also rectangular ones,
+ * smoothers, factors, multigrid cycles, Krylov solves and block combinations. So they nest.
+ *
+ * An operator is counted by references. Functions that return one are collective, and after a fault
+ * return NULL on all owners. */
+#ifndef HOIST_SPARSE_MATRIX_OPERATOR_H
+#define HOIST_SPARSE_MATRIX_OPERATOR_H
+
+#include "sparse/matrix/vector.h"
+
+/* The first member of each operator's own struct. */
+struct linear_operator {
+    struct vector_space range, domain;
+    /* y = op x, for different arrays. Collective. */
+    void (*apply)(const struct linear_operator *self, const void *x, void *y);
+    /* Optional, for an approximate inverse of A: x[0] += op (b - A x[0]), in fewer passes than a
+     * residual and `apply` take. `from_zero` takes x[0] as zero without reading it. x[1] is work
+     * space, and the two may be swapped. */
+    void (*improve)(const struct linear_operator *self, const void *b, void *x[2], bool from_zero);
+    /* Optional: releases what the scope does not hold. */
+    void (*release)(struct linear_operator *self);
+    bool variable; /* it is not one fixed linear map, so an outer Krylov method must be flexible */
+    int references;
+    struct scope scope;
+};
+
+/* Allocates a zeroed struct of `size` bytes that begins with `head`. An operator with no domain in
+ * `head` is square. */
+void *operator_begin(size_t size, struct linear_operator head);
+
+/* Ends a constructor: agrees, and after a fault releases the operator. */
+struct linear_operator *operator_finish(struct linear_operator *op);
+
+/* These two take NULL too. */
+struct linear_operator *operator_retain(struct linear_operator *op);
+void operator_release(struct linear_operator *op);
+
+/* y = left (right x). It retains both. */
+struct linear_operator *operator_compose(struct linear_operator *left,
+                                         struct linear_operator *right);
+
+static inline void operator_apply(const struct linear_operator *op, const void *x, void *y)
+{
+    op->apply(op, x, y);
+}
+
+/* Steps that a sparse matrix does in one kernel, and other operators in two. All are collective. */
+
+/* r = b - A x */
+void operator_residual(const struct linear_operator *a, const void *b, const void *x, void *r);
+
+/* y += A x. `work` is a vector in the range, and may be NULL for a sparse matrix. */
+void operator_apply_add(const struct linear_operator *a, const void *x, void *y, void *work);
+
+/* y = A x, and *dot = x^H y over all owners, in device memory. */
+void operator_apply_dot(const struct linear_operator *a, const void *x, void *y,
+                        struct number *dot);
+
+#endif

@@ -1,0 +1,15 @@
+/* Diagonal scalings of a square matrix's rows, and the spectral radius that they leave. */
+#ifndef HOIST_SPARSE_MATRIX_ROW_WEIGHTS_H
+#define HOIST_SPARSE_MATRIX_ROW_WEIGHTS_H
+
+#include "gpu/kernels/sparse/precond.h"
+#include "sparse/matrix/matrix.h"
+
+/* The diagonal of W, with room for the ghosts behind it. */
+void *row_weights(const struct sparse_matrix *matrix, struct scope *scope, enum row_weight kind);
+
+/* The spectral radius of W A by the power method, which errs low. It is NaN or infinity if the
+ * iteration leaves the range of the type. Collective. */
+double estimate_radius(const struct sparse_matrix *matrix, const void *weights);
+
+#endif

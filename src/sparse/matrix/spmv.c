@@ -1,0 +1,120 @@
+/* Sparse matrix-vector products in sliced ELL form, which gpu/kernels/sparse/spmv.h describes.
+ *
+ * A product reads each stored entry once. Slices without ghost columns overlap the one halo
+ * exchange, and the others follow it. */
+#include "sparse/matrix/matrix.h"
+
+#include "gpu/kernels/sparse/table.h"
+
+/* One lane per row streams best. Rows get more when they are long, or too few to fill a card. */
+static int choose_lane_bits(const struct sparse_matrix *m)
+{
+    enum { LONG_LANE = 16 };
+    const int64_t length = m->entries / larger(m->op.range.n, 1);
+    const int64_t resident = m->op.scope.gpu->tuning.sparse.resident_threads;
+    int bits = 0;
+    while (1 << bits < SLICE && length >> bits > (m->op.range.n << bits < resident ? 4 : LONG_LANE))
+        bits++;
+    return bits;
+}
+
+static struct sparse_matrix *pack(struct sparse_matrix *m, bool single)
+{
+    if (!m || m->slices.starts)
+        return m;
+    struct gpu *gpu = m->op.scope.gpu;
+    struct slices *slices = &m->slices;
+    m->single = single;
+    m->lane_bits = choose_lane_bits(m);
+    m->slice_count = ceil_div(m->op.range.n << m->lane_bits, SLICE);
+    slices->starts = scope_device(&m->op.scope, m->slice_count + 1, sizeof(int64_t));
+    slices->column_starts = scope_device(&m->op.scope, m->slice_count + 1, sizeof(int64_t));
+    if (m->halo->ghosts > 0)
+        slices->boundary_before = scope_device(&m->op.scope, m->slice_count + 1, sizeof(int64_t));
+    struct pack_args args = {.from = m->csr,
+                             .to = *slices,
+                             .n = m->slice_count,
+                             .rows = m->op.range.n,
+                             .owned = m->halo->owned,
+                             .lanes = SLICE,
+                             .lane_bits = m->lane_bits,
+                             .seeks_diagonals = m->halo->owned == m->op.range.n &&
+                                                m->lane_bits <= MOST_DIAGONAL_LANE_BITS,
+                             .single = single};
+    const struct gpu_sparse_kernels *kernels = gpu->queue.backend->sparse[m->op.range.type];
+    gpu_launch(&gpu->queue, kernels->measure_slices, &args);
+    m->packed_entries = gpu_scan(gpu, slices->starts, m->slice_count);
+    const int64_t words = gpu_scan(gpu, slices->column_starts, m->slice_count);
+    slices->columns = scope_device(&m->op.scope, words, sizeof *slices->columns);
+    slices->values = scope_device(&m->op.scope, m->packed_entries,
+                                  scalar_bytes(single ? HOIST_F32 : m->op.range.type));
+    if (slices->boundary_before) {
+        m->boundary_count = gpu_scan(gpu, slices->boundary_before, m->slice_count);
+        slices->boundary = scope_device(&m->op.scope, m->boundary_count, sizeof *slices->boundary);
+    }
+    args.to = *slices;
+    gpu_launch(&gpu->queue, kernels->fill_slices, &args);
+    return sparse_finish(m);
+}
+
+struct sparse_matrix *sparse_pack(struct sparse_matrix *m)
+{
+    return pack(m, false);
+}
+
+struct sparse_matrix *sparse_pack_single(struct sparse_matrix *m)
+{
+    return pack(m, true);
+}
+
+struct sparse_matrix *sparse_single_copy(struct sparse_matrix *m)
+{
+    struct owners *owners = m->op.range.owners;
+    struct scope scope = scope_open(&owners->gpu);
+    struct sparse_matrix *copy = scope_host(&scope, 1, sizeof *copy);
+    float *values = scope_device(&scope, m->packed_entries, sizeof *values);
+    GPU_RUN_SPARSE(owners->queue, m->op.range.type, round_values, .from = m->slices.values,
+                   .to = values, .n = m->packed_entries);
+    if (!owners_agree(owners)) {
+        scope_close(&scope);
+        return NULL;
+    }
+    *copy = *m;
+    copy->op.scope = scope;
+    copy->csr_scope = scope_open(&owners->gpu);
+    copy->op.references = 1;
+    copy->partition = partition_retain(m->partition);
+    copy->halo = halo_retain(m->halo);
+    copy->parent = sparse_retain(m);
+    copy->slices.values = values;
+    copy->single = true;
+    return copy;
+}
+
+void sparse_drop_csr(struct sparse_matrix *m)
+{
+    if (!m || m->op.references > 1)
+        return;
+    scope_close(&m->csr_scope);
+    m->csr = (struct csr){0};
+}
+
+void sparse_spmv(const struct sparse_matrix *m, struct spmv_args args)
+{
+    struct gpu_queue *queue = m->op.range.owners->queue;
+    gpu_launcher *spmv = queue->backend->sparse[m->op.range.type]->spmv;
+    args.m = m->slices;
+    args.ghosts = m->halo->ghost_values;
+    args.n = m->slice_count;
+    args.rows = m->op.range.n;
+    args.owned = m->halo->owned;
+    args.lane_bits = m->lane_bits;
+    args.single = m->single;
+    halo_begin(m->halo, args.x);
+    gpu_launch(queue, spmv, &args);
+    halo_end(m->halo);
+    args.n = m->boundary_count;
+    args.on_boundary = true;
+    if (args.n > 0)
+        gpu_launch(queue, spmv, &args);
+}

@@ -1,0 +1,120 @@
+/* The V-cycle, with one smoothing before each coarse correction and one after it.
+ *
+ * A level keeps one vector of its own size and two of the next level's. With polynomial smoothers a
+ * cycle costs 2 * degree products with each level's matrix and one with each transfer, each with
+ * one halo exchange, and no reduction. */
+#include "sparse/multigrid/cycle.h"
+
+struct level {
+    struct multigrid_level ops;
+    void *work, *coarse_b, *coarse_x;
+    void *residual; /* only for a smoother without `improve` */
+};
+
+struct v_cycle {
+    struct linear_operator op;
+    struct linear_operator *coarse_solver;
+    int count;
+    struct level levels[];
+};
+
+/* x[0] += S (b - A x[0]), as in `improve`. */
+static void smooth(const struct level *level, const void *b, void *x[2], bool from_zero)
+{
+    const struct linear_operator *smoother = level->ops.smoother;
+    if (smoother->improve) {
+        smoother->improve(smoother, b, x, from_zero);
+    } else if (from_zero) {
+        operator_apply(smoother, b, x[0]);
+    } else {
+        void *const old = x[0];
+        operator_residual(level->ops.matrix, b, old, level->residual);
+        operator_apply(smoother, level->residual, x[1]);
+        vector_add(&smoother->range, x[1], 1, old);
+        x[0] = x[1];
+        x[1] = old;
+    }
+}
+
+static void run_level(const struct v_cycle *cycle, int depth, const void *b, void *x)
+{
+    if (depth == cycle->count) {
+        operator_apply(cycle->coarse_solver, b, x);
+        return;
+    }
+    const struct level *level = &cycle->levels[depth];
+    const struct multigrid_level *ops = &level->ops;
+    /* The smoothers here swap the pair an odd number of times, so the result lands in x. */
+    void *pair[2] = {level->work, x};
+
+    /* x = S b */
+    smooth(level, b, pair, true);
+    if (ops->restriction) {
+        /* b_c = R (b - A x) */
+        operator_residual(ops->matrix, b, pair[0], pair[1]);
+        operator_apply(ops->restriction, pair[1], level->coarse_b);
+        /* x += P cycle(b_c) */
+        run_level(cycle, depth + 1, level->coarse_b, level->coarse_x);
+        operator_apply_add(ops->prolongation, level->coarse_x, pair[0], pair[1]);
+    }
+    /* x += S (b - A x) */
+    smooth(level, b, pair, false);
+    if (pair[0] != x)
+        vector_copy(&ops->matrix->range, x, pair[0]);
+}
+
+static void apply(const struct linear_operator *self, const void *x, void *y)
+{
+    run_level((const struct v_cycle *)self, 0, x, y);
+}
+
+void multigrid_level_release(const struct multigrid_level *level)
+{
+    operator_release(level->matrix);
+    operator_release(level->smoother);
+    operator_release(level->restriction);
+    operator_release(level->prolongation);
+}
+
+static void release(struct linear_operator *self)
+{
+    struct v_cycle *cycle = (struct v_cycle *)self;
+    for (int depth = 0; depth < cycle->count; depth++)
+        multigrid_level_release(&cycle->levels[depth].ops);
+    operator_release(cycle->coarse_solver);
+}
+
+static struct level open_level(const struct multigrid_level *ops, struct scope *scope)
+{
+    struct level level = {.ops = {operator_retain(ops->matrix), operator_retain(ops->smoother),
+                                  operator_retain(ops->restriction),
+                                  operator_retain(ops->prolongation)}};
+    level.work = vector_new(&ops->matrix->range, scope);
+    if (!ops->smoother->improve)
+        level.residual = vector_new(&ops->matrix->range, scope);
+    if (ops->restriction) {
+        level.coarse_b = vector_new(&ops->restriction->range, scope);
+        level.coarse_x = vector_new(&ops->restriction->range, scope);
+    }
+    return level;
+}
+
+struct linear_operator *v_cycle_create(const struct multigrid_level *levels, int count,
+                                       struct linear_operator *coarse_solver)
+{
+    if (count == 0)
+        return operator_retain(coarse_solver);
+    struct v_cycle *cycle = operator_begin(
+        sizeof *cycle + (size_t)count * sizeof *cycle->levels,
+        (struct linear_operator){levels[0].matrix->range, .apply = apply, .release = release,
+                                 .variable = coarse_solver && coarse_solver->variable});
+    if (!cycle)
+        return NULL;
+    cycle->coarse_solver = operator_retain(coarse_solver);
+    cycle->count = count;
+    for (int depth = 0; depth < count; depth++) {
+        cycle->levels[depth] = open_level(&levels[depth], &cycle->op.scope);
+        cycle->op.variable |= levels[depth].smoother->variable;
+    }
+    return operator_finish(&cycle->op);
+}

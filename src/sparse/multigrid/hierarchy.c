@@ -1,0 +1,193 @@
+/* The set-up of algebraic multigrid: coarsens level by level, gives each level its smoother, and
+ * hands them to the cycle. A level's matrices keep only their sliced ELL form. */
+#include "sparse/multigrid/amg.h"
+
+#include "gpu/kernels/sparse/table.h"
+#include "sparse/multigrid/coarsener.h"
+#include "sparse/multigrid/cycle.h"
+#include "sparse/precond/inverse.h"
+#include "sparse/precond/polynomial.h"
+
+#include <math.h>
+
+struct hierarchy {
+    const struct precond_input *input;
+    const struct precond_config *config;
+    bool transposed; /* the cycle is the transpose of the matrix's */
+    bool single;     /* its matrices are rounded to floats */
+    int count;
+    struct multigrid_level levels[HOIST_MAX_LEVELS];
+};
+
+/* The given modes, else a translation for each row of a block, else none. */
+static struct modes finest_modes(const struct precond_input *input, struct scope *scope)
+{
+    const struct vector_space *space = &input->matrix->op.range;
+    const int block = input->block_size;
+    if (input->near_null_space)
+        return (struct modes){input->near_null_space->storage, input->near_null_space->count,
+                              block};
+    if (block == 1)
+        return (struct modes){.block = 1};
+    const struct modes modes = {scope_device(scope, space->n * block, scalar_bytes(space->type)),
+                                block, block};
+    GPU_RUN_SPARSE(space->owners->queue, space->type, translations, .modes = modes.vectors,
+                   .n = space->n * block, .rows = space->n, .block = block);
+    return modes;
+}
+
+/* With l1 weights no eigenvalue exceeds one. For a diagonally dominant matrix that bound is close.
+ * For others it would damp too much, so they use the diagonal and an estimate, unless the estimate
+ * shows that some diagonal entry is far too small. */
+static struct polynomial choose_polynomial(const struct hierarchy *h, const struct sparse_matrix *a,
+                                           bool has_modes)
+{
+    const double largest_sound_radius = 30;
+    const struct matrix_properties *properties = &h->input->properties;
+    const int degree = (int)h->config->options->degree;
+    struct polynomial p = {scope_open(a->op.scope.gpu), .degree = degree ? degree : 2,
+                           .chebyshev = properties->sign != 0};
+    if (p.chebyshev && (has_modes || !properties->dominant)) {
+        p.weights = row_weights(a, &p.scope, WEIGHT_DIAGONAL);
+        p.radius = 1.1 * estimate_radius(a, p.weights);
+        if (p.radius > 0 && p.radius <= largest_sound_radius)
+            return p;
+        scope_free(&p.scope, p.weights);
+    }
+    p.weights = row_weights(a, &p.scope, WEIGHT_L1);
+    p.radius = 1;
+    return p;
+}
+
+/* The cycle's time goes into reading its matrices, so they are rounded to floats where the smooth
+ * vectors can bear it. The vectors and the coarsest inverse stay doubles, which keeps the cycle a
+ * fixed linear operator. */
+static bool can_round(const struct precond_input *input, const struct options *options)
+{
+    enum { WIDEST_SPREAD = 20 };
+    return options->cycle_precision == CYCLE_PRECISION_AUTO &&
+           input->matrix->op.range.type == HOIST_F64 && input->properties.dominant &&
+           !input->near_null_space && input->block_size == 1 && input->spread <= WIDEST_SPREAD;
+}
+
+static struct sparse_matrix *pack(const struct hierarchy *h, struct sparse_matrix *m)
+{
+    return h->single ? sparse_pack_single(m) : sparse_pack(m);
+}
+
+/* Takes over a matrix, and returns it or, for a transposed cycle, its transpose. */
+static struct sparse_matrix *orient(const struct hierarchy *h, struct sparse_matrix *m)
+{
+    if (!h->transposed)
+        return m;
+    struct sparse_matrix *transpose = sparse_transpose(m);
+    sparse_release(m);
+    return transpose;
+}
+
+static struct linear_operator *finish_transfer(const struct hierarchy *h, struct sparse_matrix *m)
+{
+    m = pack(h, orient(h, m));
+    sparse_drop_csr(m);
+    return sparse_operator(m);
+}
+
+/* Takes over the matrix, the polynomial and the transfers. The transposed cycle has A^T, with P^T
+ * for R and R^T for P. */
+static void add_level(struct hierarchy *h, struct sparse_matrix *a, struct polynomial polynomial,
+                      struct transfers transfers)
+{
+    const struct precond_config *smoother = precond_inner(h->config, AMG_SMOOTHER);
+    struct multigrid_level *level = &h->levels[h->count];
+    level->restriction =
+        finish_transfer(h, h->transposed ? transfers.prolongation : transfers.restriction);
+    level->prolongation =
+        finish_transfer(h, h->transposed ? transfers.restriction : transfers.prolongation);
+    if (h->count++ == 0) {
+        sparse_release(a);
+        a = h->single ? sparse_single_copy(h->input->applied) : sparse_retain(h->input->applied);
+    } else {
+        a = pack(h, orient(h, a));
+    }
+    level->matrix = sparse_operator(a);
+    if (smoother) {
+        scope_close(&polynomial.scope);
+        level->smoother = precond_create_inner(a, smoother);
+    } else {
+        sparse_drop_csr(a);
+        level->smoother = polynomial_create(a, polynomial);
+    }
+}
+
+/* Takes over the matrix. */
+static struct linear_operator *create_coarse_solver(const struct hierarchy *h,
+                                                    struct sparse_matrix *a, const void *sizes)
+{
+    const struct precond_config *config = precond_inner(h->config, AMG_COARSE_SOLVER);
+    struct linear_operator *solver = NULL;
+    a = orient(h, a);
+    if (a)
+        solver = config ? precond_create_inner(a, config)
+                        : inverse_create(a, h->input->properties.sign, sizes);
+    sparse_release(a);
+    return solver;
+}
+
+/* Elasticity needs its weak couplings, so nodes are filtered only on request. */
+static double choose_threshold(const struct precond_input *input, const struct options *options)
+{
+    if (!isnan(options->strength))
+        return options->strength;
+    return input->near_null_space || input->block_size > 1 ? 0 : 0.25;
+}
+
+/* The entries that the next level may have. On a mesh no level comes near this, and it bounds the
+ * whole hierarchy by a multiple of the matrix. The last level is dense in any case. */
+static int64_t entry_budget(const hoist_preconditioner_info *info, const struct options *options)
+{
+    return larger(2 * info->entries[0] / info->levels, options->coarse_size * options->coarse_size);
+}
+
+struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
+                                             const struct precond_config *config,
+                                             struct precond_report *report)
+{
+    const struct options *options = config->options;
+    struct owners *owners = input->matrix->op.range.owners;
+    struct hierarchy h = {input, config, .transposed = input->applied != input->matrix,
+                          .single = can_round(input, options)};
+    struct scope scratch = scope_open(&owners->gpu);
+    struct fine_level fine = {.modes = finest_modes(input, &scratch),
+                              .symmetric = input->properties.sign != 0,
+                              .threshold = choose_threshold(input, options),
+                              .coarse_size = options->coarse_size};
+    struct linear_operator *coarse_solver = NULL;
+    for (struct sparse_matrix *a = sparse_retain(input->matrix); a;) {
+        precond_report_level(report, a);
+        if (sparse_global_rows(a) <= options->coarse_size) {
+            coarse_solver = create_coarse_solver(&h, a, fine.sizes);
+            break;
+        }
+        const struct polynomial polynomial = choose_polynomial(&h, a, fine.modes.count > 0);
+        struct coarse_level coarse = {0};
+        fine.matrix = a;
+        fine.weights = polynomial.weights;
+        fine.radius = polynomial.radius;
+        fine.most_entries = entry_budget(report->info, options);
+        /* A_next = R A P */
+        if (h.count + 1 < HOIST_MAX_LEVELS)
+            coarse = coarsen(&fine, &scratch);
+        fine.modes = coarse.transfers.modes;
+        fine.sizes = coarse.sizes;
+        add_level(&h, a, polynomial, coarse.transfers);
+        a = pack(&h, coarse.matrix);
+    }
+    scope_close(&scratch);
+
+    struct linear_operator *cycle =
+        owners_agree(owners) ? v_cycle_create(h.levels, h.count, coarse_solver) : NULL;
+    for (int depth = 0; depth < h.count; depth++)
+        multigrid_level_release(&h.levels[depth]);
+    operator_release(coarse_solver);
+    return cycle;
+}

@@ -1,0 +1,20 @@
+/* Polynomials in W A as approximate inverses of A, with W diagonal. */
+#ifndef HOIST_SPARSE_PRECOND_POLYNOMIAL_H
+#define HOIST_SPARSE_PRECOND_POLYNOMIAL_H
+
+#include "sparse/matrix/row_weights.h"
+
+struct polynomial {
+    struct scope scope; /* holds the weights */
+    void *weights;
+    double radius; /* at least the spectral radius of W A */
+    int degree;
+    bool chebyshev; /* for real spectra; else damped Jacobi */
+};
+
+/* Takes over the polynomial's scope, and retains the matrix, which may be NULL after a fault. The
+ * operator has `improve`. Collective. */
+struct linear_operator *polynomial_create(struct sparse_matrix *matrix,
+                                          struct polynomial polynomial);
+
+#endif

@@ -1,0 +1,188 @@
+/* The default preconditioner and Krylov method follow from the matrix's properties.
+ *
+ * GMRES can do badly with the default preconditioner, as with multigrid far from a definite matrix.
+ * A Hermitian matrix then goes to MINRES with a positive scaling, which is sure to converge. For
+ * others the restart length doubles twice. Then ILU in natural order is tried, which is what a
+ * CPU's default solver would use. If that is slow too, the faster of the two goes on, with ever
+ * longer restarts. */
+#include "sparse/solver/policy.h"
+
+enum { DOUBLINGS_BEFORE_ILU = 2, LONGEST_RESTART = 500 };
+
+const struct precond_type *precond_type_named(enum preconditioner_choice choice)
+{
+#define ADDRESS_OF(CHOICE, name, word) [PRECONDITIONER_##CHOICE] = &name##_preconditioner,
+    static const struct precond_type *const types[] = {PRECONDITIONER_TABLE(ADDRESS_OF)};
+#undef ADDRESS_OF
+    return types[choice];
+}
+
+/* `factors` is false once ILU has met a zero pivot. */
+static enum preconditioner_choice choose_preconditioner(const struct precond_input *input,
+                                                        const struct options *options, bool factors)
+{
+    const struct matrix_properties *properties = &input->properties;
+    if (!input->matrix)
+        return PRECONDITIONER_NONE;
+    const bool is_complex = scalar_is_complex(input->matrix->op.range.type);
+    /* MINRES needs a definite preconditioner for an indefinite matrix. */
+    if (options->krylov == KRYLOV_MINRES && properties->sign == 0)
+        return PRECONDITIONER_L1_JACOBI;
+    if (sparse_global_rows(input->matrix) <= options->coarse_size)
+        return PRECONDITIONER_INVERSE;
+    if (is_complex ? properties->zero_diagonal : properties->nonempty_zero_diagonal)
+        return PRECONDITIONER_L1_JACOBI;
+    /* Multigrid does little for a beam, and its band is factored exactly. */
+    if (properties->narrow_band && !properties->dominant && !properties->zero_diagonal && factors)
+        return PRECONDITIONER_NATURAL_ILU;
+    if (is_complex)
+        return factors ? PRECONDITIONER_ILU : PRECONDITIONER_L1_JACOBI;
+    return PRECONDITIONER_AMG;
+}
+
+static struct linear_operator *create_named(const struct precond_input *input,
+                                            const struct options *options,
+                                            enum preconditioner_choice choice,
+                                            struct precond_report *report)
+{
+    const struct precond_config config = {precond_type_named(choice), .options = options};
+    report->zero_row = -1;
+    if (!input->matrix || choice == PRECONDITIONER_NONE)
+        return NULL;
+    return precond_create(input, &config, report);
+}
+
+struct linear_operator *policy_create_preconditioner(const struct precond_input *input,
+                                                     const struct options *options,
+                                                     enum preconditioner_choice *choice,
+                                                     struct precond_report *report)
+{
+    const bool chooses = options->preconditioner == PRECONDITIONER_AUTO;
+    *choice = chooses ? choose_preconditioner(input, options, true)
+                      : (enum preconditioner_choice)options->preconditioner;
+    struct linear_operator *op = create_named(input, options, *choice, report);
+    if (op || !chooses || !input->matrix ||
+        owners_reduce(input->matrix->op.range.owners, report->zero_row, MPI_MAX) < 0)
+        return op;
+    *choice = choose_preconditioner(input, options, false);
+    return create_named(input, options, *choice, report);
+}
+
+static enum krylov_choice choose_method(const struct solve_facts *facts)
+{
+    const bool definite = facts->preconditioner && facts->preconditioner->definite;
+    if (facts->options->krylov != KRYLOV_AUTO)
+        return (enum krylov_choice)facts->options->krylov;
+    if (facts->options->norm == NORM_NATURAL)
+        return KRYLOV_FCG;
+    if (facts->variable)
+        return KRYLOV_FGMRES;
+    if (facts->properties.sign != 0 && (definite || facts->preconditioner_sign != 0))
+        return KRYLOV_FCG;
+    return facts->properties.hermitian && definite ? KRYLOV_MINRES : KRYLOV_GMRES;
+}
+
+/* Doubles the restart length, if the basis would take at most half of the free memory. */
+static bool lengthen_restart(const struct solve_policy *policy, struct krylov_strategy *strategy)
+{
+    const struct vector_space *space = &policy->facts.matrix->op.range;
+    const int64_t restart = 2 * strategy->restart, bytes = restart * vector_bytes(space);
+    if (restart > LONGEST_RESTART ||
+        !owners_reduce(space->owners, 2 * bytes <= pool_available(&space->owners->gpu.memory),
+                       MPI_MIN))
+        return false;
+    strategy->restart = restart;
+    return true;
+}
+
+/* There is one replacement in a solve. It returns whether it could be made. */
+static bool replace_preconditioner(struct solve_policy *policy, double rate,
+                                   struct krylov_strategy *strategy)
+{
+    const struct solve_facts *facts = &policy->facts;
+    if (policy->tried_replacement)
+        return false;
+    const bool hermitian = facts->properties.hermitian;
+    const enum preconditioner_choice choice =
+        hermitian ? PRECONDITIONER_L1_JACOBI : PRECONDITIONER_NATURAL_ILU;
+    const struct precond_input input = {facts->matrix, facts->matrix, facts->properties,
+                                        .block_size = 1};
+    hoist_preconditioner_info levels = {0};
+    struct precond_report report = {.info = &levels};
+    policy->tried_replacement = true;
+    policy->first = *strategy;
+    policy->first_rate = rate;
+    policy->replacement = create_named(&input, facts->options, choice, &report);
+    if (!policy->replacement)
+        return false;
+    policy->replaced_by = choice;
+    *strategy = (struct krylov_strategy){hermitian ? KRYLOV_MINRES : KRYLOV_GMRES,
+                                         facts->options->restart, policy->replacement};
+    return true;
+}
+
+static bool speed_up_gmres(struct solve_policy *policy, double rate,
+                           struct krylov_strategy *strategy)
+{
+    if (policy->facts.properties.hermitian)
+        return replace_preconditioner(policy, rate, strategy);
+    if (strategy->restart < policy->facts.options->restart << DOUBLINGS_BEFORE_ILU &&
+        !policy->tried_replacement && lengthen_restart(policy, strategy))
+        return true;
+    if (replace_preconditioner(policy, rate, strategy))
+        return true;
+    if (policy->replaced_by && rate < policy->first_rate) {
+        strategy->preconditioner = policy->first.preconditioner;
+        strategy->restart = policy->first.restart;
+        policy->replaced_by = PRECONDITIONER_AUTO;
+    }
+    return lengthen_restart(policy, strategy);
+}
+
+static bool revise(void *self, enum setback setback, double rate, struct krylov_strategy *strategy)
+{
+    struct solve_policy *policy = self;
+    const struct solve_facts *facts = &policy->facts;
+    if (setback == SETBACK_INDEFINITE) {
+        /* The matrix was taken for definite by its diagonal. Only CG and MINRES have a natural
+         * norm. */
+        if (policy->replaced_by || facts->options->norm == NORM_NATURAL)
+            return false;
+        strategy->method = KRYLOV_GMRES;
+        return true;
+    }
+    if (!facts->may_replace || !facts->matrix || facts->preconditioner == &l1_jacobi_preconditioner)
+        return false;
+    if (setback == SETBACK_INFLATED)
+        return replace_preconditioner(policy, rate, strategy);
+    return strategy->method == KRYLOV_GMRES && speed_up_gmres(policy, rate, strategy);
+}
+
+void policy_begin(struct solve_policy *policy, const struct solve_facts *facts,
+                  struct krylov_solver *solver)
+{
+    const struct options *options = facts->options;
+    const bool chooses = options->krylov == KRYLOV_AUTO;
+    enum krylov_choice method = choose_method(facts);
+    *policy = (struct solve_policy){.facts = *facts};
+    /* b lies in rows so large that their rounding outweighs the others' part of CG's energy. */
+    if (chooses && method == KRYLOV_FCG && facts->gap <= -WIDE_GAP) {
+        method = KRYLOV_GMRES;
+        policy->facts.properties.hermitian = false;
+    }
+    solver->policy = (struct krylov_policy){chooses ? revise : NULL, policy};
+    solver->parameters = (struct krylov_parameters){.method = method,
+                                                    .norm = (enum norm_choice)options->norm,
+                                                    .restart = options->restart,
+                                                    .max_iterations = options->max_iterations,
+                                                    .patience = options->patience,
+                                                    .rtol = options->rtol,
+                                                    .atol = options->atol,
+                                                    .dtol = options->dtol};
+}
+
+void policy_end(struct solve_policy *policy)
+{
+    operator_release(policy->replacement);
+    policy->replacement = NULL;
+}
