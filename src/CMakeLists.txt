@@ -18,7 +18,7 @@ add_library(hoist_internal STATIC
   dist/context/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/pipeline.c
   halo/exchange.c halo/handle.c halo/plan.c
-  dense/api/blas_api.c dense/layout/call.c dense/factor/cholesky.c dense/workspace/workspace.c dense/workspace/grid_exchange.c dense/factor/factor.c
+  dense/api/asymmetry_api.c dense/api/blas_api.c dense/layout/call.c dense/factor/cholesky.c dense/workspace/workspace.c dense/workspace/grid_exchange.c dense/factor/factor.c
   dense/api/factor_api.c dense/api/factor_task.c local/recursive.c dense/layout/handle.c dense/factor/least_squares.c
   dense/factor/lu.c dense/factor/norm.c dense/layout/operands.c dense/workspace/panels.c dense/factor/products.c dense/factor/qr.c
   dense/layout/redistribute.c dense/factor/scaling.c dense/workspace/swaps.c dense/layout/tiles.c dense/factor/tsqr.c

@@ -57,7 +57,7 @@ module hoist
         hoist_batch_cholesky_solve, hoist_batch_qr, hoist_batch_least_squares, hoist_batch_eigh
     use hoist_core_dense, only: hoist_dense, hoist_dense_wrap, hoist_dense_set, hoist_dense_get, &
         hoist_dense_create, hoist_dense_view, hoist_dense_destroy, hoist_dense_copy, &
-        hoist_dense_rank_update, hoist_dense_norm
+        hoist_dense_rank_update, hoist_dense_norm, hoist_dense_asymmetry
     use hoist_core_factor, only: hoist_lu, hoist_lu_solve, hoist_cholesky, hoist_cholesky_solve, &
         hoist_least_squares
     use hoist_core_eigen, only: hoist_eigen_request, hoist_eigen_result, hoist_eigen_shape, &

@@ -108,4 +108,17 @@ typedef enum hoist_norm {
 /* A matrix that holds NaN has the norm NaN. */
 HOIST_API hoist_status hoist_dense_norm(hoist_norm norm, const hoist_dense *a, double *value);
 
+/* How far a square matrix is from symmetric or, if complex, Hermitian: the largest
+ *
+ *     |a_ij - conj(a_ji)| / sqrt(s_i s_j)
+ *
+ * to six digits. The scale s_i is the largest magnitude in row i. If `definite` is not 0, as for a
+ * matrix that should be positive definite, it is |a_ii| unless that is 0. A difference of at most
+ * `noise` times the largest scale counts as none; 0 <= noise < 1.
+ *
+ * *row >= *column name the entry, and both are 0 if *value is. Either pointer may be NULL. If an
+ * entry or its mirror image is NaN or infinite, *value is NaN and that entry is named. */
+HOIST_API hoist_status hoist_dense_asymmetry(const hoist_dense *a, int definite, double noise,
+                                             double *value, int64_t *row, int64_t *column);
+
 #endif

@@ -80,7 +80,7 @@ static bool run(struct problem *problem, struct dense_system *system, struct out
     double mark = MPI_Wtime();
     if (!dense_system_read(system, problem, failure) ||
         (problem->method == METHOD_CHOLESKY &&
-         !check_hermitian(problem_family(problem), &system->a, &cholesky_need, failure)))
+         !check_hermitian(&problem->files.a, &system->a, &cholesky_need, failure)))
         return false;
     outcome->read_seconds = lap(&mark);
     if (!find_solution(problem, system, &outcome->info, failure))

@@ -1,124 +1,85 @@
-/* A band of rows at a time is turned into columns, and compared with those of A. A difference is
- * measured against the geometric mean of the sizes of its two rows, so that large rows cannot hide
- * it in small ones. In a positive definite matrix sqrt(a_ii a_jj) bounds a_ij, and a row's size is
- * its diagonal entry. In others the diagonal may be zero, and the size is the largest entry. */
+/* Turns the verdict of hoist_dense_asymmetry into a message about the file. */
 #include "hermitian.h"
 
-#include <float.h>
 #include <math.h>
-#include <stdlib.h>
-
-enum { BAND = 256 };
 
 /* Lets through what differs in the last digits, after computing or printing. */
 static const double tolerance = 1e-12;
 
-struct comparison {
-    const struct matrix_input *input;
-    const struct hermitian_need *need;
-    const struct dense_rows *a;
-    double *roots; /* of the sizes of all rows */
-};
-
-static double distance(const double *from, const double *to, int parts)
+/* |a_ij - conj(a_ji)|, on every rank. */
+static double mirror_difference(MPI_Comm comm, const struct dense_rows *a, int64_t i, int64_t j)
 {
-    return parts == 1 ? fabs(from[0] - to[0]) : hypot(from[0] - to[0], from[1] - to[1]);
+    double entries[2][2] = {{0}}; /* a_ij and a_ji, each from the rank that has it */
+    for (int k = 0; k < 2; k++) {
+        const int64_t row = (k == 0 ? i : j) - a->split.first, column = k == 0 ? j : i;
+        for (int part = 0; part < a->parts && row >= 0 && row < a->split.count; part++)
+            entries[k][part] = dense_rows_column(a, column)[row * a->parts + part];
+    }
+    MPI_Allreduce(MPI_IN_PLACE, entries, 4, MPI_DOUBLE, MPI_SUM, comm);
+    return hypot(entries[0][0] - entries[1][0], entries[0][1] + entries[1][1]);
 }
 
-/* Gives every rank the roots, which start as zeros. They stay finite, so that an entry that has
- * overflowed does not excuse itself. */
-static void share_roots(const struct comparison *comparison)
+/* Whether exactly one side of the diagonal holds anything but zeros. */
+static bool is_triangular(MPI_Comm comm, const struct dense_rows *a)
 {
-    static const double zero[2];
-    const struct dense_rows *const a = comparison->a;
-    double *const own = comparison->roots + a->split.first;
+    int filled[2] = {0, 0}; /* below and above */
     for (int64_t column = 0; column < a->columns; column++) {
         const double *const values = dense_rows_column(a, column);
-        for (int64_t i = 0; i < a->split.count; i++) {
-            if (!comparison->need->definite || a->split.first + i == column)
-                own[i] = fmax(own[i], distance(values + i * a->parts, zero, a->parts));
+        for (int64_t k = 0; k < a->split.count * a->parts; k++) {
+            const int64_t row = a->split.first + k / a->parts;
+            if (values[k] != 0 && row != column)
+                filled[row < column] = 1;
         }
     }
-    for (int64_t i = 0; i < a->split.count; i++)
-        own[i] = sqrt(fmin(own[i], DBL_MAX));
-    /* The order of a matrix that fits in memory fits an int. */
-    MPI_Allreduce(MPI_IN_PLACE, comparison->roots, (int)a->columns, MPI_DOUBLE, MPI_SUM,
-                  comparison->input->comm);
+    MPI_Allreduce(MPI_IN_PLACE, filled, 2, MPI_INT, MPI_MAX, comm);
+    return filled[0] != filled[1];
 }
 
-/* Always fails. */
-static bool refuse(const struct comparison *comparison, int64_t row, int64_t column,
-                   double difference, struct failure *failure)
+static const char *advice_for(const struct matrix_input *input, const struct dense_rows *a,
+                              const struct hermitian_need *need)
+{
+    if (input->header.format != MATRIX_COORDINATE || input->header.symmetry != MATRIX_GENERAL ||
+        !is_triangular(input->comm, a))
+        return need->advice;
+    return input->header.field == MATRIX_COMPLEX
+               ? "; the file lists only one triangle, so its banner may need to say hermitian"
+               : "; the file lists only one triangle, so its banner may need to say symmetric";
+}
+
+bool check_hermitian(const struct matrix_input *input, const struct slabs *a,
+                     const struct hermitian_need *need, struct failure *failure)
 {
     static const char *const kinds[] = {[MATRIX_GENERAL] = "",
                                         [MATRIX_SYMMETRIC] = "this one is complex symmetric: ",
                                         [MATRIX_SKEW] = "this one is skew-symmetric: ",
                                         [MATRIX_HERMITIAN] = ""};
-    const struct matrix_header *const header = &comparison->input->header;
-    const char *const fault = row == column ? "is not real"
-                              : header->field == MATRIX_COMPLEX
-                                  ? "does not match the conjugate of its mirror image"
-                                  : "does not match its mirror image";
+    const struct matrix_header *const header = &input->header;
+    double asymmetry;
+    int64_t row, column;
+    if (header->symmetry == MATRIX_HERMITIAN ||
+        (header->symmetry == MATRIX_SYMMETRIC && header->field != MATRIX_COMPLEX))
+        return true;
+    if (!succeeded(hoist_dense_asymmetry(a->matrix, need->definite, 0, &asymmetry, &row, &column),
+                   input->path, failure))
+        return false;
+    if (asymmetry <= tolerance)
+        return true;
+
+    const double difference = mirror_difference(input->comm, &a->rows, row, column);
+    /* The reader refuses NaN and infinity, but repeated entries may overflow when they are added.
+     */
+    if (isnan(difference))
+        return FAIL(failure,
+                    "%s: the entries in row %" PRId64 ", column %" PRId64 " add up to infinity",
+                    input->path, row + 1, column + 1);
+    const char *const advice = advice_for(input, &a->rows, need);
+    const char *const flaw = row == column ? "is not real"
+                             : header->field == MATRIX_COMPLEX
+                                 ? "does not match the conjugate of its mirror image"
+                                 : "does not match its mirror image";
     return FAIL(failure,
                 "%s: %s needs a symmetric or, if complex, Hermitian matrix, but %sthe entry in "
                 "row %" PRId64 ", column %" PRId64 " %s (it is off by %.2g)%s",
-                comparison->input->path, comparison->need->who, kinds[header->symmetry], row + 1,
-                column + 1, fault, row == column ? difference / 2 : difference,
-                comparison->need->advice);
-}
-
-/* `mirror` holds the columns of A^H that `band` names as rows of A. The entries are taken row by
- * row up to the diagonal, so the same one is named on any number of ranks. Not collective. */
-static bool compare(const struct comparison *comparison, const struct dense_rows *mirror,
-                    hoist_range band, struct failure *failure)
-{
-    const struct dense_rows *const a = comparison->a;
-    for (int64_t i = 0; i < a->split.count; i++) {
-        const int64_t row = a->split.first + i;
-        for (int64_t j = 0; j < band.rows && band.first_row + j <= row; j++) {
-            const int64_t column = band.first_row + j;
-            const double difference =
-                distance(dense_rows_column(a, column) + i * a->parts,
-                         dense_rows_column(mirror, j) + i * a->parts, a->parts);
-            if (difference > tolerance * comparison->roots[row] * comparison->roots[column])
-                return refuse(comparison, row, column, difference, failure);
-        }
-    }
-    return true;
-}
-
-static bool compare_bands(struct slab_family family, const struct slabs *a,
-                          const struct comparison *comparison, struct failure *failure)
-{
-    const int64_t order = a->rows.columns;
-    struct slabs mirror;
-    bool ok = slabs_create(&mirror, family, order, order < BAND ? order : BAND, failure);
-    for (int64_t first = 0; ok && first < order; first += BAND) {
-        const hoist_range band = {.first_row = first,
-                                  .rows = order - first < BAND ? order - first : BAND,
-                                  .columns = order};
-        ok = slabs_copy(HOIST_CONJUGATE_TRANSPOSE, a, band, &mirror, failure) &&
-             agree(family.input->comm, compare(comparison, &mirror.rows, band, failure), failure);
-    }
-    slabs_free(&mirror);
-    return ok;
-}
-
-bool check_hermitian(struct slab_family family, const struct slabs *a,
-                     const struct hermitian_need *need, struct failure *failure)
-{
-    const struct matrix_input *const input = family.input;
-    if (input->header.symmetry == MATRIX_HERMITIAN ||
-        (input->header.symmetry == MATRIX_SYMMETRIC && input->header.field != MATRIX_COMPLEX))
-        return true;
-    double *const roots = calloc((size_t)a->rows.columns + 1, sizeof *roots);
-    bool ok = matrix_input_allocated(input, roots != NULL, failure);
-    if (ok) {
-        const struct comparison comparison = {
-            .input = input, .need = need, .a = &a->rows, .roots = roots};
-        share_roots(&comparison);
-        ok = compare_bands(family, a, &comparison, failure);
-    }
-    free(roots);
-    return ok;
+                input->path, need->who, kinds[header->symmetry], row + 1, column + 1, flaw,
+                row == column ? difference / 2 : difference, advice);
 }

@@ -10,9 +10,9 @@ struct hermitian_need {
     bool definite;      /* the matrix is to be positive definite too, which is not checked here */
 };
 
-/* Fails, naming an entry, if A differs from A^H by more than rounding. A was read from the family's
- * input. Collective. */
-bool check_hermitian(struct slab_family family, const struct slabs *a,
+/* Fails, naming an entry, if A differs from A^H by more than rounding. A was read from `input`.
+ * Collective. */
+bool check_hermitian(const struct matrix_input *input, const struct slabs *a,
                      const struct hermitian_need *need, struct failure *failure);
 
 #endif

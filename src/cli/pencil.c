@@ -80,12 +80,10 @@ static bool allocate(struct pencil *pencil, struct slab_family family, int64_t v
 }
 
 static bool read_hermitian(struct slabs *matrix, struct matrix_input *file,
-                           struct slab_family family, const struct hermitian_need *need,
-                           struct failure *failure)
+                           const struct hermitian_need *need, struct failure *failure)
 {
-    family.input = file;
     return dense_rows_read(&matrix->rows, file, failure) &&
-           check_hermitian(family, matrix, need, failure);
+           check_hermitian(file, matrix, need, failure);
 }
 
 bool pencil_read(struct pencil *pencil, hoist_context *context, int64_t vectors,
@@ -95,9 +93,9 @@ bool pencil_read(struct pencil *pencil, hoist_context *context, int64_t vectors,
         .input = &pencil->a_file, .context = context, .parts = pencil->parts};
     return check_room(pencil, family, vectors, failure) &&
            allocate(pencil, family, vectors, failure) &&
-           read_hermitian(&pencil->a, &pencil->a_file, family, &need_of_a, failure) &&
+           read_hermitian(&pencil->a, &pencil->a_file, &need_of_a, failure) &&
            (!pencil->b_file.path ||
-            read_hermitian(&pencil->b, &pencil->b_file, family, &need_of_b, failure));
+            read_hermitian(&pencil->b, &pencil->b_file, &need_of_b, failure));
 }
 
 void pencil_free(struct pencil *pencil)

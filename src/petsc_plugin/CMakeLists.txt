@@ -59,9 +59,9 @@ endfunction()
 
 hoist_add_loader(hoist_petsc loader/petsc_entry.c)
 foreach(variant IN LISTS petsc_variants relinked)
-  hoist_add_objects(petsc-${variant} Petsc::${variant} mat/asymmetry.c common/contexts.c pc/coordinates.c
+  hoist_add_objects(petsc-${variant} Petsc::${variant} common/contexts.c pc/coordinates.c
                     mat/densify.c common/device.c factor/factor.c factor/solve.c factor/store.c mat/fingerprint.c
-                    mat/hermitian.c mat/device_matrix.c common/nesting.c mat/null_function.c ksp/preonly.c take/reserve.c
+                    mat/device_matrix.c common/nesting.c mat/null_function.c ksp/preonly.c take/reserve.c
                     take/idle_pc.c take/intent.c ksp/ksp.c ksp/callbacks.c ksp/prepare.c ksp/solve.c ksp/task.c mat/mirror.c pc/pc.c
                     common/plugin.c mat/rows.c mat/rows_device.c take/run_link.c common/settings.c take/ksp_override.c take/symmetry_probe.c take/take.c common/view.c)
 endforeach()

@@ -65,14 +65,17 @@ market skew.mtx 'array real skew-symmetric' '2 2' 1
 market diagonal.mtx 'coordinate complex general' '2 2 1' '2 2 1 0.25'
 market nan.mtx 'array real symmetric' '2 2' 1 NaN 1
 market sum.mtx 'coordinate real symmetric' '2 2 2' '2 1 1e308' '2 1 1e308'
+market diagonal_sum.mtx 'coordinate real general' '2 2 2' '2 2 1e308' '2 2 1e308'
 market upper_sum.mtx 'coordinate real general' '2 2 3' '1 2 1e308' '1 2 1e308' '2 1 1e308'
 refused 3 "row 300, column 299 does not match its mirror image (it is off by 0.001)" lopsided.mtx
 refused 2 "hoist: lower.mtx: eig needs a symmetric or, if complex, Hermitian" a.mtx lower.mtx
+refused 2 "lists only one triangle, so its banner may need to say symmetric" lower.mtx
 refused 1 "complex symmetric: the entry in row 2, column 1 does not match the conjugate" complex.mtx
 refused 1 "this one is skew-symmetric: the entry in row 2, column 1" skew.mtx
 refused 2 "row 2, column 2 is not real (it is off by 0.25)" diagonal.mtx
 refused 3 "hoist: nan.mtx:4: the value in row 2, column 1 is not finite" a.mtx nan.mtx --vectors z.mtx
 refused 2 "infinity" sum.mtx
+refused 2 "the entries in row 2, column 2 add up to infinity" diagonal_sum.mtx
 refused 1 "row 2, column 1 does not match its mirror image (it is off by inf)" upper_sum.mtx
 
 market indefinite.mtx 'array real symmetric' '2 2' 1 2 1

@@ -3,7 +3,7 @@ target_include_directories(dense_support PUBLIC .)
 target_link_libraries(dense_support PUBLIC test_support)
 target_compile_options(dense_support PUBLIC $<$<C_COMPILER_ID:GNU>:-fcx-fortran-rules>)
 
-add_executable(test_dense cases.c factors.c recursive.c products.c subnormal.c)
+add_executable(test_dense asymmetry.c cases.c factors.c recursive.c products.c subnormal.c)
 target_link_libraries(test_dense PRIVATE dense_support)
 
 function(add_dense_job name ranks options)

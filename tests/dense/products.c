@@ -151,9 +151,11 @@ static const struct test sweeps[] = {
     TEST(copies), TEST(views), TEST(products), TEST(rank_updates), TEST(triangular_solves),
     TEST(norms),  TEST(lu),    TEST(cholesky), TEST(qr),           TEST(least_squares),
     {0}};
-extern const struct test dense_case_tests[], dense_recursive_tests[], dense_subnormal_tests[];
+extern const struct test dense_case_tests[], dense_recursive_tests[], dense_subnormal_tests[],
+    dense_asymmetry_tests[];
 const struct suite suites[] = {{"sweeps", sweeps},
                                {"cases", dense_case_tests},
                                {"recursive", dense_recursive_tests},
                                {"subnormal", dense_subnormal_tests},
+                               {"asymmetry", dense_asymmetry_tests},
                                {0}};

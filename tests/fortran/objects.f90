@@ -125,12 +125,18 @@ contains
     subroutine test_ranges()
         real(wp), target :: whole(n, n), x(n)
         real(wp) :: norm, part(4)
+        integer :: row, column
         type(hoist_dense) :: a, b, view, copy
         call wrap_system(whole, x, a, b)
         call hoist_dense_set(a, [1.0_wp, 2.0_wp, 3.0_wp, 5.0_wp], hoist_range(n - 1, 1, 2, 2))
         call hoist_dense_view(a, hoist_range(n - 1, 1, 2, 2), view)
         call hoist_dense_norm(HOIST_NORM_ONE, view, norm)
         call near([norm], [8.0_wp], 'the norm of a view')
+        call hoist_dense_asymmetry(view, norm, definite=.true., row=row, column=column)
+        call near([real(wp) :: nint(1e4_wp * norm), row, column], [4472.0_wp, 2.0_wp, 1.0_wp], &
+                  'the asymmetry of a view')
+        call hoist_dense_asymmetry(view, norm, noise=0.25_wp)
+        call near([1 + norm], [1.0_wp], 'a difference below the noise')
         call hoist_dense_create(context, HOIST_F64, hoist_dense_shape(rows=2, columns=2), copy)
         call hoist_dense_copy(view, copy, HOIST_TRANSPOSE)
         call hoist_dense_rank_update(1.0_wp, view, 2.0_wp, copy, HOIST_UPPER)

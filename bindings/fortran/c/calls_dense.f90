@@ -78,6 +78,15 @@ module hoist_c_calls_dense
             type(c_ptr), value, intent(in), target :: a
             real(c_double), intent(inout) :: value
         end function
+        integer(c_int) function c_dense_asymmetry(a, definite, noise, value, row, column) &
+                bind(c, name='hoist_dense_asymmetry')
+            import
+            type(c_ptr), value, intent(in), target :: a
+            integer(c_int), value, intent(in) :: definite
+            real(c_double), value, intent(in) :: noise
+            real(c_double), intent(inout) :: value
+            integer(c_int64_t), intent(inout) :: row, column
+        end function
         integer(c_int) function c_context_set_progress(context, progress, user) &
                 bind(c, name='hoist_context_set_progress')
             import

@@ -302,4 +302,26 @@ contains
         value = 0
         call finish('hoist_dense_norm', c_dense_norm(norm, a%handle, value), status)
     end subroutine
+
+    subroutine hoist_dense_asymmetry(a, value, definite, noise, row, column, status)
+        type(hoist_dense), intent(in) :: a
+        real(c_double), intent(out) :: value
+        logical, intent(in), optional :: definite
+        real(c_double), intent(in), optional :: noise
+        integer(c_int), intent(out), optional :: row, column, status
+        integer(c_int) :: c_definite
+        real(c_double) :: c_noise
+        integer(i8) :: c_row, c_column
+        c_definite = 0
+        if (present(definite)) c_definite = merge(1, 0, definite)
+        c_noise = 0
+        if (present(noise)) c_noise = noise
+        value = 0
+        c_row = 0
+        c_column = 0
+        call finish('hoist_dense_asymmetry', c_dense_asymmetry(a%handle, c_definite, c_noise, &
+                    value, c_row, c_column), status)
+        if (present(row)) row = int(c_row + 1, c_int)
+        if (present(column)) column = int(c_column + 1, c_int)
+    end subroutine
 end module

@@ -3,23 +3,35 @@
  * count as converged up to the first such. */
 #include "eps.h"
 
-#include "mat/asymmetry.h"
+#include "mat/densify.h"
 #include "pairs.h"
 #include "take/run_link.h"
 #include "transform.h"
 
-static PetscErrorCode check_copy(Mat matrix, const hoist_dense *copy, const char *name)
+#include <inttypes.h>
+
+/* Tests the dense copy of `matrix`, which may be a shell. A difference below the eigensolver's own
+ * rounding error, 30 n epsilon of the largest entry, passes here in any row, because a row may hold
+ * nothing but such errors. The eigensolver refuses it later if a wanted pair depends on it. */
+static PetscErrorCode check_hermitian(Mat matrix, const hoist_dense *copy, const char *name)
 {
-    double share;
+    double asymmetry;
+    int64_t row, column;
+    PetscInt order;
 
     PetscFunctionBegin;
-    PetscCall(measure_asymmetry(matrix, copy, &share));
-    PetscCheck(!isnan(share), comm_of(matrix), PETSC_ERR_FP, "Hoist: %s holds NaN or infinity",
+    PetscCall(MatGetSize(matrix, &order, NULL));
+    const double limit = asymmetry_limit(order);
+    const double noise = fmin(30 * (double)order * PETSC_MACHINE_EPSILON, limit);
+    PetscCall(check_status(comm_of(matrix),
+                           hoist_dense_asymmetry(copy, 0, noise, &asymmetry, &row, &column)));
+    PetscCheck(!isnan(asymmetry), comm_of(matrix), PETSC_ERR_FP, "Hoist: %s holds NaN or infinity",
                name);
-    PetscCheck(share <= PETSC_SQRT_MACHINE_EPSILON, comm_of(matrix), PETSC_ERR_SUP,
+    PetscCheck(asymmetry <= limit, comm_of(matrix), PETSC_ERR_SUP,
                "Hoist solves only symmetric or, if complex, Hermitian eigenproblems, and %s "
-               "differs from that by about %.1e. Use -eps_type krylovschur",
-               name, share);
+               "differs from that by about %.1e in row %" PRId64 ", column %" PRId64
+               ". Use -eps_type krylovschur",
+               name, asymmetry, row, column);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -42,9 +54,9 @@ static PetscErrorCode load_and_check(EPS eps)
     PetscFunctionBegin;
     PetscCall(load(eps));
     PetscCall(EPSGetOperators(eps, &a, &b));
-    PetscCall(check_copy(a, data->pencil.a, "A"));
+    PetscCall(check_hermitian(a, data->pencil.a, "A"));
     if (b)
-        PetscCall(check_copy(b, data->pencil.b, "B"));
+        PetscCall(check_hermitian(b, data->pencil.b, "B"));
     PetscCall(deflation_prepare(&data->deflation, b));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,7 +4,6 @@
 #include "common/view.h"
 #include "mat/densify.h"
 #include "mat/device_matrix.h"
-#include "mat/hermitian.h"
 #include "take/run_link.h"
 
 #include <inttypes.h>
@@ -41,6 +40,45 @@ static PetscErrorCode prepare_cholesky(Mat matrix, Mat source, IS order, const M
     return prepare(matrix, source);
 }
 
+/* PETSc keeps the flag on each rank, and MatSetOption does not compare them. */
+static PetscErrorCode is_declared_hermitian(Mat source, bool *declared)
+{
+    PetscBool known, holds;
+
+    PetscFunctionBegin;
+    if (PetscDefined(USE_COMPLEX))
+        PetscCall(MatIsHermitianKnown(source, &known, &holds));
+    else
+        PetscCall(MatIsSymmetricKnown(source, &known, &holds));
+    *declared = known && holds;
+    PetscCall(holds_everywhere(comm_of(source), declared));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Cholesky reads one triangle, so this raises an error if the dense copy's other one differs,
+ * unless the program has declared the matrix Hermitian. NaN or infinity in either triangle gives
+ * the status HOIST_ERROR_NOT_FINITE. */
+static PetscErrorCode check_hermitian(Mat source, const hoist_dense *copy, hoist_status *status)
+{
+    double asymmetry = 0;
+    int64_t row = 0, column = 0;
+    bool declared = false;
+
+    PetscFunctionBegin;
+    PetscCall(is_declared_hermitian(source, &declared));
+    if (!declared)
+        *status = hoist_dense_asymmetry(copy, 1, 0, &asymmetry, &row, &column);
+    if (isnan(asymmetry))
+        *status = HOIST_ERROR_NOT_FINITE;
+    PetscCheck(*status != HOIST_OK || asymmetry <= asymmetry_limit(source->rmap->N),
+               comm_of(source), PETSC_ERR_SUP,
+               "Hoist's Cholesky factorization needs a symmetric or, if complex, Hermitian matrix, "
+               "and this one differs from that by about %.1e in row %" PRId64 ", column %" PRId64
+               ". Use -pc_type lu",
+               asymmetry, row, column);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode fill_and_factor(Mat matrix, Mat source, int64_t *info, hoist_status *status)
 {
     const struct factor *factor = matrix->data;
@@ -49,6 +87,8 @@ static PetscErrorCode fill_and_factor(Mat matrix, Mat source, int64_t *info, hoi
     PetscCall(PetscLogEventBegin(events.dense_fill, source, 0, 0, 0));
     PetscCall(densify(source, factor->store.matrix, status));
     PetscCall(PetscLogEventEnd(events.dense_fill, source, 0, 0, 0));
+    if (*status == HOIST_OK && matrix->factortype == MAT_FACTOR_CHOLESKY)
+        PetscCall(check_hermitian(source, factor->store.matrix, status));
     if (*status != HOIST_OK)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(PetscLogEventBegin(events.factor, source, 0, 0, 0));
@@ -87,7 +127,6 @@ static PetscErrorCode choose_triangle(Mat source, hoist_triangle *triangle)
     bool dense = false;
 
     PetscFunctionBegin;
-    PetscCall(check_hermitian(source));
     PetscCall(is_dense(source, &dense));
     *triangle = dense ? HOIST_LOWER : HOIST_UPPER;
     PetscFunctionReturn(PETSC_SUCCESS);

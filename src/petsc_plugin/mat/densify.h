@@ -20,4 +20,11 @@ PetscErrorCode wrap_slab(Mat model, struct slab slab, hoist_dense **wrapped, hoi
  * does one that stores no entries, which is multiplied by each unit vector. */
 PetscErrorCode densify(Mat source, hoist_dense *target, hoist_status *status) SHARED(densify);
 
+/* The most that hoist_dense_asymmetry may find in a matrix that is taken for Hermitian. A row of
+ * random differences this large adds up to the square root of the precision. */
+static inline double asymmetry_limit(PetscInt order)
+{
+    return fmax(sqrt(PETSC_MACHINE_EPSILON / (double)order), 1e3 * PETSC_MACHINE_EPSILON);
+}
+
 #endif

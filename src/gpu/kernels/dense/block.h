@@ -4,6 +4,7 @@
 
 #include "core/scalar.h"
 #include "gpu/kernels/common/encodings.h"
+#include "gpu/kernels/dense/asymmetry.h"
 #include "gpu/kernels/dense/region.h"
 
 #define BLOCK_KERNELS(EACH, THREAD_BLOCK)                                                          \
@@ -12,6 +13,7 @@
     EACH(update_entries)                                                                           \
     EACH(add_triangles)                                                                            \
     EACH(largest_entry)                                                                            \
+    ASYMMETRY_KERNELS(EACH)                                                                        \
     EACH(line_sums)                                                                                \
     EACH(mark_zero_diagonal)                                                                       \
     EACH(flag_subnormal_diagonal)                                                                  \

@@ -2,5 +2,6 @@
  * files uses those above it. */
 #include "gpu/kernels/dense/region.inc"
 
+#include "gpu/kernels/dense/asymmetry.inc"
 #include "gpu/kernels/dense/block.inc"
 #include "gpu/kernels/dense/subnormal.inc"
