@@ -6,11 +6,6 @@
 #include "gpu/blas.h"
 #include "gpu/kernels/batch/table.h"
 
-enum { MOST_BLOCKS = 1 << 20, ENOUGH_ITEMS = 1 << 22 };
-
-/* The on-chip bytes that each further crew takes beside its member. */
-enum { BLOCK_OVERHEAD = 1536 };
-
 static bool sizes_vary(const struct batch_args *a)
 {
     bool vary = false;
@@ -44,16 +39,16 @@ static gpu_launcher *block_kernel(const struct gpu_batch_kernels *kernels,
     return by_routine[routine];
 }
 
-/* A multiprocessor holds 2^c crews of class c. */
-static int64_t class_bytes(int64_t shared, int c)
+/* The largest footprint in class c, of which a multiprocessor holds 2^c blocks. */
+static int64_t class_bytes(int64_t shared, int64_t overhead, int c)
 {
-    return larger((shared + BLOCK_OVERHEAD) / (1 << c) - BLOCK_OVERHEAD, 0);
+    return larger((shared + overhead) / (1 << c) - overhead, 0);
 }
 
-/* The registers of a multiprocessor hold MAX_BLOCK_THREADS threads, which the crews on it share. */
-static int block_threads(int64_t shared, int64_t bytes)
+/* A multiprocessor has registers for MAX_BLOCK_THREADS threads, which its blocks divide evenly. */
+static int block_threads(int64_t shared, int64_t overhead, int64_t bytes)
 {
-    const int64_t blocks = (shared + BLOCK_OVERHEAD) / (bytes + BLOCK_OVERHEAD);
+    const int64_t blocks = (shared + overhead) / (bytes + overhead);
     return WARP_THREADS * (int)larger(1, MAX_BLOCK_THREADS / WARP_THREADS / blocks);
 }
 
@@ -79,22 +74,24 @@ static void find_greatest_needs(const struct batch_job *job, int64_t *largest, i
 /* The largest members go first, so that the small ones fill the gaps. */
 static void launch_blocks(hoist_queue *queue, const struct batch_job *job)
 {
-    enum { STAGED_CLASSES = 5 };
+    const struct batch_tuning *tuning = &queue->gpu.tuning.batch;
     struct gpu_queue *main = &queue->gpu.queue;
     struct batch_args a = job->args;
-    const int64_t shared = main->backend->runtime->shared_bytes(main);
+    const int64_t shared = main->backend->runtime->shared_bytes(main),
+                  overhead = tuning->block_overhead;
     int64_t largest, scratch;
     find_greatest_needs(job, &largest, &scratch);
-    for (int c = -1; c < STAGED_CLASSES; c++) {
+    for (int c = -1; c < tuning->staged_classes; c++) {
         struct batch_class *launch = &a.launch;
         *launch = (struct batch_class){
-            .above = c + 1 < STAGED_CLASSES ? class_bytes(shared, c + 1) : -1,
-            .up_to = c < 0 ? largest : smaller(largest, class_bytes(shared, c)),
-            .blocks = smaller(a.count, MOST_BLOCKS),
+            .above = c + 1 < tuning->staged_classes ? class_bytes(shared, overhead, c + 1) : -1,
+            .up_to = c < 0 ? largest : smaller(largest, class_bytes(shared, overhead, c)),
+            .blocks = smaller(a.count, tuning->most_blocks),
             .staged = c >= 0};
         if (launch->above >= largest)
             continue;
-        launch->threads = launch->staged ? block_threads(shared, launch->up_to) : MAX_BLOCK_THREADS;
+        launch->threads =
+            launch->staged ? block_threads(shared, overhead, launch->up_to) : MAX_BLOCK_THREADS;
         launch->shared_bytes = launch->staged ? launch->up_to : scratch;
         if (launch->shared_bytes > shared) {
             launch->shared_bytes = 0;
@@ -123,8 +120,9 @@ static void launch_eigenproblems(hoist_queue *queue, const struct batch_job *job
         gpu_launch(main, tiny[order - 1], &job->args);
 }
 
-static void launch_products(struct gpu_queue *queue, const struct batch_job *job)
+static void launch_products(struct gpu *gpu, const struct batch_job *job)
 {
+    struct gpu_queue *queue = &gpu->queue;
     struct batch_args a = job->args;
     struct block blocks[BATCH_OPERANDS];
     int64_t strides[BATCH_OPERANDS];
@@ -147,14 +145,14 @@ static void launch_products(struct gpu_queue *queue, const struct batch_job *job
     /* The bounds may be far above most members' sizes, so items are not spent on every tile. */
     const int64_t tiles =
         ceil_div(a.shapes[2].rows, GEMM_TILE) * ceil_div(a.shapes[2].columns, GEMM_TILE);
-    a.n = a.count * larger(1, smaller(tiles, ENOUGH_ITEMS / a.count));
+    a.n = a.count * larger(1, smaller(tiles, gpu->tuning.batch.gemm_items / a.count));
     gpu_launch(queue, queue->backend->batch[job->type]->batched_gemm, &a);
 }
 
 void launch_job(hoist_queue *queue, const struct batch_job *job)
 {
     if (job->args.routine == BATCH_MULTIPLY)
-        launch_products(&queue->gpu.queue, job);
+        launch_products(&queue->gpu, job);
     else if (job->args.routine == BATCH_EIGH)
         launch_eigenproblems(queue, job);
     else

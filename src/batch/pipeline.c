@@ -7,12 +7,7 @@
 
 /* In checking mode slots are tiny, so that small tests have many runs. Each array in a slot starts
  * at a multiple of ALIGNMENT. */
-enum {
-    SLOT_BYTES = 16 << 20,
-    CHECKING_SLOT = 8192,
-    ALIGNMENT = 16,
-    ARRAYS = 5 * BATCH_OPERANDS + 2
-};
+enum { CHECKING_SLOT = 8192, ALIGNMENT = 16, ARRAYS = 5 * BATCH_OPERANDS + 2 };
 
 struct slot {
     char *host, *device;
@@ -199,7 +194,8 @@ static int64_t slot_capacity(hoist_queue *queue, const struct batch_job *job, in
         largest = larger(largest, bytes);
     }
     const int64_t room = pool_available(&queue->gpu.memory),
-                  usual = queue->gpu.queue.checking ? CHECKING_SLOT : SLOT_BYTES;
+                  tuned = queue->gpu.tuning.batch.slot_bytes;
+    const int64_t usual = queue->gpu.queue.checking ? smaller(tuned, CHECKING_SLOT) : tuned;
     const int64_t capacity = larger(largest, smaller(smaller(usual, room / 4), ceil_div(total, 2)));
     *slots =
         capacity < total && 2 * pool_block_bytes(capacity + (int64_t)ARRAYS * ALIGNMENT) <= room

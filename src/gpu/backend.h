@@ -105,8 +105,7 @@ struct gpu_panel_factorization;
 
 struct gpu_backend {
     const char *name;
-    bool is_host;           /* its memory is the host's, unless it is checking */
-    int64_t parallel_items; /* this many items of a kernel keep a device busy */
+    bool is_host; /* its memory is the host's, unless it is checking */
     const struct gpu_runtime *runtime;
     const struct gpu_arrays *arrays;
     const struct gpu_tuning *tuning;

@@ -62,13 +62,13 @@ add_library(batch_support STATIC array.c judge.c laid.c lapack_reference.c probl
 target_link_libraries(batch_support PUBLIC dense_support PkgConfig::BATCH_LAPACK)
 
 add_executable(test_batch arithmetic.c bits.c extents.c failures.c main.c matrices.c misuse.c
-                          queues.c resources.c sweeps.c)
+                          queues.c resources.c sweeps.c thresholds.c)
 target_link_libraries(test_batch PRIVATE batch_support)
 
-foreach(suite queues arithmetic sweeps failures matrices bits misuse resources)
+foreach(suite queues arithmetic sweeps failures matrices bits misuse resources thresholds)
   add_batch_test(${suite} test_batch check=1 ${suite})
 endforeach()
-# Out of checking mode more members fit the chip, and host batches are staged in long chunks.
+# Out of checking mode more members fit shared memory, and host batches are staged in long chunks.
 add_batch_test(unchecked test_batch check=0 queues arithmetic hundreds_of_members
                members_of_differing_sizes warm_calls_neither_wait_nor_allocate
                workspace_grows_and_is_kept host_batch_larger_than_the_limit a_thousand_rounds)

@@ -18,7 +18,8 @@ struct queue_test {
 
 /* Each list ends with zeros. */
 extern const struct queue_test sweep_tests[], failure_tests[], matrix_tests[], bit_tests[],
-    extent_tests[], resource_tests[], misuse_tests[], queue_tests[], arithmetic_tests[];
+    extent_tests[], resource_tests[], misuse_tests[], queue_tests[], arithmetic_tests[],
+    threshold_tests[];
 
 /* The job's options and then `more`, valid until the next call. */
 const char *queue_options(const char *more);

@@ -8,10 +8,11 @@
 static const struct {
     const char *name;
     const struct queue_test *tests;
-} all_suites[] = {
-    {"queues", queue_tests},     {"arithmetic", arithmetic_tests}, {"sweeps", sweep_tests},
-    {"failures", failure_tests}, {"matrices", matrix_tests},       {"bits", bit_tests},
-    {"misuse", misuse_tests},    {"resources", resource_tests},    {"extents", extent_tests}};
+} all_suites[] = {{"queues", queue_tests},    {"arithmetic", arithmetic_tests},
+                  {"sweeps", sweep_tests},    {"failures", failure_tests},
+                  {"matrices", matrix_tests}, {"bits", bit_tests},
+                  {"misuse", misuse_tests},   {"resources", resource_tests},
+                  {"extents", extent_tests},  {"thresholds", threshold_tests}};
 
 static const char *job_options;
 

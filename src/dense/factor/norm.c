@@ -15,7 +15,7 @@ static void search(struct dense_workspace *ws, const struct tiles *t, enum regio
     struct index_map columns = tiles_index_map(t, 1);
     columns.shift += shift;
     GPU_RUN_DENSE(ws->main, ws->type, largest_entry, .a = local.data, .largest = ws->word,
-                  .n = smaller(local.rows * local.columns, ws->main->backend->parallel_items),
+                  .n = smaller(local.rows * local.columns, ws->owners->gpu.tuning.parallel_items),
                   .rows = local.rows, .columns = local.columns, .leading = local.leading,
                   .places = {tiles_index_map(t, 0), columns}, .region = region,
                   .by_parts = by_parts);

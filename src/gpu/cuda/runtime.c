@@ -315,7 +315,6 @@ static const struct gpu_runtime runtime = {.discover = discover,
 
 const struct gpu_backend gpu_cuda_backend = {
     .name = "cuda",
-    .parallel_items = 1 << 19,
     .tuning = &cuda_tuning,
     .runtime = &runtime,
     .arrays = &cuda_arrays,

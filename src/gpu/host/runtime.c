@@ -221,7 +221,6 @@ static const struct gpu_runtime runtime = {.discover = discover,
 const struct gpu_backend gpu_host_backend = {
     .name = "host",
     .is_host = true,
-    .parallel_items = 1,
     .tuning = &host_tuning,
     .runtime = &runtime,
     .arrays = &host_arrays,
