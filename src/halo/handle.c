@@ -6,9 +6,9 @@
 
 #include <stdlib.h>
 
-/* The transport for this rank's device arrays. The context's holds for queues with the context's
- * back end and checking mode. A context with one owner has none, so the halo chooses. Collective.
- */
+/* The transport for this rank's device arrays. The context's choice holds only for queues with the
+ * context's back end and checking mode. A context with one owner has made no choice, so the halo
+ * makes its own. Collective. */
 static const struct transport *choose_transport(const hoist_halo *halo,
                                                 const hoist_context *context)
 {

@@ -15,7 +15,7 @@ bool agree_on_halo(MPI_Comm comm, struct fault *fault, uint64_t hash, const char
     return agree_on(comm, fault, (struct consensus){hash << 1, what});
 }
 
-/* Returns, as one number, what the ranks must have in common. */
+/* Checks the layout, and packs what must be equal on all ranks into one number. */
 static uint64_t check_layout(struct fault *fault, const hoist_halo_layout *layout)
 {
     if (!check_struct(fault, "layout", layout, sizeof *layout))
@@ -95,7 +95,7 @@ static struct item_map group_by_key(struct scope *scope, struct scope *target_sc
     return index ? (struct item_map){rows, count, targets, starts, index} : (struct item_map){0};
 }
 
-/* Returns the distinct ghosts, counted from 0, in `scratch`. */
+/* Builds the maps of the ghosts' side. Returns the distinct indices, from 0, in `scratch`. */
 static const int64_t *map_ghosts(struct side_maps *maps, struct scope *scope, struct scope *scratch,
                                  const hoist_halo_layout *layout)
 {
@@ -111,7 +111,7 @@ static const int64_t *map_ghosts(struct side_maps *maps, struct scope *scope, st
     return groups.targets;
 }
 
-/* Turns the global numbers that the readers have asked for into local ones. */
+/* Builds the maps of the owned side from the global indices that the readers have asked for. */
 static void map_owned(struct side_maps *maps, struct scope *scope, int64_t *asked, int64_t count,
                       int64_t first)
 {

@@ -1,9 +1,10 @@
 /* What a halo's exchanges move, worked out on the host from the ghost indices.
  *
- * Each of the caller's two arrays has a buffer, whose items are grouped by peer. The ghosts' buffer
- * holds each distinct ghost once, ascending; the owned entries' buffer holds what each reader asks
- * for. An exchange packs one array, sends its buffer to the peers' other buffer, and unpacks that.
- */
+ * A halo has two sides, the caller's array of owned entries and its array of ghosts. Each side has
+ * a buffer, whose items are grouped by peer. The ghosts' buffer holds each distinct ghost once,
+ * ascending. The owned entries' buffer holds those that each other rank has as ghosts. An exchange
+ * packs one side's array, sends its buffer to the peers' buffers of the other side, and unpacks
+ * those. */
 #ifndef HOIST_HALO_PLAN_H
 #define HOIST_HALO_PLAN_H
 
@@ -13,7 +14,11 @@
 
 enum side { OWNED, GHOSTS, SIDES };
 
-/* The arguments of gather_items, for `rows` sums of `terms` items in all. */
+/* A sparse matrix of ones, for the kernel gather_items:
+ *
+ *     y[targets[r]] = sum of x[index[p]] for starts[r] <= p < starts[r + 1]
+ *
+ * It has `rows` rows and `terms` terms in all. NULL for `targets` or `starts` is the identity. */
 struct item_map {
     int64_t rows, terms;
     const int64_t *targets, *starts, *index;

@@ -20,22 +20,23 @@ static struct node_rank *ranks_of(int count, int first, int stride, int job)
 
 /* Binds, checks what must always hold, and counts the ranks and the owners on each device. */
 struct tally {
-    struct seat *seats;
+    struct assignment *assignments;
     int ranks[4], owners[4];
 };
 
 static struct tally bind(struct node node, int team_size)
 {
-    struct tally tally = {.seats = scratch(node.rank_count, sizeof(struct seat))};
-    CHECK(bind_node(&node, team_size, tally.seats));
+    struct tally tally = {.assignments = scratch(node.rank_count, sizeof(struct assignment))};
+    CHECK(bind_node(&node, team_size, tally.assignments));
     for (int i = 0; i < node.rank_count; i++) {
-        const struct seat seat = tally.seats[i];
-        CHECK(seat.owner >= 0 && memcmp(&seat, &tally.seats[seat.owner], sizeof seat) == 0);
-        CHECK(memcmp(&seat, &tally.seats[seat.team], sizeof seat) == 0);
-        CHECK(node.ranks[seat.owner].visible >> seat.device & 1);
-        tally.ranks[seat.device]++;
-        tally.owners[seat.device] += seat.owner == i;
-        CHECK(team_size > 0 || tally.owners[seat.device] <= 1);
+        const struct assignment assignment = tally.assignments[i];
+        CHECK(assignment.owner >= 0 &&
+              memcmp(&assignment, &tally.assignments[assignment.owner], sizeof assignment) == 0);
+        CHECK(memcmp(&assignment, &tally.assignments[assignment.team], sizeof assignment) == 0);
+        CHECK(node.ranks[assignment.owner].visible >> assignment.device & 1);
+        tally.ranks[assignment.device]++;
+        tally.owners[assignment.device] += assignment.owner == i;
+        CHECK(team_size > 0 || tally.owners[assignment.device] <= 1);
     }
     return tally;
 }
@@ -47,13 +48,14 @@ static void forty_ranks_on_four_gpus(void)
         const bool dealt_round = variant >= 2;
         struct node_rank *ranks = ranks_of(40, 0, 1, 40);
         for (int i = 0; dealt_round && i < 40; i++)
-            ranks[i].place = i % 2 ? SOCKET_1 : SOCKET_0;
+            ranks[i].numa_nodes = i % 2 ? SOCKET_1 : SOCKET_0;
         const struct tally tally =
             bind((struct node){40, ranks, 4, places, .launcher_size = 40}, 0);
         for (int i = 0; i < 40; i++) {
-            const struct seat seat = tally.seats[i];
-            CHECK(seat.team == i / 10 * 10 && tally.ranks[seat.device] == 10);
-            CHECK(ranks[dealt_round ? seat.owner : i].place == places[seat.device]);
+            const struct assignment assignment = tally.assignments[i];
+            CHECK(assignment.team == i / 10 * 10 && tally.ranks[assignment.device] == 10);
+            CHECK(ranks[dealt_round ? assignment.owner : i].numa_nodes ==
+                  places[assignment.device]);
         }
     }
 }
@@ -67,12 +69,12 @@ static void any_count_of_ranks_is_spread_evenly(void)
         struct tally tally = bind(node, 0);
         for (int d = 0; d < 4; d++)
             CHECK(tally.ranks[d] == count / 4 || tally.ranks[d] == (count + 3) / 4);
-        CHECK(reversed[tally.seats[0].device] == SOCKET_0);
+        CHECK(reversed[tally.assignments[0].device] == SOCKET_0);
         for (int size = 1; size <= 3; size++) {
             const int teams = (count + size - 1) / size;
             tally = bind(node, size);
             for (int i = 0; i < count; i++)
-                CHECK(tally.seats[i].team == i / size * size);
+                CHECK(tally.assignments[i].team == i / size * size);
             for (int d = 0; d < 4; d++)
                 CHECK(tally.owners[d] == teams / 4 || tally.owners[d] == (teams + 3) / 4);
         }
@@ -88,25 +90,25 @@ static void ranks_keep_to_what_they_see(void)
         ranks[i].visible = 1U << (3 - i % 4);
     struct tally tally = bind(node, 0);
     for (int i = 0; i < 8; i++)
-        CHECK(tally.seats[i].device == 3 - i % 4 && tally.seats[i].team == i % 4);
+        CHECK(tally.assignments[i].device == 3 - i % 4 && tally.assignments[i].team == i % 4);
 
     for (int i = 0; i < 8; i++)
         ranks[i].visible = i == 2 ? 1 : (i == 5 ? 8 : 0);
     for (int size = 0; size <= 1; size++) {
         tally = bind(node, size);
-        CHECK(tally.ranks[0] == 5 && tally.ranks[3] == 3 && tally.seats[0].owner == 2);
+        CHECK(tally.ranks[0] == 5 && tally.ranks[3] == 3 && tally.assignments[0].owner == 2);
     }
 
-    struct seat seats[8];
+    struct assignment assignments[8];
     ranks[2].visible = ranks[5].visible = 0;
-    CHECK(!bind_node(&(struct node){8, ranks, 0, NULL, .launcher_size = 8}, 0, seats));
+    CHECK(!bind_node(&(struct node){8, ranks, 0, NULL, .launcher_size = 8}, 0, assignments));
 
     for (int round = 0; round < 500; round++) {
         for (int i = 0; i < 8; i++)
             ranks[i].visible = (uint64_t)(8 * (uniform() + 1)) | (i == round % 8);
         tally = bind(node, round % 3);
         for (int i = 0; i < 8; i++)
-            CHECK(!ranks[i].visible || ranks[i].visible >> tally.seats[i].device & 1);
+            CHECK(!ranks[i].visible || ranks[i].visible >> tally.assignments[i].device & 1);
     }
 }
 
@@ -128,7 +130,8 @@ static void sub_communicators_land_on_different_gpus(void)
                 ranks[d] += tally.ranks[d];
                 owners += tally.owners[d];
             }
-            CHECK(splits[s][1] > 1 || reversed[tally.seats[0].device] == members[0].place);
+            CHECK(splits[s][1] > 1 ||
+                  reversed[tally.assignments[0].device] == members[0].numa_nodes);
         }
         CHECK(owners == (job / count > 4 ? job / count : 4));
         for (int d = 0; d < 4; d++)

@@ -1,4 +1,5 @@
-/* The frame of a collective call, and the agreements within it. */
+/* The entry and exit of a collective call, and the agreements within it. An agreement has two
+ * levels: guests report to their owner through shared memory, and the owners all-reduce. */
 #include "dist/context/context.h"
 #include "dist/context/worker.h"
 
@@ -40,21 +41,21 @@ bool context_agree_on(hoist_context *context, struct consensus consensus)
     struct fault *fault = &context->fault;
     if (context->size > 1)
         fault_place(fault, context->rank);
-    struct opinion {
+    struct vote {
         uint64_t hash;
         struct fault fault;
-    } opinion = {consensus.hash, *fault};
+    } vote = {consensus.hash, *fault};
     if (!context->owners) {
-        team_send_to_owner(team, &opinion, sizeof opinion);
+        team_send_to_owner(team, &vote, sizeof vote);
     } else {
         bool same = true;
         for (int guest = 0; guest < team->size; guest++) {
             if (guest == team->owner)
                 continue;
-            team_receive_from(team, guest, &opinion, sizeof opinion);
-            same &= opinion.hash == consensus.hash;
-            if (fault_grade(&opinion.fault) < fault_grade(fault))
-                *fault = opinion.fault;
+            team_receive_from(team, guest, &vote, sizeof vote);
+            same &= vote.hash == consensus.hash;
+            if (fault_grade(&vote.fault) < fault_grade(fault))
+                *fault = vote.fault;
         }
         if (!same)
             fault_disagreement(fault, consensus);

@@ -1,6 +1,7 @@
+/* The owner broadcasts each request to its team, and a request of kind 0 ends the guests' loop. */
 #include "dist/context/callbacks.h"
 
-enum { DISMISSED = 0 };
+enum { STOP_SERVING = 0 };
 
 static bool run_callback(const struct callback_service *service, struct callback_request request,
                          void *local)
@@ -22,9 +23,9 @@ bool callbacks_invoke(const struct callback_service *service, struct callback_re
 void callbacks_serve(const struct callback_service *service)
 {
     for (;;) {
-        struct callback_request request = {.kind = DISMISSED};
+        struct callback_request request = {.kind = STOP_SERVING};
         team_broadcast(&service->context->team, &request, sizeof request);
-        if (request.kind == DISMISSED)
+        if (request.kind == STOP_SERVING)
             return;
         run_callback(service, request, NULL);
     }

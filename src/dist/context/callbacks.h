@@ -1,6 +1,6 @@
-/* Lets the owners, in the middle of an algorithm, have every rank of the context run an request
- * such as a caller's callback. Meanwhile guests sleep in callbacks_serve. An request may call the
- * API again, because nothing is left in the team's ring while it runs. */
+/* Lets the owners, in the middle of an algorithm, run one of the application's callbacks on every
+ * rank of the context. Meanwhile guests sleep in callbacks_serve. A callback may call the API
+ * again, because the team's ring buffers are empty while it runs. */
 #ifndef HOIST_DIST_CONTEXT_CALLBACKS_H
 #define HOIST_DIST_CONTEXT_CALLBACKS_H
 
@@ -22,12 +22,12 @@ struct callback_service {
     void *self;
 };
 
-/* On owners: has all ranks run the request, unless there is a fault. Returns whether it ran and no
- * rank met one. */
+/* On owners: runs the handler on all ranks, unless there is a fault. Returns whether it ran and no
+ * rank had one. */
 bool callbacks_invoke(const struct callback_service *service, struct callback_request request,
                       void *local);
 
-/* Ends the errands: owners release their guests, and guests run errands until then. */
+/* On guests: runs the handler for each request, until the owner makes this call too. */
 void callbacks_serve(const struct callback_service *service);
 
 #endif

@@ -1,3 +1,6 @@
+/* Creates and destroys contexts, and answers queries about them. Creation discovers the devices,
+ * splits the ranks into teams, opens each team's shared memory and its owner's device, and chooses
+ * the transport. */
 #include "dist/context/context.h"
 
 #include "core/hash.h"
@@ -19,18 +22,18 @@ static bool agree_by_mpi(hoist_context *context)
 }
 
 /* Sizes the node's rings to its free shared memory. With too little for any, the result is 0. */
-static int64_t size_rings(MPI_Comm node, int members)
+static int64_t size_rings(MPI_Comm node, int team_size)
 {
     int rank, ranks;
     MPI_Comm_rank(node, &rank);
     MPI_Comm_size(node, &ranks);
-    MPI_Allreduce(MPI_IN_PLACE, &members, 1, MPI_INT, MPI_MAX, node);
-    const int64_t wanted = ring_slot_bytes(members, ranks, INT64_MAX);
+    MPI_Allreduce(MPI_IN_PLACE, &team_size, 1, MPI_INT, MPI_MAX, node);
+    const int64_t wanted = ring_slot_bytes(team_size, ranks, INT64_MAX);
     int64_t granted = wanted;
     struct statvfs space;
-    if (rank == 0 && members > 1 && statvfs("/dev/shm", &space) == 0 && space.f_blocks > 0) {
+    if (rank == 0 && team_size > 1 && statvfs("/dev/shm", &space) == 0 && space.f_blocks > 0) {
         const int64_t available = (int64_t)(space.f_bavail * space.f_frsize);
-        granted = ring_slot_bytes(members, ranks, available);
+        granted = ring_slot_bytes(team_size, ranks, available);
         if (granted < wanted)
             notify("/dev/shm has only %lld KiB free, so %s", (long long)available >> 10,
                    granted ? "guests hand over their data in smaller, slower pieces"
@@ -40,7 +43,8 @@ static int64_t size_rings(MPI_Comm node, int members)
     return granted;
 }
 
-/* Seats the rank and makes its team's communicator. Returns the slot size, or 0 after a fault. */
+/* Places the rank and makes its team's communicator. If any node lacks shared memory for the rings,
+ * it tries again with teams of one. Returns the slot size, or 0 after a fault. */
 static int64_t form_team(hoist_context *context, MPI_Comm node, struct placement *placement,
                          MPI_Comm *team)
 {
@@ -48,10 +52,10 @@ static int64_t form_team(hoist_context *context, MPI_Comm node, struct placement
     for (;; options.team_size = 1) {
         if (!discover_placement(context->comm, node, &options, placement, &context->fault))
             return 0;
-        int members;
-        MPI_Comm_split(node, placement->seat.team, 0, team);
-        MPI_Comm_size(*team, &members);
-        const int64_t slot_bytes = size_rings(node, members);
+        int team_size;
+        MPI_Comm_split(node, placement->assignment.team, 0, team);
+        MPI_Comm_size(*team, &team_size);
+        const int64_t slot_bytes = size_rings(node, team_size);
         int anywhere = slot_bytes == 0;
         MPI_Allreduce(MPI_IN_PLACE, &anywhere, 1, MPI_INT, MPI_MAX, context->comm);
         if (!anywhere)
@@ -88,7 +92,7 @@ static void describe_binding(hoist_context *context, const struct placement *pla
 }
 
 /* The other owners on the same card or, for the host back end, on the same node. */
-static int count_neighbours(MPI_Comm owners, const struct placement *placement)
+static int count_sharers(MPI_Comm owners, const struct placement *placement)
 {
     const char *name = placement->backend->is_host ? "" : placement->device.uuid;
     MPI_Comm node, card;
@@ -105,10 +109,10 @@ static int count_neighbours(MPI_Comm owners, const struct placement *placement)
 static void open_team(hoist_context *context, const struct placement *placement, bool is_owner,
                       MPI_Comm team, int64_t slot_bytes)
 {
-    int member, first = context->rank;
+    int team_rank, first = context->rank;
     MPI_Comm owners;
-    MPI_Comm_rank(team, &member);
-    int owner = is_owner ? member : 0;
+    MPI_Comm_rank(team, &team_rank);
+    int owner = is_owner ? team_rank : 0;
     MPI_Allreduce(MPI_IN_PLACE, &owner, 1, MPI_INT, MPI_MAX, team);
     MPI_Bcast(&first, 1, MPI_INT, 0, team);
     MPI_Comm_split(context->comm, is_owner ? 0 : MPI_UNDEFINED, first, &owners);
@@ -124,7 +128,7 @@ static void open_team(hoist_context *context, const struct placement *placement,
         context->owners = &context->as_owner;
         owners_open(context->owners, owners, context->size > 1 ? context->rank : -1, &pattern,
                     context->options.memory_limit);
-        context->owners->gpu.memory.neighbours = count_neighbours(owners, placement);
+        context->owners->gpu.memory.neighbours = count_sharers(owners, placement);
     }
     team_open(&context->team, team, owner, slot_bytes, &pattern, &context->as_owner.gpu);
     if (agree_by_mpi(context)) {
@@ -145,7 +149,7 @@ static void bind_ranks(hoist_context *context,
     MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &node_rank);
     const int64_t slot_bytes = form_team(context, node, &placement, &team);
-    const bool is_owner = slot_bytes > 0 && placement.seat.owner == node_rank;
+    const bool is_owner = slot_bytes > 0 && placement.assignment.owner == node_rank;
     context->spare_cores = owners_have_spare_cores(context->comm, node, is_owner);
     MPI_Comm_free(&node);
     if (slot_bytes == 0)

@@ -1,4 +1,5 @@
-/* The context, and the frame that every collective call of the API runs in. */
+/* What lies behind a hoist_context, and the entry, exit and agreements of every collective call of
+ * the API. */
 #ifndef HOIST_DIST_CONTEXT_CONTEXT_H
 #define HOIST_DIST_CONTEXT_CONTEXT_H
 
@@ -9,8 +10,13 @@
 
 #include <hoist/factor.h>
 
-/* Why a task cannot run in the background. */
-enum hindrance { UNHINDERED, HINDERED_BY_MPI, HINDERED_BY_CALLBACKS, HINDRANCES };
+/* Whether a task can run in the background, and if not, why. */
+enum overlap {
+    OVERLAP_POSSIBLE,
+    OVERLAP_BARRED_BY_MPI,
+    OVERLAP_BARRED_BY_CALLBACKS,
+    OVERLAP_CASES
+};
 
 struct hoist_context {
     _Atomic int references;
@@ -22,13 +28,13 @@ struct hoist_context {
     hoist_progress_function progress;
     void *progress_user;
     struct team team;
-    struct owners *owners; /* NULL on a guest */
-    struct owners as_owner;
-    bool spare_cores; /* each owner has one for its background thread */
-    /* These are the calling thread's. */
+    struct owners *owners;  /* NULL on a guest */
+    struct owners as_owner; /* what `owners` points to; zeroed on a guest */
+    bool spare_cores;       /* each owner has one for its background thread */
+    /* Only the application's thread touches these. */
     struct worker *worker; /* NULL until a task needs it */
     int open_calls;
-    bool mpi_takes_threads, hindrance_told[HINDRANCES];
+    bool mpi_takes_threads, overlap_notified[OVERLAP_CASES];
 };
 
 /* As hoist_context_create. `substitute`, if given, replaces the back end that discovery chose. */
@@ -45,11 +51,11 @@ struct call {
     struct gpu_selection selection;
 };
 
-/* Waits for the context's tasks, unless it is called by one. It must come before the calling thread
- * touches the context or its objects. */
+/* Waits for the context's pending tasks, unless one of them is the caller. It must come before the
+ * application's thread touches the context or its objects. */
 void context_await_tasks(const hoist_context *context);
 
-/* Settles. `name` labels the call for profilers. */
+/* Waits for pending tasks, and selects the owner's device. `name` labels the call for profilers. */
 struct call call_enter(hoist_context *context, const char *name);
 
 /* Selects the owner's device again, after the caller's code has run inside a call. */
@@ -58,8 +64,8 @@ void call_resume(hoist_context *context);
 /* Agrees once more, restores the caller's device, and reports the fault. */
 hoist_status call_leave(struct call call);
 
-/* Shares any rank's fault with all, checks that they have the same hash, and returns whether all
- * is well. Guests take part through their owner, asleep. */
+/* Shares any rank's fault with all, and sets one if their hashes differ. Returns whether there is
+ * no fault. Guests take part through their owner, and sleep meanwhile. */
 bool context_agree_on(hoist_context *context, struct consensus consensus);
 
 static inline bool context_agree(hoist_context *context)

@@ -1,33 +1,36 @@
+/* Builds a layout from each rank's row count, by a scan over all ranks, a gather within each team
+ * and an all-gather between the owners. Moves vectors between the two distributions. */
 #include "dist/context/layout.h"
 
 #include "core/checks.h"
 #include "core/hash.h"
 #include "dist/transport/halo.h"
 
-/* One member's rows, in the caller's numbering. */
-struct holding {
+/* One rank's rows, in the caller's numbering. */
+struct rank_rows {
     int64_t first, rows, rank;
 };
 
-static void place_members(struct layout *layout, const struct holding *members)
+static void concatenate_team(struct layout *layout, const struct rank_rows *team_rows)
 {
     const struct owners *owners = layout->context->owners;
-    for (int m = 0; m < layout->context->team.size; m++) {
-        layout->caller_starts[m] = members[m].first;
-        layout->team_starts[m + 1] = layout->owned += members[m].rows;
+    for (int r = 0; r < layout->context->team.size; r++) {
+        layout->caller_starts[r] = team_rows[r].first;
+        layout->team_starts[r + 1] = layout->owned += team_rows[r].rows;
     }
     partition_gather(layout->partition, owners, layout->owned);
 }
 
-/* Where every row keeps its number, there is one run. Otherwise each rank's rows are one. */
-static void find_runs(struct layout *layout, struct scope *scope, const struct holding *members)
+/* Builds the map from the caller's row numbers to the owners', as runs of consecutive rows: one run
+ * if no row changes its number, and else one for each rank. */
+static void find_runs(struct layout *layout, struct scope *scope, const struct rank_rows *team_rows)
 {
     const hoist_context *context = layout->context;
     struct owners *owners = context->owners;
     const int64_t first = layout->partition->starts[owners->rank];
     bool moved = false;
-    for (int m = 0; m < context->team.size; m++)
-        moved |= members[m].rows > 0 && members[m].first != first + layout->team_starts[m];
+    for (int r = 0; r < context->team.size; r++)
+        moved |= team_rows[r].rows > 0 && team_rows[r].first != first + layout->team_starts[r];
     layout->runs = owners_reduce(owners, moved, MPI_MAX) ? context->size : 1;
     int64_t *table = scope_host(scope, 2 * layout->runs, sizeof *table);
     if (!owners_agree(owners))
@@ -36,15 +39,15 @@ static void find_runs(struct layout *layout, struct scope *scope, const struct h
     layout->run_targets = table + layout->runs;
     if (layout->runs == 1)
         return;
-    for (int m = 0; m < context->team.size; m++) {
-        layout->run_starts[members[m].rank] = members[m].first;
-        layout->run_targets[members[m].rank] = first + layout->team_starts[m];
+    for (int r = 0; r < context->team.size; r++) {
+        layout->run_starts[team_rows[r].rank] = team_rows[r].first;
+        layout->run_targets[team_rows[r].rank] = first + layout->team_starts[r];
     }
     MPI_Allreduce(MPI_IN_PLACE, table, 2 * context->size, MPI_INT64_T, MPI_SUM, owners->comm);
 }
 
-/* Sets the order and the hash, and returns this rank's holding. */
-static struct holding count_rows(struct layout *layout)
+/* Sets the order and the hash, and returns this rank's rows. */
+static struct rank_rows count_rows(struct layout *layout)
 {
     const hoist_context *context = layout->context;
     int64_t end;
@@ -54,7 +57,7 @@ static struct holding count_rows(struct layout *layout)
     MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_UINT64_T, MPI_SUM, context->comm);
     layout->order = (int64_t)sums[0];
     layout->hash = sums[1];
-    return (struct holding){end - layout->rows, layout->rows, context->rank};
+    return (struct rank_rows){end - layout->rows, layout->rows, context->rank};
 }
 
 static void refuse_rows(struct fault *fault, const char *holder, int64_t rows)
@@ -73,9 +76,9 @@ bool layout_create(struct layout *layout, hoist_context *context, struct scope *
         fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "rows is %lld", (long long)rows);
     if (rows > LOCAL_LIMIT)
         refuse_rows(&context->fault, "this rank", rows);
-    struct holding *members = NULL;
+    struct rank_rows *team_rows = NULL;
     if (context->owners) {
-        members = scope_host(scope, context->team.size, sizeof *members);
+        team_rows = scope_host(scope, context->team.size, sizeof *team_rows);
         layout->partition = partition_create(context->owners);
         layout->team_starts = scope_host(scope, context->team.size + 1, sizeof(int64_t));
         layout->caller_starts = scope_host(scope, context->team.size, sizeof(int64_t));
@@ -83,12 +86,12 @@ bool layout_create(struct layout *layout, hoist_context *context, struct scope *
     if (!context_agree_on(context, (struct consensus){HASH_OF(type), "the scalar type"}))
         return false;
 
-    const struct holding own = count_rows(layout);
-    team_gather_messages(&context->team, &own, sizeof own, members);
-    if (members) {
-        place_members(layout, members);
-        find_runs(layout, scope, members);
-        scope_free(scope, members);
+    const struct rank_rows own = count_rows(layout);
+    team_gather_messages(&context->team, &own, sizeof own, team_rows);
+    if (team_rows) {
+        concatenate_team(layout, team_rows);
+        find_runs(layout, scope, team_rows);
+        scope_free(scope, team_rows);
     }
     if (layout->owned > LOCAL_LIMIT)
         refuse_rows(&context->fault, "this rank's team", layout->owned);
@@ -97,10 +100,10 @@ bool layout_create(struct layout *layout, hoist_context *context, struct scope *
 
 int64_t layout_caller_row(const struct layout *layout, int64_t row)
 {
-    int member = 0;
-    while (row >= layout->team_starts[member + 1])
-        member++;
-    return layout->caller_starts[member] + row - layout->team_starts[member];
+    int r = 0;
+    while (row >= layout->team_starts[r + 1])
+        r++;
+    return layout->caller_starts[r] + row - layout->team_starts[r];
 }
 
 void layout_check_vector(const struct layout *layout, const char *name, const void *array,
@@ -109,25 +112,26 @@ void layout_check_vector(const struct layout *layout, const char *name, const vo
     team_check_array(&layout->context->team, name, array, layout->rows, memory);
 }
 
-static struct team *aim_team(const struct layout *layout, void *vector)
+static struct team *set_team_parts(const struct layout *layout, void *vector)
 {
     struct team *team = &layout->context->team;
     const int64_t bytes = scalar_bytes(layout->type), *starts = layout->team_starts;
-    for (int m = 0; team_is_owner(team) && m < team->size; m++)
-        team->parts[m] = (struct team_part){advance(vector, starts[m] * bytes),
-                                            (starts[m + 1] - starts[m]) * bytes};
+    for (int r = 0; team_is_owner(team) && r < team->size; r++)
+        team->parts[r] = (struct team_part){advance(vector, starts[r] * bytes),
+                                            (starts[r + 1] - starts[r]) * bytes};
     return team;
 }
 
 void layout_gather(const struct layout *layout, void *vector, const void *array,
                    hoist_memory memory)
 {
-    team_gather(aim_team(layout, vector), array, layout->rows * scalar_bytes(layout->type), memory);
+    team_gather(set_team_parts(layout, vector), array, layout->rows * scalar_bytes(layout->type),
+                memory);
 }
 
 void layout_scatter(const struct layout *layout, const void *vector, void *array,
                     hoist_memory memory)
 {
-    team_scatter(aim_team(layout, only_read(vector)), array,
+    team_scatter(set_team_parts(layout, only_read(vector)), array,
                  layout->rows * scalar_bytes(layout->type), memory);
 }

@@ -1,8 +1,9 @@
-/* How the rows of a vector lie on the ranks, and on the owners once teams have gathered them.
+/* The distribution of a vector's rows over the ranks, and over the owners once teams have gathered
+ * them.
  *
- * An owner holds its members' rows one after another. Where a team's ranks are not consecutive,
- * that order differs from the caller's, and the owners number rows in their own way. Only then does
- * an owner keep a table with an entry for each rank; a guest keeps no table at all. */
+ * An owner holds the rows of its team's ranks one after another. If a team's ranks are not
+ * consecutive, that order differs from the caller's, and the owners renumber the rows. Only then
+ * does an owner keep a table with an entry for each rank. A guest keeps no table at all. */
 #ifndef HOIST_DIST_CONTEXT_LAYOUT_H
 #define HOIST_DIST_CONTEXT_LAYOUT_H
 
@@ -17,7 +18,7 @@ struct layout {
     /* The rest is the owner's. */
     int64_t owned;
     struct partition *partition;
-    int64_t *team_starts;   /* the members' first rows within the owner's, then `owned` */
+    int64_t *team_starts;   /* each team rank's first row within the owner's, then `owned` */
     int64_t *caller_starts; /* the same rows in the caller's numbering */
     int64_t runs;           /* the caller's rows from run_starts[r] on begin at run_targets[r] */
     int64_t *run_starts, *run_targets;

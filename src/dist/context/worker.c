@@ -1,3 +1,5 @@
+/* The worker thread and its first-in, first-out list of tasks. A task that cannot run in the
+ * background runs at once on the application's thread, and a notice says why. */
 #include "dist/context/worker.h"
 
 #include "core/hash.h"
@@ -33,18 +35,19 @@ static void run_task(hoist_task *task)
         fault_set_placed(&task->fault, status, "%s", hoist_error_message());
 }
 
-/* The rank's own thread is using MPI and, unless one is spare, this core. */
+/* During a background task the application's thread may be in MPI, so the team's waits must not
+ * call it. Unless the owner has a spare core, its waits must also sleep rather than spin. */
 static void set_background(hoist_context *context, bool on)
 {
     struct gpu *gpu = &context->as_owner.gpu;
-    context->team.ring.spares_mpi = on;
+    context->team.ring.avoids_mpi = on;
     gpu->queue.blocking_waits = gpu->panel_queue.blocking_waits = gpu->copies.blocking_waits =
         on && !context->spare_cores;
 }
 
-/* The thread runs in short bursts on a busy core. From Linux 6.12 on, asking for short turns lets
- * it in as soon as it wakes. The layout is that of sched_setattr(2). */
-static void ask_for_short_turns(void)
+/* The worker runs in short bursts on a busy core. From Linux 6.12 on, a thread with a short time
+ * slice is scheduled as soon as it wakes. The struct is that of sched_setattr(2). */
+static void request_short_time_slices(void)
 {
     struct {
         uint32_t size, policy;
@@ -63,7 +66,7 @@ static void *work(void *argument)
 {
     hoist_context *context = argument;
     struct worker *w = context->worker;
-    ask_for_short_turns();
+    request_short_time_slices();
     pthread_mutex_lock(&w->lock);
     while (!w->stopping) {
         hoist_task *task = w->first;
@@ -118,8 +121,8 @@ bool worker_is_caller(const hoist_context *context)
     return context->worker && pthread_equal(pthread_self(), context->worker->thread);
 }
 
-/* Another rank may still need a message that this one has queued. */
-static void nudge_mpi(const hoist_context *context)
+/* Lets MPI make progress, because another rank may need a message that this one has queued. */
+static void progress_mpi(const hoist_context *context)
 {
     int ignored;
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, context->comm, &ignored, MPI_STATUS_IGNORE);
@@ -128,16 +131,16 @@ static void nudge_mpi(const hoist_context *context)
 /* Waits for one task, or for all. */
 static void await_tasks(const hoist_context *context, const hoist_task *task)
 {
-    enum { NAP = 5000000, SECOND = 1000000000 };
+    enum { POLL_INTERVAL = 5000000, SECOND = 1000000000 };
     struct worker *w = context->worker;
     pthread_mutex_lock(&w->lock);
     while (task ? !atomic_load(&task->done) : w->first != NULL) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_sec += (until.tv_nsec + NAP) / SECOND;
-        until.tv_nsec = (until.tv_nsec + NAP) % SECOND;
+        until.tv_sec += (until.tv_nsec + POLL_INTERVAL) / SECOND;
+        until.tv_nsec = (until.tv_nsec + POLL_INTERVAL) % SECOND;
         if (pthread_cond_timedwait(&w->changed, &w->lock, &until) != 0)
-            nudge_mpi(context);
+            progress_mpi(context);
     }
     pthread_mutex_unlock(&w->lock);
 }
@@ -148,22 +151,22 @@ void context_await_tasks(const hoist_context *context)
         await_tasks(context, NULL);
 }
 
-static enum hindrance find_hindrance(const hoist_context *context, bool calls_back)
+static enum overlap judge_overlap(const hoist_context *context, bool calls_back)
 {
     if (context->binding.teams > 1 && !context->mpi_takes_threads)
-        return HINDERED_BY_MPI;
-    return calls_back || context->open_calls > 0 ? HINDERED_BY_CALLBACKS : UNHINDERED;
+        return OVERLAP_BARRED_BY_MPI;
+    return calls_back || context->open_calls > 0 ? OVERLAP_BARRED_BY_CALLBACKS : OVERLAP_POSSIBLE;
 }
 
-static void run_at_once(hoist_task *task, enum hindrance hindrance)
+static void run_at_once(hoist_task *task, enum overlap overlap)
 {
     hoist_context *context = task->context;
-    if (context->rank == 0 && !context->hindrance_told[hindrance])
+    if (context->rank == 0 && !context->overlap_notified[overlap])
         notify("%s does not overlap your work, because %s", task->kind->name,
-               hindrance == HINDERED_BY_MPI
+               overlap == OVERLAP_BARRED_BY_MPI
                    ? "several owners need MPI_THREAD_MULTIPLE; ask MPI_Init_thread for it"
                    : "callbacks, such as a monitor, run only on the calling thread");
-    context->hindrance_told[hindrance] = true;
+    context->overlap_notified[overlap] = true;
     run_task(task);
     atomic_store(&task->done, true);
 }
@@ -188,7 +191,7 @@ hoist_status task_refuse(const char *function, const char *argument, hoist_task 
 hoist_status task_begin(hoist_context *context, const struct task_kind *kind, void *job,
                         struct task_terms terms, struct fault *fault, hoist_task **task)
 {
-    const enum hindrance hindrance = find_hindrance(context, terms.calls_back);
+    const enum overlap overlap = judge_overlap(context, terms.calls_back);
     hoist_task *made = calloc(1, sizeof *made + kind->job_bytes);
     if (task)
         *task = NULL;
@@ -196,10 +199,10 @@ hoist_status task_begin(hoist_context *context, const struct task_kind *kind, vo
         fault_set(fault, HOIST_ERROR_ARGUMENT, "task is NULL");
     if (!made)
         fault_set(fault, HOIST_ERROR_MEMORY, "no host memory for a task");
-    if (hindrance == UNHINDERED && !context->worker)
+    if (overlap == OVERLAP_POSSIBLE && !context->worker)
         start_worker(context, fault);
     const struct consensus consensus = {
-        hash_bytes(HASH_OF(hindrance, terms.detail), kind->name, strlen(kind->name)),
+        hash_bytes(HASH_OF(overlap, terms.detail), kind->name, strlen(kind->name)),
         "which task begins, or on what it is given"};
     if (!agree_on(context->comm, fault, consensus) || !made || !task) {
         if (kind->finish)
@@ -212,10 +215,10 @@ hoist_status task_begin(hoist_context *context, const struct task_kind *kind, vo
     memcpy(made->job, job, kind->job_bytes);
     context->references++;
     *task = made;
-    if (hindrance == UNHINDERED && context->worker)
+    if (overlap == OVERLAP_POSSIBLE && context->worker)
         run_later(made);
     else
-        run_at_once(made, hindrance);
+        run_at_once(made, overlap);
     return fault_report(fault);
 }
 
@@ -225,7 +228,7 @@ hoist_status hoist_task_test(hoist_task *task, int *done)
         return report_null(__func__, task ? "done" : "task");
     *done = atomic_load(&task->done);
     if (!*done)
-        nudge_mpi(task->context);
+        progress_mpi(task->context);
     return HOIST_OK;
 }
 

@@ -1,7 +1,7 @@
-/* A context's thread, which runs tasks in order. A task is an ordinary blocking call of the API,
- * made by the worker of every rank. While any is pending the context is the worker's, and the
- * calling thread touches only what never changes, the context's own communicator, and this queue.
- */
+/* Background tasks. A task is an ordinary blocking call of the API, made on every rank by the
+ * context's worker thread, in the order of submission. While any task is pending, only the worker
+ * may touch the context. The application's thread then uses only its constant fields,
+ * context->comm, and the list of tasks. */
 #ifndef HOIST_DIST_CONTEXT_WORKER_H
 #define HOIST_DIST_CONTEXT_WORKER_H
 
@@ -13,25 +13,25 @@ struct task_kind {
     const char *name;
     size_t job_bytes;
     hoist_status (*run)(void *job);
-    /* On the calling thread, once for every job. Delivers unless there is a fault, and frees. May
-     * be NULL. */
+    /* Runs once for every job, on the application's thread. It copies the results out unless there
+     * is a fault, and frees what the job holds. May be NULL. */
     void (*finish)(void *job, struct fault *fault);
 };
 
 /* What the ranks must agree on before a task begins. */
 struct task_terms {
-    bool calls_back; /* so it needs the calling thread */
-    int detail;      /* of which calls it makes */
+    bool calls_back; /* so it must run on the application's thread */
+    int detail;      /* anything else that changes which collective calls it makes */
 };
 
-/* Reports at once that the argument which leads to the context is NULL. */
+/* Clears *task, and reports that the argument from which the context would come is NULL. */
 hoist_status task_refuse(const char *function, const char *argument, hoist_task **task);
 
 /* Collective. Copies the job, agrees on `fault`, and runs the job now or later. */
 hoist_status task_begin(hoist_context *context, const struct task_kind *kind, void *job,
                         struct task_terms terms, struct fault *fault, hoist_task **task);
 
-/* Whether this is the context's worker. */
+/* Whether the calling thread is the context's worker. */
 bool worker_is_caller(const hoist_context *context);
 
 /* Ends the thread, if there is one. No task may be pending. */

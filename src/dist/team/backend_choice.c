@@ -1,3 +1,4 @@
+/* Tries the cuda back end and then the host one, as far as the option `backend` allows. */
 #include "dist/team/backend_choice.h"
 
 #include <stdatomic.h>
@@ -18,7 +19,7 @@ int backend_list(const struct gpu_backend *backend, const struct options *option
 }
 
 const struct gpu_backend *backend_choose(const struct options *options, backend_probe *probe,
-                                         void *caller, bool speaks, struct fault *fault)
+                                         void *caller, bool notifies, struct fault *fault)
 {
     static atomic_flag announced = ATOMIC_FLAG_INIT;
     struct fault why = {0};
@@ -28,7 +29,7 @@ const struct gpu_backend *backend_choose(const struct options *options, backend_
         fault_set_placed(fault, why.status, "backend=cuda, but there is %s", why.message);
         return NULL;
     }
-    if (options->backend == BACKEND_AUTO && speaks && !atomic_flag_test_and_set(&announced))
+    if (options->backend == BACKEND_AUTO && notifies && !atomic_flag_test_and_set(&announced))
         notify("%s; running on the host", why.message);
     return probe(caller, &gpu_host_backend, fault) ? &gpu_host_backend : NULL;
 }

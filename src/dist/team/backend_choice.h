@@ -13,10 +13,10 @@ typedef bool backend_probe(void *caller, const struct gpu_backend *backend, stru
 int backend_list(const struct gpu_backend *backend, const struct options *options,
                  struct gpu_device *devices, int most, struct fault *why);
 
-/* Probes the back ends that the options allow, the card's first, and returns the first that has
- * devices, or NULL after a fault. If the host stands in for a GPU, a caller that `speaks` says so,
- * once in a process. */
+/* Probes the back ends that the options allow, cuda first, and returns the first that has devices,
+ * or NULL after a fault. If backend=auto falls back to the host, a caller that `notifies` prints
+ * the reason, once per process. */
 const struct gpu_backend *backend_choose(const struct options *options, backend_probe *probe,
-                                         void *caller, bool speaks, struct fault *fault);
+                                         void *caller, bool notifies, struct fault *fault);
 
 #endif

@@ -1,16 +1,17 @@
-/* Ranks that see the same devices form a class, which is cut into teams of consecutive ranks. Each
- * team takes the least used device, then the nearest. A communicator that is only part of the job
- * keeps to its share of the devices, so that its siblings land on the others. */
+/* Greedy assignment of ranks to devices. Ranks that see the same devices form a class, which is cut
+ * into teams of consecutive ranks. Each team takes the device with the fewest teams so far and,
+ * among those, the one that is near most of its ranks. A communicator that is only part of the job
+ * uses only its share of the devices, so that the job's other communicators get the rest. */
 #include "dist/team/binding.h"
 
 #include "core/scalar.h"
 
 struct binder {
     const struct node *node;
-    struct seat *seats;
+    struct assignment *assignments;
     int team_size;
-    int load[NODE_DEVICE_LIMIT];           /* teams on each device */
-    struct seat holder[NODE_DEVICE_LIMIT]; /* the first of them */
+    int load[NODE_DEVICE_LIMIT];                     /* teams on each device */
+    struct assignment first_team[NODE_DEVICE_LIMIT]; /* on each device */
 };
 
 static bool has(uint64_t set, int bit)
@@ -18,7 +19,8 @@ static bool has(uint64_t set, int bit)
     return set >> bit & 1;
 }
 
-/* A rank that sees nothing can still be a guest, of the nearest rank that does. */
+/* The set of devices that defines a rank's class. A rank that sees none can still be a guest, and
+ * joins the last rank before it that sees some, or else the first after it. */
 static uint64_t class_of(const struct node *node, int rank)
 {
     for (int i = rank; i >= 0; i--)
@@ -30,19 +32,19 @@ static uint64_t class_of(const struct node *node, int rank)
     return 0;
 }
 
-/* The number of devices in the set that go before this one, by place and then by number. */
+/* The device's index within the set, sorted by NUMA nodes and then by number. */
 static int position_of(const struct node *node, uint64_t devices, int device)
 {
-    const uint64_t *places = node->device_places;
+    const uint64_t *numa = node->device_numa_nodes;
     int position = 0;
     for (int d = 0; d < node->device_count; d++)
-        position += has(devices, d) &&
-                    (places[d] < places[device] || (places[d] == places[device] && d < device));
+        position +=
+            has(devices, d) && (numa[d] < numa[device] || (numa[d] == numa[device] && d < device));
     return position;
 }
 
-/* Supposes that the node's other ranks are in communicators shaped like this one, whether cut in
- * blocks or dealt round, and returns this one's part of the devices. */
+/* This communicator's share of the devices. It assumes that the node's other ranks are in sibling
+ * communicators of the same shape, split from the job in blocks or round-robin. */
 static uint64_t share_of(const struct node *node, uint64_t devices)
 {
     const int count = node->rank_count, siblings = (node->launcher_size + count / 2) / count;
@@ -70,7 +72,7 @@ static uint64_t share_of(const struct node *node, uint64_t devices)
 
 static bool is_near(const struct node *node, int rank, int device)
 {
-    return (node->ranks[rank].place & node->device_places[device]) != 0;
+    return (node->ranks[rank].numa_nodes & node->device_numa_nodes[device]) != 0;
 }
 
 static int choose_device(const struct binder *binder, uint64_t devices, int team)
@@ -81,7 +83,7 @@ static int choose_device(const struct binder *binder, uint64_t devices, int team
     for (int d = 0; d < node->device_count; d++) {
         int64_t score = -(int64_t)binder->load[d] * (node->rank_count + 1);
         for (int i = team; i < node->rank_count; i++)
-            score += binder->seats[i].team == team && is_near(node, i, d);
+            score += binder->assignments[i].team == team && is_near(node, i, d);
         if (has(devices, d) && score > best_score) {
             best = d;
             best_score = score;
@@ -90,13 +92,13 @@ static int choose_device(const struct binder *binder, uint64_t devices, int team
     return best;
 }
 
-/* The first member that sees the device and is near it, else the first that sees it. */
+/* The team's first rank that sees the device and is near it, or else the first that sees it. */
 static int choose_owner(const struct binder *binder, int device, int team)
 {
     const struct node *node = binder->node;
     int owner = -1;
     for (int i = team; i < node->rank_count; i++) {
-        if (binder->seats[i].team != team || !has(node->ranks[i].visible, device))
+        if (binder->assignments[i].team != team || !has(node->ranks[i].visible, device))
             continue;
         if (is_near(node, i, device))
             return i;
@@ -105,23 +107,24 @@ static int choose_owner(const struct binder *binder, int device, int team)
     return owner;
 }
 
-/* Seats the ranks that are marked with `team`. If there is to be one owner per device and theirs
- * has one, they join it. */
-static void seat_team(struct binder *binder, uint64_t devices, int team)
+/* Gives a device and an owner to the ranks whose team is `team`. With one team per device, they
+ * join the device's team if it has one already. */
+static void assign_team(struct binder *binder, uint64_t devices, int team)
 {
     const struct node *node = binder->node;
-    struct seat seat = {.team = team, .device = choose_device(binder, devices, team)};
-    seat.owner = choose_owner(binder, seat.device, team);
-    if (binder->load[seat.device] > 0 && binder->team_size == 0)
-        seat = binder->holder[seat.device];
-    else if (binder->load[seat.device]++ == 0)
-        binder->holder[seat.device] = seat;
+    struct assignment assignment = {.team = team, .device = choose_device(binder, devices, team)};
+    assignment.owner = choose_owner(binder, assignment.device, team);
+    if (binder->load[assignment.device] > 0 && binder->team_size == 0)
+        assignment = binder->first_team[assignment.device];
+    else if (binder->load[assignment.device]++ == 0)
+        binder->first_team[assignment.device] = assignment;
     for (int i = team; i < node->rank_count; i++)
-        if (binder->seats[i].team == team)
-            binder->seats[i] = seat;
+        if (binder->assignments[i].team == team)
+            binder->assignments[i] = assignment;
 }
 
-static void seat_class(struct binder *binder, int first)
+/* Cuts the class of rank `first` into teams, and assigns each. */
+static void assign_class(struct binder *binder, int first)
 {
     const struct node *node = binder->node;
     const uint64_t visible = class_of(node, first), devices = share_of(node, visible);
@@ -141,27 +144,27 @@ static void seat_class(struct binder *binder, int first)
             const int64_t wanted =
                 binder->team_size ? seen / binder->team_size : seen * teams / larger(seeing, 1);
             if (wanted != current) {
-                seat_team(binder, devices, team);
+                assign_team(binder, devices, team);
                 team = i;
                 current = wanted;
             }
             seen++;
         }
-        binder->seats[i].team = team;
+        binder->assignments[i].team = team;
         count--;
     }
-    seat_team(binder, devices, team);
+    assign_team(binder, devices, team);
 }
 
-bool bind_node(const struct node *node, int team_size, struct seat *seats)
+bool bind_node(const struct node *node, int team_size, struct assignment *assignments)
 {
     if (class_of(node, 0) == 0)
         return false;
-    struct binder binder = {.node = node, .seats = seats, .team_size = team_size};
+    struct binder binder = {.node = node, .assignments = assignments, .team_size = team_size};
     for (int i = 0; i < node->rank_count; i++)
-        seats[i].team = -1;
+        assignments[i].team = -1;
     for (int i = 0; i < node->rank_count; i++)
-        if (seats[i].team < 0)
-            seat_class(&binder, i);
+        if (assignments[i].team < 0)
+            assign_class(&binder, i);
     return true;
 }

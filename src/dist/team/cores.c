@@ -1,5 +1,6 @@
-/* Each rank spreads its busy threads evenly over the cores that it may run on. An owner has a core
- * to spare if its own then carry at most one thread each, on average. */
+/* Compares threads with cores. Each rank has one busy thread and each owner a second, spread evenly
+ * over the cores of its affinity mask. An owner has a spare core if the cores of its mask then
+ * carry at most one thread each, on average. */
 #include "dist/team/cores.h"
 
 #include <sched.h>

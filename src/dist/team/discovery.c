@@ -1,6 +1,7 @@
-/* Opening the driver is slow and guests should not need it, so of the ranks whose environment shows
- * them the same devices only the first looks. The node's first rank joins their reports by UUID,
- * asks hwloc for locality if there is a choice of device, and deals the seats. */
+/* Device discovery. Initializing the CUDA driver is slow and guests should not need it. So among
+ * the ranks of a node whose environments show the same devices, only the first, their prober, lists
+ * them. The node's rank 0 gathers the lists, merges them by UUID, asks hwloc for locality if there
+ * are several devices, runs bind_node, and scatters the result. */
 #include "dist/team/discovery.h"
 
 #include "core/agree.h"
@@ -16,6 +17,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+/* What each rank sends to the node's rank 0. */
 struct report {
     int prober; /* the rank on the node whose device list holds for this one */
     struct launch launch;
@@ -51,15 +53,15 @@ static uint64_t visibility(const struct options *options)
     return hash;
 }
 
-static bool settle(struct search *search)
+static bool search_agree(struct search *search)
 {
     return agree_on(search->comm, search->scope.fault, (struct consensus){0});
 }
 
-static bool find_prober(struct search *search)
+static bool choose_prober(struct search *search)
 {
     uint64_t *keys = scope_host(&search->scope, search->node_size, sizeof *keys);
-    if (!settle(search))
+    if (!search_agree(search))
         return false;
     const uint64_t key = visibility(search->options);
     MPI_Allgather(&key, 1, MPI_UINT64_T, keys, 1, MPI_UINT64_T, search->node);
@@ -123,7 +125,7 @@ static bool keep_named_devices(struct search *search)
                       "option devices names \"%.*s\", which is no device's index or UUID here; "
                       "`hoist devices` lists them",
                       (int)smaller((int64_t)strcspn(list + at, ","), 64), list + at);
-    return settle(search);
+    return search_agree(search);
 }
 
 /* Adds a report's devices to the node's, and returns which of the node's they are. */
@@ -144,21 +146,22 @@ static uint64_t merge_devices(const struct report *report, const struct gpu_devi
     return visible;
 }
 
-static void deal_seats(struct search *search, const struct gpu_backend *backend,
+/* On the node's rank 0: computes every rank's placement from their reports. */
+static void place_node(struct search *search, const struct gpu_backend *backend,
                        const struct report *reports, struct placement *placements)
 {
     const int size = search->node_size;
     struct node_rank *ranks = scope_host(&search->scope, size, sizeof *ranks);
     const cpu_set_t **cpus = scope_host(&search->scope, size, sizeof(cpu_set_t *));
-    struct seat *seats = scope_host(&search->scope, size, sizeof *seats);
-    if (!seats)
+    struct assignment *assignments = scope_host(&search->scope, size, sizeof *assignments);
+    if (!assignments)
         return;
     const struct gpu_device *devices[NODE_DEVICE_LIMIT];
-    uint64_t places[NODE_DEVICE_LIMIT] = {0};
+    uint64_t device_numa_nodes[NODE_DEVICE_LIMIT] = {0};
     struct node node = {size,
                         ranks,
                         0,
-                        places,
+                        device_numa_nodes,
                         reports[0].launch.size,
                         strcmp(search->options->devices, "all") != 0};
     for (int i = 0; i < size; i++) {
@@ -167,39 +170,39 @@ static void deal_seats(struct search *search, const struct gpu_backend *backend,
         cpus[i] = &reports[i].cpus;
     }
     if (node.device_count > 1 && !backend->is_host)
-        find_places(cpus, ranks, size, devices, places, node.device_count);
+        find_numa_nodes(cpus, ranks, size, devices, device_numa_nodes, node.device_count);
 
     const int team_size = (int)larger(search->options->team_size, backend->is_host);
-    if (!bind_node(&node, team_size, seats)) {
+    if (!bind_node(&node, team_size, assignments)) {
         fault_set(search->scope.fault, HOIST_ERROR_OPTION,
                   "option devices=%.200s leaves this rank's node without a device",
                   search->options->devices);
         return;
     }
     for (int i = 0; i < size; i++) {
-        const struct gpu_device *device = reports[reports[seats[i].owner].prober].devices;
-        while (strcmp(device->uuid, devices[seats[i].device]->uuid) != 0)
+        const struct gpu_device *device = reports[reports[assignments[i].owner].prober].devices;
+        while (strcmp(device->uuid, devices[assignments[i].device]->uuid) != 0)
             device++;
-        placements[i] = (struct placement){.seat = seats[i], .device = *device};
+        placements[i] = (struct placement){.assignment = assignments[i], .device = *device};
     }
 }
 
-static bool take_seat(struct search *search, const struct gpu_backend *backend,
-                      struct placement *placement)
+static bool receive_placement(struct search *search, const struct gpu_backend *backend,
+                              struct placement *placement)
 {
     const int count = search->node_rank == 0 ? search->node_size : 0;
     struct report *reports = scope_host(&search->scope, count, sizeof *reports);
     struct placement *placements = scope_host(&search->scope, count, sizeof *placements);
-    if (!settle(search))
+    if (!search_agree(search))
         return false;
     MPI_Gather(&search->own, sizeof *reports, MPI_BYTE, reports, sizeof *reports, MPI_BYTE, 0,
                search->node);
     if (search->node_rank == 0)
-        deal_seats(search, backend, reports, placements);
+        place_node(search, backend, reports, placements);
     MPI_Scatter(placements, sizeof *placement, MPI_BYTE, placement, sizeof *placement, MPI_BYTE, 0,
                 search->node);
     placement->backend = backend;
-    return settle(search);
+    return search_agree(search);
 }
 
 bool discover_placement(MPI_Comm comm, MPI_Comm node, const struct options *options,
@@ -214,11 +217,11 @@ bool discover_placement(MPI_Comm comm, MPI_Comm node, const struct options *opti
     search.own.launch = read_launcher();
     sched_getaffinity(0, sizeof search.own.cpus, &search.own.cpus);
 
-    const bool speaks = size > 1 ? rank == 0 : search.own.launch.rank == 0;
+    const bool notifies = size > 1 ? rank == 0 : search.own.launch.rank == 0;
     const struct gpu_backend *backend =
-        find_prober(&search) ? backend_choose(options, probe, &search, speaks, fault) : NULL;
-    const bool seated =
-        backend && keep_named_devices(&search) && take_seat(&search, backend, placement);
+        choose_prober(&search) ? backend_choose(options, probe, &search, notifies, fault) : NULL;
+    const bool placed =
+        backend && keep_named_devices(&search) && receive_placement(&search, backend, placement);
     scope_close(&search.scope);
-    return seated;
+    return placed;
 }

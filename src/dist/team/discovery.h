@@ -1,4 +1,4 @@
-/* Finds the devices and the topology of each node, and seats every rank. */
+/* Finds the devices and the topology of each node, and gives every rank its team and device. */
 #ifndef HOIST_DIST_TEAM_DISCOVERY_H
 #define HOIST_DIST_TEAM_DISCOVERY_H
 
@@ -10,12 +10,12 @@
 
 struct placement {
     const struct gpu_backend *backend;
-    struct seat seat;         /* positions are ranks of `node` */
-    struct gpu_device device; /* the team's, as its owner sees it */
+    struct assignment assignment; /* its indices are ranks of `node` */
+    struct gpu_device device;     /* the team's, as its owner sees it */
 };
 
-/* Chooses the back end and this rank's seat. `node` holds the ranks of `comm` that share this
- * rank's memory. Collective, and the ranks agree on failure. */
+/* Chooses the back end and this rank's team and device. `node` holds the ranks of `comm` that share
+ * this rank's memory. Collective, and the ranks agree on failure. */
 bool discover_placement(MPI_Comm comm, MPI_Comm node, const struct options *options,
                         struct placement *placement, struct fault *fault);
 

@@ -1,3 +1,4 @@
+/* Reads the environment variables of Open MPI, MVAPICH, Hydra, PALS and Slurm. */
 #include "dist/team/launcher.h"
 
 #include "core/scalar.h"

@@ -1,4 +1,4 @@
-/* What the launcher's environment says of this process's place on its node. */
+/* The process's rank on its node, and the job's number of ranks there, from the launcher. */
 #ifndef HOIST_DIST_TEAM_LAUNCHER_H
 #define HOIST_DIST_TEAM_LAUNCHER_H
 

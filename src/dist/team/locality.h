@@ -7,9 +7,10 @@
 
 #include <sched.h>
 
-/* Sets the ranks' `place`, and the devices' `places`. Without an answer from hwloc they stay empty,
- * and locality plays no part. */
-void find_places(const cpu_set_t *const *ranks_cpus, struct node_rank *ranks, int rank_count,
-                 const struct gpu_device *const *devices, uint64_t *places, int device_count);
+/* Sets each rank's and each device's set of NUMA nodes. Without an answer from hwloc the sets stay
+ * empty, and locality plays no part. */
+void find_numa_nodes(const cpu_set_t *const *ranks_cpus, struct node_rank *ranks, int rank_count,
+                     const struct gpu_device *const *devices, uint64_t *device_numa_nodes,
+                     int device_count);
 
 #endif

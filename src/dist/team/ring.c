@@ -1,3 +1,5 @@
+/* The ring buffers lie in one MPI shared-memory window of the owner's: first every rank's slots,
+ * and then their counters. */
 #include "dist/team/ring.h"
 
 #include "core/scalar.h"
@@ -11,10 +13,10 @@
 
 enum { PAGE = 4096, LARGEST_SLOT = 1 << 20, LARGEST_RING = 64 << 20, SPINS = 2000 };
 
-int64_t ring_slot_bytes(int members, int ranks, int64_t available)
+int64_t ring_slot_bytes(int team_size, int ranks, int64_t available)
 {
     int64_t bytes = LARGEST_SLOT;
-    while (bytes > RING_SMALLEST_SLOT && bytes * RING_SLOTS * members > LARGEST_RING)
+    while (bytes > RING_SMALLEST_SLOT && bytes * RING_SLOTS * team_size > LARGEST_RING)
         bytes /= 2;
     /* Half is left for MPI's own segments, and each rank is charged for the window's overhead. */
     while (bytes >= RING_SMALLEST_SLOT &&
@@ -41,38 +43,38 @@ static char *allocate_window(struct ring *ring, int owner, bool is_owner, int64_
     MPI_Aint size;
     int unit;
     MPI_Win_shared_query(ring->window, owner, &size, &unit, &base);
-    /* Mappings start on pages, so every member skips the same number of bytes. */
+    /* Mappings start on pages, so every rank skips the same number of bytes. */
     return base + (PAGE - (uintptr_t)base % PAGE) % PAGE;
 }
 
 void ring_open(struct ring *ring, MPI_Comm comm, int owner, int64_t slot_bytes, struct fault *fault)
 {
-    int member;
+    int rank;
     *ring = (struct ring){.comm = comm, .window = MPI_WIN_NULL, .slot_bytes = slot_bytes};
-    MPI_Comm_rank(comm, &member);
-    MPI_Comm_size(comm, &ring->members);
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &ring->team_size);
     const int64_t counters =
-        ceil_div(ring->members * (int64_t)sizeof(struct fifo_pair), PAGE) * PAGE;
+        ceil_div(ring->team_size * (int64_t)sizeof(struct fifo_pair), PAGE) * PAGE;
     const int64_t bytes = ring_bytes(ring) + counters;
-    ring->slots = ring->members > 1 ? allocate_window(ring, owner, member == owner, bytes, fault)
-                                    : aligned_alloc(PAGE, (size_t)bytes);
+    ring->slots = ring->team_size > 1 ? allocate_window(ring, owner, rank == owner, bytes, fault)
+                                      : aligned_alloc(PAGE, (size_t)bytes);
     if (!ring->slots) {
         fault_set(fault, HOIST_ERROR_MEMORY, "no host memory for %lld bytes of staging",
                   (long long)bytes);
         return;
     }
     ring->fifos = (void *)(ring->slots + ring_bytes(ring));
-    memset(&ring->fifos[member], 0, sizeof(struct fifo_pair));
-    /* Touching the slots now puts them near their member and keeps page faults out of solves. */
-    if (ring->members > 1)
-        memset(ring_slot(ring, member, 0), 0, (size_t)(slot_bytes * RING_SLOTS));
+    memset(&ring->fifos[rank], 0, sizeof(struct fifo_pair));
+    /* The first touch puts the slots near this rank, and keeps page faults out of solves. */
+    if (ring->team_size > 1)
+        memset(ring_slot(ring, rank, 0), 0, (size_t)(slot_bytes * RING_SLOTS));
 }
 
 void ring_close(struct ring *ring)
 {
-    if (ring->members == 1)
+    if (ring->team_size == 1)
         free(ring->slots);
-    else if (ring->members > 1 && ring->window != MPI_WIN_NULL)
+    else if (ring->team_size > 1 && ring->window != MPI_WIN_NULL)
         MPI_Win_free(&ring->window);
 }
 
@@ -82,29 +84,29 @@ void ring_advance(_Atomic uint32_t *counter)
     syscall(SYS_futex, counter, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
-/* A sleeper looks into MPI now and then, because the rank that it waits for may still need a
- * message that this one has queued. */
+/* Spins briefly and then sleeps until the counter changes. Every 5 ms it lets MPI make progress,
+ * because the rank that it waits for may still need a message that this one has queued. */
 static void await_change(const struct ring *ring, _Atomic uint32_t *counter, uint32_t value)
 {
     const struct timespec nap = {.tv_nsec = 5000000};
     for (int spins = 0; atomic_load(counter) == value; spins += spins < SPINS) {
         int ignored;
         if (spins == SPINS && syscall(SYS_futex, counter, FUTEX_WAIT, value, &nap, NULL, 0) != 0 &&
-            !ring->spares_mpi)
+            !ring->avoids_mpi)
             MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, ring->comm, &ignored, MPI_STATUS_IGNORE);
     }
 }
 
-char *ring_await_space(const struct ring *ring, int member, struct fifo *fifo)
+char *ring_await_space(const struct ring *ring, int rank, struct fifo *fifo)
 {
     const uint32_t chunk = atomic_load(&fifo->filled);
     await_change(ring, &fifo->drained, chunk - RING_SLOTS);
-    return ring_slot(ring, member, chunk);
+    return ring_slot(ring, rank, chunk);
 }
 
-char *ring_await_chunk(const struct ring *ring, int member, struct fifo *fifo)
+char *ring_await_chunk(const struct ring *ring, int rank, struct fifo *fifo)
 {
     const uint32_t chunk = atomic_load(&fifo->drained);
     await_change(ring, &fifo->filled, chunk);
-    return ring_slot(ring, member, chunk);
+    return ring_slot(ring, rank, chunk);
 }

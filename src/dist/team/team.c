@@ -1,24 +1,24 @@
-/* A bulk transfer is a pipeline per member: the member copies chunks between its array and its
- * slots while the device copies other chunks between the slots and its memory. The owner starts
- * those device copies for all members, and works its own end of its own pipeline in between. */
+/* Gathers and scatters, as one pipeline per rank. Each rank copies chunks between its array and its
+ * slots, while the device copies other chunks between the slots and its memory. The owner starts
+ * and polls the device's copies for all ranks, and moves its own chunks in between. */
 #include "dist/team/team.h"
 
 #include <sched.h>
 #include <string.h>
 
-/* The owner's view of one member's transfer. */
-struct team_flow {
+/* The device's copies for one rank, which the owner tracks. */
+struct team_pipeline {
     int64_t chunks, started, finished;
-    uint32_t first; /* the fifo's number for chunk 0 */
+    uint32_t first; /* the FIFO's count at chunk 0 */
     struct gpu_event *events[RING_SLOTS];
 };
 
-/* A member's own end of a transfer. Exactly one of `from` and `to` is used. */
-struct own_end {
-    bool up;
+/* This rank's array in a gather, which reads `from`, or in a scatter, which writes `to`. */
+struct local_array {
+    bool to_owner;
     const void *from;
     void *to;
-    int64_t run, pitch; /* the array has runs of bytes, a pitch apart */
+    int64_t run, pitch; /* runs of `run` bytes that start `pitch` apart */
     int64_t bytes, done;
     hoist_memory memory;
 };
@@ -38,9 +38,9 @@ void team_open(struct team *team, MPI_Comm comm, int owner, int64_t slot_bytes,
     team->scope = scope_open(gpu);
     team->pinned = gpu_pin(&gpu->queue, team->ring.slots, ring_bytes(&team->ring));
     team->parts = scope_host(&team->scope, team->size, sizeof *team->parts);
-    team->flows = scope_host(&team->scope, team->size, sizeof *team->flows);
-    for (int i = 0; team->flows && i < team->size * RING_SLOTS; i++)
-        team->flows[i / RING_SLOTS].events[i % RING_SLOTS] = gpu_event_create(&gpu->queue);
+    team->pipelines = scope_host(&team->scope, team->size, sizeof *team->pipelines);
+    for (int i = 0; team->pipelines && i < team->size * RING_SLOTS; i++)
+        team->pipelines[i / RING_SLOTS].events[i % RING_SLOTS] = gpu_event_create(&gpu->queue);
 }
 
 static void close_array_queue(struct team *team)
@@ -57,8 +57,9 @@ void team_close(struct team *team)
     if (team->size == 0)
         return;
     close_array_queue(team);
-    for (int i = 0; team->flows && i < team->size * RING_SLOTS; i++)
-        gpu_event_destroy(&team->gpu->queue, team->flows[i / RING_SLOTS].events[i % RING_SLOTS]);
+    for (int i = 0; team->pipelines && i < team->size * RING_SLOTS; i++)
+        gpu_event_destroy(&team->gpu->queue,
+                          team->pipelines[i / RING_SLOTS].events[i % RING_SLOTS]);
     if (team->pinned)
         team->gpu->queue.backend->runtime->unpin(&team->gpu->queue, team->ring.slots);
     scope_close(&team->scope);
@@ -78,19 +79,19 @@ void team_check_array(struct team *team, const char *name, const void *array, in
 }
 
 /* Copies the array's next `bytes` to or from `packed`: on the queue, or without one on the host. */
-static void copy_span(struct gpu_queue *queue, const struct own_end *end, char *packed,
+static void copy_span(struct gpu_queue *queue, const struct local_array *local, char *packed,
                       int64_t bytes, enum gpu_direction direction)
 {
-    for (int64_t at = end->done, left = bytes; left > 0;) {
-        const int64_t within = at % end->run, offset = at / end->run * end->pitch + within;
-        const int64_t length = smaller(end->run - within, left);
-        const int64_t count = queue && length == end->run ? left / length : 1;
-        void *to = end->up ? advance(packed, bytes - left) : advance(end->to, offset);
+    for (int64_t at = local->done, left = bytes; left > 0;) {
+        const int64_t within = at % local->run, offset = at / local->run * local->pitch + within;
+        const int64_t length = smaller(local->run - within, left);
+        const int64_t count = queue && length == local->run ? left / length : 1;
+        void *to = local->to_owner ? advance(packed, bytes - left) : advance(local->to, offset);
         const void *from =
-            end->up ? advance_const(end->from, offset) : advance(packed, bytes - left);
+            local->to_owner ? advance_const(local->from, offset) : advance(packed, bytes - left);
         if (queue)
-            gpu_copy_2d(queue, to, end->up ? length : end->pitch, from,
-                        end->up ? end->pitch : length, length, count, direction);
+            gpu_copy_2d(queue, to, local->to_owner ? length : local->pitch, from,
+                        local->to_owner ? local->pitch : length, length, count, direction);
         else if (to && from)
             memcpy(to, from, (size_t)length);
         at += length * count;
@@ -98,106 +99,109 @@ static void copy_span(struct gpu_queue *queue, const struct own_end *end, char *
     }
 }
 
-/* Copies between a slot and a device array that the owner's queue cannot reach. */
-static void visit(struct team *team, const struct own_end *end, char *slot, int64_t bytes)
+/* Copies between a slot and this rank's device array, which the owner's queue cannot reach. */
+static void copy_device_array(struct team *team, const struct local_array *local, char *slot,
+                              int64_t bytes)
 {
     struct gpu_queue *queue = &team->array_queue;
-    const int device = locate(team, end->up ? end->from : end->to);
+    const int device = locate(team, local->to_owner ? local->from : local->to);
     if (device != queue->device)
         close_array_queue(team);
     queue->device = device;
     const struct gpu_selection selection = gpu_select(queue);
     if (!queue->state)
         gpu_open(queue);
-    copy_span(queue, end, slot, bytes, end->up ? GPU_DOWNLOAD : GPU_UPLOAD);
+    copy_span(queue, local, slot, bytes, local->to_owner ? GPU_DOWNLOAD : GPU_UPLOAD);
     gpu_synchronize(queue);
     if (faulted(queue->fault))
         gpu_close(queue);
     gpu_restore(selection);
 }
 
-static struct fifo *fifo_of(const struct team *team, int member, bool up)
+static struct fifo *fifo_of(const struct team *team, int rank, bool to_owner)
 {
-    return up ? &team->ring.fifos[member].up : &team->ring.fifos[member].down;
+    return to_owner ? &team->ring.fifos[rank].to_owner : &team->ring.fifos[rank].from_owner;
 }
 
-/* Moves this member's next chunk, sleeping until its fifo allows it. */
-static void move_own_chunk(struct team *team, struct own_end *end)
+/* Moves this rank's next chunk, and sleeps until its FIFO has space or data. */
+static void move_own_chunk(struct team *team, struct local_array *local)
 {
-    struct fifo *fifo = fifo_of(team, team->rank, end->up);
-    const int64_t bytes = smaller(team->ring.slot_bytes, end->bytes - end->done);
-    char *slot = (end->up ? ring_await_space : ring_await_chunk)(&team->ring, team->rank, fifo);
-    if (end->memory == HOIST_DEVICE)
-        visit(team, end, slot, bytes);
+    struct fifo *fifo = fifo_of(team, team->rank, local->to_owner);
+    const int64_t bytes = smaller(team->ring.slot_bytes, local->bytes - local->done);
+    char *slot =
+        (local->to_owner ? ring_await_space : ring_await_chunk)(&team->ring, team->rank, fifo);
+    if (local->memory == HOIST_DEVICE)
+        copy_device_array(team, local, slot, bytes);
     else
-        copy_span(NULL, end, slot, bytes, GPU_WITHIN);
-    ring_advance(end->up ? &fifo->filled : &fifo->drained);
-    end->done += bytes;
+        copy_span(NULL, local, slot, bytes, GPU_WITHIN);
+    ring_advance(local->to_owner ? &fifo->filled : &fifo->drained);
+    local->done += bytes;
 }
 
-/* Starts and retires the device's copies for one member, and returns whether it did either. */
-static bool serve_member(struct team *team, int member, bool up)
+/* Starts the device's copies that one rank's FIFO allows, and hands on the slots of those that have
+ * ended. Returns whether it did either. */
+static bool progress_device_copies(struct team *team, int rank, bool to_owner)
 {
     struct gpu_queue *queue = team->queue;
-    struct team_flow *flow = &team->flows[member];
-    struct fifo *fifo = fifo_of(team, member, up);
-    const int64_t before = flow->started + flow->finished, size = team->ring.slot_bytes;
-    for (; flow->started < flow->chunks; flow->started++) {
-        const uint32_t chunk = flow->first + (uint32_t)flow->started;
-        if (up ? chunk == atomic_load(&fifo->filled)
-               : chunk - atomic_load(&fifo->drained) == RING_SLOTS)
+    struct team_pipeline *pipeline = &team->pipelines[rank];
+    struct fifo *fifo = fifo_of(team, rank, to_owner);
+    const int64_t before = pipeline->started + pipeline->finished, size = team->ring.slot_bytes;
+    for (; pipeline->started < pipeline->chunks; pipeline->started++) {
+        const uint32_t chunk = pipeline->first + (uint32_t)pipeline->started;
+        if (to_owner ? chunk == atomic_load(&fifo->filled)
+                     : chunk - atomic_load(&fifo->drained) == RING_SLOTS)
             break;
-        void *slot = ring_slot(&team->ring, member, chunk);
-        void *device = advance(team->parts[member].at, flow->started * size);
-        gpu_copy(queue, up ? device : slot, up ? slot : device,
-                 smaller(size, team->parts[member].bytes - flow->started * size),
-                 up ? GPU_UPLOAD : GPU_DOWNLOAD);
-        gpu_event_record(queue, flow->events[flow->started % RING_SLOTS]);
+        void *slot = ring_slot(&team->ring, rank, chunk);
+        void *device = advance(team->parts[rank].at, pipeline->started * size);
+        gpu_copy(queue, to_owner ? device : slot, to_owner ? slot : device,
+                 smaller(size, team->parts[rank].bytes - pipeline->started * size),
+                 to_owner ? GPU_UPLOAD : GPU_DOWNLOAD);
+        gpu_event_record(queue, pipeline->events[pipeline->started % RING_SLOTS]);
     }
-    for (; flow->finished < flow->started &&
-           gpu_event_done(queue, flow->events[flow->finished % RING_SLOTS]);
-         flow->finished++)
-        ring_advance(up ? &fifo->drained : &fifo->filled);
-    return flow->started + flow->finished > before;
+    for (; pipeline->finished < pipeline->started &&
+           gpu_event_done(queue, pipeline->events[pipeline->finished % RING_SLOTS]);
+         pipeline->finished++)
+        ring_advance(to_owner ? &fifo->drained : &fifo->filled);
+    return pipeline->started + pipeline->finished > before;
 }
 
 /* The owner's array needs no slots if it lies on the owner's device. */
-static void copy_in_place(struct team *team, struct own_end *end)
+static void copy_in_place(struct team *team, struct local_array *local)
 {
     struct gpu_queue *queue = team->queue;
     void *part = team->parts[team->rank].at;
-    if (end->bytes == 0 || end->memory != HOIST_DEVICE ||
-        locate(team, end->up ? end->from : end->to) != queue->device)
+    if (local->bytes == 0 || local->memory != HOIST_DEVICE ||
+        locate(team, local->to_owner ? local->from : local->to) != queue->device)
         return;
-    copy_span(queue, end, part, end->bytes, GPU_WITHIN);
-    team->flows[team->rank].chunks = 0;
-    end->done = end->bytes;
+    copy_span(queue, local, part, local->bytes, GPU_WITHIN);
+    team->pipelines[team->rank].chunks = 0;
+    local->done = local->bytes;
 }
 
-static void lead_transfer(struct team *team, struct own_end *end)
+static void run_as_owner(struct team *team, struct local_array *local)
 {
-    const bool up = end->up;
-    for (int m = 0; m < team->size; m++) {
-        struct team_flow *flow = &team->flows[m];
-        struct fifo *fifo = fifo_of(team, m, up);
-        flow->chunks = ceil_div(team->parts[m].bytes, team->ring.slot_bytes);
-        flow->started = flow->finished = 0;
-        flow->first = atomic_load(up ? &fifo->drained : &fifo->filled);
-        *(up ? &team->bytes_in : &team->bytes_out) += team->parts[m].bytes;
+    const bool to_owner = local->to_owner;
+    for (int r = 0; r < team->size; r++) {
+        struct team_pipeline *pipeline = &team->pipelines[r];
+        struct fifo *fifo = fifo_of(team, r, to_owner);
+        pipeline->chunks = ceil_div(team->parts[r].bytes, team->ring.slot_bytes);
+        pipeline->started = pipeline->finished = 0;
+        pipeline->first = atomic_load(to_owner ? &fifo->drained : &fifo->filled);
+        *(to_owner ? &team->bytes_in : &team->bytes_out) += team->parts[r].bytes;
     }
-    copy_in_place(team, end);
-    for (int m = 0; m < team->size; m++)
-        team->bytes_through_host += team->flows[m].chunks > 0 ? team->parts[m].bytes : 0;
-    struct fifo *own = fifo_of(team, team->rank, up);
+    copy_in_place(team, local);
+    for (int r = 0; r < team->size; r++)
+        team->bytes_through_host += team->pipelines[r].chunks > 0 ? team->parts[r].bytes : 0;
+    struct fifo *own = fifo_of(team, team->rank, to_owner);
     for (bool open = true; open;) {
         const uint32_t full = atomic_load(&own->filled) - atomic_load(&own->drained);
-        bool moved = end->done < end->bytes && (up ? full < RING_SLOTS : full > 0);
+        bool moved = local->done < local->bytes && (to_owner ? full < RING_SLOTS : full > 0);
         if (moved)
-            move_own_chunk(team, end);
-        open = end->done < end->bytes;
-        for (int m = 0; m < team->size; m++) {
-            moved |= serve_member(team, m, up);
-            open |= team->flows[m].finished < team->flows[m].chunks;
+            move_own_chunk(team, local);
+        open = local->done < local->bytes;
+        for (int r = 0; r < team->size; r++) {
+            moved |= progress_device_copies(team, r, to_owner);
+            open |= team->pipelines[r].finished < team->pipelines[r].chunks;
         }
         if (open && !moved)
             sched_yield();
@@ -205,42 +209,43 @@ static void lead_transfer(struct team *team, struct own_end *end)
     gpu_synchronize(team->queue);
 }
 
-static void transfer(struct team *team, struct own_end end)
+static void move_array(struct team *team, struct local_array local)
 {
     if (team_is_owner(team))
-        lead_transfer(team, &end);
-    while (end.done < end.bytes)
-        move_own_chunk(team, &end);
+        run_as_owner(team, &local);
+    while (local.done < local.bytes)
+        move_own_chunk(team, &local);
 }
 
 void team_gather(struct team *team, const void *array, int64_t bytes, hoist_memory memory)
 {
-    transfer(team, (struct own_end){.up = true,
-                                    .from = array,
-                                    .run = bytes,
-                                    .pitch = bytes,
-                                    .bytes = bytes,
-                                    .memory = memory});
+    move_array(team, (struct local_array){.to_owner = true,
+                                          .from = array,
+                                          .run = bytes,
+                                          .pitch = bytes,
+                                          .bytes = bytes,
+                                          .memory = memory});
 }
 
 void team_scatter(struct team *team, void *array, int64_t bytes, hoist_memory memory)
 {
-    transfer(team,
-             (struct own_end){
-                 .to = array, .run = bytes, .pitch = bytes, .bytes = bytes, .memory = memory});
+    move_array(team,
+               (struct local_array){
+                   .to = array, .run = bytes, .pitch = bytes, .bytes = bytes, .memory = memory});
 }
 
-void team_move_strided(struct team *team, bool up, void *array, int64_t bytes, int64_t pitch,
+void team_move_strided(struct team *team, bool to_owner, void *array, int64_t bytes, int64_t pitch,
                        int64_t count, hoist_memory memory)
 {
     const int64_t run = pitch == bytes ? bytes * count : bytes;
-    transfer(team,
-             (struct own_end){up, array, array, run, larger(pitch, run), bytes * count, 0, memory});
+    move_array(team, (struct local_array){to_owner, array, array, run, larger(pitch, run),
+                                          bytes * count, 0, memory});
 }
 
-static void put(struct team *team, int guest, bool up, const void *message, size_t bytes)
+static void send_message(struct team *team, int guest, bool to_owner, const void *message,
+                         size_t bytes)
 {
-    struct fifo *fifo = fifo_of(team, guest, up);
+    struct fifo *fifo = fifo_of(team, guest, to_owner);
     for (int64_t at = 0, left; (left = (int64_t)bytes - at) > 0; at += team->ring.slot_bytes) {
         memcpy(ring_await_space(&team->ring, guest, fifo), (const char *)message + at,
                (size_t)smaller(left, team->ring.slot_bytes));
@@ -248,9 +253,10 @@ static void put(struct team *team, int guest, bool up, const void *message, size
     }
 }
 
-static void get(struct team *team, int guest, bool up, void *message, size_t bytes)
+static void receive_message(struct team *team, int guest, bool to_owner, void *message,
+                            size_t bytes)
 {
-    struct fifo *fifo = fifo_of(team, guest, up);
+    struct fifo *fifo = fifo_of(team, guest, to_owner);
     for (int64_t at = 0, left; (left = (int64_t)bytes - at) > 0; at += team->ring.slot_bytes) {
         memcpy((char *)message + at, ring_await_chunk(&team->ring, guest, fifo),
                (size_t)smaller(left, team->ring.slot_bytes));
@@ -260,32 +266,32 @@ static void get(struct team *team, int guest, bool up, void *message, size_t byt
 
 void team_send_to_owner(struct team *team, const void *message, size_t bytes)
 {
-    put(team, team->rank, true, message, bytes);
+    send_message(team, team->rank, true, message, bytes);
 }
 
 void team_receive_from(struct team *team, int guest, void *message, size_t bytes)
 {
-    get(team, guest, true, message, bytes);
+    receive_message(team, guest, true, message, bytes);
 }
 
 void team_broadcast(struct team *team, void *message, size_t bytes)
 {
     if (!team_is_owner(team))
-        get(team, team->rank, false, message, bytes);
-    for (int m = 0; team_is_owner(team) && m < team->size; m++)
-        if (m != team->owner)
-            put(team, m, false, message, bytes);
+        receive_message(team, team->rank, false, message, bytes);
+    for (int r = 0; team_is_owner(team) && r < team->size; r++)
+        if (r != team->owner)
+            send_message(team, r, false, message, bytes);
 }
 
 void team_gather_messages(struct team *team, const void *message, size_t bytes, void *all)
 {
     if (!team_is_owner(team))
         team_send_to_owner(team, message, bytes);
-    for (int m = 0; team_is_owner(team) && m < team->size; m++) {
-        void *to = (char *)all + (size_t)m * bytes;
-        if (m == team->owner)
+    for (int r = 0; team_is_owner(team) && r < team->size; r++) {
+        void *to = (char *)all + (size_t)r * bytes;
+        if (r == team->owner)
             memcpy(to, message, bytes);
         else
-            team_receive_from(team, m, to, bytes);
+            team_receive_from(team, r, to, bytes);
     }
 }

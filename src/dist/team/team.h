@@ -1,14 +1,15 @@
-/* Moves data between the members of a team and their owner's device, with no MPI.
+/* A team is the ranks that share one device: its owner, which drives it, and the guests. These
+ * calls move data between the ranks and the device through shared memory, without MPI.
  *
- * Every member makes the same calls in the same order. They always complete: after a fault the
- * bytes still pass, but mean nothing. */
+ * All ranks of a team make the same calls in the same order. The calls always complete: after a
+ * fault the bytes still move, but mean nothing. */
 #ifndef HOIST_DIST_TEAM_TEAM_H
 #define HOIST_DIST_TEAM_TEAM_H
 
 #include "dist/team/ring.h"
 #include "gpu/gpu.h"
 
-/* Where one member's bytes lie on the owner's device. */
+/* Where one rank's bytes lie on the owner's device. */
 struct team_part {
     void *at;
     int64_t bytes;
@@ -23,10 +24,10 @@ struct team {
     struct gpu_queue array_queue;
     /* The rest is the owner's. */
     struct gpu *gpu;
-    struct gpu_queue *queue; /* that transfers run on; the main one unless a caller changes it */
+    struct gpu_queue *queue; /* the main one, unless a caller changes it */
     struct scope scope;
-    struct team_part *parts; /* one per member, to be set before a gather or scatter */
-    struct team_flow *flows;
+    struct team_part *parts; /* one per rank, to be set before a gather or scatter */
+    struct team_pipeline *pipelines;
     int64_t bytes_in, bytes_out, bytes_through_host;
 };
 
@@ -45,21 +46,22 @@ void team_close(struct team *team);
 void team_check_array(struct team *team, const char *name, const void *array, int64_t bytes,
                       hoist_memory memory);
 
-/* Copy each member's array to or from its part. The copies have ended when they return. */
+/* Copy each rank's array to or from its part. The copies have ended when they return. */
 void team_gather(struct team *team, const void *array, int64_t bytes, hoist_memory memory);
 void team_scatter(struct team *team, void *array, int64_t bytes, hoist_memory memory);
 
-/* The same either way, for an array of `count` runs of `bytes` that lie `pitch` apart. */
-void team_move_strided(struct team *team, bool up, void *array, int64_t bytes, int64_t pitch,
+/* A gather if `to_owner`, and else a scatter, of an array of `count` runs of `bytes` each that
+ * start `pitch` bytes apart. */
+void team_move_strided(struct team *team, bool to_owner, void *array, int64_t bytes, int64_t pitch,
                        int64_t count, hoist_memory memory);
 
-/* Host messages. A guest's team_send_to_owner meets the owner's
- * team_receive_from for that guest; team_broadcast copies the owner's message to all. */
+/* Messages in host memory. A guest's team_send_to_owner matches the owner's team_receive_from for
+ * that guest. team_broadcast copies the owner's message to all guests. */
 void team_send_to_owner(struct team *team, const void *message, size_t bytes);
 void team_receive_from(struct team *team, int guest, void *message, size_t bytes);
 void team_broadcast(struct team *team, void *message, size_t bytes);
 
-/* Gives the owner every member's message, in order. */
+/* Gives the owner every rank's message, in rank order. */
 void team_gather_messages(struct team *team, const void *message, size_t bytes, void *all);
 
 #endif

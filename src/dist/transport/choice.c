@@ -32,8 +32,7 @@ static unsigned bit_of(const struct transport *transport)
 }
 
 /* Each owner sends a pattern to the next, once to warm up and `rounds` times more. Returns the
- * slowest owner's bytes per second in the best round, or 0 unless the pattern arrived everywhere.
- */
+ * slowest owner's bytes per second in the best round, or 0 if the pattern was damaged. */
 static double ring_shift(struct owners *owners, struct channel *channel, int64_t bytes, int rounds)
 {
     int next = (owners->rank + 1) % owners->size;

@@ -1,3 +1,6 @@
+/* Builds a halo on the device: select the global numbers that other owners hold, sort them, drop
+ * duplicates, and send each source the numbers that it must supply. An exchange is then one gather
+ * kernel and one transfer. */
 #include "dist/transport/halo.h"
 
 #include "dist/transport/neighbours.h"
@@ -32,6 +35,7 @@ static int64_t *find_ghosts(struct halo *halo, struct scope *scratch, const int6
     return ids;
 }
 
+/* Finds the readers, learns which entries each wants, and prepares the transfer. */
 static bool link_peers(struct halo *halo, struct scope *scratch)
 {
     struct owners *owners = halo->owners;

@@ -1,5 +1,6 @@
-/* The entries of a distributed vector that an owner reads but does not hold, its ghosts, and their
- * split-phase exchange. Owners talk only to their neighbours. */
+/* The halo of a vector on the owners: the entries that an owner reads but does not hold, its
+ * ghosts, and their split-phase exchange, as in PETSc's MatMult for MPIAIJ. Owners exchange only
+ * with their neighbours. Local numbers run through the owned entries and then the ghosts. */
 #ifndef HOIST_DIST_TRANSPORT_HALO_H
 #define HOIST_DIST_TRANSPORT_HALO_H
 
@@ -15,7 +16,8 @@ struct halo {
     hoist_type type;
     struct partition *partition;
     int64_t first, owned, ghosts;
-    struct peers sources, readers;
+    struct peers sources; /* the owners that hold this one's ghosts */
+    struct peers readers; /* the owners that have its entries as ghosts */
     /* On the device: */
     int64_t *ghost_ids;  /* ascending */
     int32_t *sent_index; /* the local numbers that each reader wants */
@@ -34,7 +36,7 @@ void halo_release(struct halo *halo);
 void halo_begin(const struct halo *halo, const void *x);
 void halo_end(const struct halo *halo);
 
-/* Fetches them to the end of x, which has room for them. */
+/* The whole exchange, into x[owned] up to x[owned + ghosts]. */
 void halo_extend(const struct halo *halo, void *x);
 
 #endif

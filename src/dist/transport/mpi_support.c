@@ -1,7 +1,8 @@
-/* MPIX_Query_cuda_support alone is not enough. Open MPI 4 returns a constant of its build, and
- * Open MPI 5 speaks for its accelerator component, while the pointer goes to whichever transport
- * was selected. Of those only UCX can be asked. Everything is looked up by name, because the MPI
- * that runs may not be the one that was built against. */
+/* Finds out whether the running MPI is CUDA-aware. MPIX_Query_cuda_support alone is not enough:
+ * Open MPI 4 returns a constant of its build, and Open MPI 5 answers for its accelerator component,
+ * while the pointer goes to whichever point-to-point layer (PML) was selected. Of those only UCX
+ * can be queried. All symbols are looked up by name, because the MPI that runs may not be the one
+ * that Hoist was built against. */
 #include "dist/transport/mpi_support.h"
 
 #include "dist/team/binding.h"

@@ -5,8 +5,8 @@
 
 #include "dist/transport/transport.h"
 
-/* The causes for staging, the most certain first. Those up to SUPPORT_SWITCHED_OFF rule out
- * transport=direct too. */
+/* Why device pointers should not go to MPI, the most certain cause first. Those up to
+ * SUPPORT_SWITCHED_OFF also refuse an explicit transport=direct. */
 enum support {
     SUPPORT_DENIED,
     SUPPORT_NOT_IN_UCX,

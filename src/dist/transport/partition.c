@@ -1,3 +1,4 @@
+/* A partition is the prefix sum of an all-gather of the owners' row counts. */
 #include "dist/transport/partition.h"
 
 struct partition *partition_create(struct owners *owners)

@@ -1,5 +1,5 @@
-/* How rows lie on the owners. It is the one thing whose size grows with their number, so all the
- * matrices and halos with these rows share it. */
+/* The distribution of rows over the owners, like PetscLayout. Its size grows with the number of
+ * owners, so all matrices and halos with these rows share one, by reference count. */
 #ifndef HOIST_DIST_TRANSPORT_PARTITION_H
 #define HOIST_DIST_TRANSPORT_PARTITION_H
 
