@@ -1,4 +1,4 @@
-/* The owners' building blocks: matrix products, transposes and halos. */
+/* The owners' building blocks: matrix products, transposes, halos and collectives. */
 #include "support.h"
 
 #include "gpu/kernels/sparse/spgemm.h"
@@ -193,8 +193,62 @@ static void halos_take_64_bit_numbers(hoist_context *context)
     OK(call_leave(call));
 }
 
-const struct test algebra_tests[] = {TEST(matrix_products_match_the_model),
-                                     TEST(rows_may_outgrow_the_chip),
-                                     TEST(stencils_are_packed_without_columns),
-                                     TEST(halos_take_64_bit_numbers),
-                                     {0}};
+static int rank_from_last(const void *owners, int index)
+{
+    return ((const struct owners *)owners)->size - 1 - index;
+}
+
+/* Terms whose sum rounds differently in each order of addition. */
+static double term_of(int index, int i)
+{
+    return 1.0 / (3 + i + 7 * index);
+}
+
+/* The sum of the terms from `first` on, in a subtree of a power of two `span` of them. */
+static double tree_sum(int first, int span, int size, int i)
+{
+    if (span == 1)
+        return term_of(first, i);
+    const double left = tree_sum(first, span / 2, size, i);
+    return first + span / 2 < size ? left + tree_sum(first + span / 2, span / 2, size, i) : left;
+}
+
+/* Broadcasts from each root and then reduces, on the owners in reverse order. */
+static void run_collectives(struct owners *owners)
+{
+    enum { N = 1500, BYTES = N * sizeof(double) };
+    const struct rank_group group = {owners->size, rank_from_last(owners, owners->rank),
+                                     rank_from_last, owners};
+    struct scope scope = scope_open(&owners->gpu);
+    struct transfer transfer = transfer_reserve(&owners->channel, &scope, BYTES, BYTES, 1);
+    double *own = scratch(N, 8), *got = scratch(N, 8);
+    for (int i = 0; i < N; i++)
+        own[i] = term_of(group.own, i);
+    for (int root = 0; root < group.size; root++) {
+        void *data = scope_upload(&scope, own, N, 8);
+        transfer_broadcast(&transfer, owners->queue, &group, root, data, BYTES);
+        gpu_download(owners->queue, got, data, BYTES);
+        for (int i = 0; i < N; i++)
+            CHECK(got[i] == term_of(root, i));
+    }
+    const struct transfer_sum sum = {HOIST_F64, scope_upload(&scope, own, N, 8),
+                                     scope_device(&scope, N, 8), N};
+    transfer_reduce(&transfer, owners->queue, &group, &sum);
+    gpu_download(owners->queue, got, sum.data, BYTES);
+    for (int i = 0; i < N; i++)
+        CHECK(got[i] == tree_sum(0, 1 << 20, group.size, i));
+    scope_close(&scope);
+}
+
+static void collectives_follow_the_binomial_tree(hoist_context *context)
+{
+    const struct call call = call_enter(context, __func__);
+    if (context->owners && context->owners->size > 1)
+        run_collectives(context->owners);
+    OK(call_leave(call));
+}
+
+const struct test algebra_tests[] = {
+    TEST(matrix_products_match_the_model),      TEST(rows_may_outgrow_the_chip),
+    TEST(stencils_are_packed_without_columns),  TEST(halos_take_64_bit_numbers),
+    TEST(collectives_follow_the_binomial_tree), {0}};
