@@ -5,10 +5,12 @@ add_library(hoist_files STATIC files/dense_output.c files/dense_rows.c files/mar
 target_include_directories(hoist_files PUBLIC .)
 target_link_libraries(hoist_files PUBLIC MPI::MPI_C m)
 
-add_executable(hoist_command accuracy.c arguments.c dense_system.c devices.c direct.c eig.c
-               eigen_range.c hermitian.c iterative.c linear_system.c main.c options.c pencil.c
-               problem.c progress_bar.c report.c run.c run_libraries.c slabs.c solve.c
-               system_files.c)
+add_executable(hoist_command main.c commands/devices.c commands/eig.c commands/options.c
+               commands/run.c commands/run_libraries.c commands/solve.c common/arguments.c
+               common/progress_bar.c common/report.c dense/hermitian.c dense/slab_matrix.c
+               eig/eigenproblem.c eig/pencil.c eig/range.c solve/accuracy.c solve/dense_system.c
+               solve/direct.c solve/iterative.c solve/problem.c solve/sparse_system.c
+               solve/system_files.c)
 add_dependencies(hoist_command hoist_preload)
 target_link_libraries(hoist_command PRIVATE hoist_files Hoist::hoist)
 target_compile_definitions(hoist_command PRIVATE HOIST_BIN_TO_LIB="${HOIST_BIN_TO_LIB}")

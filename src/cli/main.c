@@ -1,6 +1,6 @@
 /* The `hoist` command: picks the subcommand, starts MPI if it needs that, and prints its failure.
  */
-#include "command.h"
+#include "commands/command.h"
 #include "files/output_file.h"
 
 #include <fcntl.h>
@@ -82,7 +82,7 @@ static enum exit_status execute(const struct command *command, int argc, char **
     enum exit_status status = command->run(argc, argv, failure);
     if (rank == 0)
         status = conclude(status, failure);
-    /* A launcher ends the job when the first rank fails, so rank 0 must have spoken by then. */
+    /* A launcher ends the job when the first rank fails, so rank 0 must print its message first. */
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
     return status;

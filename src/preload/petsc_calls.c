@@ -1,4 +1,5 @@
-/* Stands before some of PETSc's functions, and calls the plug-in's hooks around each.
+/* Interposes on some of PETSc's functions through LD_PRELOAD, and calls the plug-in's hooks around
+ * each.
  *
  * Nothing here knows PETSc's types. Each function takes at most four pointers or integers, which
  * travel in registers, so passing on four words serves all of them. */

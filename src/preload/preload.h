@@ -1,6 +1,6 @@
-/* libhoist_preload, which `hoist run` puts into the program. It counts what Hoist serves, and shows
- * the PETSc plug-in some of the calls that reach PETSc. Its users find it with dlsym, since they
- * also run without it. */
+/* libhoist_preload, which `hoist run` puts into the program. It records which calls Hoist serves,
+ * and interposes on some of PETSc's functions for the plug-in. Its users find it with dlsym, since
+ * they also run without it. */
 #ifndef HOIST_PRELOAD_PRELOAD_H
 #define HOIST_PRELOAD_PRELOAD_H
 
@@ -20,7 +20,8 @@ PRELOAD_API void hoist_run_note(int served, const char *what);
 /* Whether this process has noted a served call. */
 PRELOAD_API bool hoist_run_has_served(void);
 
-/* Says that a call served on any rank of the job has been noted on this one too. */
+/* Declares that this rank notes every call served on any rank, so the line at exit holds for the
+ * whole job. */
 PRELOAD_API void hoist_run_speak_for_all(void);
 
 enum petsc_call {

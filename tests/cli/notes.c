@@ -1,6 +1,6 @@
 /* Usage: notes WORD...
- * Uses the tally of `hoist run` as the drop-in does. +NAME is a served call and NAME an unserved
- * one; `fork` starts a process that exits at once. */
+ * Uses the exit report of `hoist run` as the drop-in does. +NAME is a served call and NAME an
+ * unserved one; `fork` starts a process that exits at once. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>

@@ -13,7 +13,7 @@ fi
 solved() {
     prints '^largest entry 210.0$'
     grep -q '^hoist: .*solve' err || fail "Hoist logged no solve"
-    ! grep 'served no call' err || fail "the tally missed the solve"
+    ! grep 'served no call' err || fail "the exit report missed the solve"
 }
 
 exits 0 "$LAUNCH" 2 "$HOIST" run "${script[@]}" -ksp_type hoist -pc_type hoist

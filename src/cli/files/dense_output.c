@@ -1,8 +1,8 @@
 /* Rank 0 prints a Matrix Market array, column by column as the others send it. Into a .npy file
  * every rank writes its own rows, while the file still has its temporary name. */
-#include "dense_output.h"
+#include "files/dense_output.h"
 
-#include "output_file.h"
+#include "files/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -92,7 +92,7 @@ static bool write_own_rows(const struct dense_rows *rows, const struct output_fi
                     rank, strerror(errno));
     const int64_t each = rows->parts * (int64_t)sizeof(double);
     int error = 0;
-    output_file_survive_limits();
+    output_file_ignore_sigxfsz();
     for (int64_t column = 0; !error && column < rows->columns; column++)
         error =
             write_at(descriptor, dense_rows_column(rows, column), rows->split.count * each,
@@ -104,7 +104,7 @@ static bool write_own_rows(const struct dense_rows *rows, const struct output_fi
     return !error || FAIL(failure, "cannot write %s: %s", path, strerror(error));
 }
 
-/* Rank 0 has the output open, and gives it up if this fails. */
+/* Rank 0 has the output open, and discards it if this fails. */
 static bool fill_npy(const struct dense_rows *rows, struct output_file *output, MPI_Comm comm,
                      const char *path, struct failure *failure)
 {

@@ -4,7 +4,7 @@
 #ifndef HOIST_CLI_FILES_DENSE_OUTPUT_H
 #define HOIST_CLI_FILES_DENSE_OUTPUT_H
 
-#include "dense_rows.h"
+#include "files/dense_rows.h"
 
 /* Finds out, before any long work and leaving no trace, whether the file can be written. */
 bool dense_output_check(MPI_Comm comm, const char *path, struct failure *failure);

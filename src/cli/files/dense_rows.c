@@ -1,4 +1,5 @@
-#include "dense_rows.h"
+/* An entry sink that adds a file's entries into dense rows. */
+#include "files/dense_rows.h"
 
 #include <stdlib.h>
 
@@ -26,7 +27,7 @@ static bool add_entries(void *self, const struct entry *entries, int count)
 bool dense_rows_read(struct dense_rows *rows, struct matrix_input *input, struct failure *failure)
 {
     const struct entry_sink sink = {.self = rows, .take = add_entries};
-    return matrix_input_deal(input, &sink, failure);
+    return matrix_input_distribute(input, &sink, failure);
 }
 
 void dense_rows_free(struct dense_rows *rows)

@@ -2,7 +2,7 @@
 #ifndef HOIST_CLI_FILES_DENSE_ROWS_H
 #define HOIST_CLI_FILES_DENSE_ROWS_H
 
-#include "matrix_input.h"
+#include "files/matrix_input.h"
 
 struct dense_rows {
     struct row_split split;

@@ -1,7 +1,7 @@
-/* Rank 0 parses a batch of entries, sorts it by owner and scatters it, until the file ends. So the
- * file is read once, only rank 0 needs to see it, and a rank holds its own entries and one batch.
- */
-#include "market_input.h"
+/* Rank 0 parses a batch of entries, sorts it by the rank that holds each row and scatters it, until
+ * the file ends. So the file is read once, only rank 0 needs to see it, and a rank holds its own
+ * entries and one batch. */
+#include "files/market_input.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@ enum { BATCH_ENTRIES = 1 << 16 };
 
 struct batch {
     struct entry *entries; /* on rank 0 as parsed, then on every rank its own */
-    struct entry *sorted;  /* by owner */
+    struct entry *sorted;  /* by rank */
     int *counts;           /* of each rank's entries in `sorted` */
     int *starts;
     MPI_Datatype entry_type;
@@ -39,24 +39,24 @@ static bool parse_batch(struct market_reader *reader, struct entry *entries, int
 }
 
 /* A stable counting sort, so that repeated entries add up in one order on any number of ranks. */
-static void sort_by_owner(const struct batch *batch, int count, struct row_split split)
+static void sort_by_rank(const struct batch *batch, int count, struct row_split split)
 {
     const int ranks = split.ranks;
     memset(batch->counts, 0, (size_t)ranks * sizeof *batch->counts);
     for (int i = 0; i < count; i++)
-        batch->counts[row_split_owner(&split, batch->entries[i].row)]++;
+        batch->counts[row_split_rank(&split, batch->entries[i].row)]++;
     for (int rank = 0, end = 0; rank < ranks; rank++) {
         end += batch->counts[rank];
         batch->starts[rank] = end;
     }
     for (int i = count - 1; i >= 0; i--) {
-        const int owner = row_split_owner(&split, batch->entries[i].row);
-        batch->sorted[--batch->starts[owner]] = batch->entries[i];
+        const int rank = row_split_rank(&split, batch->entries[i].row);
+        batch->sorted[--batch->starts[rank]] = batch->entries[i];
     }
 }
 
-static bool deal_batches(struct matrix_input *input, const struct batch *batch,
-                         const struct entry_sink *sink, struct failure *failure)
+static bool scatter_batches(struct matrix_input *input, const struct batch *batch,
+                            const struct entry_sink *sink, struct failure *failure)
 {
     for (;;) {
         int count = 0;
@@ -65,7 +65,7 @@ static bool deal_batches(struct matrix_input *input, const struct batch *batch,
         if (!agree(input->comm, ok, failure))
             return false;
         if (input->rank == 0)
-            sort_by_owner(batch, count, matrix_input_rows(input));
+            sort_by_rank(batch, count, matrix_input_rows(input));
         MPI_Bcast(&count, 1, MPI_INT, 0, input->comm);
         if (count == 0)
             return true;
@@ -87,8 +87,8 @@ bool market_input_open(struct matrix_input *input, struct failure *failure)
     return agree(input->comm, ok, failure);
 }
 
-bool market_input_deal(struct matrix_input *input, const struct entry_sink *sink,
-                       struct failure *failure)
+bool market_input_distribute(struct matrix_input *input, const struct entry_sink *sink,
+                             struct failure *failure)
 {
     struct batch batch = {.entries = calloc(BATCH_ENTRIES, sizeof(struct entry)),
                           .sorted = calloc(BATCH_ENTRIES, sizeof(struct entry)),
@@ -98,7 +98,7 @@ bool market_input_deal(struct matrix_input *input, const struct entry_sink *sink
     MPI_Type_commit(&batch.entry_type);
     const bool allocated = batch.entries && batch.sorted && batch.counts && batch.starts;
     const bool ok = matrix_input_allocated(input, allocated, failure) &&
-                    deal_batches(input, &batch, sink, failure);
+                    scatter_batches(input, &batch, sink, failure);
     MPI_Type_free(&batch.entry_type);
     free(batch.entries);
     free(batch.sorted);

@@ -1,4 +1,4 @@
-/* What a matrix file says of itself, and its entries, in the same terms for every kind of file. */
+/* A matrix file's header and entries, in the same form for every file format. */
 #ifndef HOIST_CLI_FILES_MATRIX_HEADER_H
 #define HOIST_CLI_FILES_MATRIX_HEADER_H
 

@@ -1,7 +1,8 @@
-#include "matrix_input.h"
+/* Detects a file's format, and passes each call to that format's reader. */
+#include "files/matrix_input.h"
 
-#include "market_input.h"
-#include "npy_input.h"
+#include "files/market_input.h"
+#include "files/npy_input.h"
 
 #include <errno.h>
 #include <string.h>
@@ -37,8 +38,8 @@ bool matrix_input_open(struct matrix_input *input, MPI_Comm comm, const char *pa
     return ok;
 }
 
-bool matrix_input_check_room(const struct matrix_input *input, double bytes,
-                             struct failure *failure)
+bool matrix_input_check_memory(const struct matrix_input *input, double bytes,
+                               struct failure *failure)
 {
     MPI_Comm node = MPI_COMM_NULL;
     int neighbours = 0;
@@ -58,11 +59,11 @@ bool matrix_input_check_room(const struct matrix_input *input, double bytes,
     return agree(input->comm, ok, failure);
 }
 
-bool matrix_input_deal(struct matrix_input *input, const struct entry_sink *sink,
-                       struct failure *failure)
+bool matrix_input_distribute(struct matrix_input *input, const struct entry_sink *sink,
+                             struct failure *failure)
 {
-    return input->is_npy ? npy_input_deal(input, sink, failure)
-                         : market_input_deal(input, sink, failure);
+    return input->is_npy ? npy_input_distribute(input, sink, failure)
+                         : market_input_distribute(input, sink, failure);
 }
 
 void matrix_input_close(struct matrix_input *input)

@@ -3,9 +3,9 @@
 #ifndef HOIST_CLI_FILES_MATRIX_INPUT_H
 #define HOIST_CLI_FILES_MATRIX_INPUT_H
 
-#include "matrix_market.h"
-#include "npy.h"
-#include "row_split.h"
+#include "files/matrix_market.h"
+#include "files/npy.h"
+#include "files/row_split.h"
 
 struct matrix_input {
     MPI_Comm comm;
@@ -40,10 +40,10 @@ bool matrix_input_open(struct matrix_input *input, MPI_Comm comm, const char *pa
                        struct failure *failure);
 
 /* Fails unless the nodes have the memory for `bytes`, spread evenly over the ranks. */
-bool matrix_input_check_room(const struct matrix_input *input, double bytes,
-                             struct failure *failure);
+bool matrix_input_check_memory(const struct matrix_input *input, double bytes,
+                               struct failure *failure);
 
-/* Always fails. Not collective. */
+/* Sets the message for a failed allocation, and returns false. Not collective. */
 static inline bool matrix_input_no_memory(const struct matrix_input *input, struct failure *failure)
 {
     return FAIL(failure, "%s: rank %d has no memory for its part; use more nodes", input->path,
@@ -59,8 +59,8 @@ static inline bool matrix_input_allocated(const struct matrix_input *input, bool
 
 /* Hands every nonzero entry, mirror images included, to its row's rank. Fails on a NaN or infinity.
  */
-bool matrix_input_deal(struct matrix_input *input, const struct entry_sink *sink,
-                       struct failure *failure);
+bool matrix_input_distribute(struct matrix_input *input, const struct entry_sink *sink,
+                             struct failure *failure);
 
 /* Does nothing to an input that is all zeros. */
 void matrix_input_close(struct matrix_input *input);

@@ -1,4 +1,5 @@
-#include "matrix_market.h"
+/* The Matrix Market parser: the banner, the size line, then one entry a line. */
+#include "files/matrix_market.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef HOIST_CLI_FILES_MATRIX_MARKET_H
 #define HOIST_CLI_FILES_MATRIX_MARKET_H
 
-#include "matrix_header.h"
-#include "text_reader.h"
+#include "files/matrix_header.h"
+#include "files/text_reader.h"
 
 struct market_reader {
     struct text_reader text;

@@ -1,4 +1,5 @@
-#include "npy.h"
+/* Parses and writes the header of a .npy file, and decodes its values. */
+#include "files/npy.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -3,8 +3,8 @@
 #ifndef HOIST_CLI_FILES_NPY_H
 #define HOIST_CLI_FILES_NPY_H
 
-#include "failure.h"
-#include "matrix_header.h"
+#include "common/failure.h"
+#include "files/matrix_header.h"
 
 #include <inttypes.h>
 

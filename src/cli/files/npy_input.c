@@ -1,6 +1,6 @@
 /* A rank's rows are a rectangle of the file's lines, which are rows or columns. It is read in tiles
  * that stay in the cache while they are turned into entries. */
-#include "npy_input.h"
+#include "files/npy_input.h"
 
 #include <errno.h>
 #include <math.h>
@@ -25,7 +25,8 @@ static bool read_own_header(struct matrix_input *input, struct failure *failure)
     return npy_read_header(input->file, status.st_size, input->path, &input->npy, failure);
 }
 
-/* Rank 0 goes first, since opening a named pipe again could wait for ever. */
+/* Rank 0 checks the file before the others open it, since opening a named pipe again could block
+ * for ever. */
 bool npy_input_open(struct matrix_input *input, struct failure *failure)
 {
     if (!agree(input->comm, input->rank != 0 || read_own_header(input, failure), failure))
@@ -125,8 +126,8 @@ static bool read_rectangle(const struct matrix_input *input, struct tile all, un
     return true;
 }
 
-bool npy_input_deal(const struct matrix_input *input, const struct entry_sink *sink,
-                    struct failure *failure)
+bool npy_input_distribute(const struct matrix_input *input, const struct entry_sink *sink,
+                          struct failure *failure)
 {
     const struct row_split own = matrix_input_rows(input);
     const struct tile all = input->npy.by_columns

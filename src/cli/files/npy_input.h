@@ -2,13 +2,13 @@
 #ifndef HOIST_CLI_FILES_NPY_INPUT_H
 #define HOIST_CLI_FILES_NPY_INPUT_H
 
-#include "matrix_input.h"
+#include "files/matrix_input.h"
 
 /* Fills the input's headers. Rank 0 has the file open. Collective. */
 bool npy_input_open(struct matrix_input *input, struct failure *failure);
 
-/* As matrix_input_deal. Collective. */
-bool npy_input_deal(const struct matrix_input *input, const struct entry_sink *sink,
-                    struct failure *failure);
+/* As matrix_input_distribute. Collective. */
+bool npy_input_distribute(const struct matrix_input *input, const struct entry_sink *sink,
+                          struct failure *failure);
 
 #endif

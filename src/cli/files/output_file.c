@@ -1,4 +1,5 @@
-#include "output_file.h"
+/* Writes to a temporary file in the target's folder, and renames it when it is complete. */
+#include "files/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -48,7 +49,7 @@ bool output_file_is_stream(const char *path)
     return output_file_is_standard(path) || is_pipe_or_device(path);
 }
 
-void output_file_survive_limits(void)
+void output_file_ignore_sigxfsz(void)
 {
     signal(SIGXFSZ, SIG_IGN);
 }
@@ -105,7 +106,7 @@ bool output_file_open(struct output_file *output, const char *path, struct failu
         output->file = fopen(path, "w");
         return output->file || cannot_write(path, errno, failure);
     }
-    output_file_survive_limits();
+    output_file_ignore_sigxfsz();
     mode_t mode = 0;
     int error = find_target(output, &mode);
     if (!error)
@@ -151,4 +152,14 @@ bool output_file_close(struct output_file *output, struct failure *failure)
         unlink(output->temporary);
     output->file = NULL;
     return !error || cannot_write(output->name, error, failure);
+}
+
+bool output_file_check_distinct(const char *flag, const char *path, char *const *inputs, int count,
+                                struct failure *failure)
+{
+    for (int i = 0; path && i < count; i++) {
+        if (output_file_is(path, inputs[i]))
+            return FAIL(failure, "%s %s would overwrite the input %s", flag, path, inputs[i]);
+    }
+    return true;
 }

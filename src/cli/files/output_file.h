@@ -3,7 +3,7 @@
 #ifndef HOIST_CLI_FILES_OUTPUT_FILE_H
 #define HOIST_CLI_FILES_OUTPUT_FILE_H
 
-#include "failure.h"
+#include "common/failure.h"
 
 struct output_file {
     FILE *file;
@@ -15,14 +15,20 @@ struct output_file {
 /* Whether writing to `path` writes to the existing file `other`, under any name. */
 bool output_file_is(const char *path, const char *other);
 
-/* This includes /dev/stdout, and the name of a file that the shell has sent standard output to. */
+/* Fails if `path`, the value of `flag` or NULL, is one of the `count` inputs under any name. */
+bool output_file_check_distinct(const char *flag, const char *path, char *const *inputs, int count,
+                                struct failure *failure);
+
+/* Whether the path is standard output. This includes /dev/stdout, and the name of a file that the
+ * shell has sent standard output to. */
 bool output_file_is_standard(const char *path);
 
 /* Whether the path is written directly. */
 bool output_file_is_stream(const char *path);
 
-/* Past a limit on file sizes, lets a write fail, so that the unfinished file can be removed. */
-void output_file_survive_limits(void);
+/* Makes a write past `ulimit -f` fail instead of killing the process, so that the unfinished file
+ * can be removed. */
+void output_file_ignore_sigxfsz(void);
 
 /* Finds out, before any long work and leaving no trace, whether output_file_open will succeed. */
 bool output_file_check(const char *path, struct failure *failure);

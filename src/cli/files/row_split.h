@@ -1,4 +1,5 @@
-/* Rows divided into equal runs in rank order, the first ranks taking one more if need be. */
+/* A contiguous row partition in rank order. If the rows do not divide evenly, the first ranks take
+ * one more. */
 #ifndef HOIST_CLI_FILES_ROW_SPLIT_H
 #define HOIST_CLI_FILES_ROW_SPLIT_H
 
@@ -20,7 +21,7 @@ static inline struct row_split row_split_make(int64_t total, int rank, int ranks
                               .count = each + (rank < longer)};
 }
 
-static inline int row_split_owner(const struct row_split *split, int64_t row)
+static inline int row_split_rank(const struct row_split *split, int64_t row)
 {
     const int64_t each = split->total / split->ranks, longer = split->total % split->ranks;
     return (int)(each == 0 || row < longer * (each + 1) ? row / (each + 1) : (row - longer) / each);

@@ -1,44 +1,45 @@
-#include "sparse_rows.h"
+/* An entry sink that collects a file's entries, and then sorts them into CSR form. */
+#include "files/sparse_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A rank's entries as they arrive. */
-struct pile {
+/* A rank's entries in coordinate form, in the file's order. */
+struct entry_list {
     struct entry *entries;
     size_t count, capacity;
 };
 
-static bool pile_take(void *self, const struct entry *entries, int count)
+static bool append_entries(void *self, const struct entry *entries, int count)
 {
-    struct pile *const pile = self;
-    const size_t needed = pile->count + (size_t)count;
-    if (needed > pile->capacity) {
+    struct entry_list *const list = self;
+    const size_t needed = list->count + (size_t)count;
+    if (needed > list->capacity) {
         const size_t capacity = needed + needed / 2;
-        struct entry *const grown = reallocarray(pile->entries, capacity, sizeof *grown);
+        struct entry *const grown = reallocarray(list->entries, capacity, sizeof *grown);
         if (!grown)
             return false;
-        pile->entries = grown;
-        pile->capacity = capacity;
+        list->entries = grown;
+        list->capacity = capacity;
     }
     for (int i = 0; i < count; i++)
-        pile->entries[pile->count++] = entries[i];
+        list->entries[list->count++] = entries[i];
     return true;
 }
 
 /* A stable counting sort by row. */
-static void compress(const struct pile *pile, const struct sparse_rows *rows)
+static void compress(const struct entry_list *list, const struct sparse_rows *rows)
 {
     const struct row_split split = rows->split;
-    for (size_t i = 0; i < pile->count; i++)
-        rows->row_starts[pile->entries[i].row - split.first]++;
+    for (size_t i = 0; i < list->count; i++)
+        rows->row_starts[list->entries[i].row - split.first]++;
     /* Each row's start first stands at its end, and moves back as the row fills. */
     for (int64_t row = 0, end = 1; row <= split.count; row++) {
         end += rows->row_starts[row];
         rows->row_starts[row] = end;
     }
-    for (size_t i = pile->count; i-- > 0;) {
-        const struct entry *const entry = &pile->entries[i];
+    for (size_t i = list->count; i-- > 0;) {
+        const struct entry *const entry = &list->entries[i];
         const int64_t place = --rows->row_starts[entry->row - split.first] - 1;
         rows->columns[place] = entry->column + 1;
         memcpy(&rows->values[place * rows->parts], entry->value,
@@ -58,20 +59,20 @@ bool sparse_rows_read(struct sparse_rows *rows, struct matrix_input *input, stru
 {
     const struct row_split split = matrix_input_rows(input);
     *rows = (struct sparse_rows){.split = split, .parts = matrix_parts(&input->header)};
-    struct pile pile = {0};
-    const struct entry_sink sink = {.self = &pile, .take = pile_take};
-    bool ok = matrix_input_deal(input, &sink, failure);
+    struct entry_list list = {0};
+    const struct entry_sink sink = {.self = &list, .take = append_entries};
+    bool ok = matrix_input_distribute(input, &sink, failure);
     if (ok) {
-        rows->entries = (int64_t)pile.count;
+        rows->entries = (int64_t)list.count;
         rows->row_starts = calloc((size_t)split.count + 1, sizeof(int64_t));
-        rows->columns = calloc(pile.count + 1, sizeof(int64_t));
-        rows->values = calloc(pile.count + 1, (size_t)rows->parts * sizeof(double));
+        rows->columns = calloc(list.count + 1, sizeof(int64_t));
+        rows->values = calloc(list.count + 1, (size_t)rows->parts * sizeof(double));
         ok = matrix_input_allocated(input, rows->row_starts && rows->columns && rows->values,
                                     failure);
     }
     if (ok)
-        compress(&pile, rows);
-    free(pile.entries);
+        compress(&list, rows);
+    free(list.entries);
     return ok;
 }
 

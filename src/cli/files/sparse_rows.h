@@ -2,7 +2,7 @@
 #ifndef HOIST_CLI_FILES_SPARSE_ROWS_H
 #define HOIST_CLI_FILES_SPARSE_ROWS_H
 
-#include "matrix_input.h"
+#include "files/matrix_input.h"
 
 /* Compressed rows. Positions and columns count from 1, so that the library's messages count as the
  * file does. */

@@ -1,5 +1,6 @@
-/* The command never calls setlocale, so strtod and the character classes are those of "C". */
-#include "text_reader.h"
+/* Splits text into words and parses numbers as other programs print them. The command never calls
+ * setlocale, so strtod and the character classes are those of "C". */
+#include "files/text_reader.h"
 
 #include <ctype.h>
 #include <errno.h>

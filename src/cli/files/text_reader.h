@@ -2,7 +2,7 @@
 #ifndef HOIST_CLI_FILES_TEXT_READER_H
 #define HOIST_CLI_FILES_TEXT_READER_H
 
-#include "failure.h"
+#include "common/failure.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,25 @@
+/* The command lines of the subcommands that open devices. */
+#ifndef HOIST_CLI_COMMON_ARGUMENTS_H
+#define HOIST_CLI_COMMON_ARGUMENTS_H
+
+#include "common/failure.h"
+
+/* The strings are argv's. What was not given is NULL. */
+struct arguments {
+    const char *options;
+    const char *method;
+    const char *output;
+    const char *index;
+    const char *interval;
+    const char *vectors;
+    char *const *files;
+    int file_count;
+};
+
+/* Reads the flags, which may stand anywhere, and checks the library's options. `flags` has the
+ * letters of those allowed: 'O' for --options, 'm' for --method, 'o' for -o and --output, 'i'
+ * for --index, 'I' for --interval, 'v' for --vectors. */
+bool arguments_parse(struct arguments *arguments, const char *flags, int argc, char **argv,
+                     struct failure *failure);
+
+#endif
