@@ -43,6 +43,7 @@ endfunction()
 set(HOIST_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
     "Public test matrices; the tests that read them are skipped if the folder is missing")
 
+add_subdirectory(support)
 add_subdirectory(api)
 add_subdirectory(library)
 add_subdirectory(dense)

@@ -26,8 +26,9 @@ if(HOIST_HAVE_THREAD_SANITIZER)
   get_target_property(kernels host_kernels_f64 SOURCES)
   list(APPEND sanitized ${kernels})
   list(TRANSFORM sanitized PREPEND ${PROJECT_SOURCE_DIR}/src/)
-  add_executable(test_batch_races threads.c other_types.c ../library/checks.c ${sanitized})
-  target_include_directories(test_batch_races PRIVATE ../library ${PROJECT_SOURCE_DIR}/src
+  add_executable(test_batch_races threads.c other_types.c ../support/check.c ../support/status.c
+                                  ${sanitized})
+  target_include_directories(test_batch_races PRIVATE ../support ${PROJECT_SOURCE_DIR}/src
                              ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(test_batch_races PRIVATE KERNEL_SUFFIX=f64 KERNEL_REAL=double
                              KERNEL_COMPLEX=0)

@@ -1,5 +1,5 @@
 /* Copies, products, sums and axpys of single matrices on a queue. */
-#include "harness.h"
+#include "suites.h"
 
 static const int64_t sizes[] = {0, 1, 2, 7, 33, 70};
 

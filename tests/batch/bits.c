@@ -1,5 +1,5 @@
 /* A member's result depends on that member alone, to the last bit. */
-#include "harness.h"
+#include "suites.h"
 
 static const int64_t sizes[] = {3, 6, 9, 18, 35, 67};
 

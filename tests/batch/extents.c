@@ -1,5 +1,5 @@
 /* Counts and distances that overflow a grid's dimension or a 32-bit index. */
-#include "harness.h"
+#include "suites.h"
 
 /* Small whole numbers make a product exact, and so the same in every member. */
 static void make_exact(struct problem *p)

@@ -1,5 +1,5 @@
 /* One member fails. It gets its own info, and its neighbours keep the bits that they had. */
-#include "harness.h"
+#include "suites.h"
 
 enum { MEMBERS = 4 };
 static const int64_t sizes[] = {2, 5, 8, 13, 37, 67};

@@ -1,20 +1,23 @@
-/* Usage: test_batch OPTIONS [SUITE_OR_TEST...] [ROUTINE...] [TYPE...]
- * Runs what is named, or all, each test on a new queue with those options. The routines are lu,
- * lu_solve, cholesky, cholesky_solve, qr, least_squares, eigh, pencil and multiply, and the types
- * f32, f64, c32 and c64. A test draws the same numbers whatever else is run; a number in
- * HOIST_TEST_SEED makes them others. */
-#include "harness.h"
+/* Usage: test_batch OPTIONS [SUITE_OR_TEST...] [ROUTINE...] [TYPE...] [--list]
+ * Runs each test on a new queue with those options. The routines are lu, lu_solve, cholesky,
+ * cholesky_solve, qr, least_squares, eigh, pencil and multiply, and the types f32, f64, c32 and
+ * c64. A test draws the same numbers whatever else is run. */
+#include "suites.h"
 
-static const struct {
-    const char *name;
-    const struct queue_test *tests;
-} all_suites[] = {{"queues", queue_tests},    {"arithmetic", arithmetic_tests},
-                  {"sweeps", sweep_tests},    {"failures", failure_tests},
-                  {"matrices", matrix_tests}, {"bits", bit_tests},
-                  {"misuse", misuse_tests},   {"resources", resource_tests},
-                  {"extents", extent_tests},  {"thresholds", threshold_tests}};
+static const struct suite queue_suites[] = {{"queues", queue_tests},
+                                            {"arithmetic", arithmetic_tests},
+                                            {"sweeps", sweep_tests},
+                                            {"failures", failure_tests},
+                                            {"matrices", matrix_tests},
+                                            {"bits", bit_tests},
+                                            {"misuse", misuse_tests},
+                                            {"resources", resource_tests},
+                                            {"extents", extent_tests},
+                                            {"thresholds", threshold_tests},
+                                            {0}};
 
 static const char *job_options;
+static unsigned chosen_routines, chosen_types;
 
 const char *queue_options(const char *more)
 {
@@ -30,77 +33,62 @@ hoist_queue *open_queue(const char *more)
     return queue;
 }
 
-struct selection {
-    char **words;
-    int count, unused;
-    unsigned routines, types;
-};
-
-static bool is_named(const struct selection *s, const char *name)
-{
-    for (int i = 0; i < s->count; i++)
-        if (strcmp(s->words[i], name) == 0)
-            return true;
-    return false;
-}
-
-/* The set of the names that are among the words, or all if none is. */
-static unsigned select_among(struct selection *s, const char *const *names, int count)
+/* Removes the arguments that are among the names. Returns their set, or all if there is none. */
+static unsigned take_names(int *argc, char **argv, const char *const *names, int count)
 {
     unsigned set = 0;
-    for (int i = 0; i < count; i++)
-        set |= (unsigned)is_named(s, names[i]) << i;
-    s->unused -= __builtin_popcount(set);
+    int kept = 2;
+    for (int i = 2; i < *argc; i++) {
+        int k = 0;
+        while (k < count && strcmp(argv[i], names[k]) != 0)
+            k++;
+        if (k < count)
+            set |= ONLY(k);
+        else
+            argv[kept++] = argv[i];
+    }
+    *argc = kept;
     return set ? set : ~0U;
 }
 
-static void run_test(const struct queue_test *test, const struct selection *s)
+static int run_on_queue(const void *entry)
 {
-    const char *chosen = getenv("HOIST_TEST_SEED");
-    const uint64_t first_seed = 1 + (chosen ? 1000 * strtoull(chosen, NULL, 10) : 0);
+    const struct queue_test *test = entry;
     hoist_queue *queue = open_queue("");
-    printf("%s\n", test->name);
-    fflush(stdout);
-    if (test->once) {
-        describe("%s", test->name);
-        seed(first_seed);
+    if (test->once)
         test->once(queue);
-    }
     for (int i = 0; i < ROUTINES * SCALAR_TYPES; i++) {
         const enum routine routine = i / SCALAR_TYPES;
         const hoist_type type = i % SCALAR_TYPES;
-        if (!(test->routines & s->routines & ONLY(routine)) || !(s->types & ONLY(type)))
+        if (!is_in(routine, test->routines & chosen_routines) || !(chosen_types & ONLY(type)))
             continue;
         describe("%s %s %s", test->name, routine_names[routine], type_names[type]);
-        seed(first_seed + (uint64_t)i);
+        seed(first_seed() + (uint64_t)i);
         test->each(queue, routine, type);
         free_scratch();
     }
-    free_scratch();
     OK(hoist_queue_destroy(queue));
+    return 0;
 }
 
 int main(int argc, char **argv)
 {
     CHECK(argc >= 2);
     job_options = argv[1];
-    struct selection s = {.words = argv + 2, .count = argc - 2, .unused = argc - 2};
-    s.routines = select_among(&s, routine_names, ROUTINES);
-    s.types = select_among(&s, type_names, SCALAR_TYPES);
-    int ran = 0, started;
-    for (int i = 0; i < COUNT(all_suites); i++) {
-        for (const struct queue_test *test = all_suites[i].tests; test->name; test++) {
-            if (s.unused > 0 && !is_named(&s, all_suites[i].name) && !is_named(&s, test->name))
-                continue;
-            run_test(test, &s);
-            ran++;
-        }
-    }
-    MPI_Initialized(&started);
-    CHECK(ran > 0 && !started);
+    chosen_routines = take_names(&argc, argv, routine_names, ROUTINES);
+    chosen_types = take_names(&argc, argv, type_names, SCALAR_TYPES);
+    const struct selection selection = read_selection(argc - 2, argv + 2);
     hoist_queue *queue = open_queue("");
-    print_worst_ratios();
-    printf("%d tests held on %s\n", ran, state_of(queue).device_name);
+    if (!selection.list_only)
+        printf("on %s\n", state_of(queue).device_name);
     OK(hoist_queue_destroy(queue));
+
+    const struct runner runner = {queue_suites, .test_size = sizeof(struct queue_test),
+                                  .run = run_on_queue};
+    run_tests(&runner, selection);
+    int started;
+    MPI_Initialized(&started);
+    CHECK(!started);
+    print_worst_ratios();
     return 0;
 }

@@ -1,6 +1,6 @@
 /* Matrices with structure, with repeated eigenvalues, with graded entries, and at the ends of the
  * type's range. */
-#include "harness.h"
+#include "suites.h"
 
 enum structure {
     ZERO,

@@ -1,5 +1,5 @@
 /* A bad argument fails a batched call, which writes nothing and leaves the queue usable. */
-#include "harness.h"
+#include "suites.h"
 
 /* Makes the call with one field of a fresh copy of the arguments changed. */
 #define REFUSED_WITH(change)                                                                       \

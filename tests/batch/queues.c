@@ -1,5 +1,5 @@
 /* Making queues, allocating through them, and ordering them. */
-#include "harness.h"
+#include "suites.h"
 
 enum { LENGTH = 100, BYTES = LENGTH * sizeof(double) };
 

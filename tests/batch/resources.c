@@ -1,6 +1,6 @@
 /* Waits, allocations, workspace and limits, as a queue's state shows them. The arrays belong to the
  * test's queue, so a second queue that does the work holds nothing but workspace. */
-#include "harness.h"
+#include "suites.h"
 
 #include <malloc.h>
 

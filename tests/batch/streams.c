@@ -8,7 +8,7 @@
 
 #define CUDA(call) CHECK((call) == cudaSuccess)
 
-enum { SKIPPED = 77, LENGTH = 1000 };
+enum { LENGTH = 1000 };
 
 static hoist_queue *wrap(cudaStream_t stream)
 {
@@ -142,10 +142,8 @@ int main(int argc, char **argv)
 {
     CHECK(argc == 2);
     int devices = 0;
-    if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) {
-        puts("skipped: there is no GPU");
-        return SKIPPED;
-    }
+    if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
+        skip("there is no GPU");
     cudaStream_t stream;
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     seed(1);

@@ -1,5 +1,5 @@
 /* Random members of many sizes, in every kind of batch and memory. */
-#include "harness.h"
+#include "suites.h"
 
 static void solve_random(hoist_queue *queue, struct problem p, struct shape shape,
                          struct placement placement)

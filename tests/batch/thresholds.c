@@ -3,7 +3,7 @@
 #include "batch/queue.h"
 #include "gpu/kernels/batch/table.h"
 
-#include "harness.h"
+#include "suites.h"
 
 /* The launches of one call, and the arguments of the last. */
 struct launches {

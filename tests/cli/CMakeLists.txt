@@ -1,6 +1,6 @@
 foreach(program distribution npy output print_entries reader)
   add_executable(cli_${program} ${program}.c)
-  target_link_libraries(cli_${program} PRIVATE hoist_files)
+  target_link_libraries(cli_${program} PRIVATE hoist_files test_harness)
 endforeach()
 add_executable(cli_on_terminal on_terminal.c)
 add_executable(cli_notes notes.c)

@@ -1,8 +1,9 @@
 /* Files of several batches, scattered to the ranks and gathered again. */
-#include "expect.h"
 #include "files/dense_output.h"
 #include "files/sparse_rows.h"
+#include "harness.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -54,19 +55,18 @@ static void check_sparse(int rank, int ranks)
     struct sparse_rows rows;
     struct failure failure = {""};
     write_tridiagonal(rank, "1 1 1\n");
-    if (EXPECT(read_sparse(&rows, &failure), failure.message)) {
-        int64_t right = 0;
-        for (int64_t row = 0; row < rows.split.count; row++)
-            right += row_is_right(&rows, row);
-        MPI_Allreduce(MPI_IN_PLACE, &right, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
-        EXPECT(right == ORDER, "every row is right, and on one rank");
-        EXPECT(rows.entries <= (int64_t)3 * (ORDER / ranks + 1), "a rank holds only its share");
-    }
+    CHECK_WITH(read_sparse(&rows, &failure), failure.message);
+    int64_t right = 0;
+    for (int64_t row = 0; row < rows.split.count; row++)
+        right += row_is_right(&rows, row);
+    MPI_Allreduce(MPI_IN_PLACE, &right, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    CHECK_WITH(right == ORDER, "every row is right, and on one rank");
+    CHECK_WITH(rows.entries <= (int64_t)3 * (ORDER / ranks + 1), "a rank holds only its share");
     sparse_rows_free(&rows);
 
     write_tridiagonal(rank, "1 1 1e999\n");
-    EXPECT(!read_sparse(&rows, &failure), "an overflow on the last line");
-    EXPECT(
+    CHECK_WITH(!read_sparse(&rows, &failure), "an overflow on the last line");
+    CHECK_WITH(
         strstr(failure.message, "distribution.mtx:100005: the value in row 1, column 1 is not fin"),
         failure.message);
     sparse_rows_free(&rows);
@@ -84,13 +84,14 @@ static void check_round_trip(int rank, int ranks, int64_t order, const char *nam
     for (int64_t i = 0; i < doubles; i++)
         written.values[i] = (rank + 1) / (3.0 + (double)i);
     struct failure failure = {""};
-    EXPECT(dense_output_write(&written, false, MPI_COMM_WORLD, name, &failure), failure.message);
+    CHECK_WITH(dense_output_write(&written, false, MPI_COMM_WORLD, name, &failure),
+               failure.message);
 
     struct matrix_input input;
-    EXPECT(matrix_input_open(&input, MPI_COMM_WORLD, name, &failure) &&
-               dense_rows_read(&read, &input, &failure),
-           failure.message);
-    EXPECT(memcmp(read.values, written.values, (size_t)doubles * sizeof(double)) == 0, "bits");
+    CHECK_WITH(matrix_input_open(&input, MPI_COMM_WORLD, name, &failure) &&
+                   dense_rows_read(&read, &input, &failure),
+               failure.message);
+    CHECK_WITH(memcmp(read.values, written.values, (size_t)doubles * sizeof(double)) == 0, "bits");
     matrix_input_close(&input);
     dense_rows_free(&written);
     dense_rows_free(&read);
@@ -110,11 +111,11 @@ static void check_failed_write(int rank, int ranks)
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){ORDER, usual.rlim_max});
     const bool written = dense_output_write(&rows, true, MPI_COMM_WORLD, binary_path, &failure);
     setrlimit(RLIMIT_FSIZE, &usual);
-    EXPECT(!written && strstr(failure.message, "distribution.npy: File too large"),
-           failure.message);
-    EXPECT(stat(binary_path, &after) == 0 && after.st_ino == before.st_ino &&
-               after.st_size == before.st_size,
-           "the earlier file");
+    CHECK_WITH(!written && strstr(failure.message, "distribution.npy: File too large"),
+               failure.message);
+    CHECK_WITH(stat(binary_path, &after) == 0 && after.st_ino == before.st_ino &&
+                   after.st_size == before.st_size,
+               "the earlier file");
     dense_rows_free(&rows);
 }
 
@@ -133,5 +134,5 @@ int main(void)
         remove(binary_path);
     }
     MPI_Finalize();
-    return unmet > 0;
+    return 0;
 }

@@ -1,11 +1,11 @@
 /* .npy files of every type and order, read by all ranks, and malformed ones. */
-#include "expect.h"
 #include "files/dense_rows.h"
+#include "harness.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define COUNT(array) (sizeof(array) / sizeof(array)[0])
 #define DICTIONARY(type, shape) "{'descr': " type ", 'fortran_order': False, 'shape': " shape ", }"
 
 static const char path[] = "npy_test.npy";
@@ -60,9 +60,10 @@ static void check_values(void)
         struct dense_rows rows;
         struct failure failure = {""};
         write_file(cases[i].version, cases[i].dictionary, cases[i].stored, cases[i].bytes);
-        if (EXPECT(read_file(&rows, &failure), failure.message) && rank == 0)
-            EXPECT(rows.values[0] == cases[i].real && rows.values[1] == cases[i].imaginary,
-                   cases[i].dictionary);
+        CHECK_WITH(read_file(&rows, &failure), failure.message);
+        if (rank == 0)
+            CHECK_WITH(rows.values[0] == cases[i].real && rows.values[1] == cases[i].imaginary,
+                       cases[i].dictionary);
         dense_rows_free(&rows);
     }
 }
@@ -84,14 +85,14 @@ static void check_places(int m, int n, bool by_columns)
     struct dense_rows rows;
     struct failure failure = {""};
     int64_t right = 0;
-    EXPECT(read_file(&rows, &failure), failure.message);
+    CHECK_WITH(read_file(&rows, &failure), failure.message);
     for (int64_t j = 0; j < rows.columns; j++)
         for (int64_t k = 0, i = rows.split.first; k < rows.split.count; k++, i++)
             right +=
                 dense_rows_column(&rows, j)[2 * k] == (double)(by_columns ? i + j * m : j + i * n);
-    EXPECT(rows.split.count <= m / ranks + 1, "a rank holds only its share");
+    CHECK_WITH(rows.split.count <= m / ranks + 1, "a rank holds only its share");
     MPI_Allreduce(MPI_IN_PLACE, &right, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
-    EXPECT(right == (int64_t)count, dictionary);
+    CHECK_WITH(right == (int64_t)count, dictionary);
     dense_rows_free(&rows);
 }
 
@@ -121,9 +122,9 @@ static void check_refusals(void)
         struct dense_rows rows;
         struct failure failure = {""};
         write_file(cases[i].version, cases[i].dictionary, values, sizeof values);
-        EXPECT(!read_file(&rows, &failure), cases[i].dictionary);
-        EXPECT(strstr(failure.message, path) && strstr(failure.message, cases[i].cause),
-               failure.message);
+        CHECK_WITH(!read_file(&rows, &failure), cases[i].dictionary);
+        CHECK_WITH(strstr(failure.message, path) && strstr(failure.message, cases[i].cause),
+                   failure.message);
         dense_rows_free(&rows);
     }
 }
@@ -142,5 +143,5 @@ int main(void)
     if (rank == 0)
         remove(path);
     MPI_Finalize();
-    return unmet > 0;
+    return 0;
 }

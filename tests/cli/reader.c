@@ -1,15 +1,14 @@
 /* The Matrix Market reader, on files as people save them and on malformed ones. */
-#include "expect.h"
 #include "files/matrix_market.h"
+#include "harness.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define BANNER "%%MatrixMarket matrix "
 #define SPARSE BANNER "coordinate real general\n"
 #define ARRAY BANNER "array real general\n"
-#define COUNT(array) (sizeof(array) / sizeof(array)[0])
-
 /* A 2 x 2 matrix, row by row. */
 struct matrix {
     double real[4], imaginary[4];
@@ -137,18 +136,19 @@ static void expect_matrix(const char *text, const struct matrix *expected)
 {
     struct matrix matrix;
     struct failure failure = {""};
-    EXPECT(read_text(text, &matrix, &failure), failure.message);
+    CHECK_WITH(read_text(text, &matrix, &failure), failure.message);
     for (int i = 0; i < 4; i++)
-        EXPECT(matrix.real[i] == expected->real[i] && matrix.imaginary[i] == expected->imaginary[i],
-               text);
+        CHECK_WITH(matrix.real[i] == expected->real[i] &&
+                       matrix.imaginary[i] == expected->imaginary[i],
+                   text);
 }
 
 static void expect_refusal(const char *text, const char *message)
 {
     struct matrix matrix;
     struct failure failure = {""};
-    EXPECT(!read_text(text, &matrix, &failure), text);
-    EXPECT(strstr(failure.message, message) != NULL, failure.message);
+    CHECK_WITH(!read_text(text, &matrix, &failure), text);
+    CHECK_WITH(strstr(failure.message, message) != NULL, failure.message);
 }
 
 /* Comments and blanks may be of any length, and a word may not. */
@@ -172,5 +172,5 @@ int main(void)
     for (size_t i = 0; i < COUNT(malformed); i++)
         expect_refusal(malformed[i].text, malformed[i].message);
     check_long_lines();
-    return unmet > 0;
+    return 0;
 }

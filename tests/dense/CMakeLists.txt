@@ -1,7 +1,11 @@
-add_library(dense_support STATIC graded.c held.c limits.c whole.c)
-target_include_directories(dense_support PUBLIC .)
-target_link_libraries(dense_support PUBLIC test_support)
-target_compile_options(dense_support PUBLIC $<$<C_COMPILER_ID:GNU>:-fcx-fortran-rules>)
+# Matrices and arithmetic on the host, which do not link Hoist.
+add_library(dense_models STATIC graded.c whole.c)
+target_include_directories(dense_models PUBLIC .)
+target_link_libraries(dense_models PUBLIC test_values)
+target_compile_options(dense_models PUBLIC $<$<C_COMPILER_ID:GNU>:-fcx-fortran-rules>)
+
+add_library(dense_support STATIC held.c limits.c)
+target_link_libraries(dense_support PUBLIC dense_models test_support)
 
 add_executable(test_dense asymmetry.c cases.c factors.c recursive.c products.c subnormal.c)
 target_link_libraries(test_dense PRIVATE dense_support)

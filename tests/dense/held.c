@@ -9,11 +9,6 @@ struct device_array {
     void *data;
 };
 
-int64_t draw(int64_t count)
-{
-    return (int64_t)((uniform() + 1) / 2 * (double)count);
-}
-
 static int draw_divisor(int count)
 {
     int divisor = 1 + (int)draw(count);

@@ -50,9 +50,6 @@ struct held {
     struct device_array *device;
 };
 
-/* From 0 up to `count`, the same on every rank. */
-int64_t draw(int64_t count);
-
 /* Grids, blocks, sources, offsets and padding are drawn at random. Padding holds NaN. */
 struct held hold(hoist_context *context, hoist_type type, struct whole w, enum storage storage);
 /* The same for a layout that is filled in, apart from `leading` and `slab`. */

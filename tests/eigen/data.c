@@ -12,11 +12,8 @@ static const char *data_path(const char *folder, const char *name)
     const char *root = getenv("HOIST_TEST_DATA");
     char *path = scratch(PATH_BYTES, 1);
     snprintf(path, PATH_BYTES, "%s/%s", root ? root : "", folder);
-    if (!root || access(path, F_OK) != 0) {
-        printf("skipped: there is no $HOIST_TEST_DATA/%s\n", folder);
-        MPI_Finalize();
-        exit(77);
-    }
+    if (!root || access(path, F_OK) != 0)
+        skip("there is no $HOIST_TEST_DATA/%s", folder);
     snprintf(path, PATH_BYTES, "%s/%s/%s", root, folder, name);
     return path;
 }

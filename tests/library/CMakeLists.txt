@@ -1,13 +1,3 @@
-add_library(test_support STATIC checks.c fixture.c main.c models.c)
-target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC hoist_internal bench_problems)
-
-add_library(test_spy OBJECT spy.c)
-target_link_libraries(test_spy PUBLIC test_support)
-target_link_options(test_spy INTERFACE
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free
-                    LINKER:--wrap=posix_memalign)
-
 foreach(name binding foundation large)
   add_executable(test_${name} ${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)

@@ -50,6 +50,8 @@ int main(int argc, char **argv)
     }
     OK(hoist_context_destroy(context));
     free_scratch();
+    if (!fits)
+        skip("there is no GPU with 72 GB");
     MPI_Finalize();
-    return fits ? 0 : 77;
+    return 0;
 }

@@ -1,25 +1,16 @@
 /* A property: however a system's rows and fields are scaled, and whatever penalties it has, Hoist's
  * error is within a small multiple of that of PETSc's default solver, or of the tolerance. LU on
  * the unscaled system gives the solution. */
-#include "harness.h"
+#include "fixture.h"
 
 enum { SYSTEMS = 36, SIDE = 18, NODES = SIDE * SIDE };
 
 #define RTOL 1e-5
 #define SMALL_MULTIPLE 10
 
-static uint64_t state;
-
-/* In [0, 1), and the same on every rank. */
-static double draw(void)
-{
-    state = state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (double)(state >> 11) * 0x1p-53;
-}
-
 static int choose(int count)
 {
-    return (int)(draw() * count);
+    return (int)(random_fraction() * count);
 }
 
 enum boundary { IDENTITY_ROWS, PENALTY, BOUNDARIES };
@@ -37,12 +28,12 @@ struct recipe {
 
 static void draw_scales(struct recipe *r)
 {
-    const double front = 0.2 + 0.6 * draw();
+    const double front = 0.2 + 0.6 * random_fraction();
     for (PetscInt i = 0; i < r->order; i++) {
         const bool second = r->fields == 2 ? i % 2 : i >= r->order / 2;
         r->rows[i] = r->columns[i] = 1;
         if (r->scaling == BY_ROW)
-            r->rows[i] = pow(r->ratio, draw());
+            r->rows[i] = pow(r->ratio, random_fraction());
         else if (r->scaling == BY_REGION)
             r->rows[i] = (double)(i / r->fields % SIDE) < front * SIDE ? r->ratio : 1;
         else if (r->scaling == FIELDS_BOTH_WAYS && r->fields == 2)
@@ -55,17 +46,17 @@ static void draw_scales(struct recipe *r)
 static void draw_recipe(int number, struct recipe *r)
 {
     static const double reaches[] = {3, 8, 16, 40};
-    state = (uint64_t)number * UINT64_C(0x9e3779b97f4a7c15);
+    seed((uint64_t)number * UINT64_C(0x9e3779b97f4a7c15));
     r->fields = 1 + choose(2);
     r->order = r->fields * NODES;
     r->boundary = (enum boundary)choose(BOUNDARIES);
     r->scaling = (enum scaling)(number % SCALINGS);
-    r->wind = choose(3) == 0 ? 2 * draw() : 0;
-    r->contrast = choose(2) ? pow(10, 3 * draw()) : 1;
-    r->penalty = pow(10, 3 + 30 * pow(draw(), 2));
-    r->edge_value = choose(3) ? 300 * draw() : 0;
-    r->source = pow(10, -4 * draw());
-    r->ratio = pow(10, (2 * draw() - 1) * reaches[choose((int)COUNT(reaches))]);
+    r->wind = choose(3) == 0 ? 2 * random_fraction() : 0;
+    r->contrast = choose(2) ? pow(10, 3 * random_fraction()) : 1;
+    r->penalty = pow(10, 3 + 30 * pow(random_fraction(), 2));
+    r->edge_value = choose(3) ? 300 * random_fraction() : 0;
+    r->source = pow(10, -4 * random_fraction());
+    r->ratio = pow(10, (2 * random_fraction() - 1) * reaches[choose((int)COUNT(reaches))]);
     for (int node = 0; node < NODES; node++)
         r->conductivity[node] = (node % SIDE / 6 + node / SIDE / 6) % 2 ? r->contrast : 1;
     draw_scales(r);

@@ -15,11 +15,11 @@ printf 'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUM
     localedef --force --charmap="$scratch/characters" "$scratch/comma" 2>"$output" || (($? == 1))
 
 LC_ALL=C LOCPATH=$scratch run "$ranks" "$program" -malloc_debug -malloc_dump
-expect_lines 2 '^passed stays_on_the_device$'
+expect_lines 2 '^passed stays_on_the_device '
 expect_lines 1 '^hoist: the right-hand side is inconsistent.* 3\.00e-03 '
 expect_lines 0 '^\[ *[0-9]+\] *[0-9]+ bytes'
 cat "$output"
 
-run "$ranks" "$program" -errors
+run "$ranks" "$program" errors
 expect '^passed '
 cat "$output"

@@ -1,6 +1,6 @@
 /* Legal ways to change a matrix that leave PETSc's states as they were, or nearly. Each solve is
  * judged by MatMult. */
-#include "harness.h"
+#include "fixture.h"
 
 #include <hoist/petsc.h>
 

@@ -1,5 +1,5 @@
 /* The plug-in with PETSc's CUDA types: right answers, and nothing through the host. */
-#include "cuda_harness.h"
+#include "cuda_fixture.h"
 
 #include <hoist/petsc.h>
 
@@ -356,23 +356,23 @@ static PetscErrorCode routes_through_the_host(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"every_rank_is_an_owner", every_rank_is_an_owner},
-        {"sparse_solves", sparse_solves},
-        {"values_from_coo", values_from_coo},
-        {"changes_on_the_host", changes_on_the_host},
-        {"null_vector", null_vector},
-        {"preconditioner_alone", preconditioner_alone},
-        {"iterates_in_a_monitor", iterates_in_a_monitor},
-        {"dense_lu", dense_lu},
-        {"dense_cholesky", dense_cholesky},
-        {"routes_through_the_host", routes_through_the_host},
-        {"with_an_empty_rank", with_an_empty_rank},
-        {"begin_and_end", begin_and_end},
-        {"sparse_lu", sparse_lu},
-        {"sparse_cholesky", sparse_cholesky},
-        {"dense_iterative", dense_iterative},
-        {"converted_with_an_empty_rank", converted_with_an_empty_rank},
-        {NULL, NULL},
+        TEST(every_rank_is_an_owner),
+        TEST(sparse_solves),
+        TEST(values_from_coo),
+        TEST(changes_on_the_host),
+        TEST(null_vector),
+        TEST(preconditioner_alone),
+        TEST(iterates_in_a_monitor),
+        TEST(dense_lu),
+        TEST(dense_cholesky),
+        TEST(routes_through_the_host),
+        TEST(with_an_empty_rank),
+        TEST(begin_and_end),
+        TEST(sparse_lu),
+        TEST(sparse_cholesky),
+        TEST(dense_iterative),
+        TEST(converted_with_an_empty_rank),
+        {0},
     };
     int status = 1;
 
@@ -380,7 +380,7 @@ int main(int argc, char **argv)
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
     PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
     PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-    PetscCall(run_cuda_cases(cases, &status));
+    PetscCall(run_cuda_cases(cases, read_selection(argc - 1, argv + 1), &status));
     PetscCall(PetscFinalize());
     return status;
 }

@@ -1,5 +1,5 @@
 /* Misuse: a PETSc error on every rank, with a message that says what to do. */
-#include "harness.h"
+#include "fixture.h"
 
 static PetscErrorCode expect_solve_error(KSP ksp, const struct system *system, const char *text)
 {
@@ -230,19 +230,19 @@ static PetscErrorCode factor_too_large(void)
 }
 
 const struct test_case error_cases[] = {
-    {"bad_options", bad_options},
-    {"matrix_without_entries", matrix_without_entries},
-    {"rectangular_matrix", rectangular_matrix},
-    {"matrix_unassembled_on_one_rank", matrix_unassembled_on_one_rank},
-    {"coordinates_in_four_dimensions", coordinates_in_four_dimensions},
-    {"failure_as_error_on_request", failure_as_error_on_request},
-    {"error_in_a_callback", error_in_a_callback},
-    {"cholesky_of_nonsymmetric_matrix", cholesky_of_nonsymmetric_matrix},
+    TEST(bad_options),
+    TEST(matrix_without_entries),
+    TEST(rectangular_matrix),
+    TEST(matrix_unassembled_on_one_rank),
+    TEST(coordinates_in_four_dimensions),
+    TEST(failure_as_error_on_request),
+    TEST(error_in_a_callback),
+    TEST(cholesky_of_nonsymmetric_matrix),
 #if defined(PETSC_USE_COMPLEX)
-    {"cholesky_of_complex_symmetric_matrix", cholesky_of_complex_symmetric_matrix},
+    TEST(cholesky_of_complex_symmetric_matrix),
 #endif
-    {"factor_refusals", factor_refusals},
-    {"halves_must_pair_up", halves_must_pair_up},
-    {"factor_too_large", factor_too_large},
-    {NULL, NULL},
+    TEST(factor_refusals),
+    TEST(halves_must_pair_up),
+    TEST(factor_too_large),
+    {0},
 };

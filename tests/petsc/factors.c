@@ -1,5 +1,5 @@
 /* The factor package: -pc_type lu and cholesky with -pc_factor_mat_solver_type hoist. */
-#include "harness.h"
+#include "fixture.h"
 
 #include <string.h>
 
@@ -387,21 +387,21 @@ static PetscErrorCode factors_that_fill_a_device(void)
 }
 
 const struct test_case factor_cases[] = {
-    {"factors_of_each_type", factors_of_each_type},
-    {"factor_filled_in_pieces", factor_filled_in_pieces},
-    {"factors_with_empty_ranks", factors_with_empty_ranks},
-    {"factors_solve_columns", factors_solve_columns},
-    {"factor_follows_the_matrix", factor_follows_the_matrix},
-    {"factor_describes_itself", factor_describes_itself},
-    {"factors_fail_and_recover", factors_fail_and_recover},
-    {"factor_given_nan", factor_given_nan},
-    {"petsc_keeps_its_default", petsc_keeps_its_default},
-    {"factors_of_blocks", factors_of_blocks},
-    {NULL, NULL},
+    TEST(factors_of_each_type),
+    TEST(factor_filled_in_pieces),
+    TEST(factors_with_empty_ranks),
+    TEST(factors_solve_columns),
+    TEST(factor_follows_the_matrix),
+    TEST(factor_describes_itself),
+    TEST(factors_fail_and_recover),
+    TEST(factor_given_nan),
+    TEST(petsc_keeps_its_default),
+    TEST(factors_of_blocks),
+    {0},
 };
 
 const struct test_case small_device_cases[] = {
-    {"factors_on_the_host", factors_on_the_host},
-    {"factors_that_fill_a_device", factors_that_fill_a_device},
-    {NULL, NULL},
+    TEST(factors_on_the_host),
+    TEST(factors_that_fill_a_device),
+    {0},
 };

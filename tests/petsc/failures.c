@@ -1,5 +1,5 @@
 /* Bad numbers on one rank: a reason on every rank, and a solver that still works afterwards. */
-#include "harness.h"
+#include "fixture.h"
 
 enum { SIDE = 12, LAST = SIDE * SIDE - 1 };
 
@@ -138,9 +138,9 @@ static PetscErrorCode indefinite_matrix_under_cg(void)
 }
 
 const struct test_case failure_cases[] = {
-    {"bad_matrix_entries", bad_matrix_entries},
-    {"nan_in_right_hand_side", nan_in_right_hand_side},
-    {"petsc_preconditioner_fails_on_one_rank", petsc_preconditioner_fails_on_one_rank},
-    {"indefinite_matrix_under_cg", indefinite_matrix_under_cg},
-    {NULL, NULL},
+    TEST(bad_matrix_entries),
+    TEST(nan_in_right_hand_side),
+    TEST(petsc_preconditioner_fails_on_one_rank),
+    TEST(indefinite_matrix_under_cg),
+    {0},
 };

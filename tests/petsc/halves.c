@@ -1,5 +1,5 @@
 /* HoistKSPSolveBegin and HoistKSPSolveEnd. */
-#include "harness.h"
+#include "fixture.h"
 
 #include <hoist/petsc.h>
 
@@ -230,12 +230,11 @@ PetscErrorCode halves_must_pair_up(void)
     PetscFunctionReturn(0);
 }
 
-const struct test_case half_cases[] = {
-    {"halves_give_what_a_solve_gives", halves_give_what_a_solve_gives},
-    {"three_ksps_are_in_flight", three_ksps_are_in_flight},
-    {"a_background_preconditioner_is_kept", a_background_preconditioner_is_kept},
-    {"halves_take_a_nested_matrix", halves_take_a_nested_matrix},
-    {"halves_serve_any_solver", halves_serve_any_solver},
-    {"halves_take_guesses_and_null_spaces", halves_take_guesses_and_null_spaces},
-    {"halves_report_bad_numbers", halves_report_bad_numbers},
-    {NULL, NULL}};
+const struct test_case half_cases[] = {TEST(halves_give_what_a_solve_gives),
+                                       TEST(three_ksps_are_in_flight),
+                                       TEST(a_background_preconditioner_is_kept),
+                                       TEST(halves_take_a_nested_matrix),
+                                       TEST(halves_serve_any_solver),
+                                       TEST(halves_take_guesses_and_null_spaces),
+                                       TEST(halves_report_bad_numbers),
+                                       {0}};

@@ -4,7 +4,7 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-HOIST_OPTIONS="log=1 ${HOIST_OPTIONS:-} ${*:3}" run "$2" "$1" -hard
+HOIST_OPTIONS="log=1 ${HOIST_OPTIONS:-} ${*:3}" run "$2" "$1" hard
 expect_lines 11 '^passed '
 expect_lines 1 '^hoist: the KSP with no prefix did not solve its system: .* Try .*--take all'
 expect '^hoist: solve n=900 .* setup=[0-9.]*[1-9]'

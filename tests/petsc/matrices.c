@@ -1,5 +1,5 @@
 /* Matrix types, operators that stay in PETSc, and what moves when a matrix changes. */
-#include "harness.h"
+#include "fixture.h"
 
 struct work {
     int patterns, values, set_ups;
@@ -255,14 +255,9 @@ static PetscErrorCode reset_for_another_size(void)
 }
 
 const struct test_case matrix_cases[] = {
-    {"only_changes_move", only_changes_move},
-    {"reused_preconditioner", reused_preconditioner},
-    {"hidden_changes", hidden_changes},
-    {"other_matrix_types", other_matrix_types},
-    {"nested_matrix", nested_matrix},
-    {"subdomain_matrix", subdomain_matrix},
-    {"shell_operator", shell_operator},
-    {"separate_preconditioning_matrix", separate_preconditioning_matrix},
-    {"reset_for_another_size", reset_for_another_size},
-    {NULL, NULL},
+    TEST(only_changes_move),      TEST(reused_preconditioner),
+    TEST(hidden_changes),         TEST(other_matrix_types),
+    TEST(nested_matrix),          TEST(subdomain_matrix),
+    TEST(shell_operator),         TEST(separate_preconditioning_matrix),
+    TEST(reset_for_another_size), {0},
 };

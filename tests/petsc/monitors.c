@@ -1,5 +1,5 @@
 /* Monitors, histories, norm types and the user's own convergence test. */
-#include "harness.h"
+#include "fixture.h"
 
 struct watch {
     const struct system *system;
@@ -217,11 +217,11 @@ static PetscErrorCode default_test_keeps_its_variants(void)
 }
 
 const struct test_case monitor_cases[] = {
-    {"monitors_see_each_iterate", monitors_see_each_iterate},
-    {"monitor_on_one_rank", monitor_on_one_rank},
-    {"norm_types_match_petsc", norm_types_match_petsc},
-    {"no_norm_counts_iterations", no_norm_counts_iterations},
-    {"users_test_decides_alone", users_test_decides_alone},
-    {"default_test_keeps_its_variants", default_test_keeps_its_variants},
-    {NULL, NULL},
+    TEST(monitors_see_each_iterate),
+    TEST(monitor_on_one_rank),
+    TEST(norm_types_match_petsc),
+    TEST(no_norm_counts_iterations),
+    TEST(users_test_decides_alone),
+    TEST(default_test_keeps_its_variants),
+    {0},
 };

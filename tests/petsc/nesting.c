@@ -1,5 +1,5 @@
 /* Hoist around, inside and beside other solvers. */
-#include "harness.h"
+#include "fixture.h"
 
 #include <petscdmda.h>
 
@@ -241,12 +241,12 @@ static PetscErrorCode contexts_outlive_communicators(void)
 }
 
 const struct test_case nesting_cases[] = {
-    {"petsc_preconditioners", petsc_preconditioners},
-    {"inside_blocks", inside_blocks},
-    {"computed_operators", computed_operators},
-    {"inside_multigrid", inside_multigrid},
-    {"prefixed_solvers", prefixed_solvers},
-    {"types_set_in_code", types_set_in_code},
-    {"contexts_outlive_communicators", contexts_outlive_communicators},
-    {NULL, NULL},
+    TEST(petsc_preconditioners),
+    TEST(inside_blocks),
+    TEST(computed_operators),
+    TEST(inside_multigrid),
+    TEST(prefixed_solvers),
+    TEST(types_set_in_code),
+    TEST(contexts_outlive_communicators),
+    {0},
 };

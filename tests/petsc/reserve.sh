@@ -6,14 +6,14 @@ source "$(dirname "$0")/common.sh"
 
 takes_over="^hoist: the program's own solver takes over"
 
-take_all "$2" "$1" -reserve -malloc_debug -malloc_dump
+take_all "$2" "$1" reserve -malloc_debug -malloc_dump
 expect_lines 7 '^passed '
 expect_lines 0 '^\[ *[0-9]+\] *[0-9]+ bytes|PETSC ERROR|did not solve'
 expect "$takes_over the KSP with the prefix solve_1417_, .* Hoist's solve .* iterations"
 expect_lines 1 "$takes_over"
 cat "$output"
 
-HOIST_OPTIONS="${HOIST_OPTIONS:-} memory_limit=200K" take_all "$2" "$1" -reserve_memory
+HOIST_OPTIONS="${HOIST_OPTIONS:-} memory_limit=200K" take_all "$2" "$1" reserve_memory
 expect_lines 1 '^passed '
 expect_lines 1 "$takes_over .* out of memory"
 expect_lines 0 'PETSC ERROR'

@@ -4,6 +4,6 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-run "$2" "$1" -small_device -malloc_debug -malloc_dump
+run "$2" "$1" small_device -malloc_debug -malloc_dump
 expect_lines 2 '^passed '
 expect_lines 0 '^\[ *[0-9]+\] *[0-9]+ bytes'

@@ -1,5 +1,5 @@
 /* Methods, tolerances, guesses, transposes and several right-hand sides. */
-#include "harness.h"
+#include "fixture.h"
 
 #include <locale.h>
 
@@ -308,16 +308,16 @@ static PetscErrorCode decimal_comma(void)
 }
 
 const struct test_case solve_cases[] = {
-    {"stays_on_the_device", stays_on_the_device},
-    {"options_choose_methods", options_choose_methods},
-    {"tolerances_are_read_at_each_solve", tolerances_are_read_at_each_solve},
-    {"initial_guesses", initial_guesses},
-    {"restart_length", restart_length},
-    {"transposed_solves", transposed_solves},
-    {"pc_transpose_is_exact", pc_transpose_is_exact},
-    {"pc_under_petsc_methods", pc_under_petsc_methods},
-    {"several_right_hand_sides", several_right_hand_sides},
-    {"ranks_without_rows", ranks_without_rows},
-    {"decimal_comma", decimal_comma},
-    {NULL, NULL},
+    TEST(stays_on_the_device),
+    TEST(options_choose_methods),
+    TEST(tolerances_are_read_at_each_solve),
+    TEST(initial_guesses),
+    TEST(restart_length),
+    TEST(transposed_solves),
+    TEST(pc_transpose_is_exact),
+    TEST(pc_under_petsc_methods),
+    TEST(several_right_hand_sides),
+    TEST(ranks_without_rows),
+    TEST(decimal_comma),
+    {0},
 };

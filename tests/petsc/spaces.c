@@ -1,5 +1,5 @@
 /* Null spaces, and rigid-body modes for multigrid. */
-#include "harness.h"
+#include "fixture.h"
 
 static PetscErrorCode expect_zero_mean(Vec x)
 {
@@ -232,10 +232,10 @@ static PetscErrorCode rigid_body_modes(void)
 }
 
 const struct test_case space_cases[] = {
-    {"null_space_stays_out_of_solutions", null_space_stays_out_of_solutions},
-    {"null_space_comes_and_goes", null_space_comes_and_goes},
-    {"inconsistent_right_hand_side", inconsistent_right_hand_side},
-    {"transpose_null_space", transpose_null_space},
-    {"rigid_body_modes", rigid_body_modes},
-    {NULL, NULL},
+    TEST(null_space_stays_out_of_solutions),
+    TEST(null_space_comes_and_goes),
+    TEST(inconsistent_right_hand_side),
+    TEST(transpose_null_space),
+    TEST(rigid_body_modes),
+    {0},
 };

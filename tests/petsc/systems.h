@@ -2,7 +2,7 @@
 #ifndef HOIST_TESTS_PETSC_SYSTEMS_H
 #define HOIST_TESTS_PETSC_SYSTEMS_H
 
-#include "harness.h"
+#include "fixture.h"
 
 enum hard_system {
     IDENTITY_EDGE, /* diffusion times `scale`, with rows of the identity along one edge */

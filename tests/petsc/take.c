@@ -1,7 +1,7 @@
 /* Programs that choose their solvers in code, as `hoist run --take all` meets them. With -named it
- * is one with two prefixes, of which the test names some. -reserve and -reserve_memory run the
- * cases of reserve.c. */
-#include "harness.h"
+ * is one with two prefixes, of which the test names some. The suites reserve and reserve_memory
+ * are in reserve.c. */
+#include "fixture.h"
 
 #include <petscdmda.h>
 #include <petscts.h>
@@ -351,7 +351,7 @@ static PetscErrorCode solve_with_prefixes(void)
     PetscFunctionBeginUser;
     PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
     PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-    for (size_t i = 0; i < COUNT(prefixes) - (rank < ranks - 1); i++) {
+    for (int i = 0; i < COUNT(prefixes) - (rank < ranks - 1); i++) {
         MPI_Comm comm = i + 1 < COUNT(prefixes) ? PETSC_COMM_WORLD : PETSC_COMM_SELF;
         struct system system;
         int before, after;
@@ -383,16 +383,16 @@ int main(int argc, char **argv)
         {"inside_a_time_stepper", inside_a_time_stepper},
         {NULL, NULL},
     };
-    PetscBool named, reserve, memory;
-    int count = 0;
+    static const struct suite usual[] = {{"take", cases}, {0}};
+    static const struct suite apart[] = {
+        {"reserve", reserve_cases}, {"reserve_memory", reserve_memory_cases}, {0}};
+    const struct selection selection = read_selection(argc - 1, argv + 1);
+    PetscBool named;
 
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
     PetscCall(PetscLogDefaultBegin());
     PetscCall(PetscOptionsHasName(NULL, NULL, "-named", &named));
-    PetscCall(PetscOptionsHasName(NULL, NULL, "-reserve", &reserve));
-    PetscCall(PetscOptionsHasName(NULL, NULL, "-reserve_memory", &memory));
-    const struct test_case *list = reserve ? reserve_cases : memory ? reserve_memory_cases : cases;
-    PetscCall(named ? solve_with_prefixes() : run_list(list, "", &count));
+    PetscCall(named ? solve_with_prefixes() : run_petsc_tests(usual, apart, selection));
     PetscCall(PetscFinalize());
     return 0;
 }

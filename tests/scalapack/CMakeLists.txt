@@ -11,8 +11,8 @@ function(add_scalapack_test name script)
 endfunction()
 
 # The program finds the routines by name, so the linker sees no need for the drop-in.
-add_executable(test_scalapack eigen.c harness.c linear.c main.c refusals.c)
-target_link_libraries(test_scalapack PRIVATE scalapack_signatures dense_support Hoist::scalapack
+add_executable(test_scalapack eigen.c fixture.c linear.c main.c refusals.c)
+target_link_libraries(test_scalapack PRIVATE scalapack_signatures dense_models Hoist::scalapack
                                              ${HOIST_SCALAPACK_LIBRARY})
 target_link_options(test_scalapack PRIVATE LINKER:--no-as-needed
                                            LINKER:--export-dynamic-symbol=hoist_run_note)

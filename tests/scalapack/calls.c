@@ -2,7 +2,7 @@
  * An ordinary program that calls pdgemm, pdsyrk, pdtrtrs, pdgesv, pdgesvx, pdposvx or pdgetri on a
  * grid of one row. A is 2 I and B is 4 I. It checks the result, and prints how many reductions the
  * last call made. The calls may map only so many more mebibytes, if that is given. */
-#include "../library/address_limit.h"
+#include "../support/address_limit.h"
 
 #include <math.h>
 #include <mpi.h>

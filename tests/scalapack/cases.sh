@@ -18,7 +18,7 @@ for suite in "${@:4}"; do
         continue
     fi
     ((status == 0)) || fail "the exit status is $status"
-    prints "^ok $suite "
+    prints "^passed $suite "
     case $suite in
     grids) reason pdgetrf "not in the descriptor's grid" ;;
     illegal) reason pzposv 'illegal argument' ;;
@@ -28,4 +28,4 @@ for suite in "${@:4}"; do
     passed_on) reason pdsyevd 'memory' ;;
     esac
 done
-grep '^ok' out || true
+grep '^passed' out || true

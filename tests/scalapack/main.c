@@ -1,5 +1,5 @@
-/* Usage: test_scalapack SUITE...
- * Runs on six ranks, linked ahead of ScaLAPACK. Each suite names the options that it needs. */
+/* Usage: test_scalapack [TEST...] [--list]
+ * Runs on six ranks, linked ahead of ScaLAPACK. Each test names the options that it needs. */
 #include "problem.h"
 
 #include "graded.h"
@@ -240,33 +240,36 @@ static void illegal_product(void)
     run_on_all((struct setting){.size = 9}, call_illegal_product, 2);
 }
 
+static int run_on_grids(const void *test)
+{
+    int ranks;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    CHECK(ranks == RANKS);
+    ((const struct plain_test *)test)->run();
+    end_trial();
+    MPI_Barrier(MPI_COMM_WORLD);
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } list[] = {TEST(grids),     TEST(halves),    TEST(illegal),       TEST(non_finite),
-                TEST(singular),  TEST(workspace), TEST(large_query),   TEST(threshold),
-                TEST(passed_on), TEST(subnormal), TEST(little_memory), TEST(illegal_product)};
-    int rank, ranks;
+    static const struct plain_test tests[] = {TEST(grids),
+                                              TEST(halves),
+                                              TEST(illegal),
+                                              TEST(non_finite),
+                                              TEST(singular),
+                                              TEST(workspace),
+                                              TEST(large_query),
+                                              TEST(threshold),
+                                              TEST(passed_on),
+                                              TEST(subnormal),
+                                              TEST(little_memory),
+                                              TEST(illegal_product),
+                                              {0}};
+    static const struct suite all[] = {{"scalapack", tests}, {0}};
     MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    CHECK(ranks == RANKS && argc > 1);
-    for (int i = 1; i < argc; i++) {
-        int k = 0;
-        while (k < COUNT(list) && strcmp(list[k].name, argv[i]) != 0)
-            k++;
-        CHECK(k < COUNT(list));
-        const double start = MPI_Wtime();
-        seed(1);
-        list[k].run();
-        end_trial();
-        MPI_Barrier(MPI_COMM_WORLD);
-        if (rank == 0)
-            printf("ok %s (%.2f s)\n", argv[i], MPI_Wtime() - start);
-        fflush(stdout);
-    }
+    run_tests(&(struct runner){.named_only = all, .test_size = sizeof *tests, .run = run_on_grids},
+              read_selection(argc - 1, argv + 1));
     MPI_Finalize();
     return 0;
 }

@@ -2,7 +2,7 @@
 #ifndef HOIST_TESTS_SCALAPACK_PROBLEM_H
 #define HOIST_TESTS_SCALAPACK_PROBLEM_H
 
-#include "harness.h"
+#include "fixture.h"
 
 struct problem {
     const struct setting *setting;

@@ -12,12 +12,12 @@ function(add_slepc_test name script)
 endfunction()
 
 foreach(variant IN LISTS variants)
-  add_library(slepc_harness_${variant} OBJECT harness.c)
-  target_link_libraries(slepc_harness_${variant} PUBLIC Slepc::${variant})
+  add_library(slepc_fixture_${variant} OBJECT fixture.c)
+  target_link_libraries(slepc_fixture_${variant} PUBLIC Slepc::${variant} test_harness)
   add_executable(slepc_cases_${variant} choices.c errors.c main.c matrices.c penalties.c pencils.c
                                         reuse.c)
-  target_link_libraries(slepc_cases_${variant} PRIVATE petsc_harness_${variant}
-                                                       slepc_harness_${variant})
+  target_link_libraries(slepc_cases_${variant} PRIVATE petsc_fixture_${variant}
+                                                       slepc_fixture_${variant})
   set(program $<TARGET_FILE:slepc_cases_${variant}>)
   add_slepc_test(${variant} cases.sh ${program} 3 eigensolver=two-stage)
   if(variant STREQUAL default OR variant MATCHES complex)
@@ -32,13 +32,13 @@ add_slepc_test(small_device small_device.sh ${program})
 add_slepc_test(command_line command_line.sh ${program})
 add_slepc_test(inner_solves inner_solves.sh ${program})
 
-# The harness of the CUDA cases is built for PETSc's default variant alone.
+# The fixture of the CUDA cases is built for PETSc's default variant alone.
 get_property(petsc_variants GLOBAL PROPERTY HOIST_PETSC_VARIANTS)
 list(GET petsc_variants 0 petsc_default)
 if(default STREQUAL petsc_default)
   add_executable(slepc_cuda_cases cuda.c)
-  target_link_libraries(slepc_cuda_cases PRIVATE petsc_cuda_harness petsc_harness_${default}
-                                                 slepc_harness_${default})
+  target_link_libraries(slepc_cuda_cases PRIVATE petsc_cuda_fixture petsc_fixture_${default}
+                                                 slepc_fixture_${default})
   set(cuda ../petsc/cuda.sh $<TARGET_FILE:hoist_slepc> $<TARGET_FILE:slepc_cuda_cases>)
   add_slepc_test(cuda ${cuda} 3)
   add_slepc_test(cuda.one_rank ${cuda} 1)

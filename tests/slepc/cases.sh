@@ -10,10 +10,10 @@ shift 2
 export HOIST_OPTIONS="block=8 ${HOIST_OPTIONS:-} $*"
 
 run "$ranks" "$program" -malloc_debug -malloc_dump
-expect_lines 2 '^passed each_which$'
+expect_lines 2 '^passed each_which '
 expect_lines 0 '^\[ *[0-9]+\] *[0-9]+ bytes'
 cat "$output"
 
-run "$ranks" "$program" -errors
+run "$ranks" "$program" errors
 expect '^passed '
 cat "$output"

@@ -1,5 +1,5 @@
 /* Which pairs come out, and in what order. */
-#include "harness.h"
+#include "fixture.h"
 
 /* With this shift the spectrum lies on both sides of 0, mostly below, and has no ties in size. */
 #define SHIFT (-4.3)
@@ -158,12 +158,9 @@ static PetscErrorCode transformations_cost_nothing(void)
 }
 
 const struct test_case choice_cases[] = {
-    {"each_which", each_which},
-    {"intervals_and_regions", intervals_and_regions},
+    TEST(each_which),       TEST(intervals_and_regions),
 #if SLEPC_VERSION_GE(3, 23, 0)
-    {"thresholds", thresholds},
+    TEST(thresholds),
 #endif
-    {"users_comparison", users_comparison},
-    {"transformations_cost_nothing", transformations_cost_nothing},
-    {0},
+    TEST(users_comparison), TEST(transformations_cost_nothing), {0},
 };

@@ -1,6 +1,6 @@
 /* The EPS type with PETSc's CUDA types: right pairs, and nothing through the host. */
-#include "../petsc/cuda_harness.h"
-#include "harness.h"
+#include "../petsc/cuda_fixture.h"
+#include "fixture.h"
 
 enum { WANTED = 7 };
 
@@ -106,20 +106,14 @@ static PetscErrorCode asymmetry_is_found(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"every_rank_is_an_owner", every_rank_is_an_owner},
-        {"sparse_standard", sparse_standard},
-        {"sparse_generalized", sparse_generalized},
-        {"dense_standard", dense_standard},
-        {"dense_generalized", dense_generalized},
-        {"vectors_in_one_array", vectors_in_one_array},
-        {"asymmetry_is_found", asymmetry_is_found},
-        {"with_an_empty_rank", with_an_empty_rank},
-        {NULL, NULL},
+        TEST(every_rank_is_an_owner), TEST(sparse_standard),    TEST(sparse_generalized),
+        TEST(dense_standard),         TEST(dense_generalized),  TEST(vectors_in_one_array),
+        TEST(asymmetry_is_found),     TEST(with_an_empty_rank), {0},
     };
     int status = 1;
 
     PetscCall(SlepcInitialize(&argc, &argv, NULL, NULL));
-    PetscCall(run_cuda_cases(cases, &status));
+    PetscCall(run_cuda_cases(cases, read_selection(argc - 1, argv + 1), &status));
     PetscCall(SlepcFinalize());
     return status;
 }

@@ -1,5 +1,5 @@
 /* What Hoist cannot solve: a PETSc error on every rank, with a message that says what to do. */
-#include "harness.h"
+#include "fixture.h"
 
 static PetscErrorCode expect_error(EPS eps, const char *text)
 {
@@ -175,11 +175,11 @@ static PetscErrorCode bad_options(void)
 }
 
 const struct test_case eps_error_cases[] = {
-    {"not_hermitian", not_hermitian},
-    {"not_finite", not_finite},
-    {"indefinite_pencil", indefinite_pencil},
-    {"failing_comparison", failing_comparison},
-    {"unsupported_settings", unsupported_settings},
-    {"bad_options", bad_options},
+    TEST(not_hermitian),
+    TEST(not_finite),
+    TEST(indefinite_pencil),
+    TEST(failing_comparison),
+    TEST(unsupported_settings),
+    TEST(bad_options),
     {0},
 };

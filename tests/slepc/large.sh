@@ -4,5 +4,5 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-HOIST_OPTIONS="block=64 ${HOIST_OPTIONS:-}" run 3 "$1" -large
+HOIST_OPTIONS="block=64 ${HOIST_OPTIONS:-}" run 3 "$1" large
 expect '^passed '

@@ -1,8 +1,7 @@
-/* Runs the EPS test cases: all that should succeed, with -errors those that should raise a PETSc
- * error, with -large those that are slow in small blocks, or with -case NAME only that one. After
- * the first kind it starts SLEPc again and repeats one. With -side N it solves one problem instead,
- * as the command line says. */
-#include "harness.h"
+/* Usage: PROGRAM [SUITE_OR_TEST...] [--list] [SLEPC_OPTION...]
+ * The SLEPc plug-in's tests. With no name it runs the usual suites, then starts SLEPc again and
+ * repeats one test. With -side N it solves one problem instead, as the options say. */
+#include "fixture.h"
 
 static PetscErrorCode solve_from_options(PetscInt side)
 {
@@ -22,43 +21,32 @@ static PetscErrorCode solve_from_options(PetscInt side)
     PetscFunctionReturn(0);
 }
 
-/* `apart` is a list to run instead of the usual ones, or NULL. */
-static PetscErrorCode run_chosen(const struct test_case *apart)
-{
-    const struct test_case *const lists[] = {choice_cases,  eps_matrix_cases, pencil_cases,
-                                             penalty_cases, reuse_cases,      NULL};
-    char only[64] = "";
-    int count = 0;
+static const struct suite usual[] = {{"choices", choice_cases}, {"matrices", eps_matrix_cases},
+                                     {"pencils", pencil_cases}, {"penalties", penalty_cases},
+                                     {"reuse", reuse_cases},    {0}};
 
-    PetscFunctionBeginUser;
-    PetscCall(PetscLogDefaultBegin());
-    PetscCall(PetscOptionsGetString(NULL, NULL, "-case", only, sizeof only, NULL));
-    if (apart)
-        PetscCall(run_list(apart, only, &count));
-    for (size_t i = 0; lists[i] && !apart; i++)
-        PetscCall(run_list(lists[i], only, &count));
-    EXPECT(count > 0);
-    PetscFunctionReturn(0);
-}
+/* An error leaves PETSc's counters and locks half set, and large problems need large blocks. */
+static const struct suite apart[] = {{"errors", eps_error_cases}, {"large", large_cases}, {0}};
 
 int main(int argc, char **argv)
 {
-    PetscBool errors, large, single;
+    PetscBool single;
     PetscInt side = 0;
 
     if (MPI_Init(&argc, &argv) != MPI_SUCCESS)
         return 1;
+    const struct selection selection = read_selection(argc - 1, argv + 1);
     PetscCall(SlepcInitialize(&argc, &argv, NULL, NULL));
-    PetscCall(PetscOptionsHasName(NULL, NULL, "-errors", &errors));
     PetscCall(PetscOptionsGetInt(NULL, NULL, "-side", &side, &single));
-    PetscCall(PetscOptionsHasName(NULL, NULL, "-large", &large));
-    const struct test_case *const apart = errors ? eps_error_cases : large ? large_cases : NULL;
-    PetscCall(single ? solve_from_options(side) : run_chosen(apart));
+    if (!single)
+        PetscCall(PetscLogDefaultBegin());
+    PetscCall(single ? solve_from_options(side) : run_petsc_tests(usual, apart, selection));
     PetscCall(SlepcFinalize());
 
-    if (!apart && !single) {
+    if (!single && selection.count == 0 && !selection.list_only) {
+        const struct selection first = {.names = &choice_cases[0].name, .count = 1};
         PetscCall(SlepcInitialize(&argc, &argv, NULL, NULL));
-        PetscCall(run_case(&choice_cases[0]));
+        PetscCall(run_petsc_tests(usual, NULL, first));
         PetscCall(SlepcFinalize());
     }
     return MPI_Finalize();

@@ -1,5 +1,5 @@
 /* The kinds, sizes and distributions of matrices. */
-#include "harness.h"
+#include "fixture.h"
 
 #define LOWEST "-eps_smallest_real -eps_nev 5"
 
@@ -165,17 +165,11 @@ static PetscErrorCode no_problem_type(void)
 }
 
 const struct test_case eps_matrix_cases[] = {
-    {"stored_types", stored_types},
-    {"shells", shells},
-    {"ranks_without_rows", ranks_without_rows},
-    {"subcommunicators", subcommunicators},
-    {"tiny_and_zero", tiny_and_zero},
-    {"vector_storage", vector_storage},
-    {"no_problem_type", no_problem_type},
-    {0},
+    TEST(stored_types),  TEST(shells),         TEST(ranks_without_rows), TEST(subcommunicators),
+    TEST(tiny_and_zero), TEST(vector_storage), TEST(no_problem_type),    {0},
 };
 
 const struct test_case large_cases[] = {
-    {"several_pieces", several_pieces},
+    TEST(several_pieces),
     {0},
 };

@@ -1,5 +1,5 @@
 /* Rows whose scale would swamp the wanted eigenvalues: penalties, tiny masses and stiff springs. */
-#include "harness.h"
+#include "fixture.h"
 
 /* Holding the last grid line leaves the problem of a smaller grid. */
 enum { FREE_ROWS = ORDER - SIDE };
@@ -214,12 +214,8 @@ static PetscErrorCode inaccurate_pairs_do_not_count(void)
 }
 
 const struct test_case penalty_cases[] = {
-    {"membrane_with_a_penalized_rim", membrane_with_a_penalized_rim},
-    {"every_choice_under_penalties", every_choice_under_penalties},
-    {"mild_penalty_as_krylov_schur", mild_penalty_as_krylov_schur},
-    {"identity_rows_with_tiny_masses", identity_rows_with_tiny_masses},
-    {"penalties_with_an_indefinite_mass", penalties_with_an_indefinite_mass},
-    {"deflation_under_penalties", deflation_under_penalties},
-    {"inaccurate_pairs_do_not_count", inaccurate_pairs_do_not_count},
-    {0},
+    TEST(membrane_with_a_penalized_rim),     TEST(every_choice_under_penalties),
+    TEST(mild_penalty_as_krylov_schur),      TEST(identity_rows_with_tiny_masses),
+    TEST(penalties_with_an_indefinite_mass), TEST(deflation_under_penalties),
+    TEST(inaccurate_pairs_do_not_count),     {0},
 };

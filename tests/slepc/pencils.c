@@ -1,5 +1,5 @@
 /* Generalized problems, with definite and other B, and deflation spaces. */
-#include "harness.h"
+#include "fixture.h"
 
 static PetscErrorCode definite_pencil(void)
 {
@@ -291,13 +291,13 @@ static PetscErrorCode deflates_earlier_pairs(void)
 }
 
 const struct test_case pencil_cases[] = {
-    {"definite_pencil", definite_pencil},
-    {"singular_mass", singular_mass},
-    {"nearly_singular_mass", nearly_singular_mass},
-    {"indefinite_where_mass_is_tiny", indefinite_where_mass_is_tiny},
-    {"indefinite_mass", indefinite_mass},
-    {"deflates_a_grid_line", deflates_a_grid_line},
-    {"deflates_a_pencil", deflates_a_pencil},
-    {"deflates_earlier_pairs", deflates_earlier_pairs},
+    TEST(definite_pencil),
+    TEST(singular_mass),
+    TEST(nearly_singular_mass),
+    TEST(indefinite_where_mass_is_tiny),
+    TEST(indefinite_mass),
+    TEST(deflates_a_grid_line),
+    TEST(deflates_a_pencil),
+    TEST(deflates_earlier_pairs),
     {0},
 };

@@ -1,5 +1,5 @@
 /* One EPS over several solves, its monitors, and its neighbours in a program. */
-#include "harness.h"
+#include "fixture.h"
 
 static PetscErrorCode changed_operators(void)
 {
@@ -151,9 +151,5 @@ static PetscErrorCode prefixes_and_neighbours(void)
 }
 
 const struct test_case reuse_cases[] = {
-    {"changed_operators", changed_operators},
-    {"changed_type", changed_type},
-    {"monitors", monitors},
-    {"prefixes_and_neighbours", prefixes_and_neighbours},
-    {0},
+    TEST(changed_operators), TEST(changed_type), TEST(monitors), TEST(prefixes_and_neighbours), {0},
 };

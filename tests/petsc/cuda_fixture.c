@@ -1,4 +1,4 @@
-#include "cuda_harness.h"
+#include "cuda_fixture.h"
 
 #include <string.h>
 
@@ -124,24 +124,23 @@ static PetscErrorCode create_observer(void)
     PetscFunctionReturn(0);
 }
 
-static int count_failures(const struct test_case *cases)
+/* The verdict is the same on every rank, so that all go on to the next test. */
+static int run_and_agree(const void *test)
 {
-    int failures = 0;
-    for (const struct test_case *test = cases; test->name; test++) {
-        traffic_was_wrong = false;
-        int failed = test->run() != 0 || traffic_was_wrong;
-        if (MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD) != 0)
-            failed = 1;
-        if (rank == 0)
-            printf("%s %s\n", failed ? "FAILED" : "passed", test->name);
-        fflush(stdout);
-        failures += failed;
-    }
-    return failures;
+    traffic_was_wrong = false;
+    int failed = ((const struct test_case *)test)->run() != 0 || traffic_was_wrong;
+    if (MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD) != 0)
+        failed = 1;
+    return failed;
 }
 
-PetscErrorCode run_cuda_cases(const struct test_case *cases, int *status)
+PetscErrorCode run_cuda_cases(const struct test_case *cases, struct selection selection,
+                              int *status)
 {
+    const struct suite all[] = {{"cuda", cases}, {0}};
+    const struct runner runner = {all, .test_size = sizeof *cases, .run = run_and_agree,
+                                  .goes_on_after_failure = true};
+
     PetscFunctionBeginUser;
     PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
     PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
@@ -149,7 +148,8 @@ PetscErrorCode run_cuda_cases(const struct test_case *cases, int *status)
     PetscCall(PetscOptionsHasName(NULL, NULL, "-host_types", &host_types));
     PetscCall(create_observer());
     PetscCall(PetscPushErrorHandler(print_error, NULL));
-    *status = !host_types && !has_gpu() ? 77 : count_failures(cases) > 0;
+    *status =
+        selection.list_only || host_types || has_gpu() ? run_tests(&runner, selection) : SKIPPED;
     PetscCall(PetscPopErrorHandler());
     PetscCall(KSPDestroy(&observer));
     PetscCall(PetscOptionsClear(NULL));

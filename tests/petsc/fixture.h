@@ -1,16 +1,15 @@
-/* What the plug-in's test cases share. The program links PETSc only, like a user's. */
-#ifndef HOIST_TESTS_PETSC_HARNESS_H
-#define HOIST_TESTS_PETSC_HARNESS_H
+/* Model systems, solvers and checks for the PETSc plug-in's tests. The program links PETSc only,
+ * like a user's. */
+#ifndef HOIST_TESTS_PETSC_FIXTURE_H
+#define HOIST_TESTS_PETSC_FIXTURE_H
+
+#include "petsc_runner.h"
 
 #include <petscksp.h>
-#include <stdbool.h>
 
 #define BOTH "-ksp_type hoist -pc_type hoist"
 #define LU "-ksp_type preonly -pc_type lu -pc_factor_mat_solver_type hoist"
 #define CHOLESKY "-ksp_type preonly -pc_type cholesky -pc_factor_mat_solver_type hoist"
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define EXPECT(condition)                                                                          \
-    PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Expected %s", #condition)
 
 /* The relative tolerance of every solver from create_solver. */
 #define TOLERANCE 1e-8
@@ -20,16 +19,6 @@
 #else
 #define HAS_MULTIGRID true
 #endif
-
-struct test_case {
-    const char *name;
-    PetscErrorCode (*run)(void);
-};
-
-/* Runs a case with an options database of its own, and says that it passed. */
-PetscErrorCode run_case(const struct test_case *test);
-/* Runs a list or, unless `only` is empty, its case of that name, and adds to the count. */
-PetscErrorCode run_list(const struct test_case *list, const char *only, int *count);
 
 /* Each list ends with an entry that has no name. */
 extern const struct test_case solve_cases[], monitor_cases[], matrix_cases[], space_cases[],
@@ -87,10 +76,6 @@ PetscErrorCode expect_reason(KSP ksp, KSPConvergedReason expected);
 /* What KSPView prints, which is nothing but on the first rank. The caller frees it with free(). */
 PetscErrorCode view_to_text(KSP ksp, char **view);
 PetscErrorCode expect_in_view(KSP ksp, const char *text);
-
-/* Between these two, errors are silent. The second expects one whose message holds the text. */
-PetscErrorCode catch_errors(void);
-PetscErrorCode expect_caught(PetscErrorCode error, const char *text);
 
 /* How often a -log_view event has happened on this rank. */
 PetscErrorCode count_event(const char *name, int *count);

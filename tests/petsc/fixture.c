@@ -1,4 +1,4 @@
-#include "harness.h"
+#include "fixture.h"
 
 #include <string.h>
 
@@ -252,59 +252,6 @@ PetscErrorCode count_event(const char *name, int *count)
     EXPECT(event >= 0);
     PetscCall(PetscLogEventGetPerfInfo(0, event, &info));
     *count = info.count;
-    PetscFunctionReturn(0);
-}
-
-PetscErrorCode run_case(const struct test_case *test)
-{
-    PetscOptions options;
-
-    PetscFunctionBeginUser;
-    PetscCall(PetscOptionsCreate(&options));
-    PetscCall(PetscOptionsPush(options));
-    PetscCall(test->run());
-    PetscCall(PetscOptionsPop());
-    PetscCall(PetscOptionsDestroy(&options));
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "passed %s\n", test->name));
-    PetscFunctionReturn(0);
-}
-
-PetscErrorCode run_list(const struct test_case *list, const char *only, int *count)
-{
-    PetscFunctionBeginUser;
-    for (const struct test_case *test = list; test->name; test++) {
-        if (*only && strcmp(only, test->name) != 0)
-            continue;
-        PetscCall(run_case(test));
-        ++*count;
-    }
-    PetscFunctionReturn(0);
-}
-
-static char first_message[2048];
-
-static PetscErrorCode keep_message(MPI_Comm comm, int line, const char *function, const char *file,
-                                   PetscErrorCode error, PetscErrorType type, const char *message,
-                                   void *user)
-{
-    (void)comm, (void)line, (void)function, (void)file, (void)user;
-    if (type == PETSC_ERROR_INITIAL && message && !*first_message)
-        snprintf(first_message, sizeof first_message, "%s", message);
-    return error;
-}
-
-PetscErrorCode catch_errors(void)
-{
-    *first_message = '\0';
-    return PetscPushErrorHandler(keep_message, NULL);
-}
-
-PetscErrorCode expect_caught(PetscErrorCode error, const char *text)
-{
-    PetscFunctionBeginUser;
-    PetscCall(PetscPopErrorHandler());
-    PetscCheck(error && strstr(first_message, text), PETSC_COMM_SELF, PETSC_ERR_PLIB,
-               "Expected an error with \"%s\", but got \"%s\"", text, first_message);
     PetscFunctionReturn(0);
 }
 

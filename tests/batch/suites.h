@@ -1,6 +1,6 @@
 /* The tests of test_batch, which run on a queue and without MPI. */
-#ifndef HOIST_TESTS_HARNESS_H
-#define HOIST_TESTS_HARNESS_H
+#ifndef HOIST_TESTS_BATCH_SUITES_H
+#define HOIST_TESTS_BATCH_SUITES_H
 
 #include "problem.h"
 

@@ -1,12 +1,12 @@
 /* What the cases for PETSc's CUDA types share.
  *
  * Every case prints its verdict, and the rest run whatever it is. Without a CUDA PETSc or a GPU the
- * exit status is 77. With -host_types the same cases run on PETSc's ordinary types, where Hoist
- * must count their arrays as passing through the host. */
-#ifndef HOIST_TESTS_PETSC_CUDA_HARNESS_H
-#define HOIST_TESTS_PETSC_CUDA_HARNESS_H
+ * exit status is SKIPPED. With -host_types the same cases run on PETSc's ordinary types, where
+ * Hoist must count their arrays as passing through the host. */
+#ifndef HOIST_TESTS_PETSC_CUDA_FIXTURE_H
+#define HOIST_TESTS_PETSC_CUDA_FIXTURE_H
 
-#include "harness.h"
+#include "fixture.h"
 
 extern PetscBool host_types;
 
@@ -34,6 +34,7 @@ PetscErrorCode copy_to_device(Mat source, bool dense, Mat *copy);
 PetscErrorCode every_rank_is_an_owner(void);
 
 /* Runs a list that ends with an entry that has no name, and sets the program's exit status. */
-PetscErrorCode run_cuda_cases(const struct test_case *cases, int *status);
+PetscErrorCode run_cuda_cases(const struct test_case *cases, struct selection selection,
+                              int *status);
 
 #endif

@@ -1,4 +1,4 @@
-#include "harness.h"
+#include "fixture.h"
 
 #include <dlfcn.h>
 
@@ -6,7 +6,7 @@ enum { GUARD_BYTE = 0xff, GUARD_BYTES = 64 };
 
 int pick(int count)
 {
-    return (int)((uniform() + 1) / 2 * count);
+    return (int)draw(count);
 }
 
 const char *pick_letter(const char *letters)

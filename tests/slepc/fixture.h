@@ -1,8 +1,9 @@
-/* What the EPS test cases share. The program links SLEPc and PETSc only, like a user's. */
-#ifndef HOIST_TESTS_SLEPC_HARNESS_H
-#define HOIST_TESTS_SLEPC_HARNESS_H
+/* Model pencils, spectra and checks for the EPS tests. The program links SLEPc and PETSc only, like
+ * a user's. */
+#ifndef HOIST_TESTS_SLEPC_FIXTURE_H
+#define HOIST_TESTS_SLEPC_FIXTURE_H
 
-#include "../petsc/harness.h"
+#include "../petsc/fixture.h"
 
 #include <slepceps.h>
 

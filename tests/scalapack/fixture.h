@@ -1,7 +1,7 @@
 /* A ScaLAPACK program's view: grids, distributed arrays with guards round a sub-matrix, and calls
  * of any routine in any type. */
-#ifndef HOIST_TESTS_SCALAPACK_HARNESS_H
-#define HOIST_TESTS_SCALAPACK_HARNESS_H
+#ifndef HOIST_TESTS_SCALAPACK_FIXTURE_H
+#define HOIST_TESTS_SCALAPACK_FIXTURE_H
 
 #include "call.h"
 #include "held.h"
@@ -35,7 +35,7 @@ struct spread {
     void *original;
 };
 
-/* From 0 up to `count`, the same on every rank of a grid. */
+/* `draw`, for ScaLAPACK's int. */
 int pick(int count);
 /* One of the letters, in either case. */
 const char *pick_letter(const char *letters);

@@ -1,4 +1,4 @@
-#include "harness.h"
+#include "fixture.h"
 
 #include <stdlib.h>
 

@@ -3,29 +3,6 @@
 
 #include <stdarg.h>
 
-void *to_type(hoist_type type, const value *x, int64_t count)
-{
-    const int64_t step = scalar_is_complex(type) ? 1 : 2, length = 2 * count / step;
-    const double *parts = (const double *)x;
-    void *array = scratch(count, (size_t)scalar_bytes(type));
-    for (int64_t i = 0; i < length; i++) {
-        if (scalar_is_single(type))
-            ((float *)array)[i] = (float)parts[i * step];
-        else
-            ((double *)array)[i] = parts[i * step];
-    }
-    return array;
-}
-
-void from_type(hoist_type type, const void *array, value *x, int64_t count)
-{
-    const int64_t step = scalar_is_complex(type) ? 1 : 2, length = 2 * count / step;
-    memset(x, 0, (size_t)count * sizeof *x);
-    for (int64_t i = 0; i < length; i++)
-        ((double *)x)[i * step] =
-            scalar_is_single(type) ? ((const float *)array)[i] : ((const double *)array)[i];
-}
-
 static bool holds_rows(enum distribution distribution, int rank, int size)
 {
     if (size == 1 || distribution == EVEN)
@@ -131,17 +108,4 @@ struct outcome fixture_solve(const struct fixture *f, const value *b, const char
     const struct outcome outcome = fixture_run(f, solver, HOIST_NO_TRANSPOSE, b, NULL);
     OK(hoist_solver_destroy(solver));
     return outcome;
-}
-
-hoist_counters counters_of(const hoist_context *context)
-{
-    hoist_counters counters = {.size = sizeof counters};
-    OK(hoist_context_get_counters(context, &counters));
-    return counters;
-}
-
-int64_t sum_over_ranks(const hoist_context *context, int64_t own)
-{
-    MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_INT64_T, MPI_SUM, context->comm);
-    return own;
 }
