@@ -2,9 +2,9 @@
 # Usage: surface.sh LIBRARY_FOLDER [FC MODULE_FOLDER]
 # What programs and scripts can depend on is exactly what the lists beside this file say. Add a line
 # for something new. A line that has been released must stay.
-source "$(dirname "$0")/../cli/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 root=$here/../..
-api=$here/../api
+api=$here
 
 # matches NAME: standard input has the lines of NAME.txt.
 matches() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: benchmark.sh BUILD_FOLDER
 # At small sizes scripts/benchmark finds a time in the output of each kind of program.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 # The script starts its jobs as mpiexec -n RANKS, and they inherit the launcher's environment.
 cat >launcher <<'END'
 #!/usr/bin/env bash

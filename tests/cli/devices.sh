@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `hoist devices` prints a heading and one row for each rank.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 
 # column NAME: that column's cells, on one line.
 column() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: direct.sh ON_TERMINAL
 # `hoist solve` by LU, Cholesky and QR, on systems made here.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 export HOIST_OPTIONS="block=8 ${HOIST_OPTIONS:-}"
 
 # noise FIELD ROWS COLUMNS: prints an array of full rank.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Public matrices give their known answers by LU, Cholesky and QR: on one rank and three, and with
 # less device memory than they take.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 needs_data matrices
 folder=$HOIST_TEST_DATA/matrices
 

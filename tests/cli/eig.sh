@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: eig.sh ON_TERMINAL
 # `hoist eig` on problems whose eigenvalues are known in closed form.
-source "$(dirname "$0")/eig_common.sh"
+source "$(dirname "$0")/eigenpairs.sh"
 export HOIST_OPTIONS="block=8 ${HOIST_OPTIONS:-}"
 order=37
 

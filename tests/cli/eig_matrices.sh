@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Public matrices give their known eigenvalues, on the vendor's path and on the two-stage one.
 # shellcheck disable=SC2016 # The quoted programs are for awk.
-source "$(dirname "$0")/eig_common.sh"
+source "$(dirname "$0")/eigenpairs.sh"
 needs_data matrices
 needs_data electronic
 stiffness=$HOIST_TEST_DATA/matrices/bcsstk03.mtx mass=$HOIST_TEST_DATA/matrices/bcsstm03.mtx

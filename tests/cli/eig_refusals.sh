@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `hoist eig` names what is wrong once, fails on every rank, and writes nothing.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 
 # fails STATUS RANKS MESSAGE ARGUMENT...
 fails() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `hoist eig` where a penalty or a tiny mass would swamp the wanted eigenvalues.
-source "$(dirname "$0")/eig_common.sh"
+source "$(dirname "$0")/eigenpairs.sh"
 export HOIST_OPTIONS="block=32 ${HOIST_OPTIONS:-}"
 
 # membrane SIDE RIM INSIDE COUPLING RIM_COUPLING: prints a five-point matrix on a square grid.

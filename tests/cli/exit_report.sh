@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: exit_report.sh NOTES_PROGRAM PRELOAD_LIBRARY
 # When `hoist run` says at exit that Hoist served no call.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 unset OMPI_COMM_WORLD_RANK PMI_RANK PMIX_RANK SLURM_PROCID
 notes=$1
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: format.sh PRINT_ENTRIES
 # Every public file that shows a form of the format is read right, and solved or refused.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 needs_data format
 print_entries=$1
 folder=$HOIST_TEST_DATA/format

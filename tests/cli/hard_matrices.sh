@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Public matrices at the edges of what an iterative solver can do.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 needs_data matrices
 folder=$HOIST_TEST_DATA/matrices
 

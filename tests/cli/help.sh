@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: help.sh VERSION
 # Help, the version and the option table, none of which starts MPI.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 # With this, Open MPI's MPI_Init ends the process.
 export OMPI_MCA_pml=none_such
 

@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # A rank from which the GPUs are hidden is a guest of its neighbour, and needs room in /dev/shm.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 
 capture "$HOIST" devices --options backend=cuda
 if grep -q "no usable GPU" err; then
-    echo "skipped: there is no GPU"
-    exit 77
+    skip "there is no GPU"
 fi
 
 # pair ARGUMENT...: sets $job to the command on two ranks, of which only the second sees a GPU.
@@ -24,7 +23,8 @@ pair solve grid.mtx --method iterative
 exits 0 "${job[@]}"
 residual_within 1e-8 grid.mtx out
 
-unshare --mount --map-root-user mount -t tmpfs tmpfs /dev/shm || exit 77
+unshare --mount --map-root-user mount -t tmpfs tmpfs /dev/shm ||
+    skip "mount namespaces are not allowed"
 # MPI's own segments go elsewhere, so that only Hoist meets the limit.
 export OMPI_MCA_btl_vader_backing_directory=$PWD OMPI_MCA_btl_sm_backing_directory=$PWD
 pair devices

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The command writes .npy files whole or not at all, and reads them where it reads Matrix Market.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 
 # as_market FILE ROWS COLUMNS: od, not Hoist, turns a written file's values into text.
 as_market() {

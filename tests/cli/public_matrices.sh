@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Public positive definite matrices are solved, on one rank and three, by default and with a coarsest
 # level so small that the real ones go through multigrid.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 needs_data matrices
 
 for name in nos1 nos4 nos7 1138_bus bcsstk03 mhd1280b; do

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `hoist solve` names what is wrong once, fails on every rank, and writes nothing.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 
 # refused RANKS MESSAGE ARGUMENT...
 refused() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: run.sh LIBRARY_FOLDER
 # What `hoist run` hands to a program, from a copy of the command in a folder with a space.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 unset PETSC_OPTIONS LD_PRELOAD
 # With this, Open MPI's MPI_Init ends the process.
 export OMPI_MCA_pml=none_such

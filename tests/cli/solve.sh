@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `hoist solve` on systems made here: kinds of file, right-hand sides, output and the report.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/systems.sh"
 
 laplacian 30 >grid.mtx
 

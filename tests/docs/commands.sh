@@ -3,7 +3,7 @@
 #        LIBSCALAPACK
 # Runs each page's `sh` blocks against an installed Hoist, with examples as the reader's programs and
 # at most two ranks. A block marked `sh by hand` needs a cluster, root or minutes, and is only parsed.
-source "$(dirname "$0")/../cli/common.sh"
+source "$(dirname "$0")/../cli/systems.sh"
 root=$(realpath "$here/../..")
 export PREFIX=$PWD/prefix PRESSURE=$5 TWO_PHASE=$6 SLEPC_APP=$8
 exits 0 env -u DESTDIR "$1" --install "$2" --prefix "$PREFIX"

@@ -2,7 +2,7 @@
 # Usage: programs.sh EXAMPLE_NO_MPI TEST_DRIVERS CC
 # A program that knows nothing of MPI compiles without its headers, runs with or without a launcher,
 # and takes its options from the environment. A rank that gives up ends the job.
-source "$(dirname "$0")/../cli/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 inherited=${HOIST_OPTIONS:-}
 
 exits 0 "$3" -I"$here/../../include" -c "$here/../../examples/no_mpi.c"

@@ -2,7 +2,7 @@
 # Usage: install.sh CMAKE BUILD_FOLDER BIN_FOLDER LIB_FOLDER FC GENERATOR DATA_FOLDER MPICC
 # From a moved installation, a Fortran program without MPI builds through both kinds of package, and
 # from the module's source.
-source "$(dirname "$0")/../install/common.sh"
+source "$(dirname "$0")/../install/moved_tree.sh"
 export FC=$5 CMAKE_GENERATOR=$6 PKG_CONFIG_PATH=$libraries/pkgconfig
 sources=$prefix/$7/hoist/fortran
 
@@ -15,7 +15,7 @@ with_flags() {
     exits 0 xargs -a flags "${@:3}"
 }
 
-cp -R "$here/../fortran/project" project
+cp -R "$here/project" project
 exits 0 "$cmake" -S project -B built -DCMAKE_PREFIX_PATH="$prefix"
 exits 0 "$cmake" --build built
 

@@ -2,7 +2,7 @@
 # Usage: mirror.sh CC FC MODULE_FOLDER LIBHOIST_FORTRAN MPI_HEADER_FOLDER
 # The module has every public function, constant and struct of the C headers, apart from petsc.h,
 # with the same values and layouts. The lists come from the headers, so an addition there fails.
-source "$(dirname "$0")/../cli/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 root=$here/../..
 bindings=$root/bindings/fortran
 cc=("$1" -I"$root/include" -I"${5:-.}")

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: stop.sh TEST_FORTRAN
 # Without a status argument, an error on one rank prints its message and stops the whole job.
-source "$(dirname "$0")/../cli/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 
 for ranks in 1 2; do
     exits 1 "$LAUNCH" "$ranks" "$1" "" stop

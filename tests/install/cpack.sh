@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # Usage: cpack.sh CMAKE CPACK BUILD_FOLDER MPICC GENERATOR PETSC_PROGRAM
 # Programs build and run against the unpacked Debian package, and the source archive configures.
-source "$(dirname "$0")/../cli/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 export CMAKE_GENERATOR=$5
 if ! command -v dpkg-shlibdeps; then
-    echo "skipped: there is no dpkg-shlibdeps"
-    exit 77
+    skip "there is no dpkg-shlibdeps"
 fi
 
 exits 0 "$2" --config "$3/CPackConfig.cmake" -B "$PWD"

@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
 # Usage: fetch.sh CMAKE CHECKOUT MPICC GENERATOR
 # A project fetches the checkout's latest commit, and builds it with neither CUDA nor PETSc.
-source "$(dirname "$0")/../cli/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 if ! commit=$(git -C "$2" rev-parse HEAD); then
-    echo "skipped: $2 is no git checkout"
-    exit 77
+    skip "$2 is no git checkout"
 fi
-cp -R "$here/../install/fetching" project
-cp "$here/../install/project/program.c" "$here/../fortran/project/program.f90" project
+cp -R "$here/fetching" project
+cp "$here/project/program.c" "$here/../fortran/project/program.f90" project
 
 exits 0 "$1" -S project -B built -G "$4" -DURL="file://$2" -DCOMMIT="$commit" \
     -DMPI_C_COMPILER="$3" -DHOIST_CUDA=OFF -DHOIST_PETSC=OFF

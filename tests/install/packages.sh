@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: packages.sh CMAKE BUILD_FOLDER BIN_FOLDER LIB_FOLDER MPICC GENERATOR
 # From a moved installation, the command works, and a program builds through both kinds of package.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/moved_tree.sh"
 mpicc=$5
 export CMAKE_GENERATOR=$6
 
@@ -9,7 +9,7 @@ laplacian 10 >a.mtx
 exits 0 "$LAUNCH" 2 "$installed" solve a.mtx
 residual_within 1e-8 a.mtx out
 
-cp -R "$here/../install/project" project
+cp -R "$here/project" project
 exits 0 "$cmake" -S project -B built -DCMAKE_PREFIX_PATH="$prefix" -DMPI_C_COMPILER="$mpicc"
 exits 0 "$cmake" --build built
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: petsc.sh CMAKE BUILD_FOLDER BIN_FOLDER LIB_FOLDER PETSC_PROGRAM OWN_LIBRARY
 # From a moved installation, `hoist run` gives a PETSc program the plug-in beside the user's own.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/moved_tree.sh"
 program=("$5" -n 8 -steps 1)
 cp "$6" "own library.so"
 export HOIST_OPTIONS="log=1 ${HOIST_OPTIONS:-}"

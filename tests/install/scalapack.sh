@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scalapack.sh CMAKE BUILD_FOLDER BIN_FOLDER LIB_FOLDER BENCHMARK
 # The drop-in of a moved installation serves a call with the moved libraries.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/moved_tree.sh"
 
 uses_moved_library "$libraries/hoist/scalapack.so"
 # LD_PRELOAD cannot hold a path with a space.

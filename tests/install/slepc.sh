@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: slepc.sh CMAKE BUILD_FOLDER BIN_FOLDER LIB_FOLDER SLEPC_PROGRAM
 # From a moved installation, `hoist run` gives a SLEPc program the type hoist.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/moved_tree.sh"
 
 for plugin in "$libraries"/hoist/slepc-*.so; do
     uses_moved_library "$plugin"

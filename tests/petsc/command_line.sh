@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: command_line.sh PROGRAM
 # What PETSc's options print when examples/pressure runs with Hoist.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/jobs.sh"
 
 job=("$1" -n 16 -ksp_type hoist -pc_type hoist)
 

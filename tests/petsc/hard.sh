@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: hard.sh PROGRAM RANKS [HOIST_OPTION...]
 # The cases of hard.c, the one line about their failures, and what the log says of them.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/jobs.sh"
 
 HOIST_OPTIONS="log=1 ${HOIST_OPTIONS:-} ${*:3}" run "$2" "$1" hard
 expect_lines 11 '^passed '

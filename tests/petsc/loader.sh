@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: loader.sh PROGRAM PLUGIN [OTHER_PLUGIN]
 # PROGRAM is examples/pressure, PLUGIN the plug-in for its PETSc, and OTHER_PLUGIN one for another.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/jobs.sh"
 
 program=$1
 plugin=$2
@@ -10,7 +9,7 @@ other_plugin=${3:-}
 real_loader=$LOADER
 unavailable='^hoist: the solver type "hoist" is not available'
 
-ldd "$real_loader" >"$output"
+exits 0 ldd "$real_loader"
 expect 'libc\.so'
 expect_lines 0 'mpi|petsc|hoist|blas|cuda'
 

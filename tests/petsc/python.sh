@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
 # Usage: python.sh PYTHON PETSC_FOLDER
 # A petsc4py script reaches Hoist under `hoist run`, by options and by --take.
-source "$(dirname "$0")/../cli/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 export PETSC_DIR=$2 PYTHONPATH=$2/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
 export HOIST_OPTIONS="log=1 offload_min=0 ${HOIST_OPTIONS:-}"
-script=("$1" "$here/../petsc/script.py")
+script=("$1" "$here/script.py")
 if ! "$1" -c 'import petsc4py'; then
-    echo "skipped: $1 has no petsc4py"
-    exit 77
+    skip "$1 has no petsc4py"
 fi
 
 solved() {

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: reserve.sh PROGRAM RANKS
 # The cases of reserve.c, under `hoist run --take all`, and the one line that they print.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/jobs.sh"
 
 takes_over="^hoist: the program's own solver takes over"
 

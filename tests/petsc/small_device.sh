@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: small_device.sh PROGRAM RANKS
 # Runs the C test cases that set a memory limit, which holds for the whole program.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/jobs.sh"
 
 run "$2" "$1" small_device -malloc_debug -malloc_dump
 expect_lines 2 '^passed '

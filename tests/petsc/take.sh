@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: take.sh PROGRAM RANKS
 # The cases of take.c, which must pass under `hoist run --take all` and leak nothing.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/jobs.sh"
 
 take_all "$2" "$1" -malloc_debug -malloc_dump
 expect_lines 8 '^passed '

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: take_named.sh PROGRAM
 # Which KSPs of take.c `hoist run --take PREFIX` picks, and what is said at exit.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/jobs.sh"
 
 program=("$1" -named)
 unserved='^hoist: Hoist served no call'
@@ -11,7 +10,7 @@ given=${HOIST_OPTIONS:-}
 export HOIST_OPTIONS="offload_min=0 $given"
 
 job() {
-    "$LAUNCH" 2 "$HOIST" run "$@" >"$output" 2>&1 || fail "exit status $? from: $*"
+    hoist_run 2 "$@"
 }
 
 job --take Pressure --take= "${program[@]}"

@@ -2,15 +2,11 @@
 # Usage: tutorials.sh NAME PROGRAM
 # Runs one of PETSc's tutorials, unmodified, and compares its solutions with those of PETSc's own
 # solver. The tutorials exit with 0 whether or not they converge, so their output is judged.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/jobs.sh"
 
 name=$1
 program=${2:-}
-if [[ -z $program ]]; then
-    echo "The source of $name, or a compiler for it, was not found when Hoist was built."
-    exit 77
-fi
+[[ -n $program ]] || skip "the build found no source of $name, or no compiler for it"
 
 both=(-ksp_type hoist -pc_type hoist)
 

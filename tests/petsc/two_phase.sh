@@ -1,16 +1,14 @@
 #!/usr/bin/env bash
 # Usage: two_phase.sh PROGRAM OVERLAPPING_PROGRAM
 # The Fortran examples give PETSc's own pressures, with small true residuals, and Hoist solves.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/jobs.sh"
 
 size=(-n 12 -steps 3 -log_view)
 options=(-p_ksp_type hoist -p_pc_type hoist -p_hoist_coarse_size 50)
 
 # job RANKS ARGUMENT... also compares each step with the first job's. The pressure must change.
 job() {
-    "$LAUNCH" "$1" "$HOIST" run "${@:2}" "${size[@]}" >"$output" 2>&1 ||
-        fail "exit status $? from: $*"
+    hoist_run "$@" "${size[@]}"
     [[ -f $scratch/reference ]] || grep '^step' "$output" >"$scratch/reference"
     awk 'NR == FNR { wanted[$2] = $9; next }
          /^step/ {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: relink.sh petsc|fortran|slepc|mismatch PROGRAM
 # A program that links an archive and registers Hoist gets its solvers with nothing loaded.
-source "$(dirname "$0")/../cli/common.sh"
+source "$(dirname "$0")/../support/common.sh"
 job=("$LAUNCH" 2 "$2" -ksp_type hoist -pc_type hoist -eps_type hoist -hoist_log 1)
 
 if [[ $1 == mismatch ]]; then

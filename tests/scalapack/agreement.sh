@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: agreement.sh TEST_SCALAPACK CALLS
 # Ranks with different options end, with the right results.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/drop_in.sh"
 common="${HOIST_OPTIONS:-} check=1"
 
 # with_odd_rank RANKS RANK OPTIONS OTHERS_OPTIONS PROGRAM [ARGUMENT...]

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: cases.sh PROGRAM RANKS OPTIONS SUITE...
 # Runs suites of test_scalapack, and checks the reasons that the log gives.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/drop_in.sh"
 export HOIST_OPTIONS="${HOIST_OPTIONS:-} offload_min=0 log=1 $3"
 
 # reason ROUTINE TEXT

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: limits.sh CALLS
 # Where the program alone has just room for OpenBLAS's buffer, it also ends with the drop-in.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/drop_in.sh"
 export HOIST_OPTIONS='backend=host check=0 offload_min=1'
 solve=("$1" pdgesv 700 1)
 

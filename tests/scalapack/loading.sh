@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: loading.sh BENCHMARK LATE_LOADER BENCHMARK_AS_MODULE
 # The drop-in is harmless where it has no work, and says clearly why it cannot work.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/drop_in.sh"
 solve=(pdgesv 40 4 1x2 1)
 
 exits 0 readelf --dynamic "$DROP_IN"

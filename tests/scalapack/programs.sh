@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: programs.sh benchmark|example|slepc|slepc_generalized PROGRAM
 # Runs a program that knows nothing of Hoist under the drop-in.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/drop_in.sh"
 
 case $1 in
 benchmark)

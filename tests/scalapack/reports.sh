@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: reports.sh CALLS
 # Without a GPU the calls stay with ScaLAPACK, and the log and the line at exit say what happened.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/drop_in.sh"
 export CUDA_VISIBLE_DEVICES=-1
 program=$1
 

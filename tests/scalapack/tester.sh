@@ -7,10 +7,9 @@ folder=$(realpath -m "${HOIST_SCALAPACK_TESTERS:-$1}")
 name=$2
 fix=$(realpath "$3")
 if [[ ! -x $folder/$name ]]; then
-    echo "skipped: there is no $folder/$name"
-    exit 77
+    skip "there is no $folder/$name"
 fi
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/drop_in.sh"
 cp "$folder"/*.dat .
 
 type=${name:1:1}

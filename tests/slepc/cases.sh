@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: cases.sh PROGRAM RANKS [HOIST_OPTION...]
 # Runs the C test cases: those that must succeed, and leak nothing, then those that must not.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../petsc/jobs.sh"
 
 program=$1
 ranks=$2

@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
 # Usage: command_line.sh PROGRAM
 # What SLEPc's options print when the test program solves one problem with Hoist.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../petsc/jobs.sh"
 
 job=("$1" -side 8 -eps_type hoist)
 
 # The eigenvalue nearest to 1 is 4 - 4 cos(2 pi / 9).
-hoisted 4 "${job[@]}" -eps_nev 3 -eps_target 1 -st_type sinvert -hoist_team_size 2 -hoist_log \
+hoist_run 4 "${job[@]}" -eps_nev 3 -eps_target 1 -st_type sinvert -hoist_team_size 2 -hoist_log \
     -eps_view -eps_converged_reason -eps_error_relative -eps_monitor_conv -log_view -options_left
 expect 'type: hoist'
 expect 'method: two-stage'
@@ -25,7 +24,7 @@ expect '^HoistEigensolve +1 '
 expect_lines 0 '^(PCSetUp|MatLUFactor)'
 expect 'There are no unused options'
 
-hoisted 1 "${job[@]}" -help -hoist_eigensolver vendor -eps_view -eps_view_pre
+hoist_run 1 "${job[@]}" -help -hoist_eigensolver vendor -eps_view -eps_view_pre
 expect_lines 1 '^ *-hoist_eigensolver.*auto\|two-stage\|vendor'
 expect '^ *-eps_type.* hoist'
 expect_lines 1 'method: vendor'

@@ -1,18 +1,17 @@
 #!/usr/bin/env bash
 # Usage: loader.sh SLEPC_PROGRAM LATE_PROGRAM LIBSLEPC PETSC_PLUGIN
 # Which programs get the SLEPc plug-in, from which of the two loaders.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../petsc/jobs.sh"
 
 job=("$1" -side 3)
 late=("$2" "$3")
 petsc_loader=$(dirname "$LOADER")/libhoist_petsc.so
 
-ldd "$LOADER" >"$output"
+exits 0 ldd "$LOADER"
 expect 'libc\.so'
 expect_lines 0 'mpi|petsc|slepc|hoist|blas|cuda'
 
-hoisted 1 "${late[@]}"
+hoist_run 1 "${late[@]}"
 expect '^SLEPc was absent$'
 expect '^the type is unknown$'
 expect_lines 0 '^hoist: the .* type'
@@ -21,7 +20,7 @@ run 1 "${late[@]}"
 expect '^the type is known$'
 
 # A user may name the loader that `hoist run` does not add.
-hoisted 2 "${job[@]}" -eps_type hoist -dll_append "$LOADER" -eps_converged_reason
+hoist_run 2 "${job[@]}" -eps_type hoist -dll_append "$LOADER" -eps_converged_reason
 expect 'converged \(1 eigenpair\)'
 
 # A build without SLEPc says so once, and stops only a program that asks for the type.

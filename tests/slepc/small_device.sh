@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: small_device.sh PROGRAM
 # The 11 eigenvalues in an interval, at order 576, under limits on the device's memory.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../petsc/jobs.sh"
 
 job=("$1" -side 24 -eps_type hoist -eps_interval "0,0.3" -eps_converged_reason -hoist_log
     -hoist_eigensolver two-stage -hoist_block 32)

@@ -2,15 +2,11 @@
 # Usage: tutorials.sh NAME PROGRAM
 # Runs one of SLEPc's tutorials, unmodified, under `hoist run`, and compares its eigenvalues with
 # those of one of SLEPc's own solvers. The tutorials exit with 0 whatever they find.
-# shellcheck source=common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../petsc/jobs.sh"
 
 name=$1
 program=${2:-}
-if [[ -z $program ]]; then
-    echo "The source of $name, or a compiler for it, was not found when Hoist was built."
-    exit 77
-fi
+[[ -n $program ]] || skip "the build found no source of $name, or no compiler for it"
 
 # Each run is RANKS:METHOD, which is the method that -hoist_eigensolver forces.
 runs=(1:vendor 1:two-stage 3:two-stage 4:two-stage)
@@ -26,7 +22,7 @@ solve() {
     local file=$scratch/$1 ranks=$2
     shift 2
     rm -f "$file" "$scratch/errors"
-    hoisted "$ranks" "$program" "$@" -eps_converged_reason \
+    hoist_run "$ranks" "$program" "$@" -eps_converged_reason \
         -eps_view_values "ascii:$file:ascii_matlab" \
         -eps_error_relative "ascii:$scratch/errors:ascii_matlab"
     expect 'Linear eigensolve converged'

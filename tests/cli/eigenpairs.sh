@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced by the tests of `hoist eig`.
-source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# Runs `hoist eig`, and checks its eigenpairs.
+source "$(dirname "${BASH_SOURCE[0]}")/systems.sh"
 
 # eig RANKS ARGUMENT...: a run that succeeds.
 eig() {

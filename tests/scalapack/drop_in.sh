@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# What the drop-in's test scripts share. DROP_IN names libhoist_scalapack.so.
-source "$(dirname "${BASH_SOURCE[0]}")/../cli/common.sh"
+# Starts jobs with the drop-in, and reads its log. DROP_IN names libhoist_scalapack.so.
+source "$(dirname "${BASH_SOURCE[0]}")/../support/common.sh"
 
 # Without a GPU the drop-in serves only when asked to.
 [[ -e /dev/nvidiactl && ${CUDA_VISIBLE_DEVICES-0} =~ ^[0-9GM] ]] ||

@@ -1,50 +1,6 @@
 # shellcheck shell=bash
-# Sourced by the command's tests. Each runs in a scratch folder, where `out` and `err` hold what the
-# latest command printed.
-set -euo pipefail
-export LC_ALL=C
-here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-touch out err
-latest=
-
-fail() {
-    printf 'FAILED: %s\nafter: %s\n' "$*" "$latest"
-    tail -n 30 out err
-    exit 1
-}
-
-needs_data() {
-    [[ -d $HOIST_TEST_DATA/$1 ]] && return
-    echo "skipped: there is no $HOIST_TEST_DATA/$1"
-    exit 77
-}
-
-# capture COMMAND...: runs it and sets $status. A hang ends before the test does, so `fail` can name it.
-capture() {
-    latest=$*
-    status=0
-    [[ $1 != "$HOIST" ]] || set -- "$WRAP" "$@"
-    timeout "$((HOIST_TEST_TIMEOUT * 2 / 5))" "$@" >out 2>err || status=$?
-}
-
-# exits STATUS COMMAND...
-exits() {
-    capture "${@:2}"
-    ((status == $1)) || fail "the exit status is $status, not $1"
-}
-
-# says TEXT: standard error has it on exactly one line.
-says() {
-    [[ $(grep -cF -- "$1" err) == 1 ]] || fail "standard error does not say once: $1"
-}
-
-# prints PATTERN: a line of standard output matches.
-prints() {
-    grep -qE -- "$1" out || fail "standard output lacks: $1"
-}
+# Writes small matrices for the command's tests, and checks its solutions and reports.
+source "$(dirname "${BASH_SOURCE[0]}")/../support/common.sh"
 
 # reported NAME: prints that line of a solve's report.
 reported() {
