@@ -29,6 +29,11 @@ function(hoist_add_test name)
   endif()
 endfunction()
 
+# hoist_add_output_test(NAME PATTERN COMMAND...) also requires a line of output that matches.
+function(hoist_add_output_test name pattern)
+  hoist_add_test(${name} ${PROJECT_SOURCE_DIR}/tests/support/prints.sh ${pattern} ${ARGN})
+endfunction()
+
 # Marks long jobs that package Hoist, or that repeat what others cover at another size, or in another build or team. They
 # are left out of `scripts/test` unless it is given --all.
 function(hoist_mark_slow)

@@ -48,5 +48,5 @@ endforeach()
 hoist_add_test(dense.cholesky_tail ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:bench_dense>
                double 1100 0 cholesky device:block=1024)
 
-hoist_add_test(dense.example ${PROJECT_SOURCE_DIR}/tests/launch 3 $<TARGET_FILE:example_dense_solve>)
-set_tests_properties(dense.example PROPERTIES PASS_REGULAR_EXPRESSION "info = 0. x.0. = 2\\.000000")
+hoist_add_output_test(dense.example "info = 0. x.0. = 2\\.000000"
+                      ${PROJECT_SOURCE_DIR}/tests/launch 3 $<TARGET_FILE:example_dense_solve>)

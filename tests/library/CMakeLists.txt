@@ -53,7 +53,7 @@ target_link_libraries(test_scaling PRIVATE test_support bench_counting)
 hoist_add_test(library.scaling ${PROJECT_SOURCE_DIR}/tests/launch 24 $<TARGET_FILE:test_scaling>)
 
 # The exact solution starts with half the order.
-hoist_add_test(library.example ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:example_laplace>)
-set_tests_properties(library.example PROPERTIES PASS_REGULAR_EXPRESSION "converged.* = 1000\\.0")
+hoist_add_output_test(library.example "converged.* = 1000\\.0"
+                      ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:example_laplace>)
 hoist_add_test(library.benchmark ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:bench_sparse>
                12 1 poisson bubbles aniso convect box elastic)
