@@ -25,10 +25,10 @@ static const struct transport *requested_by(enum transport_choice choice)
 
 static unsigned bit_of(const struct transport *transport)
 {
-    unsigned bit = 1;
-    for (int i = 0; transports[i] != transport; i++)
-        bit <<= 1;
-    return bit;
+    for (int i = 0; i < TRANSPORT_COUNT; i++)
+        if (transports[i] == transport)
+            return 1U << i;
+    return 0;
 }
 
 /* Each owner sends a pattern to the next, once to warm up and `rounds` times more. Returns the
