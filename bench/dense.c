@@ -13,7 +13,8 @@
 #include "require.h"
 #include "scalapack.h"
 
-#include "dense/layout/handle.h"
+#include "dense/api/handle.h"
+#include "dense/layout/grid.h"
 
 #include <math.h>
 #include <string.h>

@@ -18,12 +18,21 @@ add_library(hoist_internal STATIC
   dist/context/worker.c
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/pipeline.c
   halo/exchange.c halo/handle.c halo/plan.c
-  dense/api/asymmetry_api.c dense/api/blas_api.c dense/layout/call.c dense/factor/cholesky.c dense/workspace/workspace.c dense/workspace/grid_exchange.c dense/factor/factor.c
-  dense/api/factor_api.c dense/api/factor_task.c local/recursive.c dense/layout/handle.c dense/factor/least_squares.c
-  dense/factor/lu.c dense/factor/norm.c dense/layout/operands.c dense/workspace/panels.c dense/factor/products.c dense/factor/qr.c
-  dense/layout/redistribute.c dense/factor/scaling.c dense/workspace/swaps.c dense/layout/tiles.c dense/factor/tsqr.c
-  eigen/band.c eigen/chase.c eigen/driver.c eigen/eigen_api.c eigen/eigen_task.c eigen/hermitian.c
-  eigen/pencil.c eigen/plan.c eigen/tridiagonal.c eigen/tridiagonal_vectors.c eigen/vendor.c
+  local/block.c local/factor.c local/products.c local/reflectors.c local/triangular.c
+  dense/layout/grid.c dense/layout/operands.c dense/layout/redistribute.c dense/layout/tiles.c
+  dense/workspace/grid_exchange.c dense/workspace/panels.c dense/workspace/shape.c
+  dense/workspace/windows.c dense/workspace/workspace.c
+  dense/blas/norm.c dense/blas/products.c dense/blas/scaling.c dense/blas/swaps.c
+  dense/blas/triangular.c
+  dense/factor/apply_q.c dense/factor/cholesky.c dense/factor/least_squares.c dense/factor/lu.c
+  dense/factor/qr.c dense/factor/substitution.c dense/factor/tsqr.c
+  dense/api/asymmetry_api.c dense/api/blas_api.c dense/api/call.c dense/api/factor_api.c
+  dense/api/factor_task.c dense/api/handle.c
+  eigen/reduction/band.c eigen/reduction/chase.c eigen/reduction/hermitian.c
+  eigen/reduction/pencil.c
+  eigen/tridiagonal/values.c eigen/tridiagonal/vectors.c
+  eigen/driver/driver.c eigen/driver/plan.c eigen/driver/vendor.c
+  eigen/api/eigen_api.c eigen/api/eigen_task.c
   eigen/accurate/accurate_api.c eigen/accurate/direct.c eigen/accurate/entrywise.c
   eigen/accurate/forms.c eigen/accurate/inversion.c eigen/accurate/selection.c
   eigen/accurate/slicing.c

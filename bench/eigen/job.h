@@ -4,7 +4,7 @@
 
 #include "require.h"
 
-#include "dense/layout/handle.h"
+#include "dense/api/handle.h"
 
 #include <hoist/eigen.h>
 

@@ -41,7 +41,8 @@ bool scope_free(struct scope *scope, const void *memory);
 /* Releases all, and leaves the scope empty. The scope may lie inside one of its own blocks. */
 void scope_close(struct scope *scope);
 
-/* Counts the device memory that a routine would take, or takes it, by the same code. */
+/* A routine lists its device buffers once, as calls of plan_reserve. Without a scope that list only
+ * counts bytes and gives NULL; with one it allocates. So the count cannot drift from the use. */
 struct workspace_plan {
     struct scope *scope; /* NULL to count only */
     int64_t bytes;
@@ -51,6 +52,13 @@ static inline void *plan_reserve(struct workspace_plan *plan, int64_t count, int
 {
     plan->bytes += pool_block_bytes(count * size);
     return plan->scope ? scope_device(plan->scope, count, size) : NULL;
+}
+
+/* A buffer that is not needed takes nothing, and is NULL. */
+static inline void *plan_reserve_if(struct workspace_plan *plan, bool needed, int64_t count,
+                                    int64_t size)
+{
+    return needed ? plan_reserve(plan, count, size) : NULL;
 }
 
 /* Turns `count` lengths into count + 1 starting positions, in place, and returns their total. */

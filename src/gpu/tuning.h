@@ -18,10 +18,45 @@ struct sparse_tuning {
     int64_t resident_threads; /* with fewer rows than this, each row gets more lanes */
 };
 
+/* Arrays have an entry for each hoist_type. */
+struct dense_tuning {
+    /* A real triangular solve is split recursively down to triangles of order `triangle_leaf`, if
+     * it has at least `split_right_sides`. With fewer it is bound by reading the triangle. */
+    int64_t triangle_leaf, split_right_sides;
+
+    /* Block sizes on one owner, which sends nothing and so gains from wide panels. */
+    int64_t block, reflector_block; /* of products and solves; of QR and products with its Q */
+    int64_t factor_block;           /* of LU and Cholesky */
+    int64_t wide_factor_block, wide_factor_columns; /* the same, with more columns than these */
+
+    /* On one owner, the vendor's routine for the whole matrix is faster up to these orders. */
+    int64_t vendor_lu_order[4], vendor_cholesky_order[4];
+    /* With blocks of at least `cholesky_tail_block`, one owner factors a trailing matrix of up to
+     * this order as one panel, since its updates would be too short to hide their panels. */
+    int64_t cholesky_tail[4], cholesky_tail_block;
+    int64_t gathered_qr_width; /* on two grid rows, one owner factors a panel up to this wide */
+
+    /* Several owners copy a matrix whose blocks lie outside this range to blocks of their own. */
+    int64_t least_block_in_place, most_block_in_place;
+    /* Blocks above `narrowed_block` are halved until a window has `least_window_blocks`. */
+    int64_t narrowed_block, least_window_blocks;
+    int64_t chunk_bytes; /* the most that a redistribution moves at a time */
+};
+
+struct eigen_tuning {
+    int64_t two_stage_order[4]; /* by hoist_type; from here on two stages beat the vendor */
+    int64_t deferred_columns;   /* the most that the band reduction clears between two updates */
+    int64_t pencil_trapezoids;  /* more save flops, but each fetches its part of L again */
+    int64_t bottom_order;       /* merges up to this order are multiplied together first */
+    int64_t vector_chunk;       /* the most tridiagonal eigenvectors that are formed at a time */
+};
+
 struct gpu_tuning {
     int64_t parallel_items; /* this many items of a kernel keep a device busy */
     struct batch_tuning batch;
     struct sparse_tuning sparse;
+    struct dense_tuning dense;
+    struct eigen_tuning eigen;
 };
 
 #endif

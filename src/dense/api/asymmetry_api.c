@@ -6,9 +6,10 @@
  * image; a single owner reads a matrix on its device in place. So a pass moves each entry about
  * once, and ends with one reduction of n words. The scales of a definite matrix need only the
  * diagonal tiles. Only maxima are taken, so the result does not depend on the layout. */
-#include "dense/layout/handle.h"
-
 #include "core/hash.h"
+#include "dense/api/call.h"
+#include "dense/layout/grid.h"
+#include "dense/layout/redistribute.h"
 #include "gpu/kernels/dense/table.h"
 
 #include <float.h>

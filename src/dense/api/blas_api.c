@@ -1,7 +1,9 @@
 /* The public copies, products, triangular solves and norms. */
-#include "dense/layout/handle.h"
-
 #include "core/hash.h"
+#include "dense/api/call.h"
+#include "dense/blas/norm.h"
+#include "dense/blas/products.h"
+#include "dense/blas/triangular.h"
 
 /* Has the ranks compare a number's bits. */
 static void compare_number(struct dense_call *d, struct number x)
@@ -80,31 +82,6 @@ hoist_status hoist_dense_get(const hoist_dense *matrix, hoist_range range, int r
     return move_range(__func__, matrix, range, root, memory, array, leading, false);
 }
 
-/* c = alpha a b + beta c, in all of c or its lower triangle. */
-static void multiply_windows(const struct operands *operands, struct number alpha, struct tiles a,
-                             struct tiles b, struct number beta, struct tiles c, bool lower)
-{
-    const int64_t m = tiles_rows(&c), depth = number_is_zero(alpha) ? 0 : tiles_columns(&a);
-    struct dense_workspace ws;
-    const bool open = workspace_open(&ws, operands, c,
-                                     NEED_ROW_PANELS | (lower ? NEED_SQUARE | NEED_ALIGNED : 0));
-    for (int64_t left = 0; open && left < tiles_columns(&c); left += ws.window) {
-        const int64_t top = lower ? left : 0, right = window_end(&ws, left);
-        const struct tiles window =
-            tiles_part(window_load(&ws, left, !lower && number_is_zero(beta) ? m : top), top, m, 0,
-                       right - left);
-        const struct tiles x = tiles_part(a, top, m, 0, depth),
-                           y = tiles_part(b, 0, depth, left, right);
-        tiles_update(&ws, &window,
-                     (struct region_args){.factor = beta,
-                                          .region = lower ? REGION_LOWER : REGION_ALL,
-                                          .real_diagonal = lower});
-        add_matrix_product(&ws, alpha, &x, &y, &window, lower);
-        window_store(&ws, left, top);
-    }
-    workspace_close(&ws);
-}
-
 hoist_status hoist_dense_multiply(hoist_transpose op_a, hoist_transpose op_b, const void *alpha,
                                   const hoist_dense *a, const hoist_dense *b, const void *beta,
                                   hoist_dense *c)
@@ -122,7 +99,7 @@ hoist_status hoist_dense_multiply(hoist_transpose op_a, hoist_transpose op_b, co
     dense_check_length(&d, "c's rows", tiles_rows(&z), tiles_rows(&x));
     dense_check_length(&d, "c's columns", tiles_columns(&z), tiles_columns(&y));
     if (dense_start(&d))
-        multiply_windows(&d.operands, of_product, x, y, of_c, z, false);
+        dense_multiply(&d.operands, of_product, x, y, of_c, z, false);
     return dense_leave(&d);
 }
 
@@ -140,24 +117,9 @@ hoist_status hoist_dense_rank_update(hoist_triangle triangle, hoist_transpose op
     dense_check_length(&d, "c's columns", tiles_columns(&d.operands.tiles[1]), tiles_rows(&x));
     compare_number(&d, (struct number){alpha, beta});
     if (dense_start(&d))
-        multiply_windows(&d.operands, NUMBER(alpha), x, tiles_op(x, HOIST_CONJUGATE_TRANSPOSE),
-                         NUMBER(beta), z, true);
+        dense_multiply(&d.operands, NUMBER(alpha), x, tiles_op(x, HOIST_CONJUGATE_TRANSPOSE),
+                       NUMBER(beta), z, true);
     return dense_leave(&d);
-}
-
-static void solve_windows(const struct operands *operands, struct triangle triangle,
-                          struct number alpha, struct tiles a, struct tiles b)
-{
-    struct dense_workspace ws;
-    const bool open = workspace_open(&ws, operands, b, NEED_ROW_PANELS);
-    for (int64_t left = 0; open && left < tiles_columns(&b); left += ws.window) {
-        const struct tiles window = window_load(&ws, left, 0);
-        tiles_update(&ws, &window, (struct region_args){.factor = alpha});
-        if (!number_is_zero(alpha))
-            solve_triangular(&ws, triangle, &a, &window);
-        window_store(&ws, left, 0);
-    }
-    workspace_close(&ws);
 }
 
 hoist_status hoist_dense_solve_triangular(hoist_side side, hoist_triangle triangle,
@@ -180,10 +142,10 @@ hoist_status hoist_dense_solve_triangular(hoist_side side, hoist_triangle triang
                        tiles_rows(&d.operands.tiles[0]));
     dense_check_length(&d, turn ? "b's columns" : "b's rows", tiles_rows(&y), tiles_rows(&x));
     if (dense_start(&d))
-        solve_windows(&d.operands,
-                      (struct triangle){(triangle == HOIST_LOWER) != x.transposed,
-                                        diagonal == HOIST_UNIT_DIAGONAL},
-                      factor, x, y);
+        dense_solve_triangular(&d.operands,
+                               (struct triangle){(triangle == HOIST_LOWER) != x.transposed,
+                                                 diagonal == HOIST_UNIT_DIAGONAL},
+                               factor, x, y);
     return dense_leave(&d);
 }
 
@@ -195,12 +157,8 @@ hoist_status hoist_dense_norm(hoist_norm norm, const hoist_dense *a, double *val
     double result = 0;
     dense_check_choice(&d, "norm", (int)norm, HOIST_NORM_FROBENIUS);
     check_pointer(d.fault, "value", value);
-    if (dense_start(&d)) {
-        struct dense_workspace ws;
-        if (workspace_open(&ws, &d.operands, d.operands.tiles[0], NEED_LINE_SUMS))
-            result = target_norm(&ws, norm);
-        workspace_close(&ws);
-    }
+    if (dense_start(&d))
+        result = dense_norm(&d.operands, d.operands.tiles[0], norm);
     if (dense_finish(&d) && value) {
         context_broadcast(d.call.context, &result, sizeof result);
         *value = result;

@@ -1,19 +1,18 @@
 /* The public factorizations, and the solves with them. */
-#include "dense/layout/handle.h"
-
 #include "core/hash.h"
-#include "dense/factor/factor.h"
+#include "dense/api/call.h"
+#include "dense/factor/cholesky.h"
+#include "dense/factor/least_squares.h"
+#include "dense/factor/lu.h"
+#include "dense/factor/qr.h"
+#include "dense/factor/substitution.h"
 
-static int64_t diagonal_length(const struct tiles *a)
+/* Ends a factorization's call, and gives every rank the owners' pivots or tau, and their `result`.
+ */
+static hoist_status share_and_leave(struct dense_call *d, int64_t result, void *list,
+                                    int64_t list_bytes, int64_t *info)
 {
-    return smaller(tiles_rows(a), tiles_columns(a));
-}
 
-/* Runs a factorization, and gives every rank its list and info. */
-static hoist_status factor_and_share(struct dense_call *d, enum factorization kind, struct tiles a,
-                                     void *list, int64_t list_bytes, int64_t *info)
-{
-    int64_t result = dense_start(d) ? factor_matrix(&d->operands, kind, a, list, NULL) : 0;
     if (dense_finish(d) && info) {
         team_broadcast(&d->call.context->team, list, (size_t)list_bytes);
         team_broadcast(&d->call.context->team, &result, sizeof result);
@@ -31,8 +30,8 @@ hoist_status hoist_lu(hoist_dense *a, int64_t *pivots, int64_t *info)
     check_pointer(d.fault, "info", info);
     if (count > 0)
         check_pointer(d.fault, "pivots", pivots);
-    return factor_and_share(&d, FACTOR_LU, d.operands.tiles[0], pivots,
-                            count * (int64_t)sizeof *pivots, info);
+    const int64_t result = dense_start(&d) ? dense_lu(&d.operands, d.operands.tiles[0], pivots) : 0;
+    return share_and_leave(&d, result, pivots, count * (int64_t)sizeof *pivots, info);
 }
 
 static void check_square(struct dense_call *d)
@@ -51,8 +50,9 @@ hoist_status hoist_cholesky(hoist_triangle triangle, hoist_dense *a, int64_t *in
     dense_check_choice(&d, "triangle", (int)triangle, HOIST_UPPER);
     check_pointer(d.fault, "info", info);
     check_square(&d);
-    return factor_and_share(&d, FACTOR_CHOLESKY, as_lower(d.operands.tiles[0], triangle), NULL, 0,
-                            info);
+    const int64_t result =
+        dense_start(&d) ? dense_cholesky(&d.operands, as_lower(d.operands.tiles[0], triangle)) : 0;
+    return share_and_leave(&d, result, NULL, 0, info);
 }
 
 hoist_status hoist_qr(hoist_dense *a, void *tau)
@@ -64,34 +64,9 @@ hoist_status hoist_qr(hoist_dense *a, void *tau)
     const int64_t bytes = diagonal_length(&a->tiles) * scalar_bytes(a->tiles.type);
     if (bytes > 0)
         check_pointer(d.fault, "tau", tau);
-    return factor_and_share(&d, FACTOR_QR, d.operands.tiles[0], tau, bytes, &ignored);
-}
-
-/* Solves with a lower and then an upper factor. Swaps, if any, come first or, with `swaps_last`,
- * are undone at the end. */
-struct substitution {
-    struct tiles lower, upper;
-    bool lower_unit, upper_unit, swaps_last;
-    const int64_t *pivots;
-};
-
-static void substitute(const struct operands *operands, const struct substitution *s)
-{
-    const struct tiles *b = &operands->tiles[1];
-    const int64_t swaps = s->pivots ? tiles_rows(b) : 0;
-    struct dense_workspace ws;
-    int ignored;
-    const bool open = open_finite(&ws, operands, *b, NEED_ROW_PANELS | (s->pivots ? NEED_SWAPS : 0),
-                                  "the right-hand side", &ignored);
-    for (int64_t left = 0; open && left < tiles_columns(b); left += ws.window) {
-        const struct tiles window = window_load(&ws, left, 0);
-        swap_rows(&ws, &window, s->pivots, 0, s->swaps_last ? 0 : swaps, false);
-        solve_triangular(&ws, (struct triangle){true, s->lower_unit}, &s->lower, &window);
-        solve_triangular(&ws, (struct triangle){false, s->upper_unit}, &s->upper, &window);
-        swap_rows(&ws, &window, s->pivots, 0, s->swaps_last ? swaps : 0, true);
-        window_store(&ws, left, 0);
-    }
-    workspace_close(&ws);
+    const int64_t result =
+        dense_start(&d) ? dense_qr(&d.operands, d.operands.tiles[0], tau, NULL) : 0;
+    return share_and_leave(&d, result, tau, bytes, &ignored);
 }
 
 hoist_status hoist_lu_solve(hoist_transpose op, const hoist_dense *a, const int64_t *pivots,
@@ -113,10 +88,12 @@ hoist_status hoist_lu_solve(hoist_transpose op, const hoist_dense *a, const int6
                       (long long)pivots[i], (long long)n);
         d.hash = HASH_OF((int64_t)d.hash, pivots[i]);
     }
-    const bool turned = factors.transposed;
+    const bool transposed = factors.transposed;
     if (dense_start(&d))
-        substitute(&d.operands,
-                   &(struct substitution){factors, factors, !turned, turned, turned, pivots});
+        dense_substitute(
+            &d.operands,
+            &(struct substitution){factors, factors, !transposed, transposed, transposed, pivots},
+            d.operands.tiles[1]);
     return dense_leave(&d);
 }
 
@@ -129,8 +106,10 @@ hoist_status hoist_cholesky_solve(hoist_triangle triangle, const hoist_dense *a,
     dense_check_choice(&d, "triangle", (int)triangle, HOIST_UPPER);
     check_square(&d);
     if (dense_start(&d))
-        substitute(&d.operands, &(struct substitution){
-                                    lower, .upper = tiles_op(lower, HOIST_CONJUGATE_TRANSPOSE)});
+        dense_substitute(
+            &d.operands,
+            &(struct substitution){lower, .upper = tiles_op(lower, HOIST_CONJUGATE_TRANSPOSE)},
+            d.operands.tiles[1]);
     return dense_leave(&d);
 }
 
@@ -150,16 +129,26 @@ hoist_status hoist_qr_apply(hoist_side side, hoist_transpose op, const hoist_den
     dense_check_length(&d, right ? "c's columns" : "c's rows", tiles_rows(&target), tiles_rows(v));
     if (diagonal_length(v) > 0)
         check_pointer(d.fault, "tau", tau);
-    if (dense_start(&d)) {
-        struct dense_workspace ws;
-        const bool open =
-            workspace_open(&ws, &d.operands, target, NEED_REFLECTORS | NEED_ROW_PANELS);
-        for (int64_t left = 0; open && left < tiles_columns(&target); left += ws.window) {
-            const struct tiles window = window_load(&ws, left, 0);
-            apply_q(&ws, v, tau, (op != HOIST_NO_TRANSPOSE) != right, &window);
-            window_store(&ws, left, 0);
-        }
-        workspace_close(&ws);
-    }
+    if (dense_start(&d))
+        dense_apply_q(&d.operands, v, tau, (op != HOIST_NO_TRANSPOSE) != right, target);
     return dense_leave(&d);
+}
+
+hoist_status hoist_least_squares(hoist_transpose op, hoist_dense *a, hoist_dense *b, int64_t *info)
+{
+    struct dense_call d;
+    if (!dense_enter(&d, __func__, "ab", (const hoist_dense *const[]){a, b}))
+        return HOIST_ERROR_ARGUMENT;
+    dense_check_adjoint(&d, op);
+    check_pointer(d.fault, "info", info);
+    dense_check_length(
+        &d, "b's rows", tiles_rows(&d.operands.tiles[1]),
+        larger(tiles_rows(&d.operands.tiles[0]), tiles_columns(&d.operands.tiles[0])));
+    int64_t result =
+        dense_start(&d) ? dense_least_squares(&d.operands, op != HOIST_NO_TRANSPOSE) : 0;
+    if (dense_finish(&d) && info) {
+        team_broadcast(&d.call.context->team, &result, sizeof result);
+        *info = result;
+    }
+    return call_leave(d.call);
 }

@@ -1,5 +1,6 @@
 /* Dense solves as tasks. */
-#include "dense/layout/handle.h"
+#include "core/checks.h"
+#include "dense/api/handle.h"
 #include "dist/context/worker.h"
 
 struct factor_job {

@@ -1,17 +1,38 @@
-/* LU with partial pivoting: right-looking inside a window, with one panel of look-ahead, and
- * left-looking from window to window.
+/* Blocked LU with partial pivoting of a block-cyclic matrix: right-looking inside a window, with
+ * one panel of look-ahead, and left-looking from window to window.
  *
  * A panel is gathered on the owner of its top block, so pivoting is exact and costs no message per
  * column. Swaps reach the columns to the left only at the end, as one permutation for each block
- * column. An owner sends and receives about n^2 (1 / P + 1 / Q) entries. */
-#include "dense/factor/algorithms.h"
+ * column. On a P by Q grid an owner sends and receives about n^2 (1 / P + 1 / Q) entries. */
+#include "dense/factor/lu.h"
+
+#include "dense/blas/scaling.h"
+#include "dense/blas/swaps.h"
+#include "dense/blas/triangular.h"
+#include "dense/workspace/panels.h"
+#include "dense/workspace/windows.h"
+#include "local/products.h"
+#include "local/triangular.h"
 
 struct lu {
     struct dense_workspace *ws;
     int64_t *pivots, info;
     int64_t steps; /* the number of pivots */
     bool scaled;
+    struct swap_buffers swaps;
+    void *gathered; /* a whole panel, if the grid has several rows */
 };
+
+static void reserve(struct workspace_plan *plan, struct dense_workspace *ws, void *buffers)
+{
+    struct lu *lu = buffers;
+    const int64_t rows = tiles_rows(&ws->work);
+    reserve_row_panels(plan, ws);
+    lu->swaps = ws->one_panel ? (struct swap_buffers){0} : reserve_swaps(plan, ws);
+    lu->gathered =
+        plan_reserve_if(plan, ws->work.axes[0].count > 1, ws->block * rows, scalar_bytes(ws->type));
+    reserve_factor_block(ws, FACTOR_LU, rows, ws->block);
+}
 
 /* The window with the last pivot gets all its swaps before it is stored. The others are stored as
  * they were factored, so their columns can leave early. */
@@ -21,12 +42,12 @@ static bool has_last_pivot(const struct lu *lu, int64_t left)
 }
 
 /* Gives each block column of a window the swaps that came after it. */
-static void catch_up(const struct lu *lu, const struct tiles *window, int64_t left)
+static void apply_later_swaps(const struct lu *lu, const struct tiles *window, int64_t left)
 {
     const int64_t nb = lu->ws->block;
     for (int64_t k = 0; k < tiles_columns(window) && left + k + nb < lu->steps; k += nb) {
         const struct tiles column = tiles_part(*window, 0, tiles_rows(window), k, k + nb);
-        swap_rows(lu->ws, &column, lu->pivots, left + k + nb, lu->steps, false);
+        swap_rows(lu->ws, &lu->swaps, &column, lu->pivots, left + k + nb, lu->steps, false);
     }
 }
 
@@ -36,11 +57,12 @@ static void factor_panel(struct lu *lu, const struct tiles *panel, int64_t first
     struct dense_workspace *ws = lu->ws;
     const int64_t rows = tiles_rows(panel), width = tiles_columns(panel);
     const bool root = owns(panel, 0, 0) && owns(panel, 1, 0), spread = panel->axes[0].count > 1;
-    const struct tiles whole = spread ? gather_panel(ws, panel) : *panel;
+    const struct tiles whole = spread ? gather_panel(ws, panel, lu->gathered) : *panel;
     int32_t info = 0;
     int64_t *pivots = lu->pivots + first;
+    /* P [A11; A21] = [L11; L21] U11 */
     if (root) {
-        block_factor(ws, FACTOR_LU, tiles_local(&whole), ws->factor.list);
+        factor_block(ws, FACTOR_LU, tiles_local(&whole), ws->factor.list);
         gpu_download(ws->panel_queue, &info, ws->factor.info, sizeof info);
         gpu_download(ws->panel_queue, pivots, ws->factor.list, width * (int64_t)sizeof *pivots);
     }
@@ -62,7 +84,7 @@ static struct block next_panel(struct lu *lu, const struct tiles *window, int64_
 {
     const struct tiles panel = tiles_part(*window, left + k, tiles_rows(window), k, end);
     factor_panel(lu, &panel, left + k);
-    return fetch_panel(lu->ws, &panel, &panel, 0, lu->ws->buffers[lu->ws->turn].column);
+    return fetch_panel(lu->ws, &panel, &panel, 0, lu->ws->panels[lu->ws->turn].column);
 }
 
 static void factor_window(struct lu *lu, const struct tiles *window, int64_t left)
@@ -83,12 +105,14 @@ static void factor_window(struct lu *lu, const struct tiles *window, int64_t lef
         const struct block c = tiles_local(&rest),
                            below = block_part(ws->type, l, l.rows - c.rows, l.rows, 0, l.columns);
         wait_for_panel(ws);
-        swap_rows(ws, &right, lu->pivots, left + k, left + end, false);
-        block_solve(ws->main, ws->type, false, (struct triangle){true, true},
+        /* A2 = P A2, U12 = L11^-1 A12 */
+        swap_rows(ws, &lu->swaps, &right, lu->pivots, left + k, left + end, false);
+        block_solve(ws->gpu, ws->main, ws->type, false, (struct triangle){true, true},
                     block_part(ws->type, l, 0, l.rows - c.rows, 0, l.columns), tiles_local(&u));
-        const struct block y = spread_rows(ws, &u, ws->buffers[ws->turn].row);
+        const struct block y = broadcast_rows(ws, &u, ws->panels[ws->turn].row);
 
-        /* The next panel's columns go first, so that it can be factored beside the rest. */
+        /* A22 -= L21 U12, with the next panel's columns first, so that it can be factored beside
+         * the rest */
         const int64_t cuts[] = {0, own_before(&rest, 1, next - end), c.columns};
         for (int part = 0; part < 2; part++) {
             block_multiply(ws->main, ws->type, NUMBER(-1), below,
@@ -105,7 +129,7 @@ static void factor_window(struct lu *lu, const struct tiles *window, int64_t lef
         window_retire(ws, left, 0, 0, lu->scaled || has_last_pivot(lu, left) ? 0 : k);
     }
     if (has_last_pivot(lu, left))
-        catch_up(lu, window, left);
+        apply_later_swaps(lu, window, left);
 }
 
 /* Each stored part of L has only the swaps up to its own, so those come just before it. */
@@ -117,27 +141,50 @@ static void apply_earlier_windows(struct lu *lu, const struct tiles *window, int
         end = has_last_pivot(lu, begin - begin % ws->window) ? m : begin + ws->block;
         const struct tiles l = tiles_part(ws->target, begin, m, begin, end),
                            b = tiles_part(*window, begin, m, 0, tiles_columns(window));
-        swap_rows(ws, window, lu->pivots, begin, end, false);
+        /* A = P A, U1 = L11^-1 A1, A2 -= L21 U1 */
+        swap_rows(ws, &lu->swaps, window, lu->pivots, begin, end, false);
         solve_triangular(ws, (struct triangle){true, true}, &l, &b);
     }
 }
 
-int64_t factor_lu(struct dense_workspace *ws, int exponent, int64_t *pivots)
+static void factor_windows(struct lu *lu, int exponent)
 {
-    const int64_t m = tiles_rows(&ws->target), n = tiles_columns(&ws->target);
-    struct lu lu = {ws, pivots, 0, smaller(m, n), exponent != 0};
-    for (int64_t left = 0; left < n; left += ws->window) {
+    struct dense_workspace *ws = lu->ws;
+    lu->scaled = exponent != 0;
+    for (int64_t left = 0; left < tiles_columns(&ws->target); left += ws->window) {
         const struct tiles window = window_load(ws, left, 0);
         rescale(ws, &window, REGION_ALL, -exponent);
-        apply_earlier_windows(&lu, &window, left);
-        factor_window(&lu, &window, left);
+        apply_earlier_windows(lu, &window, left);
+        factor_window(lu, &window, left);
         rescale_upper(ws, &window, left, exponent);
         window_store(ws, left, 0);
     }
-    for (int64_t left = 0; !has_last_pivot(&lu, left); left += ws->window) {
+    /* L = P L, in the windows that were stored before all pivots were known */
+    for (int64_t left = 0; !has_last_pivot(lu, left); left += ws->window) {
         const struct tiles window = window_load(ws, left, left + ws->block);
-        catch_up(&lu, &window, left);
+        apply_later_swaps(lu, &window, left);
         window_store(ws, left, left + ws->block);
     }
+}
+
+int64_t dense_lu(const struct operands *operands, struct tiles a, int64_t *pivots)
+{
+    const struct dense_tuning *tuning = dense_tuning(operands);
+    struct dense_workspace ws;
+    struct lu lu = {&ws, pivots, .steps = diagonal_length(&a)};
+    const struct dense_routine routine = {reserve,
+                                          &lu,
+                                          .block = factorization_block(tuning, tiles_columns(&a)),
+                                          .widest_panel = larger(1, lu.steps),
+                                          .one_panel_columns = tuning->vendor_lu_order[a.type],
+                                          .aligned = true,
+                                          .own_panels = true};
+    int exponent = 0;
+    if (workspace_open(&ws, operands, a, routine) &&
+        find_scaling(&ws, REGION_ALL, false, "the matrix", &exponent)) {
+        factor_windows(&lu, exponent);
+        operands_report(operands, 1);
+    }
+    workspace_close(&ws);
     return lu.info;
 }

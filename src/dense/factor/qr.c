@@ -1,91 +1,51 @@
-/* Householder QR: right-looking inside a window, with one panel of look-ahead, and left-looking
- * from window to window.
+/* Blocked Householder QR of a block-cyclic matrix: right-looking inside a window, with one panel of
+ * look-ahead, and left-looking from window to window. A panel that spans several grid rows is
+ * factored by tall-skinny QR.
  *
- * A block of reflectors is applied through the inverse of its T, which is the upper triangle of V^H
- * V with 1 / tau on the diagonal. That takes one product to form, where T itself takes a
- * recurrence. Each step sends V along the grid's rows, and sums V^H C down its columns. */
-#include "dense/factor/algorithms.h"
+ * Each step sends V along the rows of the P by Q grid, and sums V^H C down its columns, so an owner
+ * sends and receives about n (m / P + n / Q) entries. */
+#include "dense/factor/qr.h"
 
+#include "dense/blas/scaling.h"
+#include "dense/factor/tsqr.h"
+#include "dense/workspace/panels.h"
+#include "dense/workspace/windows.h"
 #include "gpu/kernels/dense/table.h"
 
-struct reflectors form_reflectors(struct dense_workspace *ws, struct block stored, const void *tau,
-                                  void *v, void *square, bool top, bool across)
+/* On a grid of this many rows, a narrow panel is gathered and factored whole by one owner.
+ * Tall-skinny QR would give each owner more work than that, and its arrays have room for the panel.
+ */
+enum { GATHERED_GRID_ROWS = 2 };
+
+struct qr_buffers reserve_qr(struct workspace_plan *plan, struct dense_workspace *ws, int64_t width)
 {
-    const int64_t width = stored.columns;
-    const struct reflectors h = {block_in(v, stored.rows, width), block_in(square, width, width)};
-    if (stored.op) {
-        block_copy(ws->panel_queue, ws->type, h.v, stored);
-        stored = h.v;
-    }
-    GPU_RUN_DENSE(ws->panel_queue, ws->type, explicit_reflectors, .a = stored.data, .tau = tau,
-                  .v = v, .n = stored.rows * width, .rows = stored.rows, .leading = stored.leading,
-                  .v_leading = h.v.leading, .top = top);
-    block_multiply(ws->panel_queue, ws->type, NUMBER(1), block_adjoint(h.v), h.v, NUMBER(0),
-                   h.inverse);
-    if (across)
-        column_sum(ws, ws->panel_queue, h.inverse);
-    GPU_RUN_DENSE(ws->panel_queue, ws->type, reflector_diagonal, .tau = tau, .v = square,
-                  .n = width, .v_leading = width);
-    return h;
+    const int grid_rows = ws->work.axes[0].count;
+    struct qr_buffers buffers = {.reflectors = reserve_reflectors(plan, ws)};
+    buffers.stacks =
+        plan_reserve_if(plan, grid_rows > 1, tsqr_entries(ws, width), scalar_bytes(ws->type));
+    reserve_factor_block(ws, FACTOR_QR, tsqr_rows(ws, width), width);
+    if (grid_rows == GATHERED_GRID_ROWS)
+        reserve_factor_block(ws, FACTOR_QR, tiles_rows(&ws->work),
+                             smaller(width, ws->gpu->tuning.dense.gathered_qr_width));
+    return buffers;
 }
 
-void apply_reflectors(struct dense_workspace *ws, struct gpu_queue *queue, struct reflectors h,
-                      bool adjoint, struct block c, void *scratch, bool across)
-{
-    const struct block w = block_in(scratch, h.v.columns, c.columns);
-    block_multiply(queue, ws->type, NUMBER(1), block_adjoint(h.v), c, NUMBER(0), w);
-    if (across)
-        column_sum(ws, queue, w);
-    block_solve(queue, ws->type, false, (struct triangle){.lower = adjoint},
-                adjoint ? block_adjoint(h.inverse) : h.inverse, w);
-    block_multiply(queue, ws->type, NUMBER(-1), h.v, w, NUMBER(1), c);
-}
-
-struct reflectors fetch_reflectors(struct dense_workspace *ws, const struct tiles *panel,
-                                   const void *tau, const struct tiles *like)
-{
-    const struct panel_buffers *buffers = &ws->buffers[ws->turn];
-    const struct block stored = fetch_panel(ws, panel, like, 0, buffers->column);
-    gpu_copy(ws->panel_queue, buffers->tau, tau, stored.columns * scalar_bytes(ws->type),
-             GPU_UPLOAD);
-    return form_reflectors(ws, stored, buffers->tau, buffers->column, buffers->square,
-                           owns(like, 0, 0), true);
-}
-
-void apply_q(struct dense_workspace *ws, const struct tiles *v, const void *tau, bool adjoint,
-             const struct tiles *c)
-{
-    const int64_t m = tiles_rows(c), count = smaller(m, tiles_columns(v));
-    /* Panels follow c's blocks of rows, so that each one's triangle lies on one owner. */
-    for (int64_t at = adjoint ? 0 : count; adjoint ? at < count : at > 0;) {
-        const int64_t begin = adjoint ? at : axis_run_start(&c->axes[0], at - 1);
-        const int64_t end = adjoint ? smaller(at + axis_run(&c->axes[0], at), count) : at;
-        const struct tiles panel = tiles_part(*v, begin, m, begin, end),
-                           rest = tiles_part(*c, begin, m, 0, tiles_columns(c));
-        const struct panel_buffers *buffers = next_panel_buffers(ws);
-        const struct reflectors h =
-            fetch_reflectors(ws, &panel, advance_const(tau, begin * scalar_bytes(ws->type)), &rest);
-        wait_for_panel(ws);
-        apply_reflectors(ws, ws->main, h, adjoint, tiles_local(&rest), buffers->row, true);
-        at = adjoint ? end : begin;
-    }
-}
-
-void factor_qr_panel(struct dense_workspace *ws, const struct tiles *panel, int64_t first,
-                     void *tau)
+void factor_qr_panel(struct dense_workspace *ws, const struct qr_buffers *buffers,
+                     const struct tiles *panel, int64_t first, void *tau)
 {
     const struct block local = tiles_local(panel);
     const int64_t width = tiles_columns(panel), bytes = width * scalar_bytes(ws->type);
     const bool root = owns(panel, 0, 0) && owns(panel, 1, 0);
-    if (panel->axes[0].count == GATHERED_GRID_ROWS && width <= NARROW_PANEL) {
-        const struct tiles whole = gather_panel(ws, panel);
+    if (panel->axes[0].count == GATHERED_GRID_ROWS &&
+        width <= ws->gpu->tuning.dense.gathered_qr_width) {
+        const struct tiles whole = gather_panel(ws, panel, buffers->stacks);
         if (root)
-            block_factor(ws, FACTOR_QR, tiles_local(&whole), ws->factor.list);
+            factor_block(ws, FACTOR_QR, tiles_local(&whole), ws->factor.list);
         redistribute(&ws->redistributor, panel, &whole);
     } else if (owns(panel, 1, 0) && panel->axes[0].count > 1) {
-        tall_skinny_qr(ws, panel);
+        tall_skinny_qr(ws, panel, buffers->stacks, buffers->reflectors.inverse[ws->turn]);
     } else if (root) {
-        block_factor(ws, FACTOR_QR, local, ws->factor.list);
+        factor_block(ws, FACTOR_QR, local, ws->factor.list);
     }
     if (root) {
         GPU_RUN_DENSE(ws->panel_queue, ws->type, mark_zero_diagonal, .a = local.data,
@@ -97,8 +57,8 @@ void factor_qr_panel(struct dense_workspace *ws, const struct tiles *panel, int6
 
 /* `a` starts on the diagonal, at column `left` of the whole matrix. A scaled window is not finished
  * until it is scaled back. */
-static void factor_window(struct dense_workspace *ws, const struct tiles *a, int64_t left,
-                          bool scaled, void *tau)
+static void factor_window(struct dense_workspace *ws, const struct qr_buffers *buffers,
+                          const struct tiles *a, int64_t left, bool scaled, void *tau)
 {
     const int64_t m = tiles_rows(a), n = tiles_columns(a), steps = smaller(m, n);
     order_queues(ws, ws->main, ws->panel_queue);
@@ -108,14 +68,17 @@ static void factor_window(struct dense_workspace *ws, const struct tiles *a, int
         const struct tiles parts[] = {tiles_part(*a, k, m, end, next),
                                       tiles_part(*a, k, m, next, n)};
         void *own_tau = advance(tau, (left + k) * scalar_bytes(ws->type));
-        const struct panel_buffers *buffers = next_panel_buffers(ws);
-        factor_qr_panel(ws, &panel, left + k, own_tau);
+        next_panel_buffers(ws);
+        /* A1 = H [R11; 0], with H = I - V T V^H */
+        factor_qr_panel(ws, buffers, &panel, left + k, own_tau);
         const struct reflectors h =
-            end < n ? fetch_reflectors(ws, &panel, own_tau, &panel) : (struct reflectors){0};
+            end < n ? fetch_reflectors(ws, &buffers->reflectors, &panel, own_tau, &panel)
+                    : (struct reflectors){0};
         wait_for_panel(ws);
-        /* The next panel's columns go first, so that it can be factored beside the rest. */
+        /* A2 = H^H A2, with the next panel's columns first, so that it can be factored beside the
+         * rest */
         for (int part = 0; part < 2 && end < n; part++) {
-            apply_reflectors(ws, ws->main, h, true, tiles_local(&parts[part]), buffers->row, true);
+            apply_reflectors(ws, &buffers->reflectors, h, true, &parts[part]);
             if (part == 0)
                 order_queues(ws, ws->main, ws->panel_queue);
         }
@@ -124,7 +87,9 @@ static void factor_window(struct dense_workspace *ws, const struct tiles *a, int
     }
 }
 
-int64_t factor_qr(struct dense_workspace *ws, int exponent, bool restore, void *tau)
+/* Works on the target over 2^exponent, and leaves R so unless told to `restore` it. */
+static int64_t factor_windows(struct dense_workspace *ws, const struct qr_buffers *buffers,
+                              int exponent, bool restore, void *tau)
 {
     const int64_t m = tiles_rows(&ws->target), n = tiles_columns(&ws->target);
     gpu_fill(ws->main, ws->word, 0, sizeof *ws->word);
@@ -134,10 +99,38 @@ int64_t factor_qr(struct dense_workspace *ws, int exponent, bool restore, void *
         const struct tiles active =
             tiles_part(window, smaller(left, m), m, 0, tiles_columns(&window));
         rescale(ws, &window, REGION_ALL, -exponent);
-        apply_q(ws, &earlier, tau, true, &window);
-        factor_window(ws, &active, left, exponent != 0, tau);
+        /* A = Q^H A, for the reflectors in earlier windows */
+        apply_q(ws, &buffers->reflectors, &earlier, tau, true, &window);
+        factor_window(ws, buffers, &active, left, exponent != 0, tau);
         rescale_upper(ws, &window, left, restore ? exponent : 0);
         window_store(ws, left, 0);
     }
     return 1 + marked_row(owners_reduce(ws->owners, gpu_read_integer(ws->main, ws->word), MPI_MAX));
+}
+
+static void reserve(struct workspace_plan *plan, struct dense_workspace *ws, void *buffers)
+{
+    struct qr_buffers *own = buffers;
+    reserve_row_panels(plan, ws);
+    *own = reserve_qr(plan, ws, ws->block);
+}
+
+int64_t dense_qr(const struct operands *operands, struct tiles a, void *tau, int *left_exponent)
+{
+    struct dense_workspace ws;
+    struct qr_buffers buffers;
+    const struct dense_routine routine = {
+        reserve, &buffers, .block = dense_tuning(operands)->reflector_block,
+        .widest_panel = larger(1, diagonal_length(&a)), .aligned = true};
+    int exponent = 0;
+    int64_t info = 0;
+    if (workspace_open(&ws, operands, a, routine) &&
+        find_scaling(&ws, REGION_ALL, true, "the matrix", &exponent)) {
+        info = factor_windows(&ws, &buffers, exponent, !left_exponent, tau);
+        operands_report(operands, 1);
+    }
+    if (left_exponent)
+        *left_exponent = exponent;
+    workspace_close(&ws);
+    return info;
 }

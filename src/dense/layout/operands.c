@@ -1,3 +1,4 @@
+/* An owner broadcasts each request to its team, and all of the team's ranks then serve it. */
 #include "dense/layout/operands.h"
 
 #include "dist/context/worker.h"

@@ -1,5 +1,6 @@
-/* The frame of a dense call. The owners run the algorithm, and their guests sleep until they are
- * asked to give or take their part of some rectangle, or to report progress. */
+/* The matrices of a dense call, and how an owner reaches the parts that its guests hold. The owners
+ * run the algorithm. Their guests sleep until they are asked to send or receive their part of some
+ * rectangle, or to report progress. */
 #ifndef HOIST_DENSE_LAYOUT_OPERANDS_H
 #define HOIST_DENSE_LAYOUT_OPERANDS_H
 

@@ -1,4 +1,6 @@
-/* A chunk is a rectangle, of which each rank holds one packed local rectangle in either layout. It
+/* Redistribution by pack, exchange and unpack; each entry passes between owners at most once.
+ *
+ * A chunk is a rectangle, of which each rank holds one packed local rectangle in either layout. It
  * takes three hops: the holders give their rectangles to their owners; the owners exchange, with
  * one message for each pair; and they hand the new rectangles to their holders. A hop is skipped
  * where the data is already there. What goes from one holder to another is a set of rows times a
@@ -14,19 +16,20 @@
 /* In checking mode chunks are tiny, so that small tests have many. */
 enum {
     LONGEST_ROUTE = 1 << 17,
-    LARGEST_CHUNK = 64 << 20,
+
     CHECKING_CHUNK = 8192,
     FEWEST_ENTRIES = 256
 };
 
 int64_t redistributor_capacity(const struct operands *operands, int64_t available)
 {
+    const int64_t largest = operands->context->owners->gpu.tuning.dense.chunk_bytes;
     int64_t entries = 0;
     for (int i = 0; i < operands->count; i++)
-        entries = larger(entries, smaller(tiles_rows(&operands->tiles[i]), LARGEST_CHUNK) *
-                                      smaller(tiles_columns(&operands->tiles[i]), LARGEST_CHUNK));
+        entries = larger(entries, smaller(tiles_rows(&operands->tiles[i]), largest) *
+                                      smaller(tiles_columns(&operands->tiles[i]), largest));
     const int64_t bytes =
-        smaller(operands->context->options.check ? CHECKING_CHUNK : LARGEST_CHUNK, available / 64);
+        smaller(operands->context->options.check ? CHECKING_CHUNK : largest, available / 64);
     return larger(FEWEST_ENTRIES,
                   smaller(8 * entries, bytes / scalar_bytes(operands->tiles[0].type)));
 }
@@ -58,19 +61,19 @@ struct redistributor redistributor_create(const struct operands *operands, struc
     struct owners *owners = operands->context->owners;
     const int64_t bytes = capacity * scalar_bytes(operands->tiles[0].type), word = sizeof(int64_t);
     struct redistributor r = {.operands = operands, .queue = queue, .capacity = capacity};
-    const int members = operands->context->team.size;
+    const int team_size = operands->context->team.size;
     for (int dim = 0; dim < 2; dim++) {
         r.routes[dim].links = scope_host(scope, route_capacity(capacity), sizeof(struct link));
         r.routes[dim].on_host = scope_host(scope, 2 * route_capacity(capacity), word);
         r.routes[dim].on_device = scope_device(scope, 2 * route_capacity(capacity), word);
     }
     r.cursors = scope_host(scope, 2 * (int64_t)owners->size, word);
-    r.member_places = scope_host(scope, 2 * (int64_t)members, word);
-    r.sources.list = scope_host(scope, members, sizeof(struct position));
-    r.targets.list = scope_host(scope, members, sizeof(struct position));
+    r.rank_offsets = scope_host(scope, 2 * (int64_t)team_size, word);
+    r.sources.list = scope_host(scope, team_size, sizeof(struct position));
+    r.targets.list = scope_host(scope, team_size, sizeof(struct position));
     if (!all_resident(operands)) {
-        r.taken = scope_device(scope, bytes, 1);
-        r.given = scope_device(scope, bytes, 1);
+        r.from_team = scope_device(scope, bytes, 1);
+        r.to_team = scope_device(scope, bytes, 1);
     }
     if (owners->size > 1) {
         r.outgoing = scope_device(scope, bytes, 1);
@@ -78,14 +81,6 @@ struct redistributor redistributor_create(const struct operands *operands, struc
         r.transfer = transfer_reserve(&owners->channel, scope, bytes, bytes, owners->size);
     }
     return r;
-}
-
-void block_copy(struct gpu_queue *queue, hoist_type type, struct block to, struct block from)
-{
-    GPU_RUN_DENSE(queue, type, copy_entries, .to = to.data, .from = from.data,
-                  .n = to.rows * to.columns, .rows = to.rows, .to_strides = {1, to.leading},
-                  .from_strides = {from.op ? from.leading : 1, from.op ? 1 : from.leading},
-                  .conjugate = from.op == HOIST_CONJUGATE_TRANSPOSE);
 }
 
 static struct position position_at(const struct tiles *t, int row, int column)
@@ -184,28 +179,29 @@ static int64_t held_bytes(const struct tiles *t, struct position p)
     return held(t, p, 0) * held(t, p, 1) * scalar_bytes(t->type);
 }
 
-/* Lays the members' rectangles one after another. */
-static void place_members(const struct team_positions *own, const struct tiles *t, int64_t *places)
+/* Lays the rectangles of the team's ranks one after another. */
+static void place_team_parts(const struct team_positions *own, const struct tiles *t,
+                             int64_t *places)
 {
     int64_t next = 0;
     for (int i = 0; i < own->count; i++) {
-        places[own->list[i].holder.member] = next;
+        places[own->list[i].holder.team_rank] = next;
         next += held_bytes(t, own->list[i]);
     }
 }
 
-static void move_members(const struct redistributor *r, const struct tiles *t,
-                         const int64_t *places, void *buffer, bool up)
+static void move_team_parts(const struct redistributor *r, const struct tiles *t,
+                            const int64_t *places, void *buffer, bool up)
 {
     const struct team *team = &r->operands->context->team;
     const struct team_positions *own = up ? &r->sources : &r->targets;
     bool any = false;
     memset(team->parts, 0, (size_t)team->size * sizeof *team->parts);
     for (int i = 0; i < own->count; i++) {
-        const int member = own->list[i].holder.member;
+        const int rank = own->list[i].holder.team_rank;
         const int64_t bytes = held_bytes(t, own->list[i]);
         if (bytes > 0) {
-            team->parts[member] = (struct team_part){advance(buffer, places[member]), bytes};
+            team->parts[rank] = (struct team_part){advance(buffer, places[rank]), bytes};
             any = true;
         }
     }
@@ -229,19 +225,19 @@ static void *locate_holder(const struct chunk *c, bool target, struct position p
     strides[!t->transposed] = t->resident ? t->leading : held(t, p, t->transposed);
     if (t->resident)
         return t->data;
-    const int64_t *places = c->r->member_places + (target ? c->r->operands->context->team.size : 0);
-    return advance(target ? c->r->given : c->r->taken, places[p.holder.member]);
+    const int64_t *places = c->r->rank_offsets + (target ? c->r->operands->context->team.size : 0);
+    return advance(target ? c->r->to_team : c->r->from_team, places[p.holder.team_rank]);
 }
 
-enum phase { COUNT, PACK, UNPACK };
+enum pass { COUNT, PACK, UNPACK };
 
 /* Handles the rows of links[0] in the columns of links[1], which go from one holder to another. */
-static void copy_pair(const struct chunk *c, enum phase phase, const struct link links[2])
+static void copy_pair(const struct chunk *c, enum pass pass, const struct link links[2])
 {
     const struct position source = position_at(c->from, links[0].source, links[1].source),
                           target = position_at(c->to, links[0].target, links[1].target);
     const bool sends = source.holder.team == c->own, receives = target.holder.team == c->own;
-    if (!(sends || receives) || (phase != COUNT && sends != (phase == PACK)))
+    if (!(sends || receives) || (pass != COUNT && sends != (pass == PACK)))
         return;
     struct copy_entries_args args = {0};
     for (int dim = 0; dim < 2; dim++) {
@@ -262,17 +258,17 @@ static void copy_pair(const struct chunk *c, enum phase phase, const struct link
     args.conjugate = sends && c->to->conjugated != c->from->conjugated;
     if (sends != receives)
         *cursor += args.n * scalar_bytes(c->to->type);
-    if (phase != COUNT)
+    if (pass != COUNT)
         gpu_launch(c->r->queue, c->r->queue->backend->dense[c->to->type]->copy_entries, &args);
 }
 
 /* Both ends of a message take its pairs in this order. */
-static void for_each_pair(const struct chunk *c, enum phase phase)
+static void for_each_pair(const struct chunk *c, enum pass pass)
 {
     const struct route *rows = &c->r->routes[0], *columns = &c->r->routes[1];
     for (int64_t j = 0; j < columns->link_count; j++)
         for (int64_t i = 0; i < rows->link_count; i++)
-            copy_pair(c, phase, (const struct link[]){rows->links[i], columns->links[j]});
+            copy_pair(c, pass, (const struct link[]){rows->links[i], columns->links[j]});
 }
 
 /* Turns the byte counts into offsets, and makes a message of each. */
@@ -292,12 +288,12 @@ static void copy_chunk(struct redistributor *r, const struct tiles *to, const st
     const hoist_context *context = r->operands->context;
     const int owners = context->owners->size;
     const struct chunk c = {r, to, from, context->owners->rank, r->cursors, r->cursors + owners};
-    int64_t *from_places = r->member_places, *to_places = from_places + context->team.size;
+    int64_t *from_places = r->rank_offsets, *to_places = from_places + context->team.size;
     memset(r->cursors, 0, 2 * (size_t)owners * sizeof *r->cursors);
-    place_members(&r->sources, from, from_places);
-    place_members(&r->targets, to, to_places);
+    place_team_parts(&r->sources, from, from_places);
+    place_team_parts(&r->targets, to, to_places);
     if (!from->resident)
-        move_members(r, from, from_places, r->taken, true);
+        move_team_parts(r, from, from_places, r->from_team, true);
     if (owners > 1) {
         for_each_pair(&c, COUNT);
         transfer_reset(&r->transfer, r->queue, r->outgoing, r->incoming);
@@ -312,7 +308,7 @@ static void copy_chunk(struct redistributor *r, const struct tiles *to, const st
     }
     /* Nothing of a faulted run may reach the caller's arrays. */
     if (!to->resident && owners_agree(context->owners))
-        move_members(r, to, to_places, r->given, false);
+        move_team_parts(r, to, to_places, r->to_team, false);
 }
 
 /* A bound on one team's entries in a chunk of this shape. */

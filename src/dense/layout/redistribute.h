@@ -1,4 +1,4 @@
-/* Copies a matrix between any two layouts, in chunks of bounded size. */
+/* Copies a matrix between any two layouts, in chunks of bounded size: ScaLAPACK's p?gemr2d. */
 #ifndef HOIST_DENSE_LAYOUT_REDISTRIBUTE_H
 #define HOIST_DENSE_LAYOUT_REDISTRIBUTE_H
 
@@ -26,7 +26,7 @@ struct position {
     struct holder holder;
 };
 
-/* The positions that this team's members have in one layout. */
+/* The positions that this team's ranks have in one layout. */
 struct team_positions {
     struct position *list;
     int count;
@@ -35,11 +35,12 @@ struct team_positions {
 struct redistributor {
     const struct operands *operands;
     struct gpu_queue *queue;
-    int64_t capacity; /* entries of each buffer */
-    void *taken, *outgoing, *incoming, *given;
+    int64_t capacity;          /* entries of each buffer */
+    void *from_team, *to_team; /* what this owner gets from its team's ranks, and has for them */
+    void *outgoing, *incoming; /* its messages to and from other owners */
     struct route routes[2];
     struct team_positions sources, targets;
-    int64_t *cursors, *member_places;
+    int64_t *cursors, *rank_offsets;
     struct transfer transfer;
 };
 
@@ -55,8 +56,5 @@ struct redistributor redistributor_create(const struct operands *operands, struc
 
 /* Collective on the owners, and ordered on the redistributor's queue. The shapes must be equal. */
 void redistribute(struct redistributor *r, const struct tiles *to, const struct tiles *from);
-
-/* to = from, on one device. */
-void block_copy(struct gpu_queue *queue, hoist_type type, struct block to, struct block from);
 
 #endif

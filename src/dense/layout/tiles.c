@@ -1,3 +1,4 @@
+/* Index arithmetic of distributed matrices, as in ScaLAPACK's indxg2p, numroc and indxl2g. */
 #include "dense/layout/tiles.h"
 
 /* The number of blocks from the source round to a process. */
@@ -105,20 +106,4 @@ struct index_map tiles_index_map(const struct tiles *t, int dim)
     return (struct index_map){axis->block, axis->block * axis->count,
                               held_below(axis, t->own[dim], axis->first),
                               turn_of(axis, t->own[dim]) * axis->block - axis->first};
-}
-
-struct block block_part(hoist_type type, struct block b, int64_t top, int64_t bottom, int64_t left,
-                        int64_t right)
-{
-    const int64_t offset = b.op ? left + top * b.leading : top + left * b.leading;
-    b.data = advance(b.data, offset * scalar_bytes(type));
-    b.rows = bottom - top;
-    b.columns = right - left;
-    return b;
-}
-
-struct block block_adjoint(struct block b)
-{
-    return (struct block){b.data, b.columns, b.rows, b.leading,
-                          b.op ? HOIST_NO_TRANSPOSE : HOIST_CONJUGATE_TRANSPOSE};
 }

@@ -1,13 +1,14 @@
-/* Where the entries of a dense matrix lie. Index 0 of each pair is for rows, and 1 for columns. */
+/* Where the entries of a distributed dense matrix lie. Each axis is block-cyclic or cut into slabs,
+ * over a P by Q grid of ranks. `dim`, like the index of every pair, is 0 for rows and 1 for
+ * columns. */
 #ifndef HOIST_DENSE_LAYOUT_TILES_H
 #define HOIST_DENSE_LAYOUT_TILES_H
 
-#include "gpu/blas.h"
-#include "gpu/kernels/dense/block.h"
+#include "local/block.h"
 
-/* `length` indices, from `first` on, of an array that is dealt to `count` processes: in blocks that
- * go round from the process `source` or, given `starts`, in one slab each. Indices passed to the
- * functions below count from `first`. */
+/* `length` indices, from `first` on, of an array that is distributed over `count` processes: in
+ * blocks that cycle from the process `source` or, given `starts`, in one slab each. Indices passed
+ * to the functions below count from `first`. */
 struct axis {
     int64_t first, length, block;
     int count, source;
@@ -29,9 +30,10 @@ int64_t axis_most(const struct axis *axis, int64_t length);
 
 /* The rank at one position of a grid. */
 struct holder {
-    int team, member;
+    int team, team_rank;
 };
 
+/* A view of a distributed matrix: a ScaLAPACK descriptor, with this rank's data. */
 struct tiles {
     hoist_type type;
     struct axis axes[2];          /* as stored */
@@ -39,7 +41,7 @@ struct tiles {
     int most_per_team;
     bool resident; /* every holder is an owner, and has its part on its own device */
     bool any_on_device;
-    int operand; /* if it is not resident, the name by which members know the matrix during a call
+    int operand; /* if it is not resident, the name by which a team knows the matrix during a call
                   */
     /* This rank's position, or -1 and -1, and its first entry. */
     int own[2];
@@ -66,6 +68,11 @@ static inline int64_t tiles_columns(const struct tiles *t)
     return tiles_axis(t, 1)->length;
 }
 
+static inline int64_t diagonal_length(const struct tiles *t)
+{
+    return smaller(tiles_rows(t), tiles_columns(t));
+}
+
 static inline struct holder tiles_holder(const struct tiles *t, int row, int column)
 {
     return t->transposed ? t->holders[column + row * t->axes[0].count]
@@ -82,21 +89,22 @@ struct block tiles_local(const struct tiles *t);
 /* Where this rank's local rows or columns lie, for a block-cyclic matrix as it is stored. */
 struct index_map tiles_index_map(const struct tiles *t, int dim);
 
-/* The same rectangle, of a block. */
-struct block block_part(hoist_type type, struct block b, int64_t top, int64_t bottom, int64_t left,
-                        int64_t right);
-struct block block_adjoint(struct block b);
-
-/* A leading dimension with which the BLAS can use wide loads. */
-static inline int64_t aligned_leading(int64_t rows)
+/* How many of a resident matrix's rows or columns below `index` this owner holds. */
+static inline int64_t own_before(const struct tiles *t, int dim, int64_t index)
 {
-    return ceil_div(larger(rows, 1), 16) * 16;
+    return axis_before(&t->axes[dim], t->own[dim], index);
 }
 
-/* A packed block in `data`. */
-static inline struct block block_in(void *data, int64_t rows, int64_t columns)
+/* Whether this owner is in the grid row or column that holds this row or column of it. */
+static inline bool owns(const struct tiles *t, int dim, int64_t index)
 {
-    return (struct block){data, rows, columns, larger(rows, 1), HOIST_NO_TRANSPOSE};
+    return axis_holder(&t->axes[dim], index) == t->own[dim];
+}
+
+/* The upper triangle of a Hermitian matrix is the lower one of its adjoint. */
+static inline struct tiles as_lower(struct tiles t, hoist_triangle triangle)
+{
+    return tiles_op(t, triangle == HOIST_UPPER ? HOIST_CONJUGATE_TRANSPOSE : HOIST_NO_TRANSPOSE);
 }
 
 #endif

@@ -55,11 +55,6 @@ void line_sum(struct dense_workspace *ws, struct gpu_queue *queue, int dim, stru
     transfer_reduce(&ws->transfer, queue, &group, &sum);
 }
 
-void column_sum(struct dense_workspace *ws, struct gpu_queue *queue, struct block b)
-{
-    line_sum(ws, queue, 0, b, ws->partial[queue == ws->panel_queue]);
-}
-
 void share_from(const struct dense_workspace *ws, const struct tiles *t, int64_t row,
                 int64_t column, void *data, int64_t bytes)
 {

@@ -13,13 +13,11 @@ int rank_along(const struct dense_workspace *ws, int dim, int process);
 void line_send(struct dense_workspace *ws, struct gpu_queue *queue, int dim, int process,
                struct block b, bool out);
 
-/* Broadcast and all-reduce, collective on the line. A sum needs scratch space for another block,
- * which column_sum takes from the workspace. */
+/* Broadcast and all-reduce, collective on the line. A sum needs scratch space for another block. */
 void line_broadcast(struct dense_workspace *ws, struct gpu_queue *queue, int dim, int root,
                     struct block b);
 void line_sum(struct dense_workspace *ws, struct gpu_queue *queue, int dim, struct block b,
               void *scratch);
-void column_sum(struct dense_workspace *ws, struct gpu_queue *queue, struct block b);
 
 /* Broadcasts host data to all owners from the one that holds an entry of a resident matrix. */
 void share_from(const struct dense_workspace *ws, const struct tiles *t, int64_t row,

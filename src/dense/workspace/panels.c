@@ -1,38 +1,14 @@
+/* A panel that already lies like the work matrix is broadcast along the grid. Any other is first
+ * redistributed to one grid column or row. Either way an owner receives its part once. */
 #include "dense/workspace/panels.h"
 
-#include "gpu/kernels/dense/table.h"
+#include "local/factor.h"
 
-void block_multiply(struct gpu_queue *queue, hoist_type type, struct number alpha, struct block a,
-                    struct block b, struct number beta, struct block c)
+void reserve_row_panels(struct workspace_plan *plan, struct dense_workspace *ws)
 {
-    if (c.rows == 0 || c.columns == 0 || faulted(queue->fault))
-        return;
-    if (a.columns == 0)
-        block_update(queue, type, c, (struct region_args){.factor = beta});
-    else
-        queue->backend->blas->multiply(queue, type, alpha, a, b, beta, c);
-}
-
-void block_update(struct gpu_queue *queue, hoist_type type, struct block b, struct region_args args)
-{
-    args.a = b.data;
-    args.n = b.rows * b.columns;
-    args.rows = b.rows;
-    args.leading = b.leading;
-    const bool changes = args.factor.re != 1 || args.factor.im != 0 || args.added ||
-                         args.exponent != 0 || args.constant != 0 ||
-                         (args.real_diagonal && scalar_is_complex(type));
-    if (changes)
-        gpu_launch(queue, queue->backend->dense[type]->update_entries, &args);
-}
-
-void tiles_update(struct dense_workspace *ws, const struct tiles *t, struct region_args args)
-{
-    args.places[0] = tiles_index_map(t, 0);
-    const int64_t shift = args.places[1].shift;
-    args.places[1] = tiles_index_map(t, 1);
-    args.places[1].shift += shift;
-    block_update(ws->main, ws->type, tiles_local(t), args);
+    for (int i = 0; i < 2; i++)
+        ws->panels[i].row = plan_reserve_if(plan, !ws->panels_in_place,
+                                            ws->block * ws->most_columns, scalar_bytes(ws->type));
 }
 
 /* The process across from `dim` on which a panel already lies as `like` would have it, or -1. */
@@ -64,33 +40,33 @@ struct block fetch_panel(struct dense_workspace *ws, const struct tiles *panel,
     if (root == like->own[!dim])
         block_copy(ws->panel_queue, ws->type, result, tiles_local(panel));
     if (root < 0) {
-        /* Panels take turns at the processes, which spreads the sending. */
+        /* The root rotates from panel to panel, which spreads the sending. */
         root = (int)(tiles_axis(panel, !dim)->first / ws->block % processes);
-        struct tiles landing = *like;
-        landing.axes[!dim] =
+        struct tiles on_root = *like;
+        on_root.axes[!dim] =
             (struct axis){.length = width, .block = WHOLE_AXIS, .count = processes, .source = root};
-        landing.data = buffer;
-        landing.leading = result.leading;
-        redistribute(&ws->redistributor, &landing, panel);
+        on_root.data = buffer;
+        on_root.leading = result.leading;
+        redistribute(&ws->redistributor, &on_root, panel);
     }
     line_broadcast(ws, ws->panel_queue, !dim, root, result);
     return result;
 }
 
-struct tiles gather_panel(struct dense_workspace *ws, const struct tiles *panel)
+struct tiles gather_panel(struct dense_workspace *ws, const struct tiles *panel, void *buffer)
 {
     struct tiles whole = *panel;
     whole.axes[0] = (struct axis){.length = tiles_rows(panel),
                                   .block = WHOLE_AXIS,
                                   .count = panel->axes[0].count,
                                   .source = axis_holder(&panel->axes[0], 0)};
-    whole.data = ws->gathered;
+    whole.data = buffer;
     whole.leading = tiles_rows(panel);
     redistribute(&ws->redistributor, &whole, panel);
     return whole;
 }
 
-struct block spread_rows(struct dense_workspace *ws, const struct tiles *panel, void *buffer)
+struct block broadcast_rows(struct dense_workspace *ws, const struct tiles *panel, void *buffer)
 {
     const struct block local = tiles_local(panel),
                        result = block_in(buffer, tiles_rows(panel), local.columns);
@@ -100,4 +76,32 @@ struct block spread_rows(struct dense_workspace *ws, const struct tiles *panel, 
         block_copy(ws->main, ws->type, result, local);
     line_broadcast(ws, ws->main, 0, axis_holder(&panel->axes[0], 0), result);
     return result;
+}
+
+void reserve_factor_block(struct dense_workspace *ws, enum factorization kind, int64_t rows,
+                          int64_t width)
+{
+    int64_t most = 0;
+    /* The vendor's need does not always grow with the size, so ask about smaller panels too. */
+    for (int64_t h = larger(rows, width); h > 0 && !faulted(ws->owners->fault); h /= 2)
+        most = larger(most,
+                      block_factor_bytes(ws->gpu, ws->panel_queue, ws->type, kind,
+                                         (struct block){NULL, h, smaller(width, h), .leading = h}));
+    ws->factor_bytes = larger(ws->factor_bytes, owners_reduce(ws->owners, most, MPI_MAX));
+}
+
+void factor_block(struct dense_workspace *ws, enum factorization kind, struct block a, void *list)
+{
+    const int64_t bytes = block_factor_bytes(ws->gpu, ws->panel_queue, ws->type, kind, a);
+    /* The plan asked about a sample of shapes, and the vendor promises nothing for the others. */
+    if (bytes > ws->factor.workspace_bytes) {
+        gpu_synchronize(ws->panel_queue);
+        scope_free(&ws->scope, ws->factor.workspace);
+        ws->factor.workspace = scope_device(&ws->scope, bytes, 1);
+        ws->factor.workspace_bytes = bytes;
+        order_queues(ws, ws->main, ws->panel_queue);
+    }
+    struct factor_space space = ws->factor;
+    space.list = list;
+    block_factor(ws->gpu, ws->panel_queue, ws->type, kind, a, space);
 }

@@ -1,116 +1,94 @@
 /* What the dense algorithms run on: a block-cyclic work matrix on a grid of all owners, and every
  * buffer that they will need, allocated before anything is touched.
  *
- * The work matrix stands for the target, the one matrix that a routine writes. It is the target
- * itself if that is on the devices in a good layout. Otherwise it holds a copy of as many columns
- * as fit, a window, and the routine runs once for each window. Matrices that are only read are
- * never copied whole: their panels are fetched from wherever they lie.
+ * The work matrix stands for the target, a matrix that the routine writes. It is the target itself
+ * if that is on the devices in a good layout. Otherwise it holds a copy of as many columns as fit,
+ * a window, and the routine runs once for each window (out of core). Matrices that are only read
+ * are never copied whole: their panels are fetched from wherever they lie. A routine that writes
+ * several matrices opens a workspace for each, and can size them beforehand with workspace_bytes.
  *
  * Updates run on the main queue. Panels are fetched, factored and broadcast on the panel queue,
- * into two sets of buffers in turn, so each panel overlaps the update before it. */
+ * into two sets of buffers in turn, so each panel overlaps the update before it (look-ahead). */
 #ifndef HOIST_DENSE_WORKSPACE_WORKSPACE_H
 #define HOIST_DENSE_WORKSPACE_WORKSPACE_H
 
 #include "dense/layout/redistribute.h"
 
-/* What a routine uses, beside column panels. */
-enum workspace_need {
-    NEED_ROW_PANELS = 1,
-    NEED_SWAPS = 2,
-    NEED_REFLECTORS = 4,
-    NEED_SQUARE = 8,
-    NEED_LU = 16,
-    NEED_CHOLESKY = 32,
-    NEED_QR = 64,
-    NEED_LINE_SUMS = 128,
-    NEED_ALIGNED = 256,        /* the diagonal must run through the corners of square blocks */
-    NEED_ONE_WINDOW = 512,     /* with round blocks, and panels up to NARROW_PANEL */
-    NEED_WHOLE_COLUMNS = 1024, /* a grid of one row */
-    NEED_LEAN = 2048           /* no buffer may grow with the memory that happens to be free */
+struct dense_workspace;
+
+/* What a routine asks of its workspace. Every field may be zero. */
+struct dense_routine {
+    /* Reserves the routine's own buffers, for the workspace's present shape, and notes them in
+     * `buffers`. It is called to count each shape that is tried, and last to allocate. All owners
+     * call it together, and must count the same bytes. */
+    void (*reserve)(struct workspace_plan *plan, struct dense_workspace *ws, void *buffers);
+    void *buffers;
+
+    int64_t block;             /* on one owner, in place of the tuning table's usual one */
+    int64_t widest_panel;      /* if not the longest dimension of any operand */
+    int64_t one_panel_columns; /* one owner takes a tall target of up to so many as one panel */
+
+    bool aligned;       /* the diagonal must run through the corners of square blocks */
+    bool one_window;    /* the work matrix must hold the whole target */
+    bool whole_columns; /* the grid must have one row */
+    bool own_panels;    /* the routine reads no matrix but the target */
+    bool small_chunks;  /* redistribution buffers must not grow with the memory that is free */
 };
 
-enum { LINE_PARTS = 32, USUAL_BLOCK = 512, NARROW_PANEL = 64 };
-
-/* On a grid of this many rows, a narrow panel of QR is factored whole by one owner. Tall-skinny QR
- * would give each owner more work than that. */
-enum { GATHERED_GRID_ROWS = 2 };
-
+/* This owner's rows of a column panel, and its columns of a row panel. */
 struct panel_buffers {
-    void *column, *row; /* this owner's rows of a column panel, and columns of a row panel */
-    void *square, *tau; /* for a block of reflectors */
+    void *column, *row;
 };
 
 struct dense_workspace {
     const struct operands *operands;
+    struct dense_routine routine;
     struct owners *owners;
+    struct gpu *gpu;
     struct gpu_queue *main, *panel_queue;
     struct scope scope;
     hoist_type type;
-    unsigned needs;
 
+    /* The shape, from which a routine sizes its buffers. */
     struct tiles target, work;
     bool in_place;
-    int64_t block, window; /* the widths of a panel and of a window */
-    int64_t last_panel;    /* Cholesky takes what is left as one panel, from this width down */
-    int64_t longest;       /* no panel can be wider */
-    int64_t chunk;         /* the redistributor's capacity */
-    int64_t loaded;        /* the first column of the window that `work` holds whole, or -1 */
-    int64_t retired; /* how many of the window's columns have made way for the next window's */
+    bool one_panel;                  /* the whole target is a single panel */
+    bool panels_in_place;            /* panels are read where they lie, and have no buffers */
+    int64_t block, window;           /* the widths of a panel and of a window */
+    int64_t most_rows, most_columns; /* that any owner has of a window */
+    int64_t chunk;                   /* the redistributor's capacity */
 
-    struct redistributor redistributor;
+    /* Scratch space that routines share. Their `reserve` may raise these two sizes. */
+    int64_t message_entries; /* of the longest message; at least a panel's */
+    int64_t factor_bytes;    /* of the workspace of factor_block */
     struct transfer transfer;
-    struct panel_buffers buffers[2];
-    int turn;
-    struct gpu_event *used[2], *handed;
-    void *square;     /* a block, for the main queue */
-    void *partial[2]; /* what a sum receives, on the main queue and on the panel queue */
-    void *gathered;   /* a whole panel, or the arrays of tall-skinny QR */
-    void *swapped[2];
-    int64_t swap_capacity, *swap_lists, *swap_plan;
-    int64_t *word;
-    double *line_sums; /* LINE_PARTS for each line of a block */
     struct factor_space factor;
+    struct redistributor redistributor;
+    int64_t *word; /* one integer on the device, for the result of a kernel */
+
+    struct panel_buffers panels[2];
+    int turn;                              /* the set of panel buffers that is in use */
+    struct gpu_event *released[2], *order; /* the main queue's last use of each; order_queues's */
+
+    int64_t loaded;  /* the first column of the window that `work` holds whole, or -1 */
+    int64_t retired; /* how many of the window's columns have made way for the next window's */
 };
 
 /* Collective on the owners. Returns false, on all of them, after a fault. Close it in either case.
  */
 bool workspace_open(struct dense_workspace *ws, const struct operands *operands,
-                    struct tiles target, unsigned needs);
+                    struct tiles target, struct dense_routine routine);
 void workspace_close(struct dense_workspace *ws);
 
 /* Gives `ws` the shape that it would have with windows of at most `blocks` blocks for each grid
  * column, allocates nothing, and returns the bytes that it would take. Collective on the owners. */
 int64_t workspace_bytes(struct dense_workspace *ws, const struct operands *operands,
-                        struct tiles target, unsigned needs, int64_t blocks);
+                        struct tiles target, struct dense_routine routine, int64_t blocks);
 
-/* The grid with the least perimeter per owner for a matrix of this shape. But a few owners form one
- * row unless it is tall: they send little more, and each panel and row swap then stays on one
- * device. */
-void choose_grid(int owners, int64_t rows, int64_t columns, int grid[2]);
-
-static inline int64_t default_block(const hoist_context *context)
+static inline const struct dense_tuning *dense_tuning(const struct operands *operands)
 {
-    return context->options.block > 0 ? context->options.block : USUAL_BLOCK;
+    return &operands->context->owners->gpu.tuning.dense;
 }
-
-static inline int64_t window_end(const struct dense_workspace *ws, int64_t left)
-{
-    return smaller(left + ws->window, tiles_columns(&ws->target));
-}
-
-/* The window that starts at a column, with all its rows. Those from `top` on are copied from the
- * target; pass the number of rows for none. window_store copies the same rows back. */
-struct tiles window_load(struct dense_workspace *ws, int64_t left, int64_t top);
-void window_store(struct dense_workspace *ws, int64_t left, int64_t top);
-
-/* Says that the window's columns below `done` are finished, also by what the panel queue follows on
- * the main one. They go back to the target now, beside the main queue's work, and the next window's
- * columns come in from `next_top` on. The next load must be of that window, with that top. */
-void window_retire(struct dense_workspace *ws, int64_t left, int64_t top, int64_t next_top,
-                   int64_t done);
-
-/* Tells the callers that the columns up to `done` are factored. */
-void report_columns(const struct dense_workspace *ws, int64_t done);
 
 /* Holds back `later` until what is on `earlier` now has ended. */
 void order_queues(struct dense_workspace *ws, struct gpu_queue *earlier, struct gpu_queue *later);
@@ -122,17 +100,6 @@ struct panel_buffers *next_panel_buffers(struct dense_workspace *ws);
 static inline void wait_for_panel(struct dense_workspace *ws)
 {
     order_queues(ws, ws->panel_queue, ws->main);
-}
-
-/* How many of a resident matrix's rows or columns below `index` this owner holds. */
-static inline int64_t own_before(const struct tiles *t, int dim, int64_t index)
-{
-    return axis_before(&t->axes[dim], t->own[dim], index);
-}
-
-static inline bool owns(const struct tiles *t, int dim, int64_t index)
-{
-    return axis_holder(&t->axes[dim], index) == t->own[dim];
 }
 
 #endif

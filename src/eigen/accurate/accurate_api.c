@@ -2,7 +2,7 @@
 #include "eigen/accurate/job.h"
 
 #include "core/hash.h"
-#include "eigen/eigen_api.h"
+#include "eigen/api/eigen_api.h"
 
 static void check_accuracy(struct dense_call *d, struct job *job)
 {

@@ -1,8 +1,15 @@
+/* Each operation is one pass over the block-cyclic work matrix, a window at a time. Only the
+ * measures of columns are communicated, by two reductions of n numbers. */
 #include "eigen/accurate/entrywise.h"
 
+#include "dense/blas/norm.h"
+#include "dense/workspace/windows.h"
 #include "gpu/kernels/eigen/table.h"
 
 #include <math.h>
+
+/* The most columns that one launch measures. */
+enum { MEASURED_COLUMNS = 512 };
 
 static struct wide_factor *upload_factors(struct scope *scope, int64_t count, long double common,
                                           const long double *own)
@@ -26,7 +33,8 @@ static void scale_windows(const struct operands *operands, struct scaling scalin
         upload_factors(&scope, tiles_columns(a), 1, scaling.columns);
     gpu_synchronize(operands->context->owners->queue);
     struct dense_workspace ws;
-    const bool open = workspace_open(&ws, operands, *a, NEED_LEAN);
+    const bool open =
+        workspace_open(&ws, operands, *a, (struct dense_routine){.small_chunks = true});
     for (int64_t left = 0; open && left < tiles_columns(a); left += ws.window) {
         const struct tiles window = window_load(&ws, left, 0);
         const struct block local = tiles_local(&window);
@@ -86,7 +94,7 @@ static void measure_window(struct dense_workspace *ws, const struct tiles *windo
     args.leading = local.leading;
     args.row_places = tiles_index_map(window, 0);
     for (int64_t first = 0, count; first < tiles_columns(window); first += count) {
-        count = smaller(axis_run(&window->axes[1], first), USUAL_BLOCK);
+        count = smaller(axis_run(&window->axes[1], first), MEASURED_COLUMNS);
         if (!owns(window, 1, first) || local.rows == 0)
             continue;
         args.a = advance(local.data,
@@ -106,7 +114,7 @@ static void measure_windows(const struct operands *operands, const double *weigh
                             double *sums)
 {
     const struct tiles *a = &operands->tiles[0];
-    const int64_t n = tiles_columns(a), items = smaller(n, USUAL_BLOCK) * LINE_PARTS;
+    const int64_t n = tiles_columns(a), items = smaller(n, MEASURED_COLUMNS) * LINE_PARTS;
     struct owners *owners = operands->context->owners;
     struct scope scope = scope_open(&owners->gpu);
     struct column_measure *parts = scope_host(&scope, items, sizeof *parts);
@@ -118,7 +126,8 @@ static void measure_windows(const struct operands *operands, const double *weigh
     for (int64_t j = 0; j < n; j++)
         largest[j] = sums[j] = 0;
     struct dense_workspace ws;
-    const bool open = workspace_open(&ws, operands, *a, NEED_LEAN);
+    const bool open =
+        workspace_open(&ws, operands, *a, (struct dense_routine){.small_chunks = true});
     for (int64_t left = 0; open && left < n; left += ws.window) {
         const struct tiles window = window_load(&ws, left, 0);
         measure_window(&ws, &window, args, parts, largest + left, sums + left);

@@ -3,7 +3,7 @@
 #ifndef HOIST_EIGEN_ACCURATE_ENTRYWISE_H
 #define HOIST_EIGEN_ACCURATE_ENTRYWISE_H
 
-#include "dense/layout/handle.h"
+#include "dense/api/call.h"
 
 /* a(i, j) *= factor rows[i] columns[j], where a NULL array stands for ones. A diagonal entry that
  * is multiplied by 0 becomes `vacant`. With `lower`, the entries above the diagonal become 0. */

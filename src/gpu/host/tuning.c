@@ -1,5 +1,6 @@
 /* The host back end's thresholds, which are the H100's, so that tests take the same paths on both.
  */
+#include "gpu/blas.h"
 #include "gpu/host/host.h"
 
 const struct gpu_tuning host_tuning = {
@@ -10,4 +11,26 @@ const struct gpu_tuning host_tuning = {
               .gemm_items = 1 << 22,
               .slot_bytes = 16 << 20},
     .sparse = {.resident_threads = 1 << 19},
+    .dense = {.triangle_leaf = SMALL_TRIANGLE,
+              .split_right_sides = 32,
+              .block = 1024,
+              .reflector_block = 512,
+              .factor_block = 1024,
+              .wide_factor_block = 2048,
+              .wide_factor_columns = 20000,
+              .vendor_lu_order = {2048, 2048, 20000, 20000},
+              .vendor_cholesky_order = {40000, 20000, 40000, 40000},
+              .cholesky_tail = {[HOIST_F64] = 12288},
+              .cholesky_tail_block = 1024,
+              .gathered_qr_width = 64,
+              .least_block_in_place = 256,
+              .most_block_in_place = 8192,
+              .narrowed_block = 512,
+              .least_window_blocks = 8,
+              .chunk_bytes = 64 << 20},
+    .eigen = {.two_stage_order = {5100, 4096, 6600, 3150},
+              .deferred_columns = 1024,
+              .pencil_trapezoids = 4,
+              .bottom_order = 128,
+              .vector_chunk = 2048},
 };
