@@ -4,7 +4,7 @@ target_include_directories(dense_models PUBLIC .)
 target_link_libraries(dense_models PUBLIC test_values)
 target_compile_options(dense_models PUBLIC $<$<C_COMPILER_ID:GNU>:-fcx-fortran-rules>)
 
-add_library(dense_support STATIC held.c limits.c)
+add_library(dense_support STATIC held.c limits.c trace.c)
 target_link_libraries(dense_support PUBLIC dense_models test_support)
 
 add_executable(test_dense asymmetry.c cases.c factors.c recursive.c products.c subnormal.c)
@@ -44,9 +44,21 @@ foreach(kind lu cholesky qr)
   hoist_mark_one_host(dense.benchmark_${kind})
 endforeach()
 
-# With blocks this wide, one owner takes the end of the matrix as a single panel.
-hoist_add_test(dense.cholesky_tail ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:bench_dense>
-               double 1100 0 cholesky device:block=1024)
+add_executable(test_dense_local factors.c local.c)
+target_link_libraries(test_dense_local PRIVATE dense_support)
+hoist_add_test(dense.local ${PROJECT_SOURCE_DIR}/tests/wrap $<TARGET_FILE:test_dense_local>)
+
+add_executable(test_dense_tuning factors.c tuning.c)
+target_link_libraries(test_dense_tuning PRIVATE dense_support)
+
+function(add_tuning_job name ranks options)
+  hoist_add_test(dense.${name} ${PROJECT_SOURCE_DIR}/tests/launch ${ranks}
+                 $<TARGET_FILE:test_dense_tuning> ${options} ${ARGN})
+endfunction()
+
+add_tuning_job(cholesky_tail 1 "check=1" tail)
+add_tuning_job(tuning_1 1 "check=1" one_owner)
+add_tuning_job(tuning_2 2 "block=8 team_size=1" two_owners)
 
 hoist_add_output_test(dense.example "info = 0. x.0. = 2\\.000000"
                       ${PROJECT_SOURCE_DIR}/tests/launch 3 $<TARGET_FILE:example_dense_solve>)

@@ -60,6 +60,9 @@ struct whole look(const struct held *h);
 /* Also destroys it. */
 struct whole let_go(struct held *h);
 
+/* Allows `bytes` of device memory beyond what is in use, or with 0 any amount. */
+void allow_device_bytes(hoist_context *context, int64_t bytes);
+
 /* Like OK. But while `slack` is not 0, the call first meets a limit that it must refuse, and then
  * gets the bytes that it asked for plus the slack. So it must also have left its arguments
  * untouched. */

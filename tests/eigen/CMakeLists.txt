@@ -5,7 +5,7 @@ if(NOT OPENBLAS_FOUND)
 endif()
 
 add_executable(test_eigen accuracy.c calls.c cases.c data.c judge.c memory.c misuse.c problem.c
-                          reference.c resources.c spectra.c suites.c sweeps.c)
+                          reference.c resources.c spectra.c suites.c sweeps.c tuning.c)
 target_link_libraries(test_eigen PRIVATE dense_support test_spy PkgConfig::OPENBLAS)
 
 function(add_eigen_job name ranks options)
@@ -31,6 +31,7 @@ add_eigen_job(accuracy_3 3 "block=6 team_size=2" penalties_of_any_size_and_sign 
               stiff_springs_leave_doubts bad_input_is_named slices_survive_a_failed_allocation)
 add_eigen_job(accuracy_4 4 "block=4 team_size=1" massless_rows_need_any_b
               eigenvalues_may_pass_the_range only_swamped_pairs_cost_an_inverse)
+add_eigen_job(tuning 1 "block=8" tuning)
 add_eigen_job(memory_1 1 "block=8" memory)
 add_eigen_job(memory_3 3 "block=8 team_size=1 check=0" the_stated_need_is_enough)
 add_eigen_job(memory_4 4 "block=8 team_size=1" the_stated_need_is_enough
