@@ -36,7 +36,7 @@ add_library(hoist_internal STATIC
   eigen/accurate/accurate_api.c eigen/accurate/direct.c eigen/accurate/entrywise.c
   eigen/accurate/forms.c eigen/accurate/inversion.c eigen/accurate/selection.c
   eigen/accurate/slicing.c
-  drivers/checks.c drivers/deliver.c drivers/drivers_api.c drivers/session.c drivers/solve.c
+  drivers/checks.c drivers/drivers_api.c drivers/results.c drivers/session.c drivers/solve.c
   sparse/matrix/import.c sparse/matrix/matrix.c sparse/matrix/spgemm.c sparse/matrix/remote_rows.c sparse/matrix/properties.c
   sparse/matrix/subspace.c sparse/matrix/transpose.c sparse/matrix/vectors.c
   sparse/precond/ilu.c sparse/precond/inverse.c sparse/precond/natural_ilu.c

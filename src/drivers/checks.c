@@ -1,19 +1,19 @@
-/* The drivers' arguments, on one rank and between ranks. */
+/* Checks the drivers' arguments on each rank, and compares them with rank 0's. */
 #include "core/checks.h"
 #include "drivers/problem.h"
 
 #include <math.h>
 
-static void check_terms(const struct terms *t, struct fault *fault)
+static void check_params(const struct params *params, struct fault *fault)
 {
-    check_choice(fault, "op", (int)t->op, HOIST_CONJUGATE_TRANSPOSE);
-    check_choice(fault, "triangle", (int)t->triangle, HOIST_UPPER);
-    check_choice(fault, "job", (int)t->job, HOIST_VALUES_AND_VECTORS);
-    check_choice(fault, "pencil", (int)t->pencil, HOIST_BAX);
-    check_extent(fault, "n", t->n, 0, INT32_MAX);
-    check_extent(fault, "m", t->m, 0, INT32_MAX);
-    check_extent(fault, "nrhs", t->b_columns, 0, INT32_MAX);
-    if (t->routine == GELS && t->op == HOIST_TRANSPOSE && scalar_is_complex(t->type))
+    check_choice(fault, "op", (int)params->op, HOIST_CONJUGATE_TRANSPOSE);
+    check_choice(fault, "triangle", (int)params->triangle, HOIST_UPPER);
+    check_choice(fault, "job", (int)params->job, HOIST_VALUES_AND_VECTORS);
+    check_choice(fault, "pencil", (int)params->pencil, HOIST_BAX);
+    check_extent(fault, "n", params->n, 0, INT32_MAX);
+    check_extent(fault, "m", params->m, 0, INT32_MAX);
+    check_extent(fault, "nrhs", params->b_columns, 0, INT32_MAX);
+    if (params->routine == GELS && params->op == HOIST_TRANSPOSE && scalar_is_complex(params->type))
         fault_set(fault, HOIST_ERROR_ARGUMENT,
                   "op is HOIST_TRANSPOSE; complex types need HOIST_CONJUGATE_TRANSPOSE");
 }
@@ -31,7 +31,7 @@ static void check_given(struct fault *fault, const char *name, const void *array
         fault_set(fault, HOIST_ERROR_ARGUMENT, "%s is NULL", name);
 }
 
-static bool is_finite(hoist_type type, struct operand x, int64_t rows, int64_t columns)
+bool operand_is_finite(hoist_type type, struct operand x, int64_t rows, int64_t columns)
 {
     const int64_t parts = 1 + scalar_is_complex(type);
     for (int64_t j = 0; j < columns; j++)
@@ -43,22 +43,23 @@ static bool is_finite(hoist_type type, struct operand x, int64_t rows, int64_t c
 
 static void check_input(const struct problem *p, struct fault *fault)
 {
-    const struct terms *t = &p->terms;
-    check_given(fault, "a", p->a.data, t->m * t->n);
-    check_given(fault, "b", p->b.data, b_rows(t) * t->b_columns);
-    check_given(fault, "pivots", p->pivots, t->routine == GESV ? 0 : pivot_count(t));
-    check_given(fault, "values", p->values, value_count(t));
-    if (!faulted(fault) && t->n > 0 && t->b_columns > 0 && p->a.data && p->a.data == p->b.data)
+    const struct params *params = &p->params;
+    check_given(fault, "a", p->a.data, params->m * params->n);
+    check_given(fault, "b", p->b.data, b_rows(params) * params->b_columns);
+    check_given(fault, "pivots", p->pivots, params->routine == GESV ? 0 : pivot_count(params));
+    check_given(fault, "values", p->values, value_count(params));
+    if (!faulted(fault) && params->n > 0 && params->b_columns > 0 && p->a.data &&
+        p->a.data == p->b.data)
         fault_set(fault, HOIST_ERROR_ARGUMENT, "a and b are the same array");
-    /* The solve would notice too, but by then A may hold its factors. */
-    if (!faulted(fault) && (t->routine == GESV || t->routine == POSV) && p->b.data &&
-        !is_finite(t->type, p->b, t->n, t->b_columns))
+    /* The solve checks B too, but only after A has been overwritten by its factors. */
+    if (!faulted(fault) && (params->routine == GESV || params->routine == POSV) && p->b.data &&
+        !operand_is_finite(params->type, p->b, params->n, params->b_columns))
         fault_set_placed(fault, HOIST_ERROR_NOT_FINITE,
                          "the right-hand side holds NaN or infinity");
 }
 
-static void compare_terms(const struct terms *own, const struct terms *root, bool has_arrays,
-                          struct fault *fault)
+static void compare_params(const struct params *own, const struct params *root, bool has_arrays,
+                           struct fault *fault)
 {
     if (own->routine != root->routine)
         fault_set(fault, HOIST_ERROR_ARGUMENT, "hoist_%s was called, but rank 0 called hoist_%s",
@@ -76,15 +77,15 @@ static void compare_terms(const struct terms *own, const struct terms *root, boo
                   "type, op, triangle, job or pencil differs from rank 0's");
 }
 
-bool settle_problem(const struct session *session, struct problem *problem, struct fault *fault)
+bool agree_on_problem(const struct session *session, struct problem *problem, struct fault *fault)
 {
-    const struct terms own = problem->terms;
+    const struct params own = problem->params;
     const bool has_arrays = session->rank == 0 || problem->a.data || problem->b.data ||
                             problem->pivots || problem->values;
     check_type(fault, "type", own.type);
     check_given(fault, "info", problem->info, 1);
     if (has_arrays) {
-        check_terms(&own, fault);
+        check_params(&own, fault);
         check_leading(fault, "lda", problem->a, own.m, own.n);
         check_leading(fault, "ldb", problem->b, b_rows(&own), own.b_columns);
     }
@@ -92,7 +93,7 @@ bool settle_problem(const struct session *session, struct problem *problem, stru
         check_input(problem, fault);
     if (!session_agree(session, fault))
         return false;
-    MPI_Bcast(&problem->terms, sizeof problem->terms, MPI_BYTE, 0, session->comm);
-    compare_terms(&own, &problem->terms, has_arrays, fault);
+    MPI_Bcast(&problem->params, sizeof problem->params, MPI_BYTE, 0, session->comm);
+    compare_params(&own, &problem->params, has_arrays, fault);
     return session_agree(session, fault);
 }

@@ -1,4 +1,5 @@
-/* The public drivers: each states its problem, and all run it alike. */
+/* The public LAPACK-style drivers. Each fills a struct problem and calls `run`, which checks it,
+ * solves it and broadcasts the results. */
 #include "core/clock.h"
 #include "drivers/problem.h"
 
@@ -7,32 +8,33 @@
 static bool prepare_outcome(const struct session *session, const struct problem *problem,
                             struct outcome *outcome, struct fault *fault)
 {
-    const struct terms *t = &problem->terms;
-    outcome->pivots = calloc((size_t)pivot_count(t) + 1, sizeof *outcome->pivots);
-    outcome->values = calloc((size_t)value_count(t) + 1, sizeof *outcome->values);
+    const struct params *params = &problem->params;
+    outcome->pivots = calloc((size_t)pivot_count(params) + 1, sizeof *outcome->pivots);
+    outcome->values = calloc((size_t)value_count(params) + 1, sizeof *outcome->values);
     if (!outcome->pivots || !outcome->values)
         fault_set(fault, HOIST_ERROR_MEMORY, "no host memory for %lld pivots or eigenvalues",
-                  (long long)t->n);
+                  (long long)params->n);
     if (!session_agree(session, fault) || !outcome->pivots)
         return false;
-    if (t->routine != GETRS)
+    if (params->routine != GETRS)
         return true;
-    for (int64_t i = 0; session->rank == 0 && problem->pivots && i < t->n; i++)
+    for (int64_t i = 0; session->rank == 0 && problem->pivots && i < params->n; i++)
         outcome->pivots[i] = problem->pivots[i];
-    MPI_Bcast(outcome->pivots, (int)t->n, MPI_INT64_T, 0, session->comm);
+    MPI_Bcast(outcome->pivots, (int)params->n, MPI_INT64_T, 0, session->comm);
     return true;
 }
 
 /* The eigensolver prints a line of its own. */
-static void log_solve(const struct session *session, const struct terms *t, int64_t info,
+static void log_solve(const struct session *session, const struct params *params, int64_t info,
                       double seconds)
 {
     hoist_binding binding = {.size = sizeof binding};
-    if (session->log && session->rank == 0 && t->routine < HEEV &&
+    if (session->log && session->rank == 0 && params->routine < HEEV &&
         hoist_context_get_binding(session->context, &binding) == HOIST_OK)
         notify("%s m=%lld n=%lld nrhs=%lld backend=%s owners=%d info=%lld time=%.4fs",
-               routine_name(t->routine), (long long)t->m, (long long)t->n, (long long)t->b_columns,
-               binding.backend, binding.teams, (long long)info, seconds);
+               routine_name(params->routine), (long long)params->m, (long long)params->n,
+               (long long)params->b_columns, binding.backend, binding.teams, (long long)info,
+               seconds);
 }
 
 static hoist_status run(struct problem problem)
@@ -43,11 +45,11 @@ static hoist_status run(struct problem problem)
     if (!session)
         return fault_report(&fault);
     const double start = clock_seconds();
-    if (settle_problem(session, &problem, &fault) &&
+    if (agree_on_problem(session, &problem, &fault) &&
         prepare_outcome(session, &problem, &outcome, &fault) &&
         solve_problem(session, &problem, &outcome, &fault)) {
-        deliver_results(session, &problem, &outcome);
-        log_solve(session, &problem.terms, outcome.info, clock_seconds() - start);
+        broadcast_results(session, &problem, &outcome);
+        log_solve(session, &problem.params, outcome.info, clock_seconds() - start);
     }
     session_leave();
     free(outcome.pivots);
@@ -65,16 +67,16 @@ hoist_status hoist_getrf(hoist_type type, int64_t m, int64_t n, void *a, int64_t
 hoist_status hoist_getrs(hoist_type type, hoist_transpose op, int64_t n, int64_t nrhs,
                          const void *a, int64_t lda, const int32_t *pivots, void *b, int64_t ldb)
 {
-    const struct terms terms = {GETRS, type, n, n, nrhs, .op = op};
+    const struct params params = {GETRS, type, n, n, nrhs, .op = op};
     return run((struct problem){
-        terms, {only_read(a), lda}, {b, ldb}, only_read(pivots), .info = &(int64_t){0}});
+        params, {only_read(a), lda}, {b, ldb}, only_read(pivots), .info = &(int64_t){0}});
 }
 
 hoist_status hoist_gesv(hoist_type type, int64_t n, int64_t nrhs, void *a, int64_t lda,
                         int32_t *pivots, void *b, int64_t ldb, int64_t *info)
 {
-    const struct terms terms = {GESV, type, n, n, .b_columns = nrhs};
-    return run((struct problem){terms, {a, lda}, {b, ldb}, pivots, .info = info});
+    const struct params params = {GESV, type, n, n, .b_columns = nrhs};
+    return run((struct problem){params, {a, lda}, {b, ldb}, pivots, .info = info});
 }
 
 hoist_status hoist_potrf(hoist_type type, hoist_triangle triangle, int64_t n, void *a, int64_t lda,
@@ -86,35 +88,35 @@ hoist_status hoist_potrf(hoist_type type, hoist_triangle triangle, int64_t n, vo
 hoist_status hoist_potrs(hoist_type type, hoist_triangle triangle, int64_t n, int64_t nrhs,
                          const void *a, int64_t lda, void *b, int64_t ldb)
 {
-    const struct terms terms = {POTRS, type, n, n, nrhs, .triangle = triangle};
-    return run((struct problem){terms, {only_read(a), lda}, {b, ldb}, .info = &(int64_t){0}});
+    const struct params params = {POTRS, type, n, n, nrhs, .triangle = triangle};
+    return run((struct problem){params, {only_read(a), lda}, {b, ldb}, .info = &(int64_t){0}});
 }
 
 hoist_status hoist_posv(hoist_type type, hoist_triangle triangle, int64_t n, int64_t nrhs, void *a,
                         int64_t lda, void *b, int64_t ldb, int64_t *info)
 {
-    const struct terms terms = {POSV, type, n, n, nrhs, .triangle = triangle};
-    return run((struct problem){terms, {a, lda}, {b, ldb}, .info = info});
+    const struct params params = {POSV, type, n, n, nrhs, .triangle = triangle};
+    return run((struct problem){params, {a, lda}, {b, ldb}, .info = info});
 }
 
 hoist_status hoist_gels(hoist_type type, hoist_transpose op, int64_t m, int64_t n, int64_t nrhs,
                         void *a, int64_t lda, void *b, int64_t ldb, int64_t *info)
 {
-    const struct terms terms = {GELS, type, m, n, nrhs, .op = op};
-    return run((struct problem){terms, {a, lda}, {b, ldb}, .info = info});
+    const struct params params = {GELS, type, m, n, nrhs, .op = op};
+    return run((struct problem){params, {a, lda}, {b, ldb}, .info = info});
 }
 
 hoist_status hoist_heev(hoist_type type, hoist_eigen_job job, hoist_triangle triangle, int64_t n,
                         void *a, int64_t lda, void *values)
 {
-    const struct terms terms = {HEEV, type, n, n, .triangle = triangle, .job = job};
-    return run((struct problem){terms, {a, lda}, .values = values, .info = &(int64_t){0}});
+    const struct params params = {HEEV, type, n, n, .triangle = triangle, .job = job};
+    return run((struct problem){params, {a, lda}, .values = values, .info = &(int64_t){0}});
 }
 
 hoist_status hoist_hegv(hoist_type type, hoist_pencil pencil, hoist_eigen_job job,
                         hoist_triangle triangle, int64_t n, void *a, int64_t lda, void *b,
                         int64_t ldb, void *values, int64_t *info)
 {
-    const struct terms terms = {HEGV, type, n, n, n, HOIST_NO_TRANSPOSE, triangle, job, pencil};
-    return run((struct problem){terms, {a, lda}, {b, ldb}, .values = values, .info = info});
+    const struct params params = {HEGV, type, n, n, n, HOIST_NO_TRANSPOSE, triangle, job, pencil};
+    return run((struct problem){params, {a, lda}, {b, ldb}, .values = values, .info = info});
 }

@@ -1,4 +1,4 @@
-/* One call of a driver, in a form that serves them all. */
+/* The arguments and results of a driver call, in one form for all drivers. */
 #ifndef HOIST_DRIVERS_PROBLEM_H
 #define HOIST_DRIVERS_PROBLEM_H
 
@@ -9,8 +9,9 @@
 
 enum routine { GETRF, GETRS, GESV, POTRF, POTRS, POSV, GELS, HEEV, HEGV };
 
-/* What all ranks take from rank 0. A is m by n, and B is max(m, n) by `b_columns`. */
-struct terms {
+/* The scalar arguments, which all ranks take from rank 0. A is m by n, and B is max(m, n) by
+ * `b_columns`. */
+struct params {
     enum routine routine;
     hoist_type type;
     int64_t m, n, b_columns;
@@ -26,7 +27,7 @@ struct operand {
 };
 
 struct problem {
-    struct terms terms;
+    struct params params;
     struct operand a, b;
     int32_t *pivots;
     void *values;
@@ -48,30 +49,34 @@ static inline const char *routine_name(enum routine routine)
     return names[routine];
 }
 
-static inline int64_t b_rows(const struct terms *t)
+static inline int64_t b_rows(const struct params *params)
 {
-    return larger(t->m, t->n);
+    return larger(params->m, params->n);
 }
 
-static inline int64_t pivot_count(const struct terms *t)
+static inline int64_t pivot_count(const struct params *params)
 {
-    return t->routine <= GESV ? smaller(t->m, t->n) : 0;
+    return params->routine <= GESV ? smaller(params->m, params->n) : 0;
 }
 
-static inline int64_t value_count(const struct terms *t)
+static inline int64_t value_count(const struct params *params)
 {
-    return t->routine >= HEEV ? t->n : 0;
+    return params->routine >= HEEV ? params->n : 0;
 }
 
-/* Checks the arguments, and gives every rank the terms of rank 0. Collective, as are the others. */
-bool settle_problem(const struct session *session, struct problem *problem, struct fault *fault);
+/* Whether the top left `rows` by `columns` of an array holds no NaN or infinity. */
+bool operand_is_finite(hoist_type type, struct operand x, int64_t rows, int64_t columns);
+
+/* Checks the arguments, and gives every rank the `params` of rank 0. Collective, as are the others.
+ */
+bool agree_on_problem(const struct session *session, struct problem *problem, struct fault *fault);
 
 /* Leaves the matrices that result in rank 0's arrays. */
 bool solve_problem(const struct session *session, const struct problem *problem,
                    struct outcome *outcome, struct fault *fault);
 
 /* Puts all results in the arrays of every rank. */
-void deliver_results(struct session *session, const struct problem *problem,
-                     const struct outcome *outcome);
+void broadcast_results(struct session *session, const struct problem *problem,
+                       const struct outcome *outcome);
 
 #endif

@@ -1,4 +1,5 @@
-/* The session is an attribute of MPI_COMM_SELF, which MPI_Finalize deletes before all else. */
+/* Starts MPI if the program has not, and keeps the session as an attribute of MPI_COMM_SELF, so
+ * that MPI_Finalize destroys it first. */
 #include "drivers/session.h"
 
 #include "core/agree.h"
@@ -10,7 +11,7 @@
 /* MPI starts once in a process, so these cannot belong to a handle. The lock guards the others. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int key = MPI_KEYVAL_INVALID;
-static pid_t starter;
+static pid_t mpi_process;
 static bool exiting;
 
 bool succeeded(struct fault *fault, hoist_status status)
@@ -38,12 +39,13 @@ static int close_session(MPI_Comm self, int own_key, void *attribute, void *extr
     return MPI_SUCCESS;
 }
 
-/* A rank that fails, or exits in the middle of a call, must not wait for the others. The launcher
- * ends the job when it sees a rank go without MPI_Finalize. A forked child is no rank at all. */
+/* The exit handler, if Hoist started MPI. It skips MPI_Finalize on a rank that fails or exits in
+ * the middle of a call, which would wait for the others; the launcher then ends the job. It also
+ * skips it in a forked child. */
 static void finish_mpi(int exit_status, void *unused)
 {
     (void)unused;
-    if (getpid() != starter || pthread_mutex_trylock(&lock) != 0)
+    if (getpid() != mpi_process || pthread_mutex_trylock(&lock) != 0)
         return;
     int ended, size = 1;
     MPI_Finalized(&ended);
@@ -65,7 +67,7 @@ static bool start_mpi(struct fault *fault)
                   "the drivers need MPI, which is already finalized; call them before "
                   "MPI_Finalize");
     } else if (!started) {
-        starter = getpid();
+        mpi_process = getpid();
         if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level) != MPI_SUCCESS)
             fault_set(fault, HOIST_ERROR_UNSUPPORTED, "MPI could not be started");
         else if (on_exit(finish_mpi, NULL) != 0)
@@ -74,8 +76,9 @@ static bool start_mpi(struct fault *fault)
     return !faulted(fault);
 }
 
-/* Threads reach the lock in another order on each rank, which would mix up their problems. */
-static bool admit_thread(struct fault *fault)
+/* With several ranks only the main thread may call, since threads could take the lock in a
+ * different order on each rank. */
+static bool check_thread(struct fault *fault)
 {
     int is_main, level, size = 1;
     MPI_Is_thread_main(&is_main);
@@ -130,7 +133,7 @@ static struct session *find_session(struct fault *fault)
 struct session *session_enter(struct fault *fault)
 {
     pthread_mutex_lock(&lock);
-    struct session *session = start_mpi(fault) && admit_thread(fault) ? find_session(fault) : NULL;
+    struct session *session = start_mpi(fault) && check_thread(fault) ? find_session(fault) : NULL;
     if (!session)
         session_leave();
     return session;

@@ -1,4 +1,4 @@
-/* What the drivers keep between calls: MPI, and a context on all its ranks. */
+/* The drivers' process-wide state: MPI, and one context on MPI_COMM_WORLD. */
 #ifndef HOIST_DRIVERS_SESSION_H
 #define HOIST_DRIVERS_SESSION_H
 
@@ -6,18 +6,18 @@
 
 #include <hoist/context.h>
 
-enum { PARCEL_BYTES = 1 << 20 };
+enum { CHUNK_BYTES = 1 << 20 };
 
 struct session {
     hoist_context *context;
     MPI_Comm comm;
     int rank, size;
     bool log;
-    char parcel[PARCEL_BYTES]; /* results on their way to the other ranks */
+    char chunk[CHUNK_BYTES]; /* the broadcast buffer */
 };
 
-/* Waits for other threads' calls, and gives the session, which the first call makes. Collective.
- * After a fault it returns NULL, and there is nothing to leave. */
+/* Takes the process's lock and returns the session, which the first call creates. Collective. After
+ * a fault it returns NULL, and session_leave must not be called. */
 struct session *session_enter(struct fault *fault);
 void session_leave(void);
 

@@ -1,4 +1,4 @@
-/* One call of a ScaLAPACK routine, as a value. */
+/* The arguments of one ScaLAPACK call, in one struct for all routines. */
 #ifndef HOIST_SCALAPACK_CALL_H
 #define HOIST_SCALAPACK_CALL_H
 

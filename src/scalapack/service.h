@@ -1,4 +1,5 @@
-/* What the preloaded front and the service that it opens know of each other. */
+/* The interface between the drop-in's two libraries: the front, which programs load and which links
+ * only libc, and the service, which the front opens and which links libhoist. */
 #ifndef HOIST_SCALAPACK_SERVICE_H
 #define HOIST_SCALAPACK_SERVICE_H
 
@@ -10,7 +11,7 @@ struct grid {
 };
 
 /* The program's own ScaLAPACK. */
-struct stock {
+struct scalapack_library {
     void (*pass_on)(const struct invocation *call);
     any_function blacs_get, blacs_to_communicator;
 };
@@ -23,7 +24,7 @@ enum outcome {
 
 enum { TEXT_BYTES = 512 };
 
-struct verdict {
+struct service_reply {
     enum outcome outcome;
     char text[TEXT_BYTES]; /* the path that was taken, or why none was */
 };
@@ -32,8 +33,8 @@ struct settings {
     int64_t offload_min, log;
 };
 
-struct offer {
-    const struct stock *stock;
+struct service_request {
+    const struct scalapack_library *scalapack;
     const struct invocation *call;
     struct grid grid;
     const char *reason; /* NULL, or why this rank already wants to pass the call on */
@@ -42,12 +43,14 @@ struct offer {
 struct service {
     /* Returns NULL, or what is wrong with the options. It opens no device. */
     const char *(*read_settings)(struct settings *settings);
-    /* A grid's standing is NULL until its ranks have agreed, then empty if its calls may be
-     * served, or else the reason why none is. It ends with the grid, and is not copied. */
-    const char *(*standing)(const struct stock *stock, int context);
-    void (*set_standing)(const struct stock *stock, int context, const char *standing);
+    /* A grid's status is NULL until its ranks have agreed, then empty if its calls may be served,
+     * or else the reason why none is. It lasts as long as the grid, and the string is not copied.
+     */
+    const char *(*grid_status)(const struct scalapack_library *scalapack, int context);
+    void (*set_grid_status)(const struct scalapack_library *scalapack, int context,
+                            const char *grid_status);
     /* Collective on the grid, with the same outcome on all its ranks. */
-    void (*serve)(const struct offer *offer, struct verdict *verdict);
+    void (*serve)(const struct service_request *request, struct service_reply *reply);
 };
 
 #define SERVICE_SYMBOL "hoist_scalapack_service"

@@ -1,3 +1,4 @@
+/* Calls a routine of the program's ScaLAPACK with the arguments in a struct invocation. */
 #include "signatures.h"
 
 #define SYMBOLS(routine, real, complex)                                                            \

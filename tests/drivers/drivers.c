@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-/* A matrix of this order goes to the other ranks in two parcels, and does not fit a megabyte. */
+/* A matrix of this order goes to the other ranks in two chunks, and does not fit a megabyte. */
 enum { N = 370, PADDING = -77 };
 static int rank, ranks;
 

@@ -1,4 +1,6 @@
-#include "choice.h"
+/* Selects eigenvalues from the whole spectrum: filters them by interval and region, sorts them by
+ * the EPS's comparison, and cuts at nev or a threshold. */
+#include "eps/choice.h"
 
 #include <slepc/private/epsimpl.h>
 #include <stdlib.h>
@@ -94,18 +96,21 @@ static PetscErrorCode is_eligible(EPS eps, PetscReal value, bool *eligible)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool comes_after(struct choice *choice, const struct pick *one, const struct pick *other)
+static bool comes_after(struct choice *choice, const struct candidate *one,
+                        const struct candidate *other)
 {
-    PetscInt verdict = 0;
+    PetscInt comparison = 0;
     if (!choice->error)
-        choice->error = SlepcSCCompare(choice->eps->sc, one->value, 0, other->value, 0, &verdict);
-    return verdict > 0;
+        choice->error =
+            SlepcSCCompare(choice->eps->sc, one->value, 0, other->value, 0, &comparison);
+    return comparison > 0;
 }
 
-/* Moves a doubtful pick to the best eligible value within its doubt, if there is one. That is at an
+/* Moves an inaccurate candidate to the best eligible value in [value - doubt, value + doubt], if
+ * there is one, so that it is selected whenever the true eigenvalue might be. That value is at an
  * end of the range, or nearest to a point that the criterion or the region names. */
-static PetscErrorCode give_benefit(struct choice *choice, double value, double doubt,
-                                   struct pick *pick, bool *eligible)
+static PetscErrorCode move_to_best_case(struct choice *choice, double value, double doubt,
+                                        struct candidate *candidate, bool *eligible)
 {
     EPS eps = choice->eps;
     const double low = fmax(value - doubt, -PETSC_MAX_REAL);
@@ -120,11 +125,12 @@ static PetscErrorCode give_benefit(struct choice *choice, double value, double d
     const double points[] = {low,       high, 0,     PetscRealPart(eps->target), eps->inta,
                              eps->intb, left, right, left / 2 + right / 2};
     for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(points); i++) {
-        const struct pick trial = {.value = (PetscReal)PetscClipInterval(points[i], low, high)};
+        const struct candidate trial = {.value =
+                                            (PetscReal)PetscClipInterval(points[i], low, high)};
         bool inside = false;
         PetscCall(is_eligible(eps, trial.value, &inside));
-        if (inside && (!*eligible || comes_after(choice, pick, &trial))) {
-            pick->value = trial.value;
+        if (inside && (!*eligible || comes_after(choice, candidate, &trial))) {
+            candidate->value = trial.value;
             *eligible = true;
         }
     }
@@ -135,28 +141,29 @@ static PetscErrorCode give_benefit(struct choice *choice, double value, double d
 static PetscErrorCode list_eligible(struct choice *choice, PetscInt n, const double *values)
 {
     PetscFunctionBegin;
-    PetscCall(PetscFree(choice->picks));
-    PetscCall(PetscMalloc1(n, &choice->picks));
+    PetscCall(PetscFree(choice->candidates));
+    PetscCall(PetscMalloc1(n, &choice->candidates));
     for (PetscInt i = 0; i < n; i++) {
-        struct pick pick = {.doubtful = choice->doubts[i] > 0, .position = i};
+        struct candidate candidate = {.doubtful = choice->doubts[i] > 0, .position = i};
         bool eligible = false;
         if (fabs(values[i]) <= PETSC_MAX_REAL) {
-            pick.value = (PetscReal)values[i];
-            PetscCall(is_eligible(choice->eps, pick.value, &eligible));
+            candidate.value = (PetscReal)values[i];
+            PetscCall(is_eligible(choice->eps, candidate.value, &eligible));
         }
-        if (pick.doubtful)
-            PetscCall(give_benefit(choice, values[i], choice->doubts[i], &pick, &eligible));
+        if (candidate.doubtful)
+            PetscCall(
+                move_to_best_case(choice, values[i], choice->doubts[i], &candidate, &eligible));
         if (eligible)
-            choice->picks[choice->count++] = pick;
+            choice->candidates[choice->count++] = candidate;
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* SLEPc's own sort asks only whether a result is positive, so a user's function need not do more.
  * That sort takes quadratic time unless the values are in order already. */
-static int compare_picks(const void *first, const void *second, void *choice)
+static int compare_candidates(const void *first, const void *second, void *choice)
 {
-    const struct pick *one = first, *other = second;
+    const struct candidate *one = first, *other = second;
     if (comes_after(choice, one, other))
         return 1;
     if (comes_after(choice, other, one))
@@ -164,17 +171,18 @@ static int compare_picks(const void *first, const void *second, void *choice)
     return (one->position > other->position) - (one->position < other->position);
 }
 
-static PetscErrorCode make_picks(struct choice *choice, PetscInt n, const double *values)
+static PetscErrorCode select_candidates(struct choice *choice, PetscInt n, const double *values)
 {
     EPS eps = choice->eps;
     PetscInt kept = 0;
 
     PetscFunctionBegin;
     PetscCall(list_eligible(choice, n, values));
-    qsort_r(choice->picks, (size_t)choice->count, sizeof *choice->picks, compare_picks, choice);
+    qsort_r(choice->candidates, (size_t)choice->count, sizeof *choice->candidates,
+            compare_candidates, choice);
     PetscCall(choice->error);
     while (kept < choice->count && kept < choice->most &&
-           !is_past_threshold(eps, choice->picks[0].value, choice->picks[kept].value))
+           !is_past_threshold(eps, choice->candidates[0].value, choice->candidates[kept].value))
         kept++;
     choice->count = kept;
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -188,11 +196,11 @@ static PetscErrorCode number_columns(struct choice *choice, PetscInt n)
     PetscFunctionBegin;
     PetscCall(PetscCalloc1(n + 1, &before));
     for (PetscInt i = 0; i < choice->count; i++)
-        before[choice->picks[i].position + 1] = 1;
+        before[choice->candidates[i].position + 1] = 1;
     for (PetscInt i = 0; i < n; i++)
         before[i + 1] += before[i];
     for (PetscInt i = 0; i < choice->count; i++)
-        choice->picks[i].column = before[choice->picks[i].position];
+        choice->candidates[i].column = before[choice->candidates[i].position];
     PetscCall(PetscFree(before));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -201,7 +209,8 @@ void choice_make(void *user, int64_t n, const double *values, unsigned char *wan
 {
     struct choice *choice = user;
     choice->count = 0;
-    PetscErrorCode error = choice->error ? choice->error : make_picks(choice, (PetscInt)n, values);
+    PetscErrorCode error =
+        choice->error ? choice->error : select_candidates(choice, (PetscInt)n, values);
     if (!error)
         error = number_columns(choice, (PetscInt)n);
     int worst = (int)error;
@@ -211,13 +220,13 @@ void choice_make(void *user, int64_t n, const double *values, unsigned char *wan
     if (choice->error)
         choice->count = 0;
     for (PetscInt i = 0; i < choice->count; i++)
-        wanted[choice->picks[i].position] = 1;
+        wanted[choice->candidates[i].position] = 1;
 }
 
 PetscInt choice_count_accurate(const struct choice *choice)
 {
     PetscInt count = 0;
-    while (count < choice->count && !choice->picks[count].doubtful)
+    while (count < choice->count && !choice->candidates[count].doubtful)
         count++;
     return count;
 }
@@ -225,7 +234,7 @@ PetscInt choice_count_accurate(const struct choice *choice)
 PetscErrorCode choice_clear(struct choice *choice)
 {
     PetscFunctionBegin;
-    PetscCall(PetscFree(choice->picks));
+    PetscCall(PetscFree(choice->candidates));
     *choice = (struct choice){0};
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,5 @@
-#include "deflation.h"
+/* Orthonormalizes B C by Gram-Schmidt in a BV, and copies the basis to the devices. */
+#include "eps/deflation.h"
 
 #include "common/contexts.h"
 #include "mat/densify.h"
@@ -8,7 +9,8 @@
 /* The least share of a vector that must lie outside the span of the earlier ones. */
 #define INDEPENDENT (1000 * PETSC_MACHINE_EPSILON)
 
-/* Left with the EPS, they would be tested against an operator that the ST has not built. */
+/* If the EPS kept the vectors, its set-up would test them against an operator that the ST has not
+ * built. */
 PetscErrorCode deflation_take(struct deflation *deflation, EPS eps)
 {
     PetscFunctionBegin;

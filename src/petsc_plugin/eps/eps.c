@@ -1,10 +1,12 @@
-#include "eps.h"
+/* The EPS type's operations apart from the solve: creation, options, set-up, view and destruction.
+ */
+#include "eps/eps.h"
 
 #include "common/contexts.h"
 #include "common/settings.h"
 #include "common/view.h"
-#include "pairs.h"
-#include "transform.h"
+#include "eps/pairs.h"
+#include "eps/transform.h"
 
 /* What SLEPc keeps in ncv, mpd and max_it until a solver has chosen them. */
 #if SLEPC_VERSION_LT(3, 22, 0)
@@ -13,7 +15,8 @@
 #define UNSET PETSC_DETERMINE
 #endif
 
-/* A program that names no type gets a non-Hermitian one, so the matrices decide, in the solve. */
+/* SLEPc's default problem type is non-Hermitian, so those types pass here, and the solve tests the
+ * matrices. */
 static PetscErrorCode check_problem_type(EPS eps)
 {
     const EPSProblemType type = eps->problem_type;
@@ -39,7 +42,7 @@ static PetscErrorCode eps_set_up(EPS eps)
     EPSCheckIgnored(eps, EPS_FEATURE_EXTRACTION);
     PetscCall(settings_reject_unknown((PetscObject)eps));
     PetscCall(transform_bypass(eps));
-    data->ended_purification = data->ended_purification || eps->purify;
+    data->disabled_purification = data->disabled_purification || eps->purify;
     PetscCall(deflation_take(&data->deflation, eps));
     PetscCall(EPSSetInitialSpace(eps, 0, NULL));
     if (eps->max_it == UNSET) {
@@ -113,7 +116,7 @@ static PetscErrorCode eps_destroy(EPS eps)
         eps->ncv = eps->mpd = UNSET;
     if (data->set_max_it && eps->max_it == 1)
         eps->max_it = UNSET;
-    if (data->ended_purification)
+    if (data->disabled_purification)
         eps->purify = PETSC_TRUE;
     eps->categ = EPS_CATEGORY_KRYLOV;
     PetscCall(eps_release(eps));

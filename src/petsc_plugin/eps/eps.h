@@ -2,7 +2,7 @@
 #ifndef HOIST_PETSC_PLUGIN_EPS_EPS_H
 #define HOIST_PETSC_PLUGIN_EPS_EPS_H
 
-#include "pencil.h"
+#include "eps/pencil.h"
 
 #include <slepc/private/epsimpl.h>
 
@@ -23,7 +23,7 @@ struct eps_data {
     struct report report;
     /* What the set-up has changed in the EPS: */
     PetscInt columns; /* ncv, or 0 */
-    bool set_max_it, ended_purification;
+    bool set_max_it, disabled_purification;
 };
 
 /* Called by the loader from each PetscInitialize, after hoist_plugin_register. */

@@ -1,4 +1,6 @@
-#include "pairs.h"
+/* Copies Hoist's eigenpairs into the EPS, in SLEPc's order and normalization, and computes their
+ * residuals. */
+#include "eps/pairs.h"
 
 PetscErrorCode pairs_allocate(EPS eps, PetscInt count)
 {
@@ -16,8 +18,9 @@ PetscErrorCode pairs_allocate(EPS eps, PetscInt count)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Moves each pick's column to the pick's own place, one cycle of the permutation at a time. */
-static PetscErrorCode order_vectors(BV vectors, struct pick *picks, PetscInt count)
+/* Moves each candidate's column to the candidate's own place, one cycle of the permutation at a
+ * time. */
+static PetscErrorCode order_vectors(BV vectors, struct candidate *candidates, PetscInt count)
 {
     Vec spare;
 
@@ -25,17 +28,17 @@ static PetscErrorCode order_vectors(BV vectors, struct pick *picks, PetscInt cou
     PetscCall(BVCreateVec(vectors, &spare));
     for (PetscInt start = 0; start < count; start++) {
         PetscInt place = start;
-        if (picks[start].column == start)
+        if (candidates[start].column == start)
             continue;
         PetscCall(BVCopyVec(vectors, start, spare));
-        while (picks[place].column != start) {
-            const PetscInt source = picks[place].column;
+        while (candidates[place].column != start) {
+            const PetscInt source = candidates[place].column;
             PetscCall(BVCopyColumn(vectors, source, place));
-            picks[place].column = place;
+            candidates[place].column = place;
             place = source;
         }
         PetscCall(BVInsertVec(vectors, place, spare));
-        picks[place].column = place;
+        candidates[place].column = place;
     }
     PetscCall(VecDestroy(&spare));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -73,9 +76,9 @@ PetscErrorCode pairs_store(EPS eps)
     PetscCall(BVGetMat(eps->V, &vectors));
     PetscCall(pencil_get_vectors(&data->pencil, count, vectors));
     PetscCall(BVRestoreMat(eps->V, &vectors));
-    PetscCall(order_vectors(eps->V, data->choice.picks, count));
+    PetscCall(order_vectors(eps->V, data->choice.candidates, count));
     for (PetscInt i = 0; i < count; i++) {
-        eps->eigr[i] = data->choice.picks[i].value;
+        eps->eigr[i] = data->choice.candidates[i].value;
         PetscCall(scale_vector(eps, i));
     }
     eps->nconv = count;

@@ -2,9 +2,9 @@
 #ifndef HOIST_PETSC_PLUGIN_EPS_PAIRS_H
 #define HOIST_PETSC_PLUGIN_EPS_PAIRS_H
 
-#include "eps.h"
+#include "eps/eps.h"
 
-/* Makes room for `count` pairs, and forgets the earlier ones. */
+/* Allocates `count` pairs, and discards the earlier ones. */
 PetscErrorCode pairs_allocate(EPS eps, PetscInt count);
 
 /* Stores the choice's values and the pencil's vectors, best first and scaled as SLEPc has them. */

@@ -1,4 +1,5 @@
-#include "pencil.h"
+/* Makes dense copies of A and B on the devices, and calls hoist_eigh_accurate on them. */
+#include "eps/pencil.h"
 
 #include "common/contexts.h"
 #include "common/device.h"
@@ -36,8 +37,7 @@ static hoist_status narrow(hoist_dense **matrix, hoist_range range)
     return status;
 }
 
-static PetscErrorCode make_room(struct pencil *pencil, Mat model, bool generalized,
-                                PetscInt vectors)
+static PetscErrorCode allocate(struct pencil *pencil, Mat model, bool generalized, PetscInt vectors)
 {
     hoist_context *context;
 
@@ -75,7 +75,7 @@ static PetscErrorCode fill(Mat source, hoist_dense *target)
 PetscErrorCode pencil_load(struct pencil *pencil, Mat a, Mat b, PetscInt vectors)
 {
     PetscFunctionBegin;
-    PetscCall(make_room(pencil, a, b != NULL, vectors));
+    PetscCall(allocate(pencil, a, b != NULL, vectors));
     PetscCall(fill(a, pencil->a));
     if (b)
         PetscCall(fill(b, pencil->b));
@@ -124,7 +124,7 @@ PetscErrorCode pencil_solve(struct pencil *pencil, const struct deflation *defla
 
 PetscErrorCode pencil_get_vectors(struct pencil *pencil, PetscInt count, Mat target)
 {
-    struct slab slab = {.columns = count};
+    struct row_slab slab = {.columns = count};
     hoist_dense *wrapped;
 
     PetscFunctionBegin;

@@ -1,10 +1,10 @@
 /* The matrices of one call to Hoist's eigensolver, on the devices. Every call is collective, and
- * one with a `status` gives Hoist's verdict there. */
+ * one with a `status` returns Hoist's status there instead of raising it. */
 #ifndef HOIST_PETSC_PLUGIN_EPS_PENCIL_H
 #define HOIST_PETSC_PLUGIN_EPS_PENCIL_H
 
-#include "choice.h"
-#include "deflation.h"
+#include "eps/choice.h"
+#include "eps/deflation.h"
 
 #include <hoist/eigen.h>
 
@@ -24,8 +24,8 @@ PetscErrorCode pencil_register_event(void);
  * a problem that would not fit with this many vectors. */
 PetscErrorCode pencil_load(struct pencil *pencil, Mat a, Mat b, PetscInt vectors);
 
-/* Solves the restricted problem, which uses up the matrices, and keeps the chosen vectors. It makes
- * room for `columns` of them; with 0 it only makes the choice. */
+/* Solves the problem under the deflation's constraints, frees A and B, and keeps the chosen
+ * vectors. It allocates `columns` of them; with 0 it only makes the choice. */
 PetscErrorCode pencil_solve(struct pencil *pencil, const struct deflation *deflation,
                             struct choice *choice, PetscInt columns, hoist_status *status);
 

@@ -1,12 +1,12 @@
 /* One EPSSolve: A and B are made dense on the devices, and one call finds all eigenvalues and the
  * wanted vectors. That call also says which eigenvalues it could not make accurate, and the pairs
  * count as converged up to the first such. */
-#include "eps.h"
+#include "eps/eps.h"
 
+#include "eps/pairs.h"
+#include "eps/transform.h"
 #include "mat/densify.h"
-#include "pairs.h"
 #include "take/run_link.h"
-#include "transform.h"
 
 #include <inttypes.h>
 
@@ -74,7 +74,7 @@ static PetscErrorCode attempt(EPS eps, PetscInt most, bool vectors, hoist_status
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Room for every vector may be too much where room for the wanted ones is not. */
+/* Solves twice, first only to count the wanted pairs, when memory for all n vectors is lacking. */
 static PetscErrorCode count_then_solve(EPS eps, PetscInt order, hoist_status *status)
 {
     const struct eps_data *data = eps->data;
@@ -101,8 +101,8 @@ static PetscErrorCode find_pairs(EPS eps)
     PetscCall(attempt(eps, open_ended ? order : PetscMin(eps->nev, order), true, &status));
     if (status == HOIST_ERROR_MEMORY && open_ended)
         PetscCall(count_then_solve(eps, order, &status));
-    /* The only argument that can be wrong is a matrix whose large rows have hidden its asymmetry.
-     */
+    /* HOIST_ERROR_ARGUMENT here means an asymmetry that check_hermitian took for noise, but on
+     * which a wanted pair depends. */
     PetscCheck(status != HOIST_ERROR_ARGUMENT, comm_of(eps), PETSC_ERR_SUP,
                "Hoist: %s. Use -eps_type krylovschur", hoist_error_message());
     PetscCall(check_status(comm_of(eps), status));
@@ -119,7 +119,7 @@ static PetscErrorCode find_pairs(EPS eps)
 }
 
 /* Residuals take a product with each vector on the host, so they are formed only if needed. */
-static PetscErrorCode conclude(EPS eps)
+static PetscErrorCode set_convergence(EPS eps)
 {
     const struct eps_data *data = eps->data;
     const PetscInt accurate = data->report.solved ? choice_count_accurate(&data->choice) : 0;
@@ -148,7 +148,7 @@ PetscErrorCode eps_solve(EPS eps)
     PetscCall(load_and_check(eps));
     if (data->deflation.rank < eps->n)
         PetscCall(find_pairs(eps));
-    PetscCall(conclude(eps));
+    PetscCall(set_convergence(eps));
     PetscCall(eps_release(eps));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,9 +1,11 @@
-#include "transform.h"
+/* Changes the ST's type and private fields so that its set-up builds and factors nothing. */
+#include "eps/transform.h"
 
 #include <slepc/private/epsimpl.h>
 #include <slepc/private/stimpl.h>
 
-/* These two do their work in any set-up, so each gives way to one that aims at the same pairs. */
+/* STCAYLEY and STFILTER build their operators in any set-up, so each is replaced by a type that
+ * targets the same pairs and can stay idle. */
 static PetscErrorCode replace_eager_type(ST st)
 {
     PetscBool cayley, filter;

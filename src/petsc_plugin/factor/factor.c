@@ -1,3 +1,5 @@
+/* The MatSolverType: its registration, and the symbolic and numeric phases. The numeric phase
+ * copies the matrix to a dense one and calls hoist_lu or hoist_cholesky. */
 #include "factor/factor.h"
 
 #include "common/settings.h"
@@ -9,7 +11,7 @@
 #include <inttypes.h>
 #include <petsc/private/matimpl.h>
 
-/* A dense factor has no pattern to work out, so this only finds the room. */
+/* The symbolic phase. A dense factor has no pattern to compute, so this only allocates. */
 static PetscErrorCode prepare(Mat matrix, Mat source)
 {
     struct factor *factor = matrix->data;

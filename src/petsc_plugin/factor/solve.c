@@ -6,7 +6,7 @@
 
 #include <petsc/private/matimpl.h>
 
-static void conjugate(struct slab slab, PetscInt rows)
+static void conjugate(struct row_slab slab, PetscInt rows)
 {
     for (int64_t column = 0; PetscDefined(USE_COMPLEX) && column < slab.columns; column++) {
         for (int64_t i = column * slab.leading; i < column * slab.leading + rows; i++)
@@ -14,14 +14,14 @@ static void conjugate(struct slab slab, PetscInt rows)
     }
 }
 
-/* Such a solve works on the host's copy of its result. */
+/* Whether the solve must conjugate its vectors, which is done in host memory. */
 static bool conjugates(Mat matrix, hoist_transpose op)
 {
     return PetscDefined(USE_COMPLEX) && matrix->factortype != MAT_FACTOR_LU &&
            op == HOIST_TRANSPOSE;
 }
 
-static PetscErrorCode apply_factor(Mat matrix, hoist_transpose op, struct slab slab,
+static PetscErrorCode apply_factor(Mat matrix, hoist_transpose op, struct row_slab slab,
                                    hoist_status *status)
 {
     const struct factor *factor = matrix->data;
@@ -49,7 +49,7 @@ static PetscErrorCode apply_factor(Mat matrix, hoist_transpose op, struct slab s
 
 /* A failed factor, like NaN in the input, gives HOIST_ERROR_NOT_FINITE. The result is then filled
  * with infinities, from which PETSc's solvers learn of it. */
-static PetscErrorCode solve_slab(Mat matrix, hoist_transpose op, struct slab slab,
+static PetscErrorCode solve_slab(Mat matrix, hoist_transpose op, struct row_slab slab,
                                  hoist_status *status)
 {
     struct factor *factor = matrix->data;
@@ -60,7 +60,7 @@ static PetscErrorCode solve_slab(Mat matrix, hoist_transpose op, struct slab sla
         PetscCall(apply_factor(matrix, op, slab, status));
     /* A solve may need more workspace than the factorization did, or find less. */
     if (*status == HOIST_ERROR_MEMORY && !factor->store.host_rows) {
-        PetscCall(factor_store_evacuate(&factor->store, matrix, status));
+        PetscCall(factor_store_move_to_host(&factor->store, matrix, status));
         if (*status == HOIST_OK)
             PetscCall(apply_factor(matrix, op, slab, status));
     }
@@ -100,7 +100,7 @@ static PetscErrorCode check_arguments(Mat matrix, PetscInt b_rows, PetscInt x_ro
 
 static PetscErrorCode solve_vector(Mat matrix, hoist_transpose op, Vec b, Vec x)
 {
-    struct slab slab = {.columns = 1, .memory = HOIST_HOST};
+    struct row_slab slab = {.columns = 1, .memory = HOIST_HOST};
     hoist_status status;
     PetscInt b_rows;
 
@@ -123,7 +123,7 @@ static PetscErrorCode solve_columns(Mat matrix, hoist_transpose op, Mat b, Mat x
 {
     bool dense_b, dense_x;
     hoist_status status;
-    struct slab slab = {.memory = HOIST_HOST};
+    struct row_slab slab = {.memory = HOIST_HOST};
 
     PetscFunctionBegin;
     PetscCall(is_dense(b, &dense_b));

@@ -1,3 +1,4 @@
+/* Allocates a factor on the devices or, if they lack the memory, as row slabs on the host. */
 #include "factor/store.h"
 
 #include "common/contexts.h"
@@ -6,8 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The system may grant each rank more than the node has for all of them together. */
-static PetscErrorCode node_has_room(MPI_Comm comm, double bytes, bool *room)
+/* The kernel overcommits, so calloc may succeed on each rank although the node cannot hold their
+ * sum. */
+static PetscErrorCode node_has_memory(MPI_Comm comm, double bytes, bool *fits)
 {
     MPI_Comm node;
 
@@ -15,22 +17,22 @@ static PetscErrorCode node_has_room(MPI_Comm comm, double bytes, bool *room)
     PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, node));
     PetscCallMPI(MPI_Comm_free(&node));
-    *room = bytes <= (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    *fits = bytes <= (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* PetscMalloc would raise its error on some ranks only. */
-static PetscErrorCode allocate_rows(Mat model, struct slab *slab)
+static PetscErrorCode allocate_rows(Mat model, struct row_slab *slab)
 {
-    bool room = false;
+    bool fits = false;
 
     PetscFunctionBegin;
     PetscCall(MatGetSize(model, NULL, &slab->columns));
     PetscCall(MatGetLocalSize(model, &slab->leading, NULL));
     const double row_bytes = (double)slab->columns * sizeof(PetscScalar);
-    PetscCall(node_has_room(comm_of(model), (double)slab->leading * row_bytes, &room));
+    PetscCall(node_has_memory(comm_of(model), (double)slab->leading * row_bytes, &fits));
     const size_t count = (size_t)slab->leading * (size_t)slab->columns;
-    slab->values = room ? calloc(count + 1, sizeof(PetscScalar)) : NULL;
+    slab->values = fits ? calloc(count + 1, sizeof(PetscScalar)) : NULL;
     bool everywhere = slab->values != NULL;
     PetscCall(holds_everywhere(comm_of(model), &everywhere));
     if (!everywhere)
@@ -46,7 +48,7 @@ static PetscErrorCode allocate_rows(Mat model, struct slab *slab)
 PetscErrorCode factor_store_restart_on_host(struct factor_store *store, Mat model)
 {
     hoist_status status;
-    struct slab slab = {.memory = HOIST_HOST};
+    struct row_slab slab = {.memory = HOIST_HOST};
 
     PetscFunctionBegin;
     PetscCall(PetscInfo(model, "Hoist keeps the factor on the host: %s\n", hoist_error_message()));
@@ -75,7 +77,8 @@ PetscErrorCode factor_store_create(struct factor_store *store, Mat model)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode factor_store_evacuate(struct factor_store *store, Mat model, hoist_status *status)
+PetscErrorCode factor_store_move_to_host(struct factor_store *store, Mat model,
+                                         hoist_status *status)
 {
     struct factor_store host = {0};
 

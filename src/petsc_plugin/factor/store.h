@@ -11,14 +11,16 @@ struct factor_store {
     PetscScalar *host_rows; /* NULL on the devices */
 };
 
-/* Gives an empty store room for a square matrix like `model`, on the devices if they have it. */
+/* Allocates a square matrix like `model` in an empty store, on the devices if it fits there. */
 PetscErrorCode factor_store_create(struct factor_store *store, Mat model);
 
-/* Replaces the store's room by some on the host, losing what it held. */
+/* Frees the store and allocates it in host memory. Its entries are lost. */
 PetscErrorCode factor_store_restart_on_host(struct factor_store *store, Mat model);
 
-/* Moves what the store holds to the host. If the devices lack the room even for that, it stays. */
-PetscErrorCode factor_store_evacuate(struct factor_store *store, Mat model, hoist_status *status);
+/* Copies the entries to host memory and frees the device matrix. If the copy fails, the store is
+ * unchanged. */
+PetscErrorCode factor_store_move_to_host(struct factor_store *store, Mat model,
+                                         hoist_status *status);
 
 PetscErrorCode factor_store_clear(struct factor_store *store);
 

@@ -1,3 +1,5 @@
+/* Copies a Mat into a hoist_dense. A MATDENSE array is wrapped and copied whole. Any other matrix
+ * is expanded into a buffer, one panel of columns at a time. */
 #include "mat/densify.h"
 
 #include "common/contexts.h"
@@ -6,10 +8,11 @@
 
 #include <petscsf.h>
 
-/* The bounds on a piece of a matrix that is not dense, on each rank. */
-enum { PIECE_COLUMNS = 512, PIECE_BYTES = 32 << 20 };
+/* The bounds on a panel of a matrix that is not dense, on each rank. */
+enum { PANEL_COLUMNS = 512, PANEL_BYTES = 32 << 20 };
 
-PetscErrorCode wrap_slab(Mat model, struct slab slab, hoist_dense **wrapped, hoist_status *status)
+PetscErrorCode wrap_slab(Mat model, struct row_slab slab, hoist_dense **wrapped,
+                         hoist_status *status)
 {
     hoist_context *context;
     PetscInt rows, own_rows;
@@ -30,8 +33,8 @@ PetscErrorCode wrap_slab(Mat model, struct slab slab, hoist_dense **wrapped, hoi
 }
 
 /* Copies slabs, distributed like `model`, to the columns of `target` from `first` on. */
-static PetscErrorCode send_slab(Mat model, struct slab slab, PetscInt first, hoist_dense *target,
-                                hoist_status *status)
+static PetscErrorCode send_slab(Mat model, struct row_slab slab, PetscInt first,
+                                hoist_dense *target, hoist_status *status)
 {
     hoist_dense *wrapped, *view = NULL;
     PetscInt rows;
@@ -56,7 +59,7 @@ static PetscErrorCode send_dense(Mat source, hoist_dense *target, hoist_status *
         const PetscScalar *borrowed;
         PetscScalar *wrapped;
     } array;
-    struct slab slab;
+    struct row_slab slab;
 
     PetscFunctionBegin;
     PetscCall(MatGetSize(source, NULL, &slab.columns));
@@ -75,7 +78,7 @@ static int64_t global_column(const hoist_csr *csr, PetscInt position)
     return map ? map[columns[position]] : columns[position] + csr->column_offset;
 }
 
-/* PETSc keeps each row's columns in ascending order, and the pieces depend on it. */
+/* PETSc keeps each row's columns in ascending order, and the panels depend on it. */
 static PetscErrorCode check_sorted(MPI_Comm comm, const struct rows *rows)
 {
     bool sorted = 1;
@@ -108,19 +111,19 @@ static PetscInt seek(const hoist_csr *csr, int64_t row, PetscInt column)
     return low;
 }
 
-static void add_entries(const hoist_csr *csr, PetscInt first, struct slab piece)
+static void add_entries(const hoist_csr *csr, PetscInt first, struct row_slab panel)
 {
     const PetscScalar *values = csr->values;
     for (int64_t row = 0; row < csr->rows; row++) {
-        const PetscInt end = seek(csr, row, first + piece.columns);
+        const PetscInt end = seek(csr, row, first + panel.columns);
         for (PetscInt k = seek(csr, row, first); k < end; k++)
-            piece.values[row + (global_column(csr, k) - first) * piece.leading] += values[k];
+            panel.values[row + (global_column(csr, k) - first) * panel.leading] += values[k];
     }
 }
 
-/* Maps the positions of a block's entries in these columns to their places in the piece. *map is
+/* Maps the positions of a block's entries in these columns to their places in the panel. *map is
  * NULL if there are none. */
-static PetscErrorCode map_entries(const hoist_csr *csr, PetscInt first, struct slab piece,
+static PetscErrorCode map_entries(const hoist_csr *csr, PetscInt first, struct row_slab panel,
                                   PetscSF *map)
 {
     PetscInt *positions, count = 0, next = 0;
@@ -129,21 +132,21 @@ static PetscErrorCode map_entries(const hoist_csr *csr, PetscInt first, struct s
     PetscFunctionBegin;
     *map = NULL;
     for (int64_t row = 0; row < csr->rows; row++)
-        count += seek(csr, row, first + piece.columns) - seek(csr, row, first);
+        count += seek(csr, row, first + panel.columns) - seek(csr, row, first);
     if (count == 0)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(PetscMalloc1(count, &positions));
     PetscCall(PetscMalloc1(count, &places));
     for (int64_t row = 0; row < csr->rows; row++) {
-        const PetscInt end = seek(csr, row, first + piece.columns);
+        const PetscInt end = seek(csr, row, first + panel.columns);
         for (PetscInt k = seek(csr, row, first); k < end; k++, next++) {
-            const int64_t place = row + (global_column(csr, k) - first) * piece.leading;
+            const int64_t place = row + (global_column(csr, k) - first) * panel.leading;
             positions[next] = k;
             places[next] = (PetscSFNode){.rank = 0, .index = (PetscInt)place};
         }
     }
     PetscCall(PetscSFCreate(PETSC_COMM_SELF, map));
-    PetscCall(PetscSFSetGraph(*map, piece.leading * piece.columns, count, positions,
+    PetscCall(PetscSFSetGraph(*map, panel.leading * panel.columns, count, positions,
                               PETSC_OWN_POINTER, places, PETSC_OWN_POINTER));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -154,18 +157,18 @@ static PetscMemType petsc_memory(hoist_memory memory)
 }
 
 /* The same as add_entries, by a kernel on PETSc's stream. */
-static PetscErrorCode scatter_entries(const hoist_csr *csr, PetscInt first, struct slab piece)
+static PetscErrorCode scatter_entries(const hoist_csr *csr, PetscInt first, struct row_slab panel)
 {
     PetscSF map;
 
     PetscFunctionBegin;
-    PetscCall(map_entries(csr, first, piece, &map));
+    PetscCall(map_entries(csr, first, panel, &map));
     if (!map)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(PetscSFReduceWithMemTypeBegin(map, MPIU_SCALAR, petsc_memory(csr->memory),
-                                            csr->values, petsc_memory(piece.memory), piece.values,
+                                            csr->values, petsc_memory(panel.memory), panel.values,
                                             MPIU_SUM));
-    PetscCall(PetscSFReduceEnd(map, MPIU_SCALAR, csr->values, piece.values, MPIU_SUM));
+    PetscCall(PetscSFReduceEnd(map, MPIU_SCALAR, csr->values, panel.values, MPIU_SUM));
     PetscCall(await_petsc());
     PetscCall(PetscSFDestroy(&map));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -178,13 +181,13 @@ static PetscErrorCode choose_width(Mat source, PetscInt *width)
     PetscFunctionBegin;
     PetscCall(MatGetLocalSize(source, &rows, NULL));
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &rows, 1, MPIU_INT, MPI_MAX, comm_of(source)));
-    const PetscInt fitting = (PetscInt)(PIECE_BYTES / sizeof(PetscScalar)) / PetscMax(rows, 1);
-    *width = PetscClipInterval(fitting, 1, PIECE_COLUMNS);
+    const PetscInt fitting = (PetscInt)(PANEL_BYTES / sizeof(PetscScalar)) / PetscMax(rows, 1);
+    *width = PetscClipInterval(fitting, 1, PANEL_COLUMNS);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Fills a piece with the products of a matrix and the unit vectors from `first` on. */
-static PetscErrorCode multiply_units(Mat source, PetscInt first, struct slab piece)
+/* Fills a panel with the products of a matrix and the unit vectors from `first` on. */
+static PetscErrorCode multiply_unit_vectors(Mat source, PetscInt first, struct row_slab panel)
 {
     Vec unit, product;
     PetscInt own_first, own_end;
@@ -192,7 +195,7 @@ static PetscErrorCode multiply_units(Mat source, PetscInt first, struct slab pie
     PetscFunctionBegin;
     PetscCall(MatCreateVecs(source, &unit, &product));
     PetscCall(VecGetOwnershipRange(unit, &own_first, &own_end));
-    for (PetscInt column = first; column < first + piece.columns; column++) {
+    for (PetscInt column = first; column < first + panel.columns; column++) {
         const PetscScalar *values;
         PetscScalar *entries;
         PetscCall(VecGetArrayWrite(unit, &entries));
@@ -201,8 +204,8 @@ static PetscErrorCode multiply_units(Mat source, PetscInt first, struct slab pie
         PetscCall(VecRestoreArrayWrite(unit, &entries));
         PetscCall(MatMult(source, unit, product));
         PetscCall(VecGetArrayRead(product, &values));
-        for (PetscInt row = 0; row < piece.leading; row++)
-            piece.values[row + (int64_t)(column - first) * piece.leading] = values[row];
+        for (PetscInt row = 0; row < panel.leading; row++)
+            panel.values[row + (int64_t)(column - first) * panel.leading] = values[row];
         PetscCall(VecRestoreArrayRead(product, &values));
     }
     PetscCall(VecDestroy(&unit));
@@ -210,51 +213,51 @@ static PetscErrorCode multiply_units(Mat source, PetscInt first, struct slab pie
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Adds to a piece of zeros. `rows` is NULL if the source stores no entries. */
-static PetscErrorCode fill_piece(Mat source, const struct rows *rows, PetscInt first,
-                                 struct slab piece)
+/* Adds to a panel of zeros. `rows` is NULL if the source stores no entries. */
+static PetscErrorCode fill_panel(Mat source, const struct rows *rows, PetscInt first,
+                                 struct row_slab panel)
 {
     PetscFunctionBegin;
     if (!rows) {
-        PetscCall(multiply_units(source, first, piece));
+        PetscCall(multiply_unit_vectors(source, first, panel));
         PetscFunctionReturn(PETSC_SUCCESS);
     }
     for (const hoist_csr *csr = &rows->own.csr; csr; csr = csr->plus) {
-        if (piece.memory == HOIST_HOST)
-            add_entries(csr, first, piece);
+        if (panel.memory == HOIST_HOST)
+            add_entries(csr, first, panel);
         else
-            PetscCall(scatter_entries(csr, first, piece));
+            PetscCall(scatter_entries(csr, first, panel));
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A piece lies on PETSc's device if any of the values do. */
-static PetscErrorCode send_pieces(Mat source, const struct rows *rows, hoist_dense *target,
+/* A panel lies on PETSc's device if any of the values do. */
+static PetscErrorCode send_panels(Mat source, const struct rows *rows, hoist_dense *target,
                                   hoist_status *status)
 {
-    struct slab piece = {.memory = HOIST_HOST};
+    struct row_slab panel = {.memory = HOIST_HOST};
     PetscInt columns, width = 1;
-    Vec room;
+    Vec buffer;
 
     PetscFunctionBegin;
     if (rows && (rows->own.csr.memory == HOIST_DEVICE || rows->others.csr.memory == HOIST_DEVICE))
-        piece.memory = HOIST_DEVICE;
-    PetscCall(MatGetLocalSize(source, &piece.leading, NULL));
+        panel.memory = HOIST_DEVICE;
+    PetscCall(MatGetLocalSize(source, &panel.leading, NULL));
     PetscCall(MatGetSize(source, NULL, &columns));
     PetscCall(choose_width(source, &width));
-    PetscCall(VecCreate(PETSC_COMM_SELF, &room));
-    PetscCall(VecSetSizes(room, piece.leading * PetscMin(width, columns), PETSC_DETERMINE));
-    PetscCall(VecSetType(room, piece.memory == HOIST_DEVICE ? VECSEQCUDA : VECSEQ));
+    PetscCall(VecCreate(PETSC_COMM_SELF, &buffer));
+    PetscCall(VecSetSizes(buffer, panel.leading * PetscMin(width, columns), PETSC_DETERMINE));
+    PetscCall(VecSetType(buffer, panel.memory == HOIST_DEVICE ? VECSEQCUDA : VECSEQ));
     *status = HOIST_OK;
-    for (PetscInt first = 0; first < columns && *status == HOIST_OK; first += piece.columns) {
-        piece.columns = PetscMin(width, columns - first);
-        PetscCall(VecSet(room, 0));
-        PetscCall(vector_begin_write(room, piece.memory, KEEP_OLD, &piece.values));
-        PetscCall(fill_piece(source, rows, first, piece));
-        PetscCall(send_slab(source, piece, first, target, status));
-        PetscCall(vector_end_write(room, piece.memory, KEEP_OLD, &piece.values));
+    for (PetscInt first = 0; first < columns && *status == HOIST_OK; first += panel.columns) {
+        panel.columns = PetscMin(width, columns - first);
+        PetscCall(VecSet(buffer, 0));
+        PetscCall(vector_begin_write(buffer, panel.memory, KEEP_OLD, &panel.values));
+        PetscCall(fill_panel(source, rows, first, panel));
+        PetscCall(send_slab(source, panel, first, target, status));
+        PetscCall(vector_end_write(buffer, panel.memory, KEEP_OLD, &panel.values));
     }
-    PetscCall(VecDestroy(&room));
+    PetscCall(VecDestroy(&buffer));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -272,10 +275,10 @@ PetscErrorCode densify(Mat source, hoist_dense *target, hoist_status *status)
         PetscCall(rows_borrow(source, HOIST_DEVICE, &rows));
         rows_use_host_pattern(&rows);
         PetscCall(check_sorted(comm_of(source), &rows));
-        PetscCall(send_pieces(source, &rows, target, status));
+        PetscCall(send_panels(source, &rows, target, status));
         PetscCall(rows_return(&rows));
     } else {
-        PetscCall(send_pieces(source, NULL, target, status));
+        PetscCall(send_panels(source, NULL, target, status));
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }

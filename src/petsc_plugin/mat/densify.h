@@ -1,20 +1,20 @@
 /* PETSc's matrices and arrays as Hoist's dense matrices. A call with a `status` is collective,
- * and gives Hoist's verdict there. */
+ * and returns Hoist's status there instead of raising it. */
 #ifndef HOIST_PETSC_PLUGIN_MAT_DENSIFY_H
 #define HOIST_PETSC_PLUGIN_MAT_DENSIFY_H
 
 #include "common/plugin.h"
 
-/* One rank's rows of some columns. */
-struct slab {
+/* One rank's whole rows of a dense matrix, stored by columns, as in HOIST_ROW_SLABS. */
+struct row_slab {
     PetscScalar *values;
     PetscInt columns, leading;
     hoist_memory memory;
 };
 
 /* Wraps slabs that are distributed like the rows of `model`. */
-PetscErrorCode wrap_slab(Mat model, struct slab slab, hoist_dense **wrapped, hoist_status *status)
-    SHARED(wrap_slab);
+PetscErrorCode wrap_slab(Mat model, struct row_slab slab, hoist_dense **wrapped,
+                         hoist_status *status) SHARED(wrap_slab);
 
 /* Overwrites `target` with `source`. A sparse source passes through a few columns at a time, and so
  * does one that stores no entries, which is multiplied by each unit vector. */

@@ -1,5 +1,6 @@
-/* The reduction goes through the program's BLACS, so that a rank without the service takes part.
- * Only the service can keep the result with the grid, so if any rank lacks it, all ask again at
+/* One max-reduction over the grid finds whether every rank has the service and the same
+ * offload_min. It goes through the program's BLACS, so that a rank without the service takes part.
+ * Only the service can cache the result with the grid, so if any rank lacks it, all reduce again at
  * each call. */
 #include "agreement.h"
 
@@ -10,7 +11,7 @@ typedef void maximum_function(int context, const char *scope, const char *topolo
                               int *a, int leading, int *rows, int *columns, int locations, int row,
                               int column);
 
-enum { FIRST_TROUBLED, LACKS_SERVICE, MOST, LEAST_REVERSED, WORDS };
+enum { FIRST_FAILED_RANK, LACKS_SERVICE, MAX_THRESHOLD, MIN_THRESHOLD_REVERSED, WORDS };
 
 static void warn(const char *why)
 {
@@ -25,31 +26,32 @@ static const char *agree(const struct setup *setup, int context, struct grid gri
     const int64_t wanted = setup->settings.offload_min;
     const int own = grid.own[0] * grid.shape[1] + grid.own[1];
     const int threshold = wanted < INT_MAX ? (int)wanted : INT_MAX;
-    int most[WORDS] = {[FIRST_TROUBLED] = *setup->problem ? INT_MAX - own : 0,
+    int most[WORDS] = {[FIRST_FAILED_RANK] = *setup->problem ? INT_MAX - own : 0,
                        [LACKS_SERVICE] = !setup->service,
-                       [MOST] = threshold,
-                       [LEAST_REVERSED] = INT_MAX - threshold};
+                       [MAX_THRESHOLD] = threshold,
+                       [MIN_THRESHOLD_REVERSED] = INT_MAX - threshold};
     ((maximum_function *)setup->blacs_maximum)(context, "All", " ", WORDS, 1, most, WORDS, NULL,
                                                NULL, -1, -1, -1);
-    const char *standing = "";
-    if (most[FIRST_TROUBLED] > 0) {
-        standing = "Hoist is not available";
-        if (most[FIRST_TROUBLED] == INT_MAX - own)
+    const char *status = "";
+    if (most[FIRST_FAILED_RANK] > 0) {
+        status = "Hoist is not available";
+        if (most[FIRST_FAILED_RANK] == INT_MAX - own)
             warn(setup->problem);
-    } else if (most[MOST] != INT_MAX - most[LEAST_REVERSED]) {
-        standing = "the ranks differ in offload_min";
+    } else if (most[MAX_THRESHOLD] != INT_MAX - most[MIN_THRESHOLD_REVERSED]) {
+        status = "the ranks differ in offload_min";
         if (own == 0)
             warn("the ranks differ in offload_min; give all of them the same HOIST_OPTIONS");
     }
     if (setup->service && !most[LACKS_SERVICE])
-        setup->service->set_standing(&setup->stock, context, standing);
-    return standing;
+        setup->service->set_grid_status(&setup->scalapack, context, status);
+    return status;
 }
 
 const char *grid_refusal(const struct setup *setup, int context, struct grid grid)
 {
-    const char *standing = setup->service ? setup->service->standing(&setup->stock, context) : NULL;
-    if (!standing)
-        standing = agree(setup, context, grid);
-    return *standing ? standing : NULL;
+    const char *status =
+        setup->service ? setup->service->grid_status(&setup->scalapack, context) : NULL;
+    if (!status)
+        status = agree(setup, context, grid);
+    return *status ? status : NULL;
 }

@@ -6,7 +6,7 @@
 
 /* What a process has found out at its first call. */
 struct setup {
-    struct stock stock;
+    struct scalapack_library scalapack;
     any_function blacs_maximum;
     const struct service *service; /* NULL if it does not load */
     struct settings settings;

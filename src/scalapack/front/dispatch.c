@@ -1,6 +1,6 @@
-/* Decides what can be decided without a message, so that after a grid's first call a small product
- * costs a few comparisons. The state here has no lock: the BLACS themselves admit one thread at a
- * time. */
+/* Passes a call on to the program's ScaLAPACK or to the service, and logs it. What can be decided
+ * without communication is decided here, so that after a grid's first call a small product costs a
+ * few comparisons. The state has no lock, since the BLACS allow one thread at a time. */
 #include "dispatch.h"
 
 #include "agreement.h"
@@ -21,7 +21,7 @@ static struct {
     bool started, has_served;
     struct setup setup;
     grid_function grid_info;
-    note_function note; /* the tally of `hoist run` */
+    note_function note; /* hoist_run_note, or NULL outside `hoist run` */
     any_function routines[ROUTINES][TYPES];
 } front;
 
@@ -57,7 +57,7 @@ static struct grid grid_of(const struct invocation *call)
     return grid;
 }
 
-static bool speaks(struct grid grid)
+static bool is_grid_root(struct grid grid)
 {
     return grid.own[0] <= 0 && grid.own[1] <= 0;
 }
@@ -81,9 +81,10 @@ static void start(void)
     front.started = true;
     front.note = (note_function)find_global("hoist_run_note");
     setup->blacs_maximum = find_elsewhere("Cigamx2d");
-    setup->stock =
-        (struct stock){pass_on, find_elsewhere("Cblacs_get"), find_elsewhere("Cblacs2sys_handle")};
-    if (setup->blacs_maximum && setup->stock.blacs_get && setup->stock.blacs_to_communicator)
+    setup->scalapack = (struct scalapack_library){pass_on, find_elsewhere("Cblacs_get"),
+                                                  find_elsewhere("Cblacs2sys_handle")};
+    if (setup->blacs_maximum && setup->scalapack.blacs_get &&
+        setup->scalapack.blacs_to_communicator)
         front.grid_info = (grid_function)find_elsewhere("Cblacs_gridinfo");
     if (!front.grid_info) {
         fputs("hoist: all ScaLAPACK calls are passed on: the program's BLACS lack their C "
@@ -112,8 +113,8 @@ static bool is_query(const struct invocation *call)
            (call->liwork && *call->liwork == -1);
 }
 
-/* Returns NULL if the call is one for the service. */
-static const char *plain_reason(const struct invocation *call)
+/* Why this rank would pass the call on, judged by its sizes alone, or NULL. */
+static const char *local_refusal(const struct invocation *call)
 {
     const int order = order_of(call);
     const bool factors = call->routine == GESV || call->routine == POSV;
@@ -145,13 +146,13 @@ static void log_call(const struct invocation *call, const char *name, const char
         if (values[i])
             used += snprintf(sizes + used, sizeof sizes - (size_t)used, " %s=%d", labels[i],
                              *values[i]);
-    if (speaks(grid))
+    if (is_grid_root(grid))
         fprintf(stderr, "hoist: %s%s grid=%dx%d %s\n", name, sizes, grid.shape[0], grid.shape[1],
                 path);
 }
 
 /* The line at exit gives the reason beside the name. */
-static void tally(const char *name, const char *reason)
+static void note_for_exit_report(const char *name, const char *reason)
 {
     char text[NAME_BYTES + TEXT_BYTES + sizeof " ()"];
     char *end = stpcpy(text, name);
@@ -167,7 +168,7 @@ static void report(const struct invocation *call, const char *reason, const char
     char name[NAME_BYTES], text[TEXT_BYTES + 64];
     name_routine(call, name);
     if (front.note)
-        tally(name, reason);
+        note_for_exit_report(name, reason);
     if (!front.setup.settings.log)
         return;
     if (reason)
@@ -196,17 +197,18 @@ static double clock_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static enum outcome consult(const struct invocation *call, struct grid grid, const char *reason)
+static enum outcome call_service(const struct invocation *call, struct grid grid,
+                                 const char *reason)
 {
-    const struct offer offer = {&front.setup.stock, call, grid,
-                                reason || front.has_served ? reason : lack_of_headroom()};
+    const struct service_request request = {&front.setup.scalapack, call, grid,
+                                            reason || front.has_served ? reason
+                                                                       : lack_of_headroom()};
     const double begun = clock_seconds();
-    struct verdict verdict;
-    front.setup.service->serve(&offer, &verdict);
-    front.has_served |= verdict.outcome == SERVED;
-    report(call, verdict.outcome == SERVED ? NULL : verdict.text, verdict.text,
-           clock_seconds() - begun);
-    return verdict.outcome;
+    struct service_reply reply;
+    front.setup.service->serve(&request, &reply);
+    front.has_served |= reply.outcome == SERVED;
+    report(call, reply.outcome == SERVED ? NULL : reply.text, reply.text, clock_seconds() - begun);
+    return reply.outcome;
 }
 
 /* Returns why this rank passes the call on without asking the service, or NULL. An empty product
@@ -218,10 +220,10 @@ static const char *refusal_of(const struct invocation *call, struct grid grid)
     if (grid.own[0] < 0)
         return "this rank is not in the descriptor's grid";
     if (!call->info && order_of(call) <= 0)
-        return plain_reason(call);
+        return local_refusal(call);
     const char *refusal = grid_refusal(&front.setup, call->desca[CTXT], grid);
     /* A routine with INFO reports ranks that disagree, so they must first agree to pass it on. */
-    return refusal || call->info ? refusal : plain_reason(call);
+    return refusal || call->info ? refusal : local_refusal(call);
 }
 
 void dispatch(const struct invocation *call)
@@ -238,8 +240,8 @@ void dispatch(const struct invocation *call)
     if (refusal)
         report(call, refusal, NULL, 0);
     else
-        outcome = consult(call, grid, plain_reason(call));
-    /* The report has come first, because the PBLAS abort on an illegal argument. */
+        outcome = call_service(call, grid, local_refusal(call));
+    /* The call is logged before this, because the PBLAS abort on an illegal argument. */
     if (outcome == DECLINED)
         pass_on(call);
     if (is_single(call->type) && (outcome == SERVED || (is_query(call) && *call->info == 0))) {

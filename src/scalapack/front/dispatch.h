@@ -1,3 +1,4 @@
+/* The function that every exported routine calls. */
 #ifndef HOIST_SCALAPACK_DISPATCH_H
 #define HOIST_SCALAPACK_DISPATCH_H
 

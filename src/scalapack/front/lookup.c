@@ -1,3 +1,4 @@
+/* Looks symbols up with dlsym, and checks that the service uses the program's MPI library. */
 #include "lookup.h"
 
 #include <stdio.h>
@@ -33,7 +34,7 @@ any_function find_elsewhere(const char *symbol)
 
 static char service_path[PATH_MAX];
 
-/* The front may be named by a relative path, which the program's chdir would spoil. */
+/* Runs at load time, since the front may be named by a relative path and the program may chdir. */
 __attribute__((constructor)) static void find_service(void)
 {
     char folder[PATH_MAX];

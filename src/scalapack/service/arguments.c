@@ -1,15 +1,15 @@
-/* Tells legal calls from illegal ones. Naming the culprit in INFO is left to ScaLAPACK. */
+/* Checks arguments as ScaLAPACK does. An illegal call is passed on, so that ScaLAPACK sets INFO. */
 #include "arguments.h"
 
 #include <string.h>
 
 enum { PLAIN_DESCRIPTOR = 1, FIRST_BLOCK_DESCRIPTOR = 2 };
 
-const char *objection_text(enum objection objection)
+const char *refusal_text(enum refusal refusal)
 {
     static const char *const texts[] = {
-        [NO_OBJECTION] = "no objection",
-        [NOT_OFFERED] = "another rank passes it on",
+        [NO_REFUSAL] = "no refusal",
+        [DECLINED_BY_A_RANK] = "another rank passes it on",
         [NO_HOST_MEMORY] = "out of host memory",
         [SHORT_WORKSPACE] = "illegal argument: too little workspace",
         [PBLAS_DESCRIPTOR] = "a replicated matrix, or a descriptor of type 2",
@@ -17,7 +17,7 @@ const char *objection_text(enum objection objection)
         [ILLEGAL_MATRIX] = "illegal argument: a size, an offset or a descriptor",
         [ILLEGAL_LETTER] = "illegal argument: a character option",
         [RANKS_DIFFER] = "illegal argument: the ranks give different values"};
-    return texts[objection];
+    return texts[refusal];
 }
 
 static bool is_among(const char *argument, const char *letters)
@@ -33,7 +33,7 @@ static bool has_legal_letters(const struct invocation *c)
            is_among(c->range, "AIV");
 }
 
-static enum objection check_matrix(const struct job *job, const struct operand *x)
+static enum refusal check_matrix(const struct job *job, const struct operand *x)
 {
     const int *d = x->descriptor;
     const bool empty = x->length[0] == 0 || x->length[1] == 0;
@@ -43,17 +43,18 @@ static enum objection check_matrix(const struct job *job, const struct operand *
         return PBLAS_DESCRIPTOR;
     if (d[DTYPE] != PLAIN_DESCRIPTOR || d[CTXT] != job->call->desca[CTXT])
         return ILLEGAL_MATRIX;
-    for (int side = 0; side < 2; side++) {
-        const int64_t whole = d[ROWS + side], first = x->first[side], length = x->length[side];
+    for (int dim = 0; dim < 2; dim++) {
+        const int64_t whole = d[ROWS + dim], first = x->first[dim], length = x->length[dim];
         if (whole < 0 || first < 0 || length < 0 || (!empty && first + length > whole) ||
-            d[MB + side] < 1 || d[RSRC + side] < 0 || d[RSRC + side] >= job->grid.shape[side])
+            d[MB + dim] < 1 || d[RSRC + dim] < 0 || d[RSRC + dim] >= job->grid.shape[dim])
             return ILLEGAL_MATRIX;
-        held[side] = local_index(job, x, side, whole - first);
+        held[dim] = local_index(job, x, dim, whole - first);
     }
-    return d[LLD] < 1 || (d[LLD] < held[0] && held[1] > 0) ? ILLEGAL_MATRIX : NO_OBJECTION;
+    return d[LLD] < 1 || (d[LLD] < held[0] && held[1] > 0) ? ILLEGAL_MATRIX : NO_REFUSAL;
 }
 
-/* LU and Cholesky want A to start on the corner of a square block, and B's rows dealt like A's. */
+/* LU and Cholesky want A to start on the corner of a square block, and B's rows distributed like
+ * A's. */
 static bool is_aligned(const struct job *job)
 {
     const struct operand *a = &job->operands[A], *b = &job->operands[B];
@@ -61,21 +62,21 @@ static bool is_aligned(const struct job *job)
     if (a->descriptor[NB] != block || a->first[0] % block != 0 || a->first[1] % block != 0)
         return false;
     return !b->descriptor || (b->descriptor[MB] == block && b->first[0] % block == 0 &&
-                              holder_of(job, b, 0, 0) == holder_of(job, a, 0, 0));
+                              process_of(job, b, 0, 0) == process_of(job, a, 0, 0));
 }
 
-enum objection check_arguments(const struct job *job)
+enum refusal check_arguments(const struct job *job)
 {
     const enum routine routine = job->call->routine;
     if (!has_legal_letters(job->call))
         return ILLEGAL_LETTER;
     for (int i = 0; i < OPERANDS; i++) {
         const struct operand *x = &job->operands[i];
-        const enum objection objection = x->descriptor ? check_matrix(job, x) : NO_OBJECTION;
-        if (objection)
-            return objection;
+        const enum refusal refusal = x->descriptor ? check_matrix(job, x) : NO_REFUSAL;
+        if (refusal)
+            return refusal;
     }
-    return routine >= GETRF && routine <= POSV && !is_aligned(job) ? MISALIGNED : NO_OBJECTION;
+    return routine >= GETRF && routine <= POSV && !is_aligned(job) ? MISALIGNED : NO_REFUSAL;
 }
 
 static uint64_t mix(uint64_t hash, int64_t word)
@@ -95,17 +96,17 @@ static int64_t hash_arguments(const struct job *job)
     for (const struct operand *x = job->operands; x < job->operands + OPERANDS; x++) {
         for (int word = ROWS; x->descriptor && word <= CSRC; word++)
             hash = mix(hash, x->descriptor[word]);
-        for (int side = 0; side < 2; side++)
-            hash = mix(mix(hash, x->first[side]), x->length[side]);
+        for (int dim = 0; dim < 2; dim++)
+            hash = mix(mix(hash, x->first[dim]), x->length[dim]);
     }
     return (int64_t)(hash >> 1);
 }
 
-enum objection agree_on_objection(const struct job *job, enum objection own)
+enum refusal agree_on_refusal(const struct job *job, enum refusal own)
 {
     const int64_t hash = hash_arguments(job);
     int64_t most[] = {own, hash, -hash};
     MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_INT64_T, MPI_MAX, job->comm);
     return most[1] != -most[2] && most[0] != PBLAS_DESCRIPTOR ? RANKS_DIFFER
-                                                              : (enum objection)most[0];
+                                                              : (enum refusal)most[0];
 }

@@ -1,12 +1,13 @@
+/* Decides, alike on all ranks of a grid, whether a call's arguments let Hoist serve it. */
 #ifndef HOIST_SCALAPACK_ARGUMENTS_H
 #define HOIST_SCALAPACK_ARGUMENTS_H
 
 #include "job.h"
 
-/* Of several objections, the ranks agree on the last. */
-enum objection {
-    NO_OBJECTION,
-    NOT_OFFERED,
+/* Why a call is passed on to ScaLAPACK. If ranks differ, the latest in this list wins. */
+enum refusal {
+    NO_REFUSAL,
+    DECLINED_BY_A_RANK,
     NO_HOST_MEMORY,
     SHORT_WORKSPACE,
     PBLAS_DESCRIPTOR,
@@ -16,13 +17,13 @@ enum objection {
     RANKS_DIFFER
 };
 
-const char *objection_text(enum objection objection);
+const char *refusal_text(enum refusal refusal);
 
-/* This rank's view of the arguments. What else a routine with workspace demands is left to
+/* Checks this rank's arguments. A routine with workspace has its other conditions checked by
  * ScaLAPACK's workspace query. */
-enum objection check_arguments(const struct job *job);
+enum refusal check_arguments(const struct job *job);
 
 /* Collective. Also compares the arguments that all ranks must give alike. */
-enum objection agree_on_objection(const struct job *job, enum objection own);
+enum refusal agree_on_refusal(const struct job *job, enum refusal own);
 
 #endif

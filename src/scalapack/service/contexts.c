@@ -20,7 +20,7 @@ struct entry {
 };
 
 static struct entry *newest, *last_used;
-static int grid_key = MPI_KEYVAL_INVALID, standing_key = MPI_KEYVAL_INVALID;
+static int grid_key = MPI_KEYVAL_INVALID, status_key = MPI_KEYVAL_INVALID;
 
 static void trim(const struct entry *entry)
 {
@@ -58,26 +58,26 @@ static void create_keys(void)
     MPI_Comm_free_keyval(&final_key);
 }
 
-const char *standing_of(MPI_Comm grid)
+const char *grid_status_of(MPI_Comm grid)
 {
-    const char *standing = NULL;
+    const char *status = NULL;
     int attached = 0;
-    if (standing_key != MPI_KEYVAL_INVALID)
-        MPI_Comm_get_attr(grid, standing_key, &standing, &attached);
-    return attached ? standing : NULL;
+    if (status_key != MPI_KEYVAL_INVALID)
+        MPI_Comm_get_attr(grid, status_key, &status, &attached);
+    return attached ? status : NULL;
 }
 
-void keep_standing(MPI_Comm grid, const char *standing)
+void store_grid_status(MPI_Comm grid, const char *status)
 {
     void *attribute;
-    memcpy(&attribute, &standing, sizeof attribute);
-    if (standing_key == MPI_KEYVAL_INVALID)
-        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &standing_key, NULL);
-    MPI_Comm_set_attr(grid, standing_key, attribute);
+    memcpy(&attribute, &status, sizeof attribute);
+    if (status_key == MPI_KEYVAL_INVALID)
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &status_key, NULL);
+    MPI_Comm_set_attr(grid, status_key, attribute);
 }
 
-/* The host back end is slower than ScaLAPACK, so it does not stand in for a GPU unless the user has
- * chosen a back end, or wants every call taken. */
+/* The host back end is slower than ScaLAPACK, so it is used only if the user has chosen a back end,
+ * or has set offload_min to 0. */
 static bool serves_only_on_gpus(void)
 {
     enum { AUTO };
@@ -86,8 +86,8 @@ static bool serves_only_on_gpus(void)
            hoist_options_get(NULL, "offload_min", &offload_min) == HOIST_OK && offload_min > 0;
 }
 
-/* The drop-in writes the one line of each call itself. The lack of a GPU is no error, and under
- * `hoist run` the line at exit tells of it. */
+/* The library's log is off, since the drop-in logs each call itself. The lack of a GPU is no error,
+ * and under `hoist run` the line at exit reports it. */
 static void open_context(struct entry *entry, MPI_Comm grid)
 {
     const bool only_gpus = serves_only_on_gpus();
@@ -150,10 +150,10 @@ hoist_context *context_of(MPI_Comm grid)
         MPI_Comm_set_attr(grid, grid_key, entry);
     }
     if (*entry->refusal) {
-        keep_standing(grid, entry->refusal);
+        store_grid_status(grid, entry->refusal);
         return NULL;
     }
-    /* Contexts share the cards, so one at rest must not sit on their memory. */
+    /* Contexts share the GPUs, so the one that was used last frees its cached device memory. */
     if (entry != last_used)
         trim(last_used);
     last_used = entry;

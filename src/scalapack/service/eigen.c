@@ -35,7 +35,7 @@ static hoist_eigen_request make_request(struct job *job)
 }
 
 /* No vector has failed, and no cluster is left; ScaLAPACK marks an unused gap with -1. */
-static void report_no_trouble(const struct job *job, int64_t count)
+static void clear_failure_lists(const struct job *job, int64_t count)
 {
     const struct invocation *c = job->call;
     const int64_t ranks = (int64_t)job->grid.shape[0] * job->grid.shape[1];
@@ -47,7 +47,8 @@ static void report_no_trouble(const struct job *job, int64_t count)
     }
 }
 
-/* B is factored in a copy that goes back last, so a lack of memory finds the input whole. */
+/* B is factored in a copy that is written back last, so the input is unchanged if memory runs out.
+ */
 static hoist_status solve(struct job *job, hoist_eigen_result *result)
 {
     const struct operand *x = job->operands;
@@ -55,7 +56,7 @@ static hoist_status solve(struct job *job, hoist_eigen_result *result)
     hoist_dense *b = NULL;
     hoist_status status = x[B].dense ? job_copy_in(job, &x[B], &b) : HOIST_OK;
     if (status == HOIST_OK)
-        status = hoist_eigh(x[A].dense, b, &request, job->list, x[RESULT].dense, result);
+        status = hoist_eigh(x[A].dense, b, &request, job->replicated, x[RESULT].dense, result);
     if (status == HOIST_OK && b)
         status = hoist_dense_copy(HOIST_NO_TRANSPOSE, b, x[B].dense);
     hoist_dense_destroy(b);
@@ -67,7 +68,7 @@ hoist_status run_eigensolver(struct job *job)
     const struct invocation *c = job->call;
     const struct operand *x = job->operands;
     hoist_eigen_result result = {.size = sizeof result};
-    const double *values = job->list;
+    const double *values = job->replicated;
     const hoist_status status = solve(job, &result);
     if (status != HOIST_OK)
         return status;
@@ -84,6 +85,6 @@ hoist_status run_eigensolver(struct job *job)
     if (c->nz && x[RESULT].dense)
         *c->nz = (int)result.count;
     if (c->ifail && x[RESULT].dense)
-        report_no_trouble(job, result.count);
+        clear_failure_lists(job, result.count);
     return HOIST_OK;
 }

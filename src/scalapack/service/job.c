@@ -1,3 +1,4 @@
+/* Describes a call's sub-matrices, and wraps them as HOIST_BLOCK_CYCLIC matrices. */
 #include "job.h"
 
 static struct operand operand(void *local, const int *i, const int *j, const int *descriptor,
@@ -63,7 +64,7 @@ static hoist_status wrap(const struct job *job, struct operand *x)
     return hoist_dense_wrap(job->context, job->call->type, &layout, x->local, &x->dense);
 }
 
-static int64_t bytes_delivered(const struct job *job)
+static int64_t bytes_written(const struct job *job)
 {
     hoist_counters counters = {.size = sizeof counters};
     hoist_context_get_counters(job->context, &counters);
@@ -73,7 +74,7 @@ static int64_t bytes_delivered(const struct job *job)
 hoist_status job_wrap(struct job *job)
 {
     hoist_status status = HOIST_OK;
-    job->delivered_before = bytes_delivered(job);
+    job->written_before = bytes_written(job);
     for (int i = 0; i < OPERANDS && status == HOIST_OK; i++)
         if (job->operands[i].descriptor)
             status = wrap(job, &job->operands[i]);
@@ -93,7 +94,7 @@ hoist_status job_copy_in(const struct job *job, const struct operand *x, hoist_d
     return status == HOIST_OK ? hoist_dense_copy(HOIST_NO_TRANSPOSE, x->dense, *copy) : status;
 }
 
-bool job_agrees(const struct job *job, bool holds)
+bool job_holds_everywhere(const struct job *job, bool holds)
 {
     int everywhere = holds;
     MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, job->comm);
@@ -102,24 +103,24 @@ bool job_agrees(const struct job *job, bool holds)
 
 bool job_has_written(const struct job *job)
 {
-    return !job_agrees(job, bytes_delivered(job) == job->delivered_before);
+    return !job_holds_everywhere(job, bytes_written(job) == job->written_before);
 }
 
-int64_t share_of(int64_t length, int64_t block, int distance, int processes)
+int64_t numroc(int64_t length, int64_t block, int distance, int processes)
 {
     const int64_t cycle = block * processes;
     return length / cycle * block + smaller(block, larger(length % cycle - distance * block, 0));
 }
 
-int holder_of(const struct job *job, const struct operand *x, int side, int64_t index)
+int process_of(const struct job *job, const struct operand *x, int dim, int64_t index)
 {
-    const int64_t block = (x->first[side] + index) / x->descriptor[MB + side];
-    return (int)((x->descriptor[RSRC + side] + block) % job->grid.shape[side]);
+    const int64_t block = (x->first[dim] + index) / x->descriptor[MB + dim];
+    return (int)((x->descriptor[RSRC + dim] + block) % job->grid.shape[dim]);
 }
 
-int64_t local_index(const struct job *job, const struct operand *x, int side, int64_t index)
+int64_t local_index(const struct job *job, const struct operand *x, int dim, int64_t index)
 {
-    const int processes = job->grid.shape[side];
-    const int distance = (job->grid.own[side] - x->descriptor[RSRC + side] + processes) % processes;
-    return share_of(x->first[side] + index, x->descriptor[MB + side], distance, processes);
+    const int processes = job->grid.shape[dim];
+    const int distance = (job->grid.own[dim] - x->descriptor[RSRC + dim] + processes) % processes;
+    return numroc(x->first[dim] + index, x->descriptor[MB + dim], distance, processes);
 }

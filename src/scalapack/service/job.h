@@ -1,4 +1,5 @@
-/* A call on its way through the service. */
+/* The state of one call in the service: its sub-matrices, their Hoist handles and their
+ * block-cyclic index arithmetic. */
 #ifndef HOIST_SCALAPACK_JOB_H
 #define HOIST_SCALAPACK_JOB_H
 
@@ -18,17 +19,17 @@ struct operand {
 enum { A, B, RESULT, OPERANDS };
 
 struct job {
-    const struct stock *stock;
+    const struct scalapack_library *scalapack;
     const struct invocation *call;
     struct grid grid;
     MPI_Comm comm; /* the grid's, which the BLACS own */
     hoist_context *context;
     struct operand operands[OPERANDS];
-    void *list; /* all the pivots, tau or eigenvalues */
+    void *replicated; /* all the pivots, tau or eigenvalues, on every rank */
     int64_t info;
-    int64_t delivered_before; /* the context's count of bytes */
-    const char *remark;       /* on the path, for the log */
-    const char *refusal;      /* the cause of a status that did not come from the library */
+    int64_t written_before; /* the context's bytes_out when the operands were wrapped */
+    const char *remark;     /* on the path, for the log */
+    const char *refusal;    /* the cause of a status that did not come from the library */
 };
 
 static inline int64_t smaller(int64_t a, int64_t b)
@@ -57,18 +58,18 @@ void job_unwrap(struct job *job);
 hoist_status job_copy_in(const struct job *job, const struct operand *x, hoist_dense **copy);
 
 /* Whether it holds on all ranks. Collective. */
-bool job_agrees(const struct job *job, bool holds);
+bool job_holds_everywhere(const struct job *job, bool holds);
 
 /* Whether Hoist has written to any rank's arrays since they were wrapped. Collective. */
 bool job_has_written(const struct job *job);
 
-/* How many of the first `length` indices go to the process that lies `distance` after the source.
- */
-int64_t share_of(int64_t length, int64_t block, int distance, int processes);
+/* ScaLAPACK's NUMROC: how many of the first `length` indices go to the process that lies `distance`
+ * after the source. */
+int64_t numroc(int64_t length, int64_t block, int distance, int processes);
 
 /* These count an index from the sub-matrix's corner, and need a legal descriptor. */
-int holder_of(const struct job *job, const struct operand *x, int side, int64_t index);
+int process_of(const struct job *job, const struct operand *x, int dim, int64_t index);
 /* How many of this rank's rows or columns in the whole array come before it. */
-int64_t local_index(const struct job *job, const struct operand *x, int side, int64_t index);
+int64_t local_index(const struct job *job, const struct operand *x, int dim, int64_t index);
 
 #endif

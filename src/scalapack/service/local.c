@@ -1,3 +1,4 @@
+/* Scans and clears the local part of a block-cyclic sub-matrix, column by column. */
 #include "local.h"
 
 #include <string.h>
@@ -34,7 +35,7 @@ struct span {
 static struct span own_entries(const struct job *job, const struct operand *x, enum region region,
                                int64_t column)
 {
-    if (holder_of(job, x, 1, column) != job->grid.own[1])
+    if (process_of(job, x, 1, column) != job->grid.own[1])
         return (struct span){0};
     const bool lower = region == LOWER_TRIANGLE || region == BELOW_DIAGONAL,
                upper = region == UPPER_TRIANGLE || region == ABOVE_DIAGONAL;

@@ -7,7 +7,7 @@
 
 typedef hoist_status routine_function(struct job *job);
 
-routine_function run_spmv, run_triangular_solve;
+routine_function run_product, run_triangular_solve;
 routine_function run_factorization; /* p?getrf and p?potrf */
 routine_function run_substitution;  /* p?getrs and p?potrs */
 routine_function run_system;        /* p?gesv and p?posv */

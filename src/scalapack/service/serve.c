@@ -1,4 +1,5 @@
-/* The steps of every call: check the arguments, agree, find the context, run, deliver. */
+/* The service's entry point. A call's arguments are checked and agreed on, the grid's context is
+ * found, the routine runs, and INFO is set. */
 #include "arguments.h"
 #include "contexts.h"
 #include "routines.h"
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 
 static routine_function *const routines[ROUTINES] = {
-    [GEMM] = run_spmv,          [TRSM] = run_triangular_solve, [GETRF] = run_factorization,
+    [GEMM] = run_product,       [TRSM] = run_triangular_solve, [GETRF] = run_factorization,
     [GETRS] = run_substitution, [GESV] = run_system,           [POTRF] = run_factorization,
     [POTRS] = run_substitution, [POSV] = run_system,           [GEQRF] = run_qr,
     [GELS] = run_least_squares, [SYEV] = run_eigensolver,      [SYEVD] = run_eigensolver,
@@ -22,118 +23,122 @@ static const char *read_settings(struct settings *settings)
     return hoist_error_message();
 }
 
-static MPI_Comm communicator_of(const struct stock *stock, int context)
+static MPI_Comm communicator_of(const struct scalapack_library *scalapack, int context)
 {
     enum { GRID_HANDLE = 10 };
     int handle;
-    ((void (*)(int, int, int *))stock->blacs_get)(context, GRID_HANDLE, &handle);
-    return ((MPI_Comm(*)(int))stock->blacs_to_communicator)(handle);
+    ((void (*)(int, int, int *))scalapack->blacs_get)(context, GRID_HANDLE, &handle);
+    return ((MPI_Comm(*)(int))scalapack->blacs_to_communicator)(handle);
 }
 
-static const char *standing(const struct stock *stock, int context)
+static const char *grid_status(const struct scalapack_library *scalapack, int context)
 {
-    return standing_of(communicator_of(stock, context));
+    return grid_status_of(communicator_of(scalapack, context));
 }
 
-static void set_standing(const struct stock *stock, int context, const char *text)
+static void set_grid_status(const struct scalapack_library *scalapack, int context,
+                            const char *text)
 {
-    keep_standing(communicator_of(stock, context), text);
+    store_grid_status(communicator_of(scalapack, context), text);
 }
 
-static bool conclude(struct verdict *verdict, enum outcome outcome, const char *text)
+static bool refuse(struct service_reply *reply, enum outcome outcome, const char *text)
 {
-    verdict->outcome = outcome;
-    snprintf(verdict->text, sizeof verdict->text, "%s", text);
+    reply->outcome = outcome;
+    snprintf(reply->text, sizeof reply->text, "%s", text);
     return false;
 }
 
-static bool speaks(const struct job *job)
+static bool is_grid_root(const struct job *job)
 {
     return job->grid.own[0] == 0 && job->grid.own[1] == 0;
 }
 
-/* Returns whether the call is to be run. If not, the verdict is set. */
-static bool admit(struct job *job, const struct offer *offer, struct workspace *workspace,
-                  struct verdict *verdict)
+/* Returns whether the call is to be run. If not, the reply is set. */
+static bool accept_call(struct job *job, const struct service_request *request,
+                        struct workspace *workspace, struct service_reply *reply)
 {
     const struct operand *a = &job->operands[A];
-    enum objection objection = offer->reason ? NOT_OFFERED : check_arguments(job);
-    if (!objection) {
-        job->list = calloc((size_t)smaller(a->length[0], a->length[1]), entry_bytes(HOIST_C64));
-        objection = job->list ? NO_OBJECTION : NO_HOST_MEMORY;
+    enum refusal refusal = request->reason ? DECLINED_BY_A_RANK : check_arguments(job);
+    if (!refusal) {
+        job->replicated =
+            calloc((size_t)smaller(a->length[0], a->length[1]), entry_bytes(HOIST_C64));
+        refusal = job->replicated ? NO_REFUSAL : NO_HOST_MEMORY;
     }
-    objection = agree_on_objection(job, objection);
-    if (objection == NOT_OFFERED && offer->reason)
-        return conclude(verdict, DECLINED, offer->reason);
-    if (!objection && job->call->lwork) {
+    refusal = agree_on_refusal(job, refusal);
+    if (refusal == DECLINED_BY_A_RANK && request->reason)
+        return refuse(reply, DECLINED, request->reason);
+    if (!refusal && job->call->lwork) {
         *workspace = query_workspace(job);
         if (workspace->info != 0) {
             *job->call->info = workspace->info;
-            return conclude(verdict, REJECTED, "illegal argument");
+            return refuse(reply, REJECTED, "illegal argument");
         }
-        if (!job_agrees(job, has_enough_workspace(job, *workspace)))
-            objection = SHORT_WORKSPACE;
+        if (!job_holds_everywhere(job, has_enough_workspace(job, *workspace)))
+            refusal = SHORT_WORKSPACE;
     }
-    if (objection)
-        return conclude(verdict, DECLINED, objection_text(objection));
+    if (refusal)
+        return refuse(reply, DECLINED, refusal_text(refusal));
     job->context = context_of(job->comm);
     if (job->context)
         return true;
-    const char *refusal = standing_of(job->comm);
-    return conclude(verdict, DECLINED, *refusal ? refusal : objection_text(NO_HOST_MEMORY));
+    const char *status = grid_status_of(job->comm);
+    return refuse(reply, DECLINED, *status ? status : refusal_text(NO_HOST_MEMORY));
 }
 
-/* ScaLAPACK can take over as long as the input is whole. After that no INFO would tell the truth,
- * and the PBLAS have none, so the job ends as it does on their errors. */
-static void give_up(const struct job *job, hoist_status status, struct verdict *verdict)
+/* The call can be passed on to ScaLAPACK as long as its input is unchanged. After that no INFO
+ * describes the failure, and the PBLAS have none, so the MPI job is aborted, as on their own
+ * errors. */
+static void handle_failure(const struct job *job, hoist_status status, struct service_reply *reply)
 {
-    conclude(verdict, DECLINED, job->refusal ? job->refusal : hoist_error_message());
+    refuse(reply, DECLINED, job->refusal ? job->refusal : hoist_error_message());
     if (job_has_written(job)) {
-        if (speaks(job))
+        if (is_grid_root(job))
             fprintf(stderr, "hoist: a ScaLAPACK call failed after its input was overwritten: %s\n",
-                    verdict->text);
+                    reply->text);
         MPI_Barrier(job->comm);
         MPI_Abort(job->comm, EXIT_FAILURE);
     }
-    if (status == HOIST_ERROR_DEVICE && speaks(job))
-        fprintf(stderr, "hoist: a ScaLAPACK call is passed on: %s\n", verdict->text);
+    if (status == HOIST_ERROR_DEVICE && is_grid_root(job))
+        fprintf(stderr, "hoist: a ScaLAPACK call is passed on: %s\n", reply->text);
 }
 
-static void deliver(const struct job *job, struct workspace workspace, struct verdict *verdict)
+static void finish_call(const struct job *job, struct workspace workspace,
+                        struct service_reply *reply)
 {
     hoist_binding binding = {.size = sizeof binding};
     if (job->call->lwork)
-        leave_workspace_sizes(job->call, workspace);
+        store_workspace_sizes(job->call, workspace);
     if (job->call->info)
         *job->call->info = (int)job->info;
     hoist_context_get_binding(job->context, &binding);
-    verdict->outcome = SERVED;
-    snprintf(verdict->text, sizeof verdict->text, "path=%s owners=%d%s", binding.backend,
-             binding.teams, job->remark);
+    reply->outcome = SERVED;
+    snprintf(reply->text, sizeof reply->text, "path=%s owners=%d%s", binding.backend, binding.teams,
+             job->remark);
 }
 
-static void serve(const struct offer *offer, struct verdict *verdict)
+static void serve(const struct service_request *request, struct service_reply *reply)
 {
-    const struct invocation *call = offer->call;
-    struct job job = {offer->stock, call, offer->grid,
-                      communicator_of(offer->stock, call->desca[CTXT]), .remark = ""};
+    const struct invocation *call = request->call;
+    struct job job = {request->scalapack, call, request->grid,
+                      communicator_of(request->scalapack, call->desca[CTXT]), .remark = ""};
     struct workspace workspace = {0};
     job_describe(&job);
-    if (admit(&job, offer, &workspace, verdict)) {
+    if (accept_call(&job, request, &workspace, reply)) {
         hoist_status status = job_wrap(&job);
         if (status == HOIST_OK)
             status = routines[call->routine](&job);
         if (status == HOIST_OK)
-            deliver(&job, workspace, verdict);
+            finish_call(&job, workspace, reply);
         else
-            give_up(&job, status, verdict);
+            handle_failure(&job, status, reply);
         job_unwrap(&job);
         /* On the host back end, ScaLAPACK now needs the memory that the pool holds. */
         if (status != HOIST_OK)
             hoist_context_trim(job.context);
     }
-    free(job.list);
+    free(job.replicated);
 }
 
-HOIST_API const struct service hoist_scalapack_service = {read_settings, standing, set_standing,
-                                                          serve};
+HOIST_API const struct service hoist_scalapack_service = {read_settings, grid_status,
+                                                          set_grid_status, serve};

@@ -1,3 +1,5 @@
+/* Finds the workspace that ScaLAPACK demands: by a query or, where a query returns the optimal
+ * size, by the formulas of its manual. */
 #include "workspace.h"
 
 /* A query may use three entries of an array. */
@@ -17,62 +19,62 @@ struct workspace query_workspace(const struct job *job)
     query.rwork = &rwork;
     query.iwork = iwork;
     query.info = &info;
-    job->stock->pass_on(&query);
+    job->scalapack->pass_on(&query);
     MPI_Allreduce(MPI_IN_PLACE, &info, 1, MPI_INT, MPI_MIN, job->comm);
     return (struct workspace){get_real(query.type, &work, 0), get_real(query.type, &rwork, 0),
                               iwork[0], info};
 }
 
 /* The terms of the least sizes that ScaLAPACK's manual gives for drivers with a RANGE. */
-struct terms {
+struct size_terms {
     int64_t n, block, padded; /* the last is max(n, block, 2) */
     int64_t pairs, pairs_per_rank;
     int64_t rows; /* on the first process */
 };
 
-struct least {
+struct minimum_sizes {
     int64_t work, rwork;
 };
 
-static struct terms terms_of(const struct job *job)
+static struct size_terms size_terms_of(const struct job *job)
 {
     const struct invocation *c = job->call;
     const int64_t n = *c->n, block = c->desca[NB], padded = larger(larger(n, block), 2);
     const int64_t pairs = letter(c->range) == 'I' ? *c->iu - *c->il + 1 : n;
     const int ranks = job->grid.shape[0] * job->grid.shape[1];
-    return (struct terms){
+    return (struct size_terms){
         .n = n,
         .block = block,
         .padded = padded,
         .pairs = pairs,
         .pairs_per_rank = (pairs + ranks - 1) / ranks,
-        .rows = share_of(c->routine == SYGVX ? padded : n, block, 0, job->grid.shape[0])};
+        .rows = numroc(c->routine == SYGVX ? padded : n, block, 0, job->grid.shape[0])};
 }
 
 static int64_t first_columns(const struct job *job, int64_t length)
 {
-    return share_of(length, job->call->desca[NB], 0, job->grid.shape[1]);
+    return numroc(length, job->call->desca[NB], 0, job->grid.shape[1]);
 }
 
 /* For p?syevx and p?sygvx. With an interval, the room for values alone is legal. */
-static struct least least_for_bisection(const struct job *job, struct terms t)
+static struct minimum_sizes minimum_for_bisection(const struct job *job, struct size_terms t)
 {
     const bool real = !is_complex(job->call->type);
     const int64_t reduction = t.block * (t.rows + 1);
     if (letter(job->call->jobz) != 'V' || letter(job->call->range) == 'V')
-        return real ? (struct least){5 * t.n + larger(5 * t.padded, reduction), 0}
-                    : (struct least){t.n + larger(reduction, 3), 4 * t.n + 5 * t.padded};
+        return real ? (struct minimum_sizes){5 * t.n + larger(5 * t.padded, reduction), 0}
+                    : (struct minimum_sizes){t.n + larger(reduction, 3), 4 * t.n + 5 * t.padded};
     const int64_t vectors = t.rows * first_columns(job, larger(larger(t.pairs, t.block), 2));
     const int64_t own = t.pairs_per_rank * t.padded;
     if (real)
-        return (struct least){5 * t.n + larger(5 * t.padded, vectors + 2 * t.block * t.block) + own,
-                              0};
-    return (struct least){t.n + (t.rows + first_columns(job, t.padded) + t.block) * t.block,
-                          4 * t.n + larger(5 * t.padded, vectors) + own};
+        return (struct minimum_sizes){
+            5 * t.n + larger(5 * t.padded, vectors + 2 * t.block * t.block) + own, 0};
+    return (struct minimum_sizes){t.n + (t.rows + first_columns(job, t.padded) + t.block) * t.block,
+                                  4 * t.n + larger(5 * t.padded, vectors) + own};
 }
 
 /* WORK for p?syevr. The query gives the least RWORK. */
-static int64_t least_for_representations(const struct job *job, struct terms t)
+static int64_t minimum_for_mrrr(const struct job *job, struct size_terms t)
 {
     const bool vectors = letter(job->call->jobz) == 'V';
     const int64_t columns = first_columns(job, t.pairs);
@@ -85,9 +87,9 @@ static int64_t least_for_representations(const struct job *job, struct terms t)
 }
 
 /* A size is rounded as the query's answer was. */
-static bool reaches(hoist_type type, const int *given, double queried, int64_t least)
+static bool reaches(hoist_type type, const int *given, double queried, int64_t minimum)
 {
-    return !given || *given >= least ||
+    return !given || *given >= minimum ||
            (is_single(type) ? (float)*given : (double)*given) >= queried;
 }
 
@@ -95,17 +97,17 @@ bool has_enough_workspace(const struct job *job, struct workspace queried)
 {
     const struct invocation *c = job->call;
     /* Drivers with a RANGE answer a query with the best size, and the others with the least. */
-    struct least least = {INT64_MAX, INT64_MAX};
+    struct minimum_sizes minimum = {INT64_MAX, INT64_MAX};
     if (c->routine == SYEVR)
-        least.work = least_for_representations(job, terms_of(job));
+        minimum.work = minimum_for_mrrr(job, size_terms_of(job));
     else if (c->range)
-        least = least_for_bisection(job, terms_of(job));
-    return reaches(c->type, c->lwork, queried.work, least.work) &&
-           reaches(c->type, c->lrwork, queried.rwork, least.rwork) &&
+        minimum = minimum_for_bisection(job, size_terms_of(job));
+    return reaches(c->type, c->lwork, queried.work, minimum.work) &&
+           reaches(c->type, c->lrwork, queried.rwork, minimum.rwork) &&
            (!c->liwork || *c->liwork >= queried.iwork);
 }
 
-void leave_workspace_sizes(const struct invocation *call, struct workspace queried)
+void store_workspace_sizes(const struct invocation *call, struct workspace queried)
 {
     set_real(call->type, call->work, 0, queried.work);
     if (is_complex(call->type))

@@ -1,5 +1,5 @@
-/* Hoist uses none of the caller's workspace, but holds it to ScaLAPACK's sizes: whether a call is
- * legal must not depend on who runs it. */
+/* Hoist uses none of the caller's workspace, but requires ScaLAPACK's sizes, so that whether a call
+ * is legal does not depend on which library runs it. */
 #ifndef HOIST_SCALAPACK_WORKSPACE_H
 #define HOIST_SCALAPACK_WORKSPACE_H
 
@@ -16,6 +16,6 @@ struct workspace query_workspace(const struct job *job);
 bool has_enough_workspace(const struct job *job, struct workspace queried);
 
 /* Leaves the sizes in the first entries of the work arrays, as ScaLAPACK does. */
-void leave_workspace_sizes(const struct invocation *call, struct workspace queried);
+void store_workspace_sizes(const struct invocation *call, struct workspace queried);
 
 #endif
