@@ -195,6 +195,22 @@ static PetscErrorCode expect_breakdown(Mat a, const char *options, PetscInt coun
     PetscFunctionReturn(0);
 }
 
+/* Row 7 holds only a rounding error, which its mirror image lacks. */
+static PetscErrorCode rounding_is_no_asymmetry(void)
+{
+    const PetscInt rows[] = {0, 7, 8};
+    Mat a;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_grid((struct problem){0}, &a));
+    PetscCall(MatZeroRowsColumns(a, 3, rows, 0, NULL, NULL));
+    PetscCall(add_to_entry(a, 0, 0, 100));
+    PetscCall(add_to_entry(a, 7, 8, 1e-17));
+    PetscCall(expect_value(a, NULL, "-eps_nev 1", 1, 0, 100));
+    PetscCall(MatDestroy(&a));
+    PetscFunctionReturn(0);
+}
+
 /* The spring has rounded away the entries that decide all eigenvalues but its own. */
 static PetscErrorCode inaccurate_pairs_do_not_count(void)
 {
@@ -214,8 +230,13 @@ static PetscErrorCode inaccurate_pairs_do_not_count(void)
 }
 
 const struct test_case penalty_cases[] = {
-    TEST(membrane_with_a_penalized_rim),     TEST(every_choice_under_penalties),
-    TEST(mild_penalty_as_krylov_schur),      TEST(identity_rows_with_tiny_masses),
-    TEST(penalties_with_an_indefinite_mass), TEST(deflation_under_penalties),
-    TEST(inaccurate_pairs_do_not_count),     {0},
+    TEST(membrane_with_a_penalized_rim),
+    TEST(every_choice_under_penalties),
+    TEST(mild_penalty_as_krylov_schur),
+    TEST(identity_rows_with_tiny_masses),
+    TEST(penalties_with_an_indefinite_mass),
+    TEST(deflation_under_penalties),
+    TEST(inaccurate_pairs_do_not_count),
+    TEST(rounding_is_no_asymmetry),
+    {0},
 };
