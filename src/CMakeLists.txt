@@ -34,7 +34,7 @@ add_library(hoist_internal STATIC
   eigen/driver/driver.c eigen/driver/plan.c eigen/driver/vendor.c
   eigen/api/eigen_api.c eigen/api/eigen_task.c
   eigen/accurate/accurate_api.c eigen/accurate/direct.c eigen/accurate/entrywise.c
-  eigen/accurate/forms.c eigen/accurate/inversion.c eigen/accurate/selection.c
+  eigen/accurate/formulation.c eigen/accurate/inversion.c eigen/accurate/selection.c
   eigen/accurate/slicing.c
   drivers/checks.c drivers/drivers_api.c drivers/results.c drivers/session.c drivers/solve.c
   sparse/matrix/import.c sparse/matrix/matrix.c sparse/matrix/spgemm.c sparse/matrix/remote_rows.c sparse/matrix/properties.c

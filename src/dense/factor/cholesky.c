@@ -24,7 +24,7 @@ static void reserve(struct workspace_plan *plan, struct dense_workspace *ws, voi
         ws->panels_in_place && ws->in_place && ws->block >= tuning->cholesky_tail_block;
     own->tail = has_tail ? smaller(tuning->cholesky_tail[ws->type], tiles_rows(&ws->work)) : 0;
     const int64_t widest = larger(ws->block, own->tail);
-    reserve_factor_block(ws, FACTOR_CHOLESKY, widest, widest);
+    reserve_workspace_factor(ws, FACTOR_CHOLESKY, widest, widest);
 }
 
 struct dense_routine cholesky_routine(const struct operands *operands, const struct tiles *a,
@@ -50,7 +50,7 @@ static int64_t factor_panel(struct dense_workspace *ws, const struct tiles *a, i
     int32_t info = 0;
     /* L11 = chol(A11) */
     if (root) {
-        factor_block(ws, FACTOR_CHOLESKY, diagonal, NULL);
+        workspace_factor(ws, FACTOR_CHOLESKY, diagonal, NULL);
         gpu_download(ws->panel_queue, &info, ws->factor.info, sizeof info);
     }
     share_from(ws, a, 0, 0, &info, sizeof info);

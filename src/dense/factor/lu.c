@@ -31,7 +31,7 @@ static void reserve(struct workspace_plan *plan, struct dense_workspace *ws, voi
     lu->swaps = ws->one_panel ? (struct swap_buffers){0} : reserve_swaps(plan, ws);
     lu->gathered =
         plan_reserve_if(plan, ws->work.axes[0].count > 1, ws->block * rows, scalar_bytes(ws->type));
-    reserve_factor_block(ws, FACTOR_LU, rows, ws->block);
+    reserve_workspace_factor(ws, FACTOR_LU, rows, ws->block);
 }
 
 /* The window with the last pivot gets all its swaps before it is stored. The others are stored as
@@ -62,7 +62,7 @@ static void factor_panel(struct lu *lu, const struct tiles *panel, int64_t first
     int64_t *pivots = lu->pivots + first;
     /* P [A11; A21] = [L11; L21] U11 */
     if (root) {
-        factor_block(ws, FACTOR_LU, tiles_local(&whole), ws->factor.list);
+        workspace_factor(ws, FACTOR_LU, tiles_local(&whole), ws->factor.list);
         gpu_download(ws->panel_queue, &info, ws->factor.info, sizeof info);
         gpu_download(ws->panel_queue, pivots, ws->factor.list, width * (int64_t)sizeof *pivots);
     }

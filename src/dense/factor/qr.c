@@ -23,10 +23,10 @@ struct qr_buffers reserve_qr(struct workspace_plan *plan, struct dense_workspace
     struct qr_buffers buffers = {.reflectors = reserve_reflectors(plan, ws)};
     buffers.stacks =
         plan_reserve_if(plan, grid_rows > 1, tsqr_entries(ws, width), scalar_bytes(ws->type));
-    reserve_factor_block(ws, FACTOR_QR, tsqr_rows(ws, width), width);
+    reserve_workspace_factor(ws, FACTOR_QR, tsqr_rows(ws, width), width);
     if (grid_rows == GATHERED_GRID_ROWS)
-        reserve_factor_block(ws, FACTOR_QR, tiles_rows(&ws->work),
-                             smaller(width, ws->gpu->tuning.dense.gathered_qr_width));
+        reserve_workspace_factor(ws, FACTOR_QR, tiles_rows(&ws->work),
+                                 smaller(width, ws->gpu->tuning.dense.gathered_qr_width));
     return buffers;
 }
 
@@ -40,12 +40,12 @@ void factor_qr_panel(struct dense_workspace *ws, const struct qr_buffers *buffer
         width <= ws->gpu->tuning.dense.gathered_qr_width) {
         const struct tiles whole = gather_panel(ws, panel, buffers->stacks);
         if (root)
-            factor_block(ws, FACTOR_QR, tiles_local(&whole), ws->factor.list);
+            workspace_factor(ws, FACTOR_QR, tiles_local(&whole), ws->factor.list);
         redistribute(&ws->redistributor, panel, &whole);
     } else if (owns(panel, 1, 0) && panel->axes[0].count > 1) {
         tall_skinny_qr(ws, panel, buffers->stacks, buffers->reflectors.inverse[ws->turn]);
     } else if (root) {
-        factor_block(ws, FACTOR_QR, local, ws->factor.list);
+        workspace_factor(ws, FACTOR_QR, local, ws->factor.list);
     }
     if (root) {
         GPU_RUN_DENSE(ws->panel_queue, ws->type, mark_zero_diagonal, .a = local.data,

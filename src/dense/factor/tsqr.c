@@ -61,7 +61,7 @@ static void clear(struct dense_workspace *ws, struct block b, enum region region
 
 static void factor_stage(struct dense_workspace *ws, struct stage stage, struct block triangle)
 {
-    factor_block(ws, FACTOR_QR, stage.factors, stage.tau);
+    workspace_factor(ws, FACTOR_QR, stage.factors, stage.tau);
     block_copy(ws->panel_queue, ws->type, triangle, square_of(ws, stage.factors, 0));
     clear(ws, triangle, REGION_BELOW);
 }

@@ -78,8 +78,8 @@ struct block broadcast_rows(struct dense_workspace *ws, const struct tiles *pane
     return result;
 }
 
-void reserve_factor_block(struct dense_workspace *ws, enum factorization kind, int64_t rows,
-                          int64_t width)
+void reserve_workspace_factor(struct dense_workspace *ws, enum factorization kind, int64_t rows,
+                              int64_t width)
 {
     int64_t most = 0;
     /* The vendor's need does not always grow with the size, so ask about smaller panels too. */
@@ -90,7 +90,8 @@ void reserve_factor_block(struct dense_workspace *ws, enum factorization kind, i
     ws->factor_bytes = larger(ws->factor_bytes, owners_reduce(ws->owners, most, MPI_MAX));
 }
 
-void factor_block(struct dense_workspace *ws, enum factorization kind, struct block a, void *list)
+void workspace_factor(struct dense_workspace *ws, enum factorization kind, struct block a,
+                      void *list)
 {
     const int64_t bytes = block_factor_bytes(ws->gpu, ws->panel_queue, ws->type, kind, a);
     /* The plan asked about a sample of shapes, and the vendor promises nothing for the others. */

@@ -29,12 +29,13 @@ static inline int64_t factorization_block(const struct dense_tuning *tuning, int
     return columns > tuning->wide_factor_columns ? tuning->wide_factor_block : tuning->factor_block;
 }
 
-/* For a routine's `reserve`: makes room for factor_block with blocks up to this shape. */
-void reserve_factor_block(struct dense_workspace *ws, enum factorization kind, int64_t rows,
-                          int64_t width);
+/* For a routine's `reserve`: makes room for workspace_factor with blocks up to this shape. */
+void reserve_workspace_factor(struct dense_workspace *ws, enum factorization kind, int64_t rows,
+                              int64_t width);
 
 /* Factors a block on this owner's panel queue. Its pivots or tau go to `list`, and LAPACK's info to
  * ws->factor.info. */
-void factor_block(struct dense_workspace *ws, enum factorization kind, struct block a, void *list);
+void workspace_factor(struct dense_workspace *ws, enum factorization kind, struct block a,
+                      void *list);
 
 #endif

@@ -60,7 +60,7 @@ struct dense_workspace {
 
     /* Scratch space that routines share. Their `reserve` may raise these two sizes. */
     int64_t message_entries; /* of the longest message; at least a panel's */
-    int64_t factor_bytes;    /* of the workspace of factor_block */
+    int64_t factor_bytes;    /* that workspace_factor needs */
     struct transfer transfer;
     struct factor_space factor;
     struct redistributor redistributor;

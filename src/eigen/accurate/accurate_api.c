@@ -1,4 +1,4 @@
-/* The public call: its arguments, the order in which forms are tried, and its result. */
+/* The public call: its arguments, the order in which formulations are tried, and its result. */
 #include "eigen/accurate/job.h"
 
 #include "core/hash.h"
@@ -40,7 +40,7 @@ static void allocate(struct job *job, struct scope *scope)
     job->scalars = scope_host(scope, n * PROBES, sizeof(struct number));
 }
 
-static enum outcome solve_form(struct job *job)
+static enum outcome solve_formulation(struct job *job)
 {
     const enum outcome outcome = solve_directly(job);
     return outcome == SWAMPED ? solve_in_slices(job) : outcome;
@@ -51,13 +51,13 @@ static enum outcome solve_form(struct job *job)
  */
 static enum outcome solve_swapped(struct job *job)
 {
-    const long double near = job->a_scales.breadth * job->form.least;
-    const long double far = job->a_scales.breadth * job->form.greatest;
+    const long double near = job->a_scales.scaled_norm * job->form.least;
+    const long double far = job->a_scales.scaled_norm * job->form.greatest;
     const long double shifts[] = {-near, 0, -100 * near, -2 * far, -100 * far};
     for (size_t i = 0; i < sizeof shifts / sizeof shifts[0]; i++) {
         for (int sign = 1; sign >= -1 && job->status == HOIST_OK; sign -= 2) {
-            set_form(job, sign, sign * shifts[i]);
-            if (job->form.massless == 0 && solve_form(job) == SOLVED) {
+            set_formulation(job, sign, sign * shifts[i]);
+            if (job->form.massless == 0 && solve_formulation(job) == SOLVED) {
                 job->accuracy->shifts++;
                 return SOLVED;
             }
@@ -82,11 +82,11 @@ static enum outcome solve_pencil(struct job *job)
     const bool graded = job->form.greatest > job->row_loss * job->form.least;
     enum outcome outcome = NOT_DEFINITE;
     if (!massless || graded)
-        outcome = massless ? solve_in_slices(job) : solve_form(job);
+        outcome = massless ? solve_in_slices(job) : solve_formulation(job);
     if (outcome == NOT_DEFINITE && any_b)
         outcome = solve_swapped(job);
     if (outcome == NOT_DEFINITE && massless && !graded) {
-        set_form(job, 0, 0);
+        set_formulation(job, 0, 0);
         outcome = solve_in_slices(job);
     }
     return outcome;
@@ -95,13 +95,13 @@ static enum outcome solve_pencil(struct job *job)
 static void solve(struct job *job)
 {
     job->epsilon = scalar_is_single(job->a->tiles.type) ? FLT_EPSILON : DBL_EPSILON;
-    job->own_loss = powl(job->epsilon, -0.3L);
+    job->value_loss = powl(job->epsilon, -0.3L);
     job->row_loss = powl(job->epsilon, -0.2L);
     find_row_scales(job, job->a, "A", &job->a_scales);
     find_row_scales(job, job->b, "B", &job->b_scales);
     if (job->status != HOIST_OK)
         return;
-    set_form(job, 0, 0);
+    set_formulation(job, 0, 0);
     job->least = job->form.least;
     if (solve_pencil(job) == SOLVED) {
         job->result.info = 0;

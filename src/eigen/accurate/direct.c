@@ -1,4 +1,4 @@
-/* The form solved as it stands, which leaves every eigenvalue uncertain by a rounding of the
+/* The formulation solved as it stands, which leaves every eigenvalue uncertain by a rounding of the
  * largest. It works on copies if A and B may be needed again and there is room for that.
  *
  * With constraints G = H R, the allowed vectors are the combinations of all but the first columns
@@ -28,30 +28,31 @@ static bool is_swamped(const struct direct *d, long double share_of_largest, lon
 {
     const struct job *job = d->job;
     if (gain > job->row_loss)
-        return share_of_largest * job->own_loss < 1;
+        return share_of_largest * job->value_loss < 1;
     return d->has_room_to_invert && gain > sqrtl(job->row_loss) &&
            share_of_largest * job->row_loss * job->row_loss < 1 &&
            share_of_largest > 32 * job->epsilon;
 }
 
-static void judge_values(const struct direct *d, int64_t n, const double *values)
+/* Gives each eigenvalue an error, and marks those that it leaves in doubt. */
+static void estimate_errors(const struct direct *d, int64_t n, const double *values)
 {
     struct job *job = d->job;
-    const struct form *form = &job->form;
-    const long double breadth = (form->sign ? job->b_scales : job->a_scales).breadth;
+    const struct formulation *form = &job->form;
+    const long double scaled_norm = (form->sign ? job->b_scales : job->a_scales).scaled_norm;
     long double largest = d->unit * fmax(fabs(values[0]), fabs(values[n - 1]));
     /* The rotation has rounded the whole pencil, whatever is left of it. */
     if (job->constraints > 0)
         largest = fmaxl(largest, form->greatest);
-    const long double gain = cannot_be_swamped(job) ? 1 : largest / (breadth * form->least);
+    const long double gain = cannot_be_swamped(job) ? 1 : largest / (scaled_norm * form->least);
     for (int64_t i = 0; i < n; i++) {
         const long double value = d->unit * values[i];
         const bool swamped = is_swamped(d, fabsl(value) / largest, gain);
         /* Only a nearly singular Q makes one this large, and Q's rounding then decides it. */
         const bool rounding =
-            fabsl(value) * job->epsilon * job->row_loss > breadth * form->greatest ||
+            fabsl(value) * job->epsilon * job->row_loss > scaled_norm * form->greatest ||
             (job->b && fabsl(value) > form->ceiling);
-        const long double share = rounding ? 1 : (swamped ? noise_share(job) : job->epsilon);
+        const long double share = rounding ? 1 : (swamped ? noise_floor(job) : job->epsilon);
         job->thetas[i] = (struct eigenvalue){value, share * largest, .position = i,
                                              .doubtful = swamped || rounding};
     }
@@ -71,7 +72,7 @@ static void choose_if_accurate(void *user, int64_t n, const double *values, unsi
 {
     struct direct *d = user;
     struct job *job = d->job;
-    judge_values(d, n, values);
+    estimate_errors(d, n, values);
     d->outcome = SWAMPED;
     /* A swamped theta could stand for any large lambda, of either sign. */
     if (job->form.sign && !knows_all(job)) {
@@ -116,7 +117,7 @@ static bool has_room(const struct job *job, bool two, int64_t columns)
 static bool load_pencil(struct direct *d)
 {
     struct job *job = d->job;
-    const struct form *form = &job->form;
+    const struct formulation *form = &job->form;
     const struct tiles *a = &job->a->tiles;
     const bool only_read =
         !a->resident && !a->any_on_device && !d->weights && !job->constraints && !form->sign;
@@ -133,6 +134,7 @@ static bool load_pencil(struct direct *d)
     return copied || (only_read && !job->b);
 }
 
+/* W G = H R */
 static void factor_constraints(struct direct *d)
 {
     struct job *job = d->job;
@@ -148,6 +150,7 @@ static hoist_dense *restrict_matrix(const struct direct *d, hoist_dense *matrix)
 {
     struct job *job = d->job;
     const int64_t first = job->constraints, rest = job->order - first;
+    /* M = H^H M H */
     if (first > 0) {
         STEP(job, hoist_qr_apply(HOIST_LEFT, HOIST_CONJUGATE_TRANSPOSE, d->reflectors, job->scalars,
                                  matrix));
@@ -175,7 +178,7 @@ static void solve_restricted(struct direct *d, hoist_dense *y)
 }
 
 /* x = W H [0; y] */
-static void restore_vectors(const struct direct *d, hoist_dense *y)
+static void back_transform_vectors(const struct direct *d, hoist_dense *y)
 {
     struct job *job = d->job;
     hoist_dense *x = job_view(job, y, (hoist_range){0, 0, job->order, job->chosen});
@@ -211,7 +214,7 @@ enum outcome solve_directly(struct job *job)
     struct direct d = {.job = job, .unit = 1, .outcome = NOT_DEFINITE};
     choose_weights(&d);
     const bool kept = load_pencil(&d);
-    /* A swapped form gives its vectors in another order than Z's. */
+    /* A swapped formulation gives its vectors in another order than Z's. */
     hoist_dense *y = job->columns > 0 ? job->z : NULL;
     if (y && job->form.sign)
         y = job_matrix(job, job->order, job->columns);
@@ -219,7 +222,7 @@ enum outcome solve_directly(struct job *job)
     hoist_dense_destroy(d.p != job->a ? d.p : NULL);
     hoist_dense_destroy(d.q != job->b ? d.q : NULL);
     if (d.outcome == SOLVED && job->chosen > 0 && job->chosen <= job->columns)
-        restore_vectors(&d, y);
+        back_transform_vectors(&d, y);
     hoist_dense_destroy(y != job->z ? y : NULL);
     hoist_dense_destroy(d.reflectors);
     if (!kept && (d.outcome == SWAMPED || (d.outcome == NOT_DEFINITE && job->accuracy->any_b)))

@@ -67,6 +67,7 @@ static void load_shifted(struct inversion *v)
             fmaxl(combined_scale(job, p, i), fabsl(v->shift) * combined_scale(job, q, i)));
     load_combination(job, (struct combination){p.a - v->shift * q.a, p.b - v->shift * q.b},
                      job->weights, v->m.square, v->w.square);
+    /* asymmetry = max |M - M^H| */
     STEP(job, hoist_dense_copy(HOIST_CONJUGATE_TRANSPOSE, v->m.square, v->w.square));
     STEP(job, add_matrix(-1, v->w.square, v->m.square));
     STEP(job, hoist_dense_norm(HOIST_NORM_MAX, v->w.square, &v->asymmetry));
@@ -128,12 +129,15 @@ static void transform(const struct inversion *v)
 {
     struct job *job = v->job;
     const int64_t n = job->order;
-    hoist_dense *sides = job_view(job, v->w.whole, (hoist_range){0, 0, n + job->constraints, n});
+    hoist_dense *right_sides =
+        job_view(job, v->w.whole, (hoist_range){0, 0, n + job->constraints, n});
+    /* w = M^-1 [F; 0] */
     if (job->constraints > 0)
-        STEP(job, scale_matrix(sides, (struct scaling){.factor = 0}));
+        STEP(job, scale_matrix(right_sides, (struct scaling){.factor = 0}));
     STEP(job, hoist_dense_copy(HOIST_NO_TRANSPOSE, v->f.square, v->w.square));
-    STEP(job, hoist_lu_solve(HOIST_NO_TRANSPOSE, v->m.whole, job->pivots, sides));
-    hoist_dense_destroy(sides);
+    STEP(job, hoist_lu_solve(HOIST_NO_TRANSPOSE, v->m.whole, job->pivots, right_sides));
+    hoist_dense_destroy(right_sides);
+    /* m = -F^H w / 2, where F is diagonal without a B */
     if (job->b) {
         STEP(job, multiply_matrices(-0.5, HOIST_CONJUGATE_TRANSPOSE, v->f.square, v->w.square,
                                     v->m.square));
@@ -141,7 +145,8 @@ static void transform(const struct inversion *v)
         STEP(job, hoist_dense_copy(HOIST_NO_TRANSPOSE, v->w.square, v->m.square));
         STEP(job, scale_matrix(v->m.square, (struct scaling){-0.5L, .rows = job->factors}));
     }
-    /* The mean of C and C^H keeps LU's error a perturbation of M. One triangle would not. */
+    /* m += m^H. The mean of C and C^H keeps LU's error a perturbation of M. One triangle would not.
+     */
     STEP(job, hoist_dense_copy(HOIST_CONJUGATE_TRANSPOSE, v->m.square, v->f.square));
     STEP(job, add_matrix(1, v->m.square, v->f.square));
 }
@@ -174,27 +179,30 @@ static void purify(struct inversion *v, int64_t count)
     hoist_dense *x = job_view(job, v->m.whole, (hoist_range){0, 0, n, count});
     hoist_dense *y = job_view(job, v->f.whole, (hoist_range){0, 0, n, count});
     hoist_dense *border = job_view(job, v->f.whole, (hoist_range){n, 0, job->constraints, count});
-    hoist_dense *sides =
+    hoist_dense *right_sides =
         job_view(job, v->f.whole, (hoist_range){0, 0, n + job->constraints, count});
     int64_t info = 0;
+    /* X = (M^-1 F) Y */
     STEP(job, multiply_matrices(1, HOIST_NO_TRANSPOSE, v->w.square, y, x));
+    /* Y = W P W X */
     load_combination(job, job->form.p, job->weights, v->w.square, NULL);
     STEP(job, multiply_matrices(1, HOIST_NO_TRANSPOSE, v->w.square, x, y));
     if (job->constraints > 0)
         STEP(job, scale_matrix(border, (struct scaling){.factor = 0}));
+    /* Y = M^-1 Y, with M factored again */
     load_shifted(v);
     STEP(job, hoist_lu(v->m.whole, job->pivots, &info));
-    STEP(job, hoist_lu_solve(HOIST_NO_TRANSPOSE, v->m.whole, job->pivots, sides));
+    STEP(job, hoist_lu_solve(HOIST_NO_TRANSPOSE, v->m.whole, job->pivots, right_sides));
     hoist_dense_destroy(x);
     hoist_dense_destroy(y);
     hoist_dense_destroy(border);
-    hoist_dense_destroy(sides);
+    hoist_dense_destroy(right_sides);
 }
 
 void solve_inverse(struct inversion *v, hoist_choose_function choose, void *user)
 {
     struct job *job = v->job;
-    /* F is spent, and its room takes the vectors. */
+    /* F is no longer needed, and its matrix takes the vectors. */
     hoist_dense *y = job->columns > 0
                          ? job_view(job, v->f.whole, (hoist_range){0, 0, job->order, job->columns})
                          : NULL;

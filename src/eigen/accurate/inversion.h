@@ -1,4 +1,4 @@
-/* The spectral transformation of a form about one shift, as a dense matrix. */
+/* The spectral transformation of a formulation about one shift, as a dense matrix. */
 #ifndef HOIST_EIGEN_ACCURATE_INVERSION_H
 #define HOIST_EIGEN_ACCURATE_INVERSION_H
 
@@ -13,7 +13,7 @@ struct inversion {
     /* Three matrices with a row and a column more for each constraint, and their leading blocks. */
     struct {
         hoist_dense *whole, *square;
-    } m, f, w;
+    } m, f, w; /* for P - shift Q and then C, for F and then the vectors, and for M^-1 F */
 };
 
 enum inverted { INVERTED, SHIFT_IS_SINGULAR, Q_HAS_NO_FACTOR };

@@ -1,12 +1,14 @@
 /* Eigenvalues that are each accurate to their own size.
  *
  * A dense solver's errors are roundings of the largest eigenvalue. Those of shift-and-invert are
- * roundings of each row's own scale. So the problem is first solved directly, and if that swamps a
- * wanted eigenvalue, the spectrum is found in slices by magnitude, each from an inverse.
+ * roundings of each row's own scale. So the problem is first solved directly. If that error swamps
+ * a wanted eigenvalue, leaving it too few digits, the spectrum is found in slices by magnitude,
+ * each from an inverse.
  *
- * All of this runs on every rank, as a series of collective calls. Ranks branch only on what those
- * return, which is the same for all. Scalars are long doubles, since the quotient of two entries
- * may pass the range of a double. */
+ * All of this runs on every rank, as a series of collective calls on block-cyclic matrices, and
+ * communicates as those do: each shift costs an LU, a solve with n right-hand sides and a
+ * hoist_eigh. Ranks branch only on what those return, which is the same for all. Scalars are long
+ * doubles, since the quotient of two entries may pass the range of a double. */
 #ifndef HOIST_EIGEN_ACCURATE_JOB_H
 #define HOIST_EIGEN_ACCURATE_JOB_H
 
@@ -19,7 +21,7 @@
  * in every row. It is 0 for a row of zeros, and about the diagonal entry in a definite matrix. */
 struct row_scales {
     long double *of_row;
-    double breadth; /* the 1-norm of the matrix that they equilibrate */
+    double scaled_norm; /* the 1-norm of the matrix that they equilibrate */
 };
 
 /* a A + b B */
@@ -30,11 +32,11 @@ struct combination {
 /* The pencil P x = theta Q x that is solved, in which Q should be definite. It is (A, B) if `sign`
  * is 0. Otherwise it is swapped: P = -sign B, Q = sign (A - shift B), lambda = shift - 1 / theta.
  */
-struct form {
+struct formulation {
     int sign;
     long double shift;
     struct combination p, q;
-    long double *quotients; /* of P's and Q's row scales, ascending; they foretell the |theta| */
+    long double *quotients; /* of P's and Q's row scales, ascending; they predict the |theta| */
     long double least, greatest; /* of those that are not 0 */
     long double ceiling; /* an eigenvalue above it comes from the rounding of a singular Q */
     int64_t massless;    /* Q's rows of zeros, which have no quotient */
@@ -54,6 +56,7 @@ enum outcome {
     NOT_DEFINITE /* Q is not */
 };
 
+/* The state of one call of hoist_eigh_accurate. */
 struct job {
     hoist_context *context;
     hoist_dense *a, *b, *z;
@@ -63,14 +66,15 @@ struct job {
     hoist_status status;                 /* after the first failure, steps do nothing */
     hoist_eigen_result result;
 
-    /* Errors of up to `own_loss` roundings of an eigenvalue, or `row_loss` of the least quotient,
+    /* Errors of up to `value_loss` roundings of an eigenvalue, or `row_loss` of the least quotient,
      * are not worth another solve. One of more than 1 / row_loss of both makes it doubtful. */
-    long double epsilon, own_loss, row_loss;
+    long double epsilon, value_loss, row_loss;
     struct row_scales a_scales, b_scales;
-    long double least; /* of the form that is not swapped */
-    struct form form;
+    long double least; /* of the formulation that is not swapped */
+    struct formulation form;
 
-    struct eigenvalue *thetas; /* what is known of the form's spectrum, by rising magnitude */
+    struct eigenvalue
+        *thetas; /* what is known of the formulation's spectrum, by rising magnitude */
     int64_t known;
     struct eigenvalue *lambdas; /* the chosen ones, ascending */
     int64_t chosen, first;
@@ -96,12 +100,12 @@ static inline long double balancing_weight(long double scale)
 }
 
 /* The share of a solve's largest eigenvalue below which one cannot be told from 0. */
-static inline long double noise_share(const struct job *job)
+static inline long double noise_floor(const struct job *job)
 {
     return (long double)larger(job->order, 100) * job->epsilon;
 }
 
-/* forms.c */
+/* formulation.c */
 
 /* These give NULL after a failure. */
 hoist_dense *job_matrix(struct job *job, int64_t rows, int64_t columns);
@@ -111,8 +115,8 @@ hoist_dense *job_view(struct job *job, hoist_dense *matrix, hoist_range range);
 void find_row_scales(struct job *job, const hoist_dense *matrix, const char *name,
                      struct row_scales *scales);
 
-/* Sets the form, of whose spectrum nothing is known then. */
-void set_form(struct job *job, int sign, long double shift);
+/* Sets the formulation, of whose spectrum nothing is known then. */
+void set_formulation(struct job *job, int sign, long double shift);
 long double combined_scale(const struct job *job, struct combination c, int64_t row);
 
 /* target = W (a A + b B) W, for the diagonal W of `weights`, or I if that is NULL. Rows with the
@@ -151,7 +155,7 @@ struct solved_vectors {
 /* Puts them in their columns of Z, normalized. */
 void place_vectors(struct job *job, struct solved_vectors vectors);
 
-/* direct.c and slicing.c solve the form. The second builds on what the first has found. */
+/* direct.c and slicing.c solve the formulation. The second builds on what the first has found. */
 enum outcome solve_directly(struct job *job);
 enum outcome solve_in_slices(struct job *job);
 

@@ -1,4 +1,4 @@
-/* From the form's eigenvalues to the request's pairs, and to their columns of Z. */
+/* From the formulation's eigenvalues to the request's pairs, and to their columns of Z. */
 #include "eigen/accurate/job.h"
 
 #include "core/hash.h"
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Equal keys keep the order of their solve, so that their vectors stay dim by dim. */
+/* Equal keys keep the order of their solve, so that their vectors stay side by side. */
 static int compare_keys(long double one, long double other, const struct eigenvalue *x,
                         const struct eigenvalue *y)
 {
@@ -38,13 +38,13 @@ void sort_by_magnitude(struct eigenvalue *list, int64_t count)
 static bool swap_back(const struct job *job, struct eigenvalue *x)
 {
     const long double theta = x->value, shift = job->form.shift;
-    const long double margin = x->doubtful ? 2 : noise_share(job) / job->epsilon;
+    const long double margin = x->doubtful ? 2 : noise_floor(job) / job->epsilon;
     if (fabsl(theta) <= margin * x->error && x->asymmetry == 0)
         return false;
     x->value = shift - 1 / theta;
     x->error /= theta * theta;
     /* A far shift cancels the digits of lambda. */
-    x->doubtful |= fabsl(shift) > job->own_loss * fmaxl(fabsl(x->value), job->least);
+    x->doubtful |= fabsl(shift) > job->value_loss * fmaxl(fabsl(x->value), job->least);
     return true;
 }
 
@@ -54,7 +54,7 @@ static long double doubt_of(const struct eigenvalue *x)
     return x->doubtful ? 8 * x->error : 0;
 }
 
-/* An accurate eigenvalue has no certain index if a doubtful one may lie on its other dim. */
+/* An accurate eigenvalue has no certain index if a doubtful one may lie on its other side. */
 static void spread_doubts(struct job *job, int64_t count)
 {
     double *doubts = job->accuracy->doubts;
@@ -180,7 +180,8 @@ static void number_columns(const struct job *job, long double shift, int64_t *co
     }
 }
 
-/* An inverse has divided the vector by theta - shift. A swapped form has |x^H B x| = |theta|. */
+/* An inverse has divided the vector by theta - shift. A swapped formulation has |x^H B x| =
+ * |theta|. */
 static long double normalizer(const struct job *job, const struct eigenvalue *x, bool purified)
 {
     const long double theta = job->form.sign ? 1 / (job->form.shift - x->value) : x->value;

@@ -1,4 +1,4 @@
-/* The spectrum in slices of rising magnitude, each from the inverse about one shift.
+/* Spectrum slicing by shift-and-invert: slices of rising magnitude, each from one shift.
  *
  * If the nearest eigenvalue is at the distance d from the shift, the inverse gives theta to within
  *
@@ -13,13 +13,14 @@
  * shift away from one. */
 enum { MOST_STALLS = 12, MOST_MOVES = 2 };
 
-/* Shifts are this far from the scales that suggest them, near which eigenvalues gather. */
-#define ASIDE (-1.6180339887L)
+/* A shift is the scale that suggests it times this irrational number, since eigenvalues gather at
+ * the scales themselves. */
+#define SHIFT_FACTOR (-1.6180339887L)
 
 struct slicer {
     struct job *job;
     struct inversion inverse;
-    int64_t finite;        /* the form has at most so many finite eigenvalues */
+    int64_t finite;        /* the formulation has at most so many finite eigenvalues */
     int64_t accepted;      /* how many of the job's thetas come from slices */
     long double low, high; /* bounds on the magnitude of the next one */
     long double first_shift, next_shift;
@@ -38,7 +39,7 @@ static long double list_found(const struct slicer *s, const double *nu)
     const long double distance = v->unit / largest;
     const bool hermitian = v->asymmetry <= 100 * sqrtl(job->epsilon);
     for (int64_t i = 0; i < job->order; i++) {
-        const bool lost = fabs(nu[i]) <= noise_share(job) * largest;
+        const bool lost = fabs(nu[i]) <= noise_floor(job) * largest;
         const long double offset = lost ? INFINITY : -v->unit / nu[i], value = v->shift + offset;
         const long double share =
             hermitian ? job->epsilon * (fabsl(offset) / distance + v->condition) : 1;
@@ -58,7 +59,8 @@ static long double place_shift(const struct job *job, long double magnitude, lon
     enum { TRIALS = 32 };
     long double best = 0, clearance = -1;
     for (int trial = 0; trial < TRIALS; trial++) {
-        const long double shift = ASIDE * magnitude * (trial % 2 ? -1 : 1) * (1 + trial / 37.0L);
+        const long double shift =
+            SHIFT_FACTOR * magnitude * (trial % 2 ? -1 : 1) * (1 + trial / 37.0L);
         long double nearest = fabsl(shift);
         for (int64_t i = 0; i < job->order; i++)
             nearest = fminl(nearest, fabsl(job->found[i].value - shift));
@@ -71,8 +73,9 @@ static long double place_shift(const struct job *job, long double magnitude, lon
     return best;
 }
 
-/* Aims at the next eigenvalue, and beyond it if the quotients foretell more within reach. */
-static void aim(struct slicer *s)
+/* Places the shift at the next eigenvalue, and beyond it if the quotients predict more within
+ * reach. */
+static void choose_next_shift(struct slicer *s)
 {
     const struct job *job = s->job;
     const long double *quotients = job->form.quotients;
@@ -107,9 +110,9 @@ static bool overshoots(struct slicer *s, long double distance)
     const struct job *job = s->job;
     const long double shift = fabsl(s->inverse.shift), spread = shift * (shift / distance);
     const long double next = fabsl(job->found[s->accepted].value);
-    if (s->low == 0 || next >= fminl(spread / job->own_loss, shift / 4))
+    if (s->low == 0 || next >= fminl(spread / job->value_loss, shift / 4))
         return false;
-    s->high = fmaxl(next, noise_share(job) * spread);
+    s->high = fmaxl(next, noise_floor(job) * spread);
     s->low = next == s->high ? next : fminl(s->low, s->high);
     return true;
 }
@@ -119,7 +122,7 @@ static int64_t find_cut(const struct slicer *s, long double distance)
 {
     const struct eigenvalue *found = s->job->found;
     const long double shift = fabsl(s->inverse.shift);
-    const long double reach = fmaxl(s->job->own_loss * distance, 4 * shift);
+    const long double reach = fmaxl(s->job->value_loss * distance, 4 * shift);
     long double widest = 0;
     int64_t end = s->accepted;
     while (end < s->finite && fabsl(found[end].value) <= reach)
@@ -151,12 +154,13 @@ static void accept_slice(struct slicer *s, long double distance)
     if (cut < s->finite && isfinite(job->found[cut].value)) {
         s->low = s->high = fabsl(job->found[cut].value);
     } else if (cut < s->finite) {
-        s->low = distance / noise_share(job);
+        s->low = distance / noise_floor(job);
         s->high = s->high < s->low ? INFINITY : s->high;
     }
 }
 
-/* Eigenvalues above the ceiling are infinite. In a swapped form they would lie at its shift. */
+/* Eigenvalues above the ceiling are infinite. In a swapped formulation they would lie at its shift.
+ */
 static void apply_ceiling(struct slicer *s)
 {
     const struct job *job = s->job;
@@ -206,7 +210,7 @@ static void take_slice(void *user, int64_t n, const double *values, unsigned cha
     if (s->chosen)
         mark_chosen(s->job, s->inverse.shift, wanted);
     else if (s->accepted < s->finite)
-        aim(s);
+        choose_next_shift(s);
 }
 
 static void mark_slice(void *user, int64_t n, const double *values, unsigned char *wanted)
@@ -228,16 +232,16 @@ static void give_up(struct slicer *s)
     s->inverse.shift = 0;
 }
 
-/* Returns false if the form cannot be solved. */
+/* Returns false if the formulation cannot be solved. */
 static bool find_values(struct slicer *s)
 {
     struct job *job = s->job;
-    long double growth = -ASIDE;
+    long double growth = -SHIFT_FACTOR;
     while (!s->chosen && s->stalls < MOST_STALLS && job->status == HOIST_OK) {
         const enum inverted inverted = invert(&s->inverse, s->next_shift);
         s->stalls++;
         /* A shift that stays singular is lost in the rounding of P, by any number of orders. */
-        growth = inverted == INVERTED ? -ASIDE : growth * growth;
+        growth = inverted == INVERTED ? -SHIFT_FACTOR : growth * growth;
         if (inverted == INVERTED)
             solve_inverse(&s->inverse, take_slice, s);
         else
@@ -270,7 +274,7 @@ static void find_vectors(struct slicer *s)
 
 enum outcome solve_in_slices(struct job *job)
 {
-    const long double shift = ASIDE * job->form.least / 32;
+    const long double shift = SHIFT_FACTOR * job->form.least / 32;
     struct slicer s = {.job = job,
                        .finite = job->order - larger(job->constraints, job->form.massless),
                        .high = INFINITY,

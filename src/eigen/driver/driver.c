@@ -5,7 +5,7 @@
  *
  * A small problem on one owner goes from C to its vectors by the vendor's routine instead. A is
  * reduced on a block-cyclic grid. The vectors are formed and transformed back in whole columns,
- * each two_stageer its own, and only then go to Z's layout. Each stage's file gives its
+ * each owner its own, and only then go to Z's layout. Each stage's file gives its
  * communication. */
 #include "eigen/driver/driver.h"
 

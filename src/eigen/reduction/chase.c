@@ -31,7 +31,7 @@ int64_t kept_sweep_entries(struct sweep_layout layout)
 }
 
 struct chase_buffers {
-    void *handed; /* the last reflector of each sweep in flight, for its next step */
+    void *in_flight; /* the last reflector of each sweep in flight, for its next step */
     struct number *pairs;
     int64_t slots;
 };
@@ -41,7 +41,7 @@ static struct chase_buffers reserve(struct workspace_plan *plan, hoist_type type
 {
     /* Sweeps in flight lie 2 b - 1 rows apart. */
     struct chase_buffers buffers = {.slots = layout.order / (2 * layout.width - 1) + 2};
-    buffers.handed = plan_reserve(plan, buffers.slots * layout.width, scalar_bytes(type));
+    buffers.in_flight = plan_reserve(plan, buffers.slots * layout.width, scalar_bytes(type));
     buffers.pairs = plan_reserve(plan, 2 * layout.order, sizeof *buffers.pairs);
     return buffers;
 }
@@ -64,7 +64,7 @@ void chase_bulges(struct dense_workspace *ws, struct sweep_layout layout, void *
         /* Earlier sweeps have left the matrix. */
         const int64_t first = ceil_div(larger(time * width - n + 2, 0), 2 * width - 1);
         /* A = H^H A H, for the next reflector H of each sweep in flight */
-        GPU_RUN_EIGEN(ws->main, ws->type, chase_step, band, buffers.handed, kept,
+        GPU_RUN_EIGEN(ws->main, ws->type, chase_step, band, buffers.in_flight, kept,
                       .n = larger(time / 2 + 1 - first, 0), .time = time, .first = first,
                       .slots = buffers.slots, .layout = layout);
         if ((time + 1) % REPORT_EVERY == 0)

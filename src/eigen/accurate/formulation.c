@@ -33,7 +33,7 @@ static hoist_status refuse_not_finite(const char *name)
 static bool rebalance(struct job *job, int64_t n, bool first, struct row_scales *scales)
 {
     long double least = INFINITY, greatest = 0;
-    scales->breadth = 1;
+    scales->scaled_norm = 1;
     for (int64_t j = 0; j < n; j++) {
         const long double peak = (long double)job->largest[j] * job->reciprocals[j];
         if (peak > 0 || first)
@@ -42,7 +42,8 @@ static bool rebalance(struct job *job, int64_t n, bool first, struct row_scales 
             continue;
         least = fminl(least, peak);
         greatest = fmaxl(greatest, peak);
-        scales->breadth = fmax(scales->breadth, fmin(job->sums[j] / job->largest[j], (double)n));
+        scales->scaled_norm =
+            fmax(scales->scaled_norm, fmin(job->sums[j] / job->largest[j], (double)n));
         job->reciprocals[j] = (double)fminl(1 / sqrtl(scales->of_row[j]), DBL_MAX);
     }
     return greatest <= 4 * least && (first || least >= 0.25L);
@@ -54,7 +55,7 @@ void find_row_scales(struct job *job, const hoist_dense *matrix, const char *nam
     const int64_t n = matrix ? tiles_rows(&matrix->tiles) : job->order;
     for (int64_t j = 0; j < n; j++)
         scales->of_row[j] = job->reciprocals[j] = 1;
-    scales->breadth = 1;
+    scales->scaled_norm = 1;
     for (int sweep = 0; matrix && sweep < MOST_SWEEPS; sweep++) {
         STEP(job, measure_matrix(matrix, job->reciprocals, job->largest, job->sums));
         for (int64_t j = 0; j < n; j++)
@@ -76,9 +77,9 @@ static int compare_numbers(const void *first, const void *second)
     return (one > other) - (one < other);
 }
 
-void set_form(struct job *job, int sign, long double shift)
+void set_formulation(struct job *job, int sign, long double shift)
 {
-    struct form *form = &job->form;
+    struct formulation *form = &job->form;
     int64_t count = 0, zeros = 0;
     form->sign = sign;
     form->shift = shift;
@@ -94,7 +95,7 @@ void set_form(struct job *job, int sign, long double shift)
     form->massless = job->order - count;
     form->least = zeros < count ? form->quotients[zeros] : 1;
     form->greatest = zeros < count ? form->quotients[count - 1] : 1;
-    form->ceiling = form->greatest / noise_share(job);
+    form->ceiling = form->greatest / noise_floor(job);
     job->known = job->chosen = job->first = 0;
 }
 
