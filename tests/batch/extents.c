@@ -57,8 +57,8 @@ static void members_around_65536(hoist_queue *queue)
     }
 }
 
-/* The host would take seconds for each routine, so it runs one for each way of dealing members to
- * threads. */
+/* The host would take seconds for each routine, so it runs one for each way of assigning matrices
+ * to threads. */
 static void millions_of_members(hoist_queue *queue)
 {
     const unsigned routines = is_on_host(queue) ? ONLY(LU) | ONLY(EIGH) | ONLY(MULTIPLY) : ALL;

@@ -1,4 +1,4 @@
-/* Usage: test_batch_streams wrap|graph|error
+/* Usage: test_batch_streams [TEST...] [--list]
  * Queues made of the caller's CUDA streams, and calls captured in graphs. Skipped without a GPU. */
 #include "problem.h"
 
@@ -69,8 +69,10 @@ static void keep_the_order_of_the_stream(hoist_queue *queue, cudaStream_t stream
     CUDA(cudaFreeHost(pinned));
 }
 
-static void wrapped_streams(cudaStream_t stream, int devices)
+static void wrapped_streams(cudaStream_t stream)
 {
+    int devices;
+    CUDA(cudaGetDeviceCount(&devices));
     const cudaStream_t streams[2] = {stream, NULL};
     for (int i = 0; i < 2; i++) {
         hoist_queue *queue = wrap(streams[i]);
@@ -138,22 +140,30 @@ static void cuda_errors_become_statuses(cudaStream_t stream)
     OK(hoist_queue_destroy(queue));
 }
 
-int main(int argc, char **argv)
+struct stream_test {
+    const char *name;
+    void (*run)(cudaStream_t stream);
+};
+
+static int run_on_stream(const void *test)
 {
-    CHECK(argc == 2);
     int devices = 0;
     if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
         skip("there is no GPU");
     cudaStream_t stream;
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    seed(1);
-    if (strcmp(argv[1], "graph") == 0)
-        graphs(stream);
-    else if (strcmp(argv[1], "error") == 0)
-        cuda_errors_become_statuses(stream);
-    else
-        wrapped_streams(stream, devices);
+    ((const struct stream_test *)test)->run(stream);
     CUDA(cudaStreamDestroy(stream));
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct stream_test tests[] = {
+        TEST(wrapped_streams), TEST(graphs), TEST(cuda_errors_become_statuses), {0}};
+    static const struct suite all[] = {{"streams", tests}, {0}};
+    run_tests(&(struct runner){all, .test_size = sizeof *tests, .run = run_on_stream},
+              read_selection(argc - 1, argv + 1));
     print_worst_ratios();
     return 0;
 }

@@ -129,17 +129,24 @@ static void check_refusals(void)
     }
 }
 
-int main(void)
+static void check_shapes(void)
 {
     /* The long ones take several tiles in each direction. */
     static const int shapes[][2] = {{0, 3}, {3, 0}, {2, 5}, {200000, 1}, {50, 4100}, {12400, 17}};
+    for (size_t i = 0; i < 2 * COUNT(shapes); i++)
+        check_places(shapes[i / 2][0], shapes[i / 2][1], i % 2);
+}
+
+static const struct plain_test tests[] = {
+    TEST(check_values), TEST(check_shapes), TEST(check_refusals), {0}};
+static const struct suite all[] = {{"npy", tests}, {0}};
+
+int main(int argc, char **argv)
+{
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    check_values();
-    for (size_t i = 0; i < 2 * COUNT(shapes); i++)
-        check_places(shapes[i / 2][0], shapes[i / 2][1], i % 2);
-    check_refusals();
+    run_plain_tests(all, read_selection(argc - 1, argv + 1));
     if (rank == 0)
         remove(path);
     MPI_Finalize();

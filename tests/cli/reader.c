@@ -163,14 +163,30 @@ static void check_long_lines(void)
     expect_refusal(text, "a.mtx:3: a word is longer than 1024 characters");
 }
 
-int main(void)
+static void check_spellings(void)
 {
     for (size_t i = 0; i < COUNT(spellings); i++)
         expect_matrix(spellings[i], &(const struct matrix){{1.5, 0, -250, 4}, {0}});
+}
+
+static void check_kinds(void)
+{
     for (size_t i = 0; i < COUNT(kinds); i++)
         expect_matrix(kinds[i].text, &kinds[i].matrix);
+}
+
+static void check_malformed(void)
+{
     for (size_t i = 0; i < COUNT(malformed); i++)
         expect_refusal(malformed[i].text, malformed[i].message);
-    check_long_lines();
+}
+
+static const struct plain_test tests[] = {
+    TEST(check_spellings), TEST(check_kinds), TEST(check_malformed), TEST(check_long_lines), {0}};
+static const struct suite all[] = {{"reader", tests}, {0}};
+
+int main(int argc, char **argv)
+{
+    run_plain_tests(all, read_selection(argc - 1, argv + 1));
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Deals whole matrices to the ranks by plain enumeration, which shares no code with Hoist's
+/* Distributes whole matrices to the ranks by plain enumeration, which shares no code with Hoist's
  * layouts. */
 #include "held.h"
 

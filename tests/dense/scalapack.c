@@ -10,7 +10,7 @@ struct array {
     struct descriptor descriptor;
 };
 
-static struct array deal(hoist_context *context, int grid, int grid_rows, struct whole w)
+static struct array distribute(hoist_context *context, int grid, int grid_rows, struct whole w)
 {
     const int grid_columns = context->size / grid_rows;
     struct held h = {context, HOIST_F64, HOST_CYCLIC,
@@ -31,8 +31,9 @@ static void compare_lu(hoist_context *context, int grid, int grid_rows)
 {
     const struct whole w = whole_random(ORDER, ORDER, HOIST_F64),
                        b = whole_random(ORDER, 1, HOIST_F64);
-    struct array ours = deal(context, grid, grid_rows, w),
-                 theirs = deal(context, grid, grid_rows, w), x = deal(context, grid, grid_rows, b);
+    struct array ours = distribute(context, grid, grid_rows, w),
+                 theirs = distribute(context, grid, grid_rows, w),
+                 x = distribute(context, grid, grid_rows, b);
     int64_t info, pivots[ORDER];
     int stock_info, stock_pivots[ORDER + BLOCK];
     OK(hoist_lu(ours.held.dense, pivots, &info));
@@ -53,8 +54,8 @@ static void compare_cholesky(hoist_context *context, int grid, int grid_rows)
 {
     for (int upper = 0; upper < 2; upper++) {
         const struct whole w = whole_definite(ORDER, HOIST_F64);
-        struct array ours = deal(context, grid, grid_rows, w),
-                     theirs = deal(context, grid, grid_rows, w);
+        struct array ours = distribute(context, grid, grid_rows, w),
+                     theirs = distribute(context, grid, grid_rows, w);
         int64_t info;
         int stock_info;
         OK(hoist_cholesky((hoist_triangle)upper, ours.held.dense, &info));
@@ -70,7 +71,8 @@ static void compare_qr(hoist_context *context, int grid, int grid_rows)
 {
     const int m = 3 * ORDER, length = WORK;
     const struct whole w = whole_random(m, ORDER, HOIST_F64);
-    struct array ours = deal(context, grid, grid_rows, w), c = deal(context, grid, grid_rows, w);
+    struct array ours = distribute(context, grid, grid_rows, w),
+                 c = distribute(context, grid, grid_rows, w);
     double tau[ORDER], own_tau[ORDER + BLOCK] = {0};
     int stock_info;
     OK(hoist_qr(ours.held.dense, tau));

@@ -157,13 +157,14 @@ static void devices_have_names(void)
     CHECK(!device_has_name(&device, "GPU-1a2c", 8) && !device_has_name(&device, ",1", 0));
 }
 
-int main(void)
+static const struct plain_test tests[] = {
+    TEST(forty_ranks_on_four_gpus),    TEST(any_count_of_ranks_is_spread_evenly),
+    TEST(ranks_keep_to_what_they_see), TEST(sub_communicators_land_on_different_gpus),
+    TEST(devices_have_names),          {0}};
+static const struct suite all[] = {{"binding", tests}, {0}};
+
+int main(int argc, char **argv)
 {
-    forty_ranks_on_four_gpus();
-    any_count_of_ranks_is_spread_evenly();
-    ranks_keep_to_what_they_see();
-    sub_communicators_land_on_different_gpus();
-    devices_have_names();
-    free_scratch();
+    run_plain_tests(all, read_selection(argc - 1, argv + 1));
     return 0;
 }

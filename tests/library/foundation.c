@@ -1,4 +1,4 @@
-/* Usage: test_foundation OPTIONS_PAGE
+/* Usage: test_foundation OPTIONS_PAGE [TEST...] [--list]
  * Options, the pool, ring sizes and the checking mode, none of which needs MPI to be running. */
 #include "support.h"
 
@@ -62,10 +62,12 @@ static void options_are_parsed(void)
     FAILS(hoist_option_describe(hoist_option_count(), &option), HOIST_ERROR_ARGUMENT, "no option");
 }
 
-static void the_manual_matches_the_table(const char *path)
+static const char *options_page;
+
+static void the_manual_matches_the_table(void)
 {
     char *page = scratch(1 << 16, 1);
-    FILE *file = fopen(path, "r");
+    FILE *file = fopen(options_page, "r");
     CHECK(file);
     for (int c, length = 0; length + 1 < 1 << 16 && (c = fgetc(file)) != EOF;)
         if (c != '\\')
@@ -168,17 +170,26 @@ static void checking_mode_catches_misuse(void)
     OK(fault_report(&fault));
 }
 
-int main(int argc, char **argv)
+static void a_context_needs_mpi(void)
 {
-    CHECK(argc == 2);
-    the_manual_matches_the_table(argv[1]);
     hoist_context *context;
     FAILS(hoist_context_create(MPI_COMM_WORLD, NULL, &context), HOIST_ERROR_ARGUMENT,
           "not initialized");
-    options_are_parsed();
-    the_pool_keeps_its_books();
-    rings_shrink_to_fit();
-    checking_mode_catches_misuse();
-    free_scratch();
+}
+
+static const struct plain_test tests[] = {TEST(the_manual_matches_the_table),
+                                          TEST(a_context_needs_mpi),
+                                          TEST(options_are_parsed),
+                                          TEST(the_pool_keeps_its_books),
+                                          TEST(rings_shrink_to_fit),
+                                          TEST(checking_mode_catches_misuse),
+                                          {0}};
+static const struct suite all[] = {{"foundation", tests}, {0}};
+
+int main(int argc, char **argv)
+{
+    CHECK(argc >= 2);
+    options_page = argv[1];
+    run_plain_tests(all, read_selection(argc - 2, argv + 2));
     return 0;
 }

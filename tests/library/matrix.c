@@ -93,7 +93,7 @@ static hoist_csr fortran_part(const struct fixture *f, bool own)
 static void new_values_move_nothing_else(hoist_context *context)
 {
     struct fixture f = {context, untidy_model(500, 9, HOIST_F64), .type = HOIST_F64};
-    fixture_deal(&f);
+    fixture_distribute(&f);
     hoist_csr own = fortran_part(&f, true), others = fortran_part(&f, false);
     own.plus = &others;
     OK(hoist_matrix_create(context, f.type, &own, &f.matrix));
@@ -123,7 +123,7 @@ static void new_values_move_nothing_else(hoist_context *context)
 static void solve_from_device(hoist_context *context, int device)
 {
     struct fixture f = {context, model_grid((struct grid){9, 1, .twist = 0.3}), .type = HOIST_C64};
-    fixture_deal(&f);
+    fixture_distribute(&f);
     struct fault fault = {0};
     struct gpu gpu;
     struct gpu_queue pattern = {context->team.array_queue.backend, device, context->options.check,
@@ -198,7 +198,7 @@ static void bad_rows_are_named_on_every_rank(hoist_context *context)
 {
     static const int64_t bad_columns[] = {-1, 125, INT64_MAX, INT64_MIN};
     struct fixture f = {context, model_grid((struct grid){5, .wall = 1}), .type = HOIST_F32};
-    fixture_deal(&f);
+    fixture_distribute(&f);
     const int64_t at = f.model.starts[124], column = f.model.columns[at];
     hoist_csr csr = fixture_csr(&f);
     for (int i = 0; i < COUNT(bad_columns); i++) {

@@ -5,7 +5,7 @@
 static hoist_status round_trip(hoist_context *context, struct grid grid, const char *options)
 {
     struct fixture f = {context, model_grid(grid), .type = HOIST_F64};
-    fixture_deal(&f);
+    fixture_distribute(&f);
     const hoist_csr csr = fixture_csr(&f);
     const value *b = model_apply(&f.model, HOIST_NO_TRANSPOSE, random_vector(f.model.n, f.type));
     void *x = fixture_part(&f, b);

@@ -1,3 +1,4 @@
+/* Model systems, solvers and checks for the PETSc plug-in's tests. */
 #include "fixture.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+/* Distributes guarded arrays over a BLACS grid, and calls the drop-in or the stock routine on them.
+ */
 #include "fixture.h"
 
 #include <dlfcn.h>

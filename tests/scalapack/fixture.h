@@ -43,7 +43,7 @@ const char *pick_letter(const char *letters);
 struct placement anywhere(const struct setting *s);
 /* On the corner of a square block. */
 struct placement on_a_corner(const struct setting *s);
-/* With the rows dealt as in `a`, from another offset. */
+/* With the rows distributed as in `a`, from another offset. */
 struct placement beside(const struct setting *s, struct placement a);
 
 /* Every entry of the array outside the sub-matrix is NaN. */

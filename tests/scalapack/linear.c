@@ -113,7 +113,7 @@ static void pose_reflections(struct problem *p, enum routine routine)
     struct placement place = anywhere(s);
     int e[2];
     pick_extents(s, 2, e);
-    /* A wide matrix's columns must be dealt like B's rows. */
+    /* A wide matrix's columns must be distributed like B's rows. */
     if (routine == GELS && e[0] < e[1]) {
         place.block[1] = place.block[0];
         place.first[1] = place.first[0];

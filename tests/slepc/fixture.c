@@ -1,3 +1,4 @@
+/* Model pencils, spectra and checks for the EPS tests. */
 #include "fixture.h"
 
 #include <stdlib.h>

@@ -14,7 +14,7 @@ static bool holds_rows(enum distribution distribution, int rank, int size)
                                                  : size / 2);
 }
 
-void fixture_deal(struct fixture *f)
+void fixture_distribute(struct fixture *f)
 {
     const int64_t block = larger(f->block, 1), blocks = f->model.n / block;
     const int64_t entries = f->model.starts[f->model.n];
@@ -47,7 +47,7 @@ hoist_csr fixture_csr(const struct fixture *f)
 
 void fixture_open(struct fixture *f)
 {
-    fixture_deal(f);
+    fixture_distribute(f);
     const hoist_csr csr = fixture_csr(f);
     OK(hoist_matrix_create(f->context, f->type, &csr, &f->matrix));
 }

@@ -21,7 +21,7 @@ struct fixture {
 };
 
 /* Distributes the rows, and rounds the model's entries to the type. */
-void fixture_deal(struct fixture *f);
+void fixture_distribute(struct fixture *f);
 hoist_csr fixture_csr(const struct fixture *f);
 /* Distributes the rows, and creates the matrix. */
 void fixture_open(struct fixture *f);

@@ -1,3 +1,4 @@
+/* Wraps the heap functions and the back end, to count what is live and to inject failures. */
 #include "spy.h"
 
 #include <errno.h>
