@@ -168,7 +168,7 @@ static void redistribution_goes_in_chunks(hoist_context *job)
     hoist_context *context;
     OK(hoist_context_create(job->comm, context_options("check=0"), &context));
     const int64_t whole = traced_product(context, ORDER, 0).copy_entries;
-    context->owners->gpu.tuning.dense.chunk_bytes = ORDER * ORDER * (int64_t)sizeof(double) / 4;
+    context->owners->gpu.tuning.dense.chunk_bytes = (int64_t)sizeof(double) * ORDER * ORDER / 4;
     CHECK(whole > 0 && traced_product(context, ORDER, 0).copy_entries >= 4 * whole);
     trace_stop(&context->owners->gpu);
     OK(hoist_context_destroy(context));
