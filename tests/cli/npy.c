@@ -133,7 +133,7 @@ static void check_shapes(void)
 {
     /* The long ones take several tiles in each direction. */
     static const int shapes[][2] = {{0, 3}, {3, 0}, {2, 5}, {200000, 1}, {50, 4100}, {12400, 17}};
-    for (size_t i = 0; i < 2 * COUNT(shapes); i++)
+    for (int i = 0; i < 2 * COUNT(shapes); i++)
         check_places(shapes[i / 2][0], shapes[i / 2][1], i % 2);
 }
 

@@ -3,6 +3,7 @@
 # script. The files `out` and `err` hold what the latest command printed, and $output holds both.
 set -euo pipefail
 export LC_ALL=C
+# shellcheck disable=SC2034 # The tests use it.
 here=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
