@@ -34,6 +34,11 @@ function(hoist_add_output_test name pattern)
   hoist_add_test(${name} ${PROJECT_SOURCE_DIR}/tests/support/prints.sh ${pattern} ${ARGN})
 endfunction()
 
+# Marks tests whose command is a PETSc program. It exits with its error code, and 77 is PETSC_ERR_PLIB.
+function(hoist_mark_never_skipped)
+  set_property(TEST ${ARGN} PROPERTY SKIP_RETURN_CODE)
+endfunction()
+
 # Marks long jobs that package Hoist, or that repeat what others cover at another size, or in another build or team. They
 # are left out of `scripts/test` unless it is given --all.
 function(hoist_mark_slow)

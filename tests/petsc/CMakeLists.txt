@@ -69,6 +69,7 @@ if(default MATCHES real-double)
   hoist_add_test(petsc.overlap_benchmark ${PROJECT_SOURCE_DIR}/tests/launch 2
                  $<TARGET_FILE:hoist_command> run $<TARGET_FILE:bench_overlap> -n 12 -steps 1
                  -ksp_type hoist -pc_type hoist -hoist_team_size 2)
+  hoist_mark_never_skipped(petsc.overlap_example petsc.overlap_benchmark)
   if(TARGET example_two_phase)
     add_petsc_test(two_phase two_phase.sh $<TARGET_FILE:example_two_phase>
                    $<TARGET_FILE:example_two_phase_overlap>)

@@ -353,6 +353,7 @@ static PetscErrorCode routes_through_the_host(void)
     PetscFunctionReturn(0);
 }
 
+/* PetscCall would exit with the error code, and PETSC_ERR_PLIB equals SKIPPED. */
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
@@ -377,10 +378,10 @@ int main(int argc, char **argv)
     int status = 1;
 
     PETSC_MPI_THREAD_REQUIRED = MPI_THREAD_MULTIPLE;
-    PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
+    CHECK(PetscInitialize(&argc, &argv, NULL, NULL) == 0);
     PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
     PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-    PetscCall(run_cuda_cases(cases, read_selection(argc - 1, argv + 1), &status));
-    PetscCall(PetscFinalize());
+    CHECK(run_cuda_cases(cases, read_selection(argc - 1, argv + 1), &status) == 0);
+    CHECK(PetscFinalize() == 0);
     return status;
 }

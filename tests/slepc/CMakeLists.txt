@@ -47,6 +47,7 @@ endif()
 
 hoist_add_test(slepc.benchmark ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:hoist_command> run
                $<TARGET_FILE:bench_slepc> -n 100 -eps_type hoist)
+hoist_mark_never_skipped(slepc.benchmark)
 
 add_executable(slepc_late late.c)
 target_link_libraries(slepc_late PRIVATE Petsc::${default} ${CMAKE_DL_LIBS})

@@ -103,6 +103,7 @@ static PetscErrorCode asymmetry_is_found(void)
     PetscFunctionReturn(0);
 }
 
+/* PetscCall would exit with the error code, and PETSC_ERR_PLIB equals SKIPPED. */
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
@@ -112,8 +113,8 @@ int main(int argc, char **argv)
     };
     int status = 1;
 
-    PetscCall(SlepcInitialize(&argc, &argv, NULL, NULL));
-    PetscCall(run_cuda_cases(cases, read_selection(argc - 1, argv + 1), &status));
-    PetscCall(SlepcFinalize());
+    CHECK(SlepcInitialize(&argc, &argv, NULL, NULL) == 0);
+    CHECK(run_cuda_cases(cases, read_selection(argc - 1, argv + 1), &status) == 0);
+    CHECK(SlepcFinalize() == 0);
     return status;
 }
