@@ -1,4 +1,5 @@
-/* A batched call whose arguments are sound, and the two ways to run it. */
+/* A batched call whose arguments have been checked, and the two ways to run it. As in the public
+ * API, a member is one problem of a batch. */
 #ifndef HOIST_BATCH_JOB_H
 #define HOIST_BATCH_JOB_H
 

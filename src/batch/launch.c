@@ -1,6 +1,7 @@
-/* Which kernels run a batch. The members' own sizes may be on the device, where the host cannot
- * sort them without waiting. So every class of size that the bounds allow gets a launch, and its
- * crews pass over the members of the other classes. */
+/* Chooses and launches the kernels of a batch. Members fall into size classes by their footprint,
+ * the shared memory that they need. Their sizes may be on the device, where the host cannot sort
+ * them without waiting. So every class that the batch's bounds allow gets a launch, whose thread
+ * blocks skip the members of the other classes. */
 #include "batch/job.h"
 
 #include "gpu/blas.h"
@@ -71,7 +72,8 @@ static void find_greatest_needs(const struct batch_job *job, int64_t *largest, i
     }
 }
 
-/* The largest members go first, so that the small ones fill the gaps. */
+/* Class -1 has the members that do not fit shared memory. The largest go first, so that the small
+ * ones fill the gaps. */
 static void launch_blocks(hoist_queue *queue, const struct batch_job *job)
 {
     const struct batch_tuning *tuning = &queue->gpu.tuning.batch;

@@ -1,12 +1,12 @@
-/* Batches in host memory. Runs of members are packed into one of two pinned slots, and each slot
- * has a twin on the device. While the device works on one run, the host unpacks the one before and
- * packs and uploads the next. A packed batch keeps its kind, without the padding. */
+/* Batches in host memory, by double buffering. Sub-batches are packed into one of two pinned slots,
+ * each with a copy on the device. While the device works on one sub-batch, the host unpacks the one
+ * before, and packs and uploads the next. A packed batch keeps its kind, without the padding. */
 #include "batch/job.h"
 
 #include <string.h>
 
-/* In checking mode slots are tiny, so that small tests have many runs. Each array in a slot starts
- * at a multiple of ALIGNMENT. */
+/* In checking mode slots are tiny, so that small tests have many sub-batches. Each array in a slot
+ * starts at a multiple of ALIGNMENT. */
 enum { CHECKING_SLOT = 8192, ALIGNMENT = 16, ARRAYS = 5 * BATCH_OPERANDS + 2 };
 
 struct slot {
@@ -15,7 +15,8 @@ struct slot {
     int64_t first, count; /* the members in it */
 };
 
-/* A walk through a slot, which copies in or out. */
+/* One pass over a slot's arrays, which packs them if `in`, and otherwise unpacks the results. The
+ * same code does both, so the layouts agree. */
 struct walk {
     const struct batch_job *job;
     const struct slot *slot;
@@ -52,7 +53,8 @@ static void *begin_array(struct walk *w)
     return w->slot->device + w->at;
 }
 
-/* Passes `count` runs of the caller's, which lie a pitch apart. Only `written` ones come back. */
+/* Packs or unpacks `count` runs of `bytes`, which lie a pitch apart in the caller's array. Only
+ * `written` ones are unpacked. */
 static void pass_runs(struct walk *w, void *array, int64_t bytes, int64_t pitch, int64_t count,
                       bool written)
 {

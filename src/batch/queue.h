@@ -1,4 +1,4 @@
-/* What lies behind a hoist_queue, and the frame and checks of the calls on it. */
+/* What lies behind a hoist_queue, and the entry, exit and checks that all calls on it share. */
 #ifndef HOIST_BATCH_QUEUE_H
 #define HOIST_BATCH_QUEUE_H
 

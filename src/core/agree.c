@@ -1,3 +1,4 @@
+/* Agreement costs one MPI_Allreduce, and one MPI_Bcast of the message if any rank has a fault. */
 #include "core/agree.h"
 
 void fault_disagreement(struct fault *fault, struct consensus consensus)

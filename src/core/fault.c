@@ -1,3 +1,4 @@
+/* Formats faults, and keeps each thread's last message for hoist_error_message. */
 #include "core/fault.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* Parses, checks, hashes and describes the options of option_table.h. */
 #include "core/options.h"
 
 #include "core/hash.h"

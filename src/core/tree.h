@@ -1,4 +1,5 @@
-/* An ordered set whose nodes lie inside their owners, so that no change can fail. */
+/* An intrusive ordered set. Its nodes lie inside the caller's structs, so no change allocates or
+ * can fail. */
 #ifndef HOIST_CORE_TREE_H
 #define HOIST_CORE_TREE_H
 
@@ -10,7 +11,8 @@ struct tree_key {
     uint64_t major, minor;
 };
 
-/* A tree is a pointer to its root, or NULL. A node is the first member of its owner. */
+/* A tree is a pointer to its root, or NULL. A node is the first field of the struct that contains
+ * it. */
 struct tree_node {
     struct tree_key key;
     struct tree_node *children[2];

@@ -1,3 +1,4 @@
+/* The library's version, which the build defines. */
 #include <hoist/base.h>
 
 const char *hoist_version(void)

@@ -21,13 +21,14 @@ struct gpu_device {
     char pci[24];
 };
 
+/* An ordered queue of work on one device: a CUDA stream, or the host's imitation of one. */
 struct gpu_queue {
     const struct gpu_backend *backend;
     int device;
     bool checking;
     bool high_priority;  /* its kernels go ahead of other queues' */
-    bool blocking_waits; /* waits for it leave the core free, and may end a little late */
-    bool wraps_stream;   /* it runs on `borrowed`, a stream of the caller's */
+    bool blocking_waits; /* waits sleep instead of spinning, and may end a little late */
+    bool wraps_stream;   /* it runs on `wrapped_stream`, which is the caller's */
     void *wrapped_stream;
     int64_t shared_limit; /* the option chip_limit: the most shared memory for a block, or 0 */
     struct fault *fault;
@@ -54,7 +55,7 @@ struct gpu_runtime {
     void (*synchronize)(struct gpu_queue *queue);
     /* The vendor's handle for the queue, if there is one. It needs no selection. */
     void *(*stream)(const struct gpu_queue *queue);
-    /* The most memory that a crew of threads can share. */
+    /* The most dynamic shared memory that a thread block can have. */
     int64_t (*shared_bytes)(const struct gpu_queue *queue);
 
     /* Returns NULL, and sets no fault, when the device is full. */
@@ -66,7 +67,8 @@ struct gpu_runtime {
     void (*unpin)(struct gpu_queue *queue, void *memory);
     void (*copy)(struct gpu_queue *queue, void *to, const void *from, int64_t bytes,
                  enum gpu_direction direction);
-    /* Copies `count` runs of `bytes`, which lie a pitch apart on each side. */
+    /* As cudaMemcpy2DAsync: copies `count` runs of `bytes`, which lie a pitch apart on each
+     * side. */
     void (*copy_2d)(struct gpu_queue *queue, void *to, int64_t to_pitch, const void *from,
                     int64_t from_pitch, int64_t bytes, int64_t count, enum gpu_direction direction);
     void (*fill)(struct gpu_queue *queue, void *to, int byte, int64_t bytes);
@@ -76,7 +78,7 @@ struct gpu_runtime {
     void (*event_record)(struct gpu_queue *queue, struct gpu_event *event);
     /* Whether the work before the event has ended; with `wait`, blocks until it has. */
     bool (*event_done)(struct gpu_queue *queue, struct gpu_event *event, bool wait);
-    /* Holds back the queue's later work until then. */
+    /* As cudaStreamWaitEvent: the queue's later work waits for the event. */
     void (*event_follow)(struct gpu_queue *queue, struct gpu_event *event);
 
     /* Opens and closes a named range for profilers. */

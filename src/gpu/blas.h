@@ -58,15 +58,16 @@ struct gpu_blas {
     void (*prepare)(struct gpu_queue *queue);
 };
 
-/* A back end is quickest with real triangles up to this order, and strips of this width. */
+/* A back end has kernels of its own for real triangular solves up to this order, and for inner
+ * panels of this width. Both are sizes of arrays in those kernels. */
 enum { SMALL_TRIANGLE = 128, INNER_PANEL_WIDTH = 32 };
 
-/* LU and QR of a real block with no more columns than rows, one strip at a time. */
+/* LU and QR of a real panel with no more columns than rows, one inner panel at a time. */
 struct gpu_panel_factorization {
     int64_t (*most_rows)(struct gpu_queue *queue, hoist_type type, enum factorization kind);
     /* Factors up to INNER_PANEL_WIDTH columns from the diagonal entry `first` on, and writes their
-     * part of the list. LU swaps whole rows of the block, and keeps the first zero pivot in info. A
-     * block's strips come in order, with the same space. */
+     * pivots or tau. LU swaps whole rows of the panel, and keeps the first zero pivot in info. A
+     * panel's inner panels come in order, with the same space. */
     void (*factor)(struct gpu_queue *queue, hoist_type type, enum factorization kind,
                    struct block a, int64_t first, struct factor_space space);
     int64_t workspace_bytes;

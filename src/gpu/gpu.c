@@ -1,3 +1,4 @@
+/* Opens and closes a device's three queues and two pools. */
 #include "gpu/gpu.h"
 
 void gpu_start(struct gpu *gpu, const struct gpu_queue *pattern, int64_t memory_limit)

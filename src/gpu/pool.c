@@ -1,13 +1,14 @@
-/* Chunks from the back end are cut into blocks by best fit, and free neighbours merge again. Small
- * blocks have chunks of their own, so that they never hold down a large one. In checking mode each
- * block is a chunk of its exact size, which lets sanitizers see overruns. Under a limit no chunk
- * is rounded up, so a routine that has counted its bytes gets them. Taking and giving search only
- * the free blocks, through a tree; those in use cost no time.
+/* A caching allocator with best fit and coalescing. Chunks come from the back end and are split
+ * into blocks; free neighbours merge again. Small blocks have chunks of their own, so that they
+ * never keep a large one allocated. In checking mode each block is a chunk of its exact size, which
+ * lets sanitizers see overruns. Under a limit no chunk is rounded up, so a routine that has counted
+ * its bytes gets them. Only free blocks are in the search tree.
  *
- * Chunks go back only when a new one is needed, so work that fits never waits for the device's
- * allocator. A round is the calls that set up and solve one problem, and counts only if it
- * allocates. A chunk is outgrown if it has lain idle since before the last round, which spares two
- * problems that alternate, and if the pool holds well over the most that was ever in use. */
+ * Chunks are released only when a new one is needed, so work that fits never waits for the device's
+ * allocator. An epoch is the calls that set up and solve one problem, and counts only if it
+ * allocates. A chunk is outgrown if it has been idle since before the last epoch, which spares two
+ * problems that alternate, and if the pool would hold over 1.5 times the most that was ever in
+ * use. */
 #include "gpu/pool.h"
 
 #include <stdlib.h>
@@ -65,7 +66,7 @@ void pool_trim(struct pool *pool)
     pool->most_used = pool->used;
 }
 
-/* Makes room for a new chunk, those that have been idle longest first. */
+/* Releases outgrown chunks before one of `bytes` is added, those idle longest first. */
 static void release_outgrown(struct pool *pool, int64_t bytes)
 {
     const int64_t need = larger(pool->most_used, pool->used + bytes);
@@ -77,7 +78,7 @@ static void release_outgrown(struct pool *pool, int64_t bytes)
     }
 }
 
-/* A round ends when objects have been destroyed, or when a call that allocated, and kept nothing,
+/* An epoch ends when objects have been destroyed, or when a call that allocated, and kept nothing,
  * is made again. */
 void pool_begin_call(struct pool *pool, const char *name)
 {

@@ -8,7 +8,7 @@
 #include "core/tree.h"
 #include "gpu/queue.h"
 
-/* Only `address` is for the taker. */
+/* A part of a chunk, which is one allocation from the back end. Callers use only `address`. */
 struct pool_block {
     struct tree_node node; /* while it is free */
     char *address;

@@ -1,3 +1,4 @@
+/* Queue operations, each of which checks the fault and then calls the back end. */
 #include "gpu/queue.h"
 
 #include <stdatomic.h>
@@ -68,7 +69,7 @@ void gpu_upload(struct gpu_queue *queue, void *to, const void *from, int64_t byt
 
 void gpu_download(struct gpu_queue *queue, void *to, const void *from, int64_t bytes)
 {
-    /* A copy to memory that is not pinned would wait for earlier work awake. */
+    /* A copy to pageable memory would spin until earlier work has ended. */
     if (queue->blocking_waits)
         gpu_synchronize(queue);
     gpu_copy(queue, to, from, bytes, GPU_DOWNLOAD);

@@ -1,29 +1,31 @@
-/* The tables of kernels, one per scalar type, and the macros that launch them.
+/* The kinds of kernel, and the macros that launch them. Each family in kernels/ has a table of
+ * launchers for each scalar type. A kernel's body is written once, and each back end wraps it.
  *
  * Each kernel NAME has a struct NAME_args. Its pointers, all to device memory, come first, then
  * `n`, the number of items, then plain values; the checking mode relies on that order. A family's
  * header lists its kernels in these kinds:
  *
- *   EACH(name)        calls the body once for each item, in any order;
- *   ROWS(name)        gives each item a group of `lanes` threads, one on the host, so that they
- *                     read a row of a sparse matrix together. The groups of a warp go in step:
- *                     each reaches the same group operations, unless all its lanes have returned;
- *   SUM(name, most)   also adds up what the body puts in `most` numbers, in an order fixed by n,
- *                     and stores the first `sum_count` of them in `sums`;
- *   THREAD_BLOCK(name)        gives each item a crew: BLOCK_THREADS threads that share a struct
- * NAME_memory; BATCH(name)       starts crews whose number, size and shared memory are in the
- * arguments; GROUP(name)       has threads work together, so each back end drives it in its own
- * way.
+ *   EACH(name)          one thread for each item, in any order;
+ *   ROWS(name)          a group of `lanes` neighbouring lanes of a warp for each item, as in a
+ *                       CSR-vector kernel. The groups of a warp run in lockstep: each reaches the
+ *                       same group operations, unless all its lanes have returned;
+ *   SUM(name, most)     as EACH, with a reduction of `most` numbers in an order fixed by n. The
+ *                       first `sum_count` of them go to `sums`;
+ *   THREAD_BLOCK(name)  a block of BLOCK_THREADS threads for each item, with a struct NAME_memory
+ *                       in shared memory;
+ *   BATCH(name)         thread blocks whose number, size and shared memory are in the arguments;
+ *   CUSTOM(name)        launched by code of each back end's own.
  *
- * A crew's body is a series of rounds. Each calls functions for the numbers below a count, in any
- * order, and then all threads wait. No call may touch what another of its round writes.
+ * A thread block's body is a series of phases. A phase is a parallel loop over the indices below a
+ * count, followed by __syncthreads(). No call may touch what another of its phase writes, so the
+ * host can run them one after the other. On the host a group has one lane.
  *
- *   PHASE(f, x, count)        f(x, number)
- *   LANE_PHASE(f, x, count)   f(x, number, lane) for each of LANES lanes
- *   GROUP_PHASE(f, x, count)  f(x, number, group), on a warp or on the host's group of one lane
+ *   PHASE(f, x, count)        f(x, index), on one thread
+ *   LANE_PHASE(f, x, count)   f(x, index, lane), on each of LANES lanes
+ *   GROUP_PHASE(f, x, count)  f(x, index, group), on a whole warp
  *   REDUCE_PHASE(part, join, finish, x, count)
- *                             joins the lanes' part(x, number, lane) in a fixed order, and then
- *                             calls finish(x, number, lane, joined) */
+ *                             reduces the LANES values part(x, index, lane) by `join`, in a fixed
+ *                             order, and then calls finish(x, index, lane, result) on each lane */
 #ifndef HOIST_GPU_RUN_H
 #define HOIST_GPU_RUN_H
 

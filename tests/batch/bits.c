@@ -111,7 +111,7 @@ static void thread_order_in_shared_memory(hoist_queue *queue, enum routine routi
         compare_modes(routine, type, small[i]);
 }
 
-/* These members fit the chip only without the checking mode. */
+/* These members fit shared memory only without the checking mode. */
 static void thread_order_in_either_memory(hoist_queue *queue, enum routine routine, hoist_type type)
 {
     (void)queue;

@@ -30,7 +30,7 @@ static hoist_queue_state solve_on(hoist_queue *worker, hoist_queue *queue, const
     return after;
 }
 
-/* With such bounds a routine cannot count on keeping even a member's vectors on chip. */
+/* With such bounds a routine cannot count on keeping even a member's vectors in shared memory. */
 static struct placement loosely_bounded(int64_t excess)
 {
     struct placement placement = placed(ON_DEVICE, HOIST_POINTERS);

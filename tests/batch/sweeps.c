@@ -95,7 +95,7 @@ static void members_of_differing_sizes(hoist_queue *queue, enum routine routine,
     }
 }
 
-/* Their vectors do not fit the chip, and there are more of them than workspace is made for. */
+/* Their vectors do not fit shared memory, and there are more of them than workspace is made for. */
 static void many_members_under_huge_bounds(hoist_queue *queue, enum routine routine,
                                            hoist_type type)
 {

@@ -13,7 +13,7 @@ extern "C" {
 /* A reduction runs on at most this many blocks, and gives at most this many numbers. */
 enum { SUM_BLOCKS = 2048, SUM_NUMBERS = 8 };
 
-/* Device memory where the blocks of a reduction meet. */
+/* Device memory for the blocks' partial sums, and the count of blocks that have stored theirs. */
 struct cuda_sum_space {
     struct number partial[SUM_NUMBERS][SUM_BLOCKS];
     unsigned finished;
@@ -31,8 +31,8 @@ static inline struct cuda_queue *cuda_state(const struct gpu_queue *queue)
     return (struct cuda_queue *)queue->state;
 }
 
-/* Every card allows a block the least. Kernels that take all they can keep some for fixed
- * variables. */
+/* Every card allows a block LEAST_SHARED_BYTES. A kernel that takes all the dynamic shared memory
+ * it can leaves FIXED_SHARED_BYTES for its static variables. */
 enum { LEAST_SHARED_BYTES = 48 << 10, FIXED_SHARED_BYTES = 1024 };
 
 static inline int64_t cuda_shared_bytes(const struct gpu_queue *queue)

@@ -158,7 +158,7 @@ struct blas_call {
     char side, triangle, diagonal;
     enum factorization kind;
     struct factor_space space;
-    int first; /* of a strip */
+    int first; /* the first column of an inner panel */
 };
 
 static void run_multiply(const void *arguments)
@@ -296,6 +296,7 @@ static void factor(struct gpu_queue *queue, hoist_type type, enum factorization 
 const struct gpu_blas host_blas = {multiply, multiply_strided, solve,
                                    factor,   factor_bytes,     prepare};
 
+/* getrf or geqrf on the inner panel. LU then applies its row swaps to the columns on both sides. */
 static void run_inner_panel(const void *arguments)
 {
     const struct blas_call *call = arguments;

@@ -1,8 +1,8 @@
-/* Queues of the checking mode, which take the liberties that a card's streams may take.
+/* Queues of the checking mode, which delay work as CUDA streams may.
  *
- * A queue alternates, by a seeded draw, between spells in which it runs each operation at once and
- * spells in which it runs nothing until something waits for it. So work that lacks an event or a
- * wait runs in the wrong order here too, and does so the same way on every run. */
+ * A queue alternates, by a seeded random draw, between periods in which it runs each operation at
+ * once and periods in which it runs nothing until something waits for it. So work that lacks an
+ * event or a wait runs in the wrong order here too, and does so the same way on every run. */
 #include "gpu/host/host.h"
 
 #include <pthread.h>
@@ -20,17 +20,17 @@ struct operation {
 struct deferred_queue {
     struct operation *head, **tail;
     int64_t submitted, finished;
-    int references; /* the queue's, and one for each mark */
+    int references; /* the queue's, and one for each position */
     uint64_t random;
     bool eager;
 };
 
 static _Thread_local uint64_t queues_opened;
 
-/* A wait may run the work of another thread's queue, so all backlogs share one lock. */
+/* A wait may run the work of another thread's queue, so all queues share one lock. */
 static pthread_mutex_t deferred_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
-/* Returns false, without locking, if there is no backlog. */
+/* Returns false, without locking, for NULL. */
 static bool lock(const struct deferred_queue *deferred)
 {
     if (deferred)

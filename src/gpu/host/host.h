@@ -19,7 +19,8 @@ bool host_resolve(struct gpu_queue *queue, const char *operation, void *pointers
 typedef void host_function(const void *arguments);
 void host_submit(struct gpu_queue *queue, host_function *run, const void *arguments, size_t bytes);
 
-/* A checking queue's unfinished operations, and a place among them. Backlogs may be NULL. */
+/* A checking queue's unfinished operations, and a position among them. Outside the checking mode
+ * the pointer is NULL, which all these functions accept. */
 struct deferred_queue;
 struct deferred_position {
     struct deferred_queue *queue;
@@ -33,13 +34,13 @@ static inline struct deferred_queue *host_deferred(const struct gpu_queue *queue
 
 /* Each of these three results holds a reference, which deferred_release gives up. */
 struct deferred_queue *deferred_create(void);
-struct deferred_position deferred_tail(struct deferred_queue *queue);
+struct deferred_position deferred_tail(struct deferred_queue *deferred);
 struct deferred_position deferred_share(struct deferred_position position);
-void deferred_release(struct deferred_queue *queue);
+void deferred_release(struct deferred_queue *deferred);
 
-/* Runs operations towards the mark, and returns whether it is reached. */
+/* Runs at most `most_steps` operations towards the position, and returns whether it is reached. */
 bool deferred_run_to(struct deferred_position position, int64_t most_steps);
-void deferred_finish(struct deferred_queue *queue);
+void deferred_finish(struct deferred_queue *deferred);
 
 /* Memory aligned to 256 bytes, at its real address, or NULL. */
 void *host_allocate(int64_t bytes, bool checking);

@@ -108,7 +108,8 @@ static void *stream(const struct gpu_queue *queue)
     return NULL;
 }
 
-/* The checking mode has little, so that small tests also work in place. */
+/* The checking mode has little shared memory, so that small tests also reach the in-place
+ * kernels. */
 static int64_t shared_bytes(const struct gpu_queue *queue)
 {
     return queue->checking ? HOST_SHARED_BYTES / 4 : HOST_SHARED_BYTES;

@@ -1,5 +1,5 @@
-/* The host back end's thresholds, which are the H100's, so that tests take the same paths on both.
- */
+/* The host back end's thresholds. They are the H100's, so that tests take the same paths on both
+ * back ends. */
 #include "gpu/blas.h"
 #include "gpu/host/host.h"
 

@@ -1,4 +1,5 @@
-// What kernel bodies need of CUDA: the scalar type, loads, atomics and groups of lanes.
+// What kernel bodies need of CUDA: the scalar type, streaming loads, atomics, operations on groups
+// of lanes, and the phases of run.h.
 #pragma once
 
 #include "gpu/cuda/device/intrinsics.cuh"
@@ -87,13 +88,14 @@ BODY float load_float_once(const float *from)
     return __ldcs(from);
 }
 
-// The word only grows, so a stale look at it costs at most a needless atomic.
+// *word = max(*word, value). The word only grows, so a stale read costs at most a needless atomic.
 BODY void atomic_max(int64_t *word, int64_t value)
 {
     if (value > *word && value > *static_cast<volatile int64_t *>(word))
         atomicMax(reinterpret_cast<long long *>(word), static_cast<long long>(value));
 }
 
+// Returns the old value.
 BODY int64_t atomic_increment(int64_t *counter)
 {
     return atomicAdd(reinterpret_cast<unsigned long long *>(counter), 1ULL);
@@ -104,11 +106,12 @@ BODY uint32_t count_bits(uint32_t bits)
     return __popc(bits);
 }
 
-// Neighbouring lanes of a warp. Where `size` is a constant, its tests fold away.
+// A power of two of neighbouring lanes of a warp, like a cooperative groups tile. Where `size` is a
+// constant, its tests fold away.
 struct group {
     int lane, size;
     unsigned mask; // the lanes that wait for each other
-    int shift;
+    int shift;     // the group's first lane in the warp
 };
 
 BODY group make_group(int size)
@@ -117,15 +120,15 @@ BODY group make_group(int size)
     return {lane, size, WHOLE_WARP >> (WARP - size) << shift, shift};
 }
 
-// A group that goes in step with the rest of its warp. Groups with masks of their own would take
-// turns at every shuffle.
+// A group in lockstep with the rest of its warp. Groups with masks of their own would be serialized
+// at every shuffle.
 BODY group make_group_in_step(int size)
 {
     const int lane = threadIdx.x & (size - 1);
     return {lane, size, WHOLE_WARP, static_cast<int>(threadIdx.x % WARP) - lane};
 }
 
-// Whether any lane says yes, of all that go in step with the group.
+// Whether `yes` holds on any lane that is in lockstep with the group.
 BODY bool warp_any(group g, bool yes)
 {
     return g.size > 1 ? __any_sync(g.mask, yes) : yes;
@@ -137,12 +140,13 @@ BODY void group_sync(group g)
         __syncwarp(g.mask);
 }
 
-// One bit for each lane that says yes.
+// The ballot of the group: one bit for each lane on which `yes` holds.
 BODY uint32_t group_vote(group g, bool yes)
 {
     return g.size > 1 ? __ballot_sync(g.mask, yes) >> g.shift & WHOLE_WARP >> (WARP - g.size) : yes;
 }
 
+// The sum over the group, on every lane, by a butterfly of shuffles.
 template <typename T> BODY T group_add(group g, T value)
 {
     for (int distance = g.size / 2; distance > 0; distance /= 2)
@@ -159,6 +163,7 @@ BODY uint32_t group_highest(group g, uint32_t value)
     return value;
 }
 
+// The value of one lane of the group.
 template <typename T> BODY T group_read(group g, T value, int lane)
 {
     return g.size > 1 ? __shfl_sync(g.mask, value, lane, g.size) : value;
@@ -172,7 +177,8 @@ BODY scalar group_read_scalar(group g, scalar value, int lane)
                        KERNEL_COMPLEX ? group_read(g, imaginary_part(value), lane) : 0);
 }
 
-// Lanes trade halves of their lists, which takes fewer shuffles than a sum for each value.
+// A reduce-scatter by recursive halving: lanes exchange halves of their lists, which takes fewer
+// shuffles than a reduction of each value.
 template <int Distance, int Half> BODY void fold_lists(group g, scalar *values)
 {
     const bool upper = g.lane & Distance;
@@ -206,7 +212,7 @@ BODY real group_largest(group g, real value)
     return value;
 }
 
-// Stores `value` if the word is empty, and returns what it held.
+// Compare-and-swap: stores `value` if the word is empty, and returns what it held.
 BODY int32_t group_claim(group, int32_t *word, int32_t empty, int32_t value)
 {
     const int32_t found = *static_cast<volatile int32_t *>(word);
@@ -223,38 +229,38 @@ BODY bool is_usable(const scalar *address)
     return address && reinterpret_cast<uintptr_t>(address) % alignof(scalar) == 0;
 }
 
-// A crew is a block, of whole warps. The two halves of a warp take different numbers.
+// A block has whole warps. In LANE_PHASE and REDUCE_PHASE each half of a warp takes one index.
 #define PHASE(function, argument, count)                                                           \
     do {                                                                                           \
-        for (int number = threadIdx.x; number < (count); number += blockDim.x)                     \
-            function(argument, number);                                                            \
+        for (int index = threadIdx.x; index < (count); index += blockDim.x)                        \
+            function(argument, index);                                                             \
         __syncthreads();                                                                           \
     } while (false)
 
 #define LANE_PHASE(function, argument, count)                                                      \
     do {                                                                                           \
-        for (int number = threadIdx.x / LANES; number < (count); number += blockDim.x / LANES)     \
-            function(argument, number, threadIdx.x % LANES);                                       \
+        for (int index = threadIdx.x / LANES; index < (count); index += blockDim.x / LANES)        \
+            function(argument, index, threadIdx.x % LANES);                                        \
         __syncthreads();                                                                           \
     } while (false)
 
 #define GROUP_PHASE(function, argument, count)                                                     \
     do {                                                                                           \
-        for (int number = threadIdx.x / WARP; number < (count); number += blockDim.x / WARP)       \
-            function(argument, number, make_group(WARP));                                          \
+        for (int index = threadIdx.x / WARP; index < (count); index += blockDim.x / WARP)          \
+            function(argument, index, make_group(WARP));                                           \
         __syncthreads();                                                                           \
     } while (false)
 
 #define REDUCE_PHASE(part, join, finish, argument, count)                                          \
     do {                                                                                           \
         const group lanes = make_group(LANES);                                                     \
-        for (int number = threadIdx.x / LANES; number < (count); number += blockDim.x / LANES) {   \
-            scalar joined = part(argument, number, lanes.lane);                                    \
+        for (int index = threadIdx.x / LANES; index < (count); index += blockDim.x / LANES) {      \
+            scalar joined = part(argument, index, lanes.lane);                                     \
             UNROLL                                                                                 \
             for (int distance = LANES / 2; distance > 0; distance /= 2)                            \
                 joined = join(joined, group_read_scalar(lanes, joined, lanes.lane ^ distance));    \
             group_sync(lanes);                                                                     \
-            finish(argument, number, lanes.lane, joined);                                          \
+            finish(argument, index, lanes.lane, joined);                                           \
         }                                                                                          \
         __syncthreads();                                                                           \
     } while (false)

@@ -1,4 +1,4 @@
-// What every kernel needs, whatever its scalar type.
+// Loop pragmas, warp constants and fast reciprocals, for kernels of any scalar type.
 #pragma once
 
 #define BODY [[maybe_unused]] __device__ __forceinline__

@@ -54,7 +54,8 @@ inline int spread_threads(const gpu_queue *queue, int64_t items)
     return items < BLOCK_THREADS / 2 * cuda_state(queue)->multiprocessors ? WARP : BLOCK_THREADS;
 }
 
-// A kernel must ask for more than 48 KB. Every call asks for the same, so threads cannot disagree.
+// A kernel must opt in to more than 48 KB. Every call sets the same limit, so host threads cannot
+// race.
 template <typename Kernel>
 void allow_all_shared_memory(gpu_queue *queue, const char *name, Kernel kernel)
 {

@@ -1,5 +1,5 @@
-// The instructions of compute capability 9 that the fused kernels use. Older cards compile them to
-// nothing, and never run those kernels.
+// FP64 mma.sync and cp.async, for compute capability 9. Older cards compile them to nothing, and
+// never run the kernels that use them.
 #pragma once
 
 // c += a b, for a 16 x 8 matrix a and an 8 x 8 matrix b that are spread over a warp. Lane 4 g + t

@@ -1,10 +1,12 @@
-// Applies a group of the chase's sweeps to vectors on the FP64 tensor cores, whatever the type.
+// The back-transformation of bulge chasing, X = H_1 H_2 ... X for a group of 2 b sweeps, on the
+// FP64 tensor cores, whatever the type. kernels/eigen/band.h gives the layout of the reflectors.
 //
-// A warp carries 16 real vectors, or both parts of 8 complex ones, down the matrix. It keeps the
-// 3 b rows that one step of the group touches in registers, transposed, as tiles of 8 rows; so each
-// entry is read and written once for 2 b sweeps. The step's reflectors come in bundles of 8, as
-// X^T -= (X^T conj V) U^T, which wastes only 8 / b of the flops on zeros. The rows of a tile lie in
-// the order 0 4 1 5 2 6 3 7, which makes a result of tensor_multiply its next left operand.
+// A warp takes 16 real vectors, or both parts of 8 complex ones, down the matrix. It keeps a window
+// of the 3 b rows that one step of the group touches in registers, transposed, as tiles of 8 rows;
+// so each entry is read and written once for 2 b sweeps. The step's reflectors are applied in
+// bundles of 8, each in the WY form I - U V^H, which wastes only 8 / b of the flops on zeros. The
+// rows of a tile lie in the order 0 4 1 5 2 6 3 7, which makes a result of tensor_multiply its next
+// left operand.
 #pragma once
 
 constexpr int BAND = WIDEST_BAND(sizeof(scalar)), PARTS = KERNEL_COMPLEX ? 2 : 1;
@@ -120,6 +122,7 @@ BODY void start_rows(const lane_share &share, int top, prefetched_rows *to)
 
 using sweep_window = double[WINDOW_TILES][4];
 
+// Moves the window b rows down.
 BODY void slide_window(sweep_window &window, const prefetched_rows *from)
 {
     UNROLLED_FOR (tile, 0, WINDOW_TILES - STEP_TILES)
@@ -143,6 +146,7 @@ BODY void store_rows(const lane_share &share, int top, const sweep_window &windo
                                 static_cast<real>(window[tile][(entry + 2) % 4]));
 }
 
+// c += a b, as one real product, or two for complex numbers.
 BODY void multiply_parts(double (&c)[4], const double (&a)[4], const double2 (&b)[PARTS][WARP])
 {
     tensor_multiply(c, a, b[0][threadIdx.x % WARP]);
@@ -150,6 +154,7 @@ BODY void multiply_parts(double (&c)[4], const double (&a)[4], const double2 (&b
         tensor_multiply(c, {-a[2], -a[3], a[0], a[1]}, b[PARTS - 1][threadIdx.x % WARP]);
 }
 
+// X^T -= (X^T conj V) U^T, for each bundle of the stage.
 BODY void apply_stage(sweep_window &window, int stage, const sweep_stage *from)
 {
     UNROLLED_FOR (bundle, 0, STAGE_BUNDLES) {
@@ -175,7 +180,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 1) apply_sweeps(const fused_swe
     sweep_window window = {};
     start_stage(a, 0, stages);
     start_rows(share, 0, prefetched);
-    // Two turns fill the window, and one more stores the last row.
+    // Two iterations fill the window, and one more stores the last row.
     for (int step = -2; step <= a.n; step++) {
         finish_copies();
         slide_window(window, prefetched);

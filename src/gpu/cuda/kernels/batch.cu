@@ -17,7 +17,9 @@ void launch_blocks(gpu_queue *queue, const char *name, void (*kernel)(batch_args
     launch(queue, name, kernel, a.launch.blocks, a.launch.threads, a.launch.shared_bytes, a);
 }
 
-// Such a routine gains too little from a third form to be worth compiling it.
+// Kernels are compiled for members in shared memory, and for members in place with scratch in
+// either memory. Only the eigensolver gains from a third form, with scratch known to be in shared
+// memory.
 constexpr bool uses_little_scratch(std::string_view name)
 {
     return name != "batched_eigh";

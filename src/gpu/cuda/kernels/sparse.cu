@@ -7,7 +7,7 @@ namespace
 
 #include "gpu/kernels/sparse/bodies.inc"
 
-// The GROUP kernels are launched by the code below.
+// The CUSTOM kernels are launched by the code below.
 #define DEFINED_BELOW(name)
 SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINED_BELOW)
 

@@ -10,7 +10,8 @@ __global__ void __launch_bounds__(BLOCK_THREADS) spgemm(const spgemm_args a)
 {
     extern __shared__ __align__(16) char shared[];
     const int64_t number = thread_number() / Lanes;
-    // On chip a table has one spare slot, which spreads neighbouring tables over the banks.
+    // In shared memory a table has one spare slot, which spreads neighbouring tables over the
+    // banks.
     const int64_t pitch = a.slots + InShared,
                   own = (InShared ? threadIdx.x / Lanes : number) * pitch;
     scalar *values =

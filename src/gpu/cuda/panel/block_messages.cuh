@@ -1,8 +1,10 @@
-// How the blocks of one kernel pass numbers to each other, without a barrier or a fence.
+// An all-gather among the thread blocks of one kernel, without a grid barrier or a fence. Like
+// NCCL's LL protocol, it puts a flag beside the data in each 8-byte store.
 //
-// Each half of a letter is written at once and carries the number of the turn, so a reader polls
-// until both halves have it. Turns alternate between two sets of boxes. A block can be only one
-// turn ahead of another, because it needs a letter from each to finish a turn.
+// A message is one double, in two 8-byte halves. Each half carries the number of the exchange, so a
+// reader polls until both have it. Exchanges alternate between two sets of slots. That is enough,
+// because a block needs a message from every other to finish an exchange, and so can be only one
+// exchange ahead.
 #pragma once
 
 using message = ulonglong2;
@@ -12,10 +14,11 @@ struct message_slots {
     message rows[2][MOST_BLOCKS][WARP];
 };
 
-// The low bits of the second half's tag are enough, which leaves room for a note.
+// The second half keeps only the low bits of the exchange's number, which leaves room for a
+// payload.
 constexpr int TAG_BITS = 12;
 constexpr unsigned TAG_MASK = (1U << TAG_BITS) - 1, LARGEST_PAYLOAD = ~0U >> TAG_BITS;
-static_assert(MOST_BLOCKS * MOST_THREADS < LARGEST_PAYLOAD, "a note can name any row");
+static_assert(MOST_BLOCKS * MOST_THREADS < LARGEST_PAYLOAD, "a payload can name any row");
 
 #if __CUDA_ARCH__ >= 700
 #define UNCACHED "relaxed.gpu"
@@ -58,9 +61,9 @@ BODY unsigned payload_in(message found)
     return static_cast<unsigned>(found.y) >> TAG_BITS;
 }
 
-// Waits for the letters of the blocks from `first` on that lie `step` apart, and calls
-// read(block, letter) for each in order. A block past the last stands for the last, so no load or
-// test needs a branch, and several loads are in flight at once.
+// Waits for the messages of the blocks first, first + step, ..., and calls read(block, message) for
+// each in order. A block past the last reads the last one's slot, so no load or test needs a
+// branch, and several loads are in flight at once.
 template <int AtOnce, typename Slot, typename Read>
 BODY void receive_from_all(unsigned exchange, int first, int step, Slot slot_of, Read read)
 {

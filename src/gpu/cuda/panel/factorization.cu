@@ -1,5 +1,6 @@
-// LU and QR of a tall strip of real columns, each in one kernel. The strip stays in the registers
-// of as many blocks as it takes, and those trade a few numbers for each column through the cache.
+// LU and QR of a tall inner panel of up to 32 real columns, each in one cooperative launch. The
+// rows are spread over as many thread blocks as it takes, and stay in registers, so the panel is
+// read and written once. For each column the blocks exchange a few numbers through the L2 cache.
 #include "gpu/blas.h"
 #include "gpu/cuda/cuda.h"
 
@@ -8,7 +9,7 @@ namespace
 
 #include "gpu/cuda/device/intrinsics.cuh"
 
-// Small blocks are quicker within, but more of them take longer to hear from.
+// Small blocks synchronize faster, but more of them make each exchange between blocks longer.
 constexpr int FEWEST_WARPS = 8, MOST_WARPS = 16, MOST_THREADS = MOST_WARPS * WARP,
               MOST_BLOCKS = 256, MOST_SMALL_BLOCKS = 64;
 static_assert(INNER_PANEL_WIDTH == WARP, "a lane stands for a column");
@@ -57,7 +58,7 @@ void launch_panel(gpu_queue *queue, factorization kind, block a, int64_t first, 
                           static_cast<int>(a.columns),
                           static_cast<int>(first),
                           static_cast<int>(smaller(INNER_PANEL_WIDTH, a.columns - first))};
-    // The size must not change between a block's strips, or a box long unused could be read.
+    // The block size must not change between inner panels, or a stale message could be read.
 
     const int warps = a.rows <= smaller(MOST_SMALL_BLOCKS, cuda_state(queue)->multiprocessors) *
                                     FEWEST_WARPS * WARP

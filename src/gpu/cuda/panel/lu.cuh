@@ -1,10 +1,12 @@
-// LU of a strip with partial pivoting. A thread holds a row and keeps track of its place, so no row
-// moves until the end. Its entries go round by one at each step, which keeps the current column in
-// the first register.
+// Unblocked right-looking LU with partial pivoting of an inner panel, as LAPACK's getf2. Each
+// column costs one exchange between the blocks.
+//
+// A thread holds a row and tracks its position under the swaps, so no row moves until the end. Its
+// registers rotate by one at each step, which keeps the current column in the first.
 #pragma once
 
-// A bid for the pivot: the bits of a magnitude, and a rank that prefers the first row, as LAPACK
-// does. A row that is a pivot already bids zeros.
+// A candidate for the pivot: the bits of its magnitude, and a rank that breaks ties towards the
+// first row, as LAPACK does. A row that is a pivot already has all zeros.
 struct alignas(16) candidate {
     unsigned high, low, rank;
 };
@@ -34,7 +36,8 @@ BODY unsigned warp_highest(unsigned value)
 #endif
 }
 
-// A bit for the first lane that makes the best bid. The high words nearly always decide.
+// A mask with the bit of the first lane that has the best candidate. The high words nearly always
+// decide.
 BODY unsigned warp_argmax(candidate own)
 {
     bool leads = own.high == warp_highest(own.high);
@@ -54,7 +57,7 @@ template <typename T> struct lu_memory {
     int pivots[WARP];
 };
 
-// One warp offers its block's best row to the others, and fetches the best of all.
+// One warp sends its block's best row to the other blocks, and fetches the best of all.
 template <typename T>
 BODY void choose_pivot(const panel_args<T> &s, lu_memory<T> &m, int j, candidate best,
                        const T (&row)[WARP], bool holds)
@@ -95,8 +98,8 @@ BODY void choose_pivot(const panel_args<T> &s, lu_memory<T> &m, int j, candidate
     m.pivot_row[lane] = lane < s.width - j ? static_cast<T>(number_in(found)) : 0;
 }
 
-// Gives the panel's other columns the strip's swaps, as one permutation. Lane i follows the row
-// that started i below the strip's top, and fetches pivot i if no lane follows that.
+// Applies the inner panel's swaps to the panel's other columns, as one permutation. Lane i tracks
+// the row that started at first + i, and fetches pivot row i if no lane tracks that.
 template <typename T> BODY void swap_other_columns(const panel_args<T> &s, const int *pivots)
 {
     constexpr int AT_ONCE = 4;
@@ -151,6 +154,7 @@ __global__ void __launch_bounds__(MOST_THREADS, sizeof(double) / sizeof(T))
         const candidate own = exists && place >= diagonal
                                   ? candidate_of(row[0], LARGEST_PAYLOAD - place)
                                   : candidate{};
+        // p = argmax |a(j:, j)|, over the warp, then the block, then the grid
         const bool leads = warp_argmax(own) >> lane & 1;
         if (leads)
             m.candidates[warp] = own;
@@ -162,9 +166,11 @@ __global__ void __launch_bounds__(MOST_THREADS, sizeof(double) / sizeof(T))
         const T pivot = m.pivot_row[0];
         first_zero = first_zero == 0 && pivot == 0 ? diagonal + 1 : first_zero;
         place = place == m.pivots[j] ? diagonal : place == diagonal ? m.pivots[j] : place;
+        // l_i = a_ij / a_jj
         const T finished = place > diagonal
                                ? row[0] * m.by_size.power * copysign(m.by_size.inverse, pivot)
                                : row[0];
+        // a(i, j+1:) -= l_i a(j, j+1:)
         const T factor = place > diagonal ? finished : 0;
         UNROLL
         for (int k = 1; k < WARP; k++)

@@ -1,8 +1,13 @@
-// Householder QR of a strip. A warp holds a square of it, each lane one column, so the products of
-// a column with all the others need no shuffles. Every block has a copy of the top square.
+// Unblocked Householder QR of an inner panel, as LAPACK's geqr2. Each column costs one exchange
+// between the blocks, which gives its norm and its products with the other columns together, or
+// three if it must be scaled.
+//
+// A warp holds 32 rows, each lane one column of them, so those products need no shuffles. Every
+// block has a copy of the top 32 rows in shared memory.
 #pragma once
 
-// Squares are turned this many rows at a time on their way to and from the registers.
+// A warp's rows are transposed through shared memory this many at a time, so that global accesses
+// coalesce.
 constexpr int TRANSPOSE_ROWS = 8;
 
 template <typename T> struct qr_memory {
@@ -13,12 +18,13 @@ template <typename T> struct qr_memory {
         } lists;
     } warps[MOST_WARPS];
     T top[WARP][WARP + 1]; // by rows
-    T multiplier[WARP];    // the multiple of the current column that each column loses
-    T scale;               // turns the current column into its reflector
+    T multiplier[WARP];    // of the current column, to subtract from each column
+    T scale;               // v = scale * the current column
     int exponent;
     bool in_range;
 };
 
+// Loads or stores the 32 rows from `top` on.
 template <typename T>
 BODY void move_square(const panel_args<T> &s, T (&transposing)[WARP][TRANSPOSE_ROWS + 1],
                       T (&column)[WARP], int top, bool load)
@@ -87,8 +93,12 @@ BODY T reduce_over_grid(const panel_args<T> &s, qr_memory<T> &m, unsigned exchan
     return warp == 0 ? reduce_warps(true) : 0;
 }
 
-// The first warp turns the products of column j's tail with each column into the reflector, unless
-// the column is so large or small that it must first be divided by a power of two.
+// As larfg, on the first warp, from the products x^T a_k of column j's tail x with each column:
+//
+//   beta = -sign(alpha) sqrt(alpha^2 + x^T x)
+//   tau = (beta - alpha) / beta,  v = x / (alpha - beta)
+//
+// It only clears `in_range` if the column must first be divided by a power of two.
 template <typename T>
 BODY void make_reflector(const panel_args<T> &s, qr_memory<T> &m, int j, T product, bool scaled)
 {
@@ -154,10 +164,11 @@ __global__ void __launch_bounds__(Warps *WARP, 1) panel_qr(const panel_args<T> s
     move_square(s, m.warps[warp].transposing, column, own_top, true);
     __syncthreads();
 
-    unsigned exchange = 3 * s.first; // a column takes one turn, or three
+    unsigned exchange = 3 * s.first; // a column takes one, or three
     bool scaled = false;
     NO_UNROLL
     for (int j = 0; j < s.width;) {
+        // product_k = a(j+1:, j)^T a(j+1:, k)
         T parts[4] = {};
         UNROLL
         for (int i = 0; i < WARP; i++)
@@ -187,6 +198,7 @@ __global__ void __launch_bounds__(Warps *WARP, 1) panel_qr(const panel_args<T> s
             continue;
         }
 
+        // a_k -= tau v (v^T a_k)
         const T multiplier = m.multiplier[lane];
         own_scale = lane == j ? m.scale : own_scale;
         UNROLL

@@ -1,5 +1,6 @@
-// Substitution with a small real triangle, for many right-hand sides. Signed strides make every
-// case a lower triangle on the left.
+// B = L^-1 B by forward substitution, for a real triangle of order up to SMALL_TRIANGLE and many
+// right-hand sides. The triangle passes through shared memory 32 rows or columns at a time, and B
+// is held in registers. Signed strides make every case of trsm a lower triangle on the left.
 #include "gpu/blas.h"
 #include "gpu/cuda/cuda.h"
 
@@ -84,6 +85,7 @@ __global__ void __launch_bounds__(WARPS *WARP, 2)
         for (int k = 0; k < WARP; k++) {
             UNROLL
             for (int c = 0; c < Columns; c++) {
+                // x_k = b_k / l_kk; b_i -= l_ik x_k for i > k
                 const T solved = divided(__shfl_sync(WHOLE_WARP, x[part][c], k), k);
                 UNROLL
                 for (int later = part; later < PARTS; later++)
@@ -169,7 +171,8 @@ void launch_across(gpu_queue *queue, view<T> a, view<T> b, int order, int64_t co
     cuda_check(queue, cudaGetLastError(), "a triangular solve");
 }
 
-// With few columns the time is one warp's, so each gets one, and no more rows than there are.
+// With few columns the latency of one warp sets the time. So each warp then gets one column, and
+// the smallest kernel that fits the triangle.
 template <typename T, bool Unit>
 void launch_shaped(gpu_queue *queue, view<T> a, view<T> b, int order, int64_t columns)
 {

@@ -1,4 +1,5 @@
-/* What kernel bodies need of the host: the scalar type, and one thread that stands for many. */
+/* What kernel bodies need of the host: the scalar type, and serial versions of the atomics, warp
+ * operations and phases. cuda/device/dialect.cuh says what each does on a GPU. */
 #ifndef HOIST_GPU_HOST_KERNELS_DIALECT_H
 #define HOIST_GPU_HOST_KERNELS_DIALECT_H
 
@@ -124,8 +125,8 @@ BODY bool is_usable(const scalar *address)
     return address && (uintptr_t)address % _Alignof(scalar) == 0;
 }
 
-/* The checking mode runs each round backwards. So a round whose calls depend on each other gives
- * other bits than it does without checking. */
+/* The checking mode runs each phase backwards. So a phase with a race between its calls gives other
+ * bits than it does without checking. */
 static _Thread_local bool backwards;
 
 BODY int in_order(int call, int count)

@@ -32,7 +32,7 @@
             host_submit(queue, call_##name, &call, sizeof call);                                   \
     }
 
-#define DEFINE_GROUP(name) DEFINE_LAUNCH(name, name##_args)
+#define DEFINE_CUSTOM(name) DEFINE_LAUNCH(name, name##_args)
 
 #define DEFINE_EACH(name)                                                                          \
     static void run_##name(const struct name##_args *a)                                            \
@@ -40,7 +40,7 @@
         for (int64_t i = 0; i < a->n; i++)                                                         \
             name##_body(a, i);                                                                     \
     }                                                                                              \
-    DEFINE_GROUP(name)
+    DEFINE_CUSTOM(name)
 
 #define DEFINE_ROWS(name)                                                                          \
     static void run_##name(const struct name##_args *a)                                            \
@@ -48,7 +48,7 @@
         for (int64_t i = 0; i < a->n; i++)                                                         \
             name##_body(a, i, (struct group){0, 1});                                               \
     }                                                                                              \
-    DEFINE_GROUP(name)
+    DEFINE_CUSTOM(name)
 
 #define DEFINE_SUM(name, most)                                                                     \
     static void run_##name(const struct name##_args *a)                                            \
@@ -58,9 +58,9 @@
             name##_body(a, i, sums);                                                               \
         memcpy(a->sums, sums, (size_t)a->sum_count * sizeof *sums);                                \
     }                                                                                              \
-    DEFINE_GROUP(name)
+    DEFINE_CUSTOM(name)
 
-/* On-chip memory starts with junk, which all bits set stands for. */
+/* Shared memory is uninitialized on a GPU, so here it starts with all bits set, which is NaN. */
 #define DEFINE_THREAD_BLOCK(name)                                                                  \
     static void run_##name(const struct name##_args *a)                                            \
     {                                                                                              \
@@ -69,7 +69,7 @@
         for (int64_t i = 0; i < a->n; i++)                                                         \
             name##_body(a, i, &memory);                                                            \
     }                                                                                              \
-    DEFINE_GROUP(name)
+    DEFINE_CUSTOM(name)
 
 #define TABLE_OF(family, suffix) host_##family##_##suffix
 #define TABLE_WITH(family, suffix) TABLE_OF(family, suffix)

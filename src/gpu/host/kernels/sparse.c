@@ -44,6 +44,6 @@ static void run_spgemm(const struct spgemm_args *a)
         multiply_row(a, (struct group){0, 1}, table, item);
 }
 
-SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINE_GROUP)
+SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINE_CUSTOM)
 
 const struct gpu_sparse_kernels TABLE(sparse) = {SPARSE_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};

@@ -1,9 +1,12 @@
-/* Kernels on batches of small matrices, and the sum of two matrices.
+/* Kernels on batches of small matrices, and the sum of two matrices. As in the public API, a member
+ * is one problem of a batch.
  *
- * Eigenproblems up to TINY_ORDER have a kernel for each order, whose items are the members. The
- * others are BATCH kernels, which give each member a crew. A launch takes the members whose
- * footprint is in its class, and leaves the rest to other launches. The arithmetic is the same for
- * any crew and wherever the member is kept, so a member's bits do not depend on its batch. */
+ * Eigenproblems up to TINY_ORDER have a kernel for each order, with a thread for each member. The
+ * BATCH kernels give each member a thread block. A member is staged, that is copied to shared
+ * memory, if its footprint fits there, and is otherwise worked on in place. A launch takes the
+ * members whose footprint is in its size class, and leaves the rest to other launches. The
+ * arithmetic is the same for any block size and in either memory, so a member's bits do not depend
+ * on its batch. */
 #ifndef HOIST_GPU_KERNELS_BATCH_BATCH_H
 #define HOIST_GPU_KERNELS_BATCH_BATCH_H
 
@@ -28,8 +31,8 @@
     BATCH(batched_least_squares)                                                                   \
     BATCH(batched_eigh)
 
-/* Above TINY_ORDER a complex member no longer fits a thread's registers. A line of a matrix is
- * shared among LANES threads. An item of batched_gemm makes GEMM_TILE by GEMM_TILE entries. */
+/* Above TINY_ORDER a complex member no longer fits a thread's registers. A column is shared among
+ * LANES threads. An item of batched_gemm makes GEMM_TILE by GEMM_TILE entries. */
 enum {
     TINY_ORDER = 6,
     LANES = 16,
@@ -59,7 +62,7 @@ enum batch_routine {
     BATCH_MULTIPLY
 };
 
-/* The two halves of a hoist_batch. */
+/* A hoist_batch in two parts, since a kernel's pointers must come before its plain values. */
 struct batch_arrays {
     void *data;
     void *const *pointers;
@@ -74,9 +77,9 @@ struct batch_shape {
 /* How a BATCH kernel is launched, and the footprints that it takes. */
 struct batch_class {
     int64_t above, up_to;
-    int64_t blocks, shared_bytes, workspace_bytes; /* the last two for each crew */
+    int64_t blocks, shared_bytes, workspace_bytes; /* the last two for each block */
     int threads;
-    bool staged; /* the members are copied to the chip, and not worked on in place */
+    bool staged; /* the members are copied to shared memory, and not worked on in place */
 };
 
 /* Entry i of member k's pivots, tau or values is list[i * list_step + k * list_stride]. */
@@ -143,17 +146,18 @@ EITHER_SIDE bool extents_agree(const struct batch_args *a, const struct extent *
     }
 }
 
-/* On chip the leading dimension is odd, so that neither rows nor columns meet in one bank. */
+/* In shared memory the leading dimension is odd, so neither rows nor columns have bank
+ * conflicts. */
 EITHER_SIDE int64_t shared_entries(int64_t rows, int64_t columns)
 {
     return (rows | 1) * columns;
 }
 
-/* Reflectors are applied WY_WIDTH at a time, with their values of tau and their overlaps. */
+/* Reflectors are applied WY_WIDTH at a time. A struct wy_factor has WY_ENTRIES scalars. */
 enum { WY_WIDTH = 4, WY_ENTRIES = WY_WIDTH + WY_WIDTH * WY_WIDTH };
 
-/* A slab of eigenvectors has up to MOST_PIECES pieces in each column. Gaps of a few bytes keep
- * neighbouring pieces out of one bank. */
+/* A merge copies a row panel of Q to scratch. Each of its columns has up to MOST_PIECES pieces of
+ * PIECE_ROWS rows, padded against bank conflicts. */
 enum { PIECE_ROWS = 8, MOST_PIECES = 4, PIECE_PADDING = 16 };
 
 /* Arrays of this many lines keep those after them aligned. */
@@ -165,8 +169,7 @@ EITHER_SIDE int64_t scratch_lines(int64_t lines)
 /* Up to this order a smaller eigenproblem can need more room than a larger one. */
 enum { LAST_TALL_PANEL_ORDER = 256 };
 
-/* The rows of the eigenvectors that a merge takes at a time: a piece for each thread of the crew.
- */
+/* The rows of Q that a merge takes at a time: about a piece for each thread of the block. */
 EITHER_SIDE int64_t row_panel_height(int64_t order)
 {
     return (int64_t)PIECE_ROWS * (order <= 32 || order > LAST_TALL_PANEL_ORDER
@@ -192,7 +195,7 @@ EITHER_SIDE int64_t scratch_bytes(enum batch_routine routine, int64_t entry_byte
     return scratch_lines(order) * (level + (row_panel > candidate ? row_panel : candidate));
 }
 
-/* The bytes on chip of a member that is staged. Solves stage only B, and a wide least-squares
+/* The shared memory that a staged member needs. Solves stage only B, and a wide least-squares
  * matrix is staged as its transpose. */
 EITHER_SIDE int64_t footprint(enum batch_routine routine, int64_t entry_bytes,
                               const struct extent *e)

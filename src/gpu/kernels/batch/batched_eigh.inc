@@ -1,5 +1,10 @@
-/* One member's eigenproblem by its crew, in the room of A alone: Householder reduction of both
- * triangles, Q formed in place, and divide and conquer. */
+/* The Hermitian or definite eigenproblem of one member by a thread block, as LAPACK's heevd and
+ * hegvd, in the memory of A and O(n) scratch:
+ *
+ *   B = L L^H, A = L^-1 A L^-H or L^H A L    if there is a B
+ *   A = Q T Q^H                              unblocked Householder reduction, on both triangles
+ *   T = Z diag(values) Z^T                   divide and conquer, which multiplies Z into Q
+ *   X = L^-H Q Z or L Q Z                    if there is a B */
 
 struct eigh {
     const struct thread_block *c;
@@ -8,8 +13,8 @@ struct eigh {
     bool swap, from_upper;
 };
 
-/* Fills both triangles from the lower one or, if `turned`, the upper; or with `swap` replaces the
- * matrix by its adjoint. */
+/* Fills both triangles from the lower one or, if `from_upper`, the upper; or with `swap` replaces
+ * the matrix by its adjoint. */
 BODY void mirror_column(const struct eigh *e, int j, int lane)
 {
     for (int i = j + lane; i < e->a.rows; i += LANES) {
@@ -40,7 +45,7 @@ struct reduction {
     struct merge_state *result;
     struct wy_factor *wy;
     scalar *tau, *v, *next, *w, *p; /* the last four by rows of A, from row j on */
-    scalar *column;                 /* a copy of column j, since A may be far from the chip */
+    scalar *column;                 /* a copy of column j, since A may be in global memory */
     int j;
 };
 
@@ -50,6 +55,8 @@ BODY void clear_update(const struct reduction *r, int i)
     r->column[i] = ENTRY_OF(r->a, i, 0);
 }
 
+/* On one warp: w = p - v (tau p^H v) / 2; column j of A -= v w^H + w v^H; and the `next` reflector
+ * from that column. */
 BODY void reduce_column(const struct reduction *r, int item, struct group g)
 {
     const int j = r->j, n = r->a.rows;
@@ -81,6 +88,7 @@ BODY void reduce_column(const struct reduction *r, int item, struct group g)
         r->tau[j] = r->wy->tau[0];
 }
 
+/* A -= v w^H + w v^H and p = tau A next, on a tile of the trailing columns. */
 BODY void update_tile(const struct reduction *r, int tile, struct group g)
 {
     const int first = r->j + 1 + tile * TILE_COLUMNS;
@@ -125,9 +133,9 @@ BODY void tridiagonalize(struct reduction *r)
     for (r->j = 0; r->j < n; r->j++) {
         GROUP_PHASE(reduce_column, r, 1);
         GROUP_PHASE(update_tile, r, count_tiles(n - r->j - 1));
-        scalar *const spent = r->v;
+        scalar *const old_v = r->v;
         r->v = r->next;
-        r->next = spent;
+        r->next = old_v;
     }
     PHASE(copy_tridiagonal, r, n);
 }
@@ -140,7 +148,7 @@ BODY struct view saved_reflectors(const struct reduction *r)
     return v;
 }
 
-/* The columns of Q that these reflectors reach first start as the identity's. */
+/* Saves row i of the reflectors. The columns of Q that they reach first start as the identity's. */
 BODY void save_reflector_row(const struct reduction *r, int i)
 {
     const struct view v = saved_reflectors(r);
@@ -158,13 +166,14 @@ BODY void form_wy_factor(const struct reduction *r, int item, struct group g)
     find_overlaps(g, saved_reflectors(r), r->wy);
 }
 
+/* Q = (I - V T V^H) Q */
 BODY void accumulate_q_tile(const struct reduction *r, int tile, struct group g)
 {
     reflect_tile(g, saved_reflectors(r), r->wy, false,
                  trailing(r->a, r->j + 1, r->j + 1 + tile * TILE_COLUMNS));
 }
 
-/* Q grows from the last corner, over the reflectors that are spent. */
+/* Q = H_0 H_1 ..., accumulated backwards in the place of the reflectors, as ungtr. */
 BODY void form_q(struct reduction *r)
 {
     const int n = r->a.rows;
@@ -186,8 +195,8 @@ BODY void write_value(const struct spectrum *s, int i)
         (real)ldexp(s->m->level.merged[i].value, s->e->exponent);
 }
 
-/* The reduction keeps its vectors where the slab will be, and its quartet in the merges' entries.
- */
+/* The reduction keeps its vectors where the merges' row panel will be, and its WY factor in their
+ * entries. */
 BODY void solve_standard(const struct eigh *e)
 {
     const int64_t n = e->a.rows;

@@ -1,6 +1,8 @@
-/* LU and Cholesky of one member by its crew, and their solves. */
+/* LU with partial pivoting and Cholesky of one member by a thread block, and their solves, as
+ * LAPACK's getrf, potrf, getrs and potrs. Both are blocked and right-looking. LU takes four
+ * barriers for each column, and Cholesky three. */
 
-/* Off chip, a panel of this many columns stays in the cache while it is used. */
+/* In global memory, a panel of this many columns stays in the cache while it is used. */
 enum { PANEL = 16 };
 
 /* Column j of the panel from `left` up to `right`. */
@@ -11,7 +13,7 @@ struct step {
     real root;
 };
 
-/* LAPACK's measure, so that the pivots are LAPACK's. */
+/* Each lane's best row by |re| + |im|. That is LAPACK's measure, so the pivots are LAPACK's. */
 BODY void search_pivot(const struct step *s, int lane)
 {
     real best = -1;
@@ -40,6 +42,7 @@ BODY void swap_pivot(const struct step *s, int j)
         LISTED(int64_t, s->c->args, s->c->k, s->j) = s->pivot + 1;
 }
 
+/* l_ij = a_ij / a_jj; a_ik -= l_ij a_jk in the panel's later columns k. */
 BODY void eliminate_row(const struct step *s, int item)
 {
     const int i = s->j + 1 + item;
@@ -49,7 +52,7 @@ BODY void eliminate_row(const struct step *s, int item)
         ENTRY_OF(s->a, i, j) = ENTRY_OF(s->a, i, j) - l * ENTRY_OF(s->a, s->j, j);
 }
 
-/* Takes the terms of the panel's columns up to `end` from an entry. */
+/* a_ij -= sum of a_ik a_kj, or of a_ik conj(a_jk), over the panel's columns k before `end`. */
 BODY void subtract_terms(const struct step *s, int i, int j, int end, bool hermitian)
 {
     scalar x = ENTRY_OF(s->a, i, j);
@@ -71,7 +74,7 @@ BODY void update_lu_column(const struct step *s, int item, int lane)
         subtract_terms(s, i, s->right + item, s->right, false);
 }
 
-/* Returns whether the pivot is not zero. */
+/* One step of getf2. Returns whether the pivot is not zero. */
 BODY bool eliminate_column(struct step *s)
 {
     const struct block_shared *memory = s->c->memory;
@@ -120,10 +123,13 @@ BATCHED_ROUTINE(batched_lu)
         return HOIST_INFO_NOT_FINITE;
     for (; s.left < steps; s.left = s.right) {
         s.right = min_int(s.left + PANEL, steps);
+        /* P (A11; A21) = (L11; L21) U11 */
         for (s.j = s.left; s.j < s.right; s.j++)
             if (!eliminate_column(&s) && info == 0)
                 info = s.j + 1;
+        /* U12 = L11^-1 A12 */
         PHASE(solve_u_column, &s, s.a.columns - s.right);
+        /* A22 -= L21 U12 */
         LANE_PHASE(update_lu_column, &s, s.a.columns - s.right);
     }
     store_factors(m->views[0], s.a, exponent);
@@ -147,19 +153,24 @@ BODY void update_cholesky_column(const struct step *s, int item, int lane)
         subtract_terms(s, i, s->right + item, s->right, true);
 }
 
+/* A = L L^H, left-looking within a panel. Returns the order of the first minor that is not
+ * definite, or 0. */
 BODY int64_t factor_lower(struct step s)
 {
     for (; s.left < s.a.rows; s.left = s.right) {
         s.right = min_int(s.left + PANEL, s.a.rows);
         for (s.j = s.left; s.j < s.right; s.j++) {
+            /* a(j:, j) -= L(j:, left:j) L(j, left:j)^H */
             PHASE(update_panel_row, &s, s.a.rows - s.j);
             const real square = real_part(ENTRY_OF(s.a, s.j, s.j));
             block_sync();
             if (!(square > 0))
                 return s.j + 1;
+            /* l(j:, j) = a(j:, j) / sqrt(a_jj) */
             s.root = (real)sqrt((double)square);
             PHASE(divide_by_root, &s, s.a.rows - s.j);
         }
+        /* A22 -= L21 L21^H */
         LANE_PHASE(update_cholesky_column, &s, s.a.rows - s.right);
     }
     return 0;
@@ -171,7 +182,7 @@ BODY struct view named_triangle(const struct batch_args *a, struct view v)
     return a->upper ? transposed(v) : v;
 }
 
-/* The crew is a copy, so its room on chip is free again afterwards. */
+/* Stages, factors and stores. `c` is a copy, so its shared memory is free again afterwards. */
 BODY int64_t factor_definite(struct thread_block c, struct view v)
 {
     const struct view lower = named_triangle(c.args, v);
@@ -219,6 +230,7 @@ BODY void permute_column(const struct step *s, int j)
     }
 }
 
+/* x = U^-1 L^-1 P x, or P^T L^-T U^-T x or its adjoint form, or for Cholesky L^-H L^-1 x. */
 BODY void substitute(const struct thread_block *c, struct view factors, struct view x)
 {
     const struct batch_args *a = c->args;

@@ -1,8 +1,9 @@
-/* Divide and conquer on one member's tridiagonal matrix, with the levels of merge.h from the bottom
- * up. Each level's factor is multiplied into Q at once, a slab of rows at a time, and its entries
- * are formed as they are used. So nothing square is needed beside Q. */
+/* Cuppen's divide and conquer on one member's tridiagonal matrix by a thread block, with the levels
+ * of eigen/merge.h from the bottom up. Each level's factor is multiplied into Q at once, a panel of
+ * rows at a time, and its entries are formed as they are used. So nothing square is needed beside
+ * Q. */
 
-/* One item's rows of a column of the slab. */
+/* One item's rows of a column of the row panel. */
 struct column_piece {
     alignas(16) scalar at[PIECE_ROWS];
 };
@@ -15,7 +16,7 @@ struct padded_piece {
 struct merge_state {
     struct view q; /* has no rows, for values alone */
     struct secular_args level;
-    struct eigenpair_ends *deflated; /* the level's `rims` */
+    struct eigenpair_ends *deflated; /* the level's `ends` */
     struct merge_node *nodes;
     double *below;
     int32_t *places; /* where each position's column goes */
@@ -54,6 +55,7 @@ BODY void drop_coupling(const struct merge_state *m, int i)
         i + 1 < m->level.n ? coupling_between(ends[i].value, m->below[i], ends[i + 1].value) : 0;
 }
 
+/* Splits T into leaves of order 1 and rank-one updates: d_i -= |e_(i-1)| + |e_i|. */
 BODY void subtract_couplings(const struct merge_state *m, int i)
 {
     struct eigenpair_ends *ends = m->level.merged + i;
@@ -68,6 +70,7 @@ BODY struct merge_span span_around(const struct merge_state *m, int i)
                         m->below);
 }
 
+/* The position of a value in a stable ascending sort, by counting. */
 BODY int place_by_value(const struct eigenpair_ends *ends, int begin, int end, int own)
 {
     const double value = ends[own].value;
@@ -90,6 +93,7 @@ BODY void deflate_node(const struct merge_state *m, int node)
         deflate(span_of_node(m->level.n, m->level.level, node, m->below), m->candidates);
 }
 
+/* Orders a node's candidates: the kept, the rotated, and then the rest. */
 BODY void list_candidate(const struct merge_state *m, int own)
 {
     const struct merge_span s = span_around(m, own);
@@ -106,6 +110,7 @@ BODY void place_value(const struct merge_state *m, int i)
     m->places[i] = place_by_value(m->level.merged, 0, (int)m->level.n, i);
 }
 
+/* Q(i, :) = Q(i, :) G */
 BODY void rotate_row(const struct merge_state *m, int i)
 {
     for (int64_t node = 0; node < (int64_t)1 << m->level.level; node++) {
@@ -122,7 +127,8 @@ BODY void rotate_row(const struct merge_state *m, int i)
     }
 }
 
-/* One row of each of a column's pieces, so that neighbouring items read neighbouring entries. */
+/* row_panel = Q(top:, :) P. An item copies one row of each of a column's pieces, so that
+ * neighbouring items read neighbouring entries. */
 BODY void gather_panel_row(const struct merge_state *m, int item)
 {
     const int position = item / PIECE_ROWS, r = item % PIECE_ROWS;
@@ -138,6 +144,7 @@ BODY void gather_panel_row(const struct merge_state *m, int item)
             m->row_panel[piece * m->q.columns + position].piece.at[r] = x[piece];
 }
 
+/* Q(top:, :) = row_panel diag(U, I), in one piece of one column. */
 BODY void multiply_piece(const struct merge_state *m, int item)
 {
     const int piece = item / m->q.columns, top = m->top + piece * PIECE_ROWS,
@@ -162,6 +169,7 @@ BODY void multiply_piece(const struct merge_state *m, int item)
             ENTRY_OF(m->q, top + r, column) = sums.at[r];
 }
 
+/* Q = Q G P diag(U, I) */
 BODY void multiply_level(struct merge_state *m)
 {
     const int height = (int)row_panel_height(m->q.columns);
@@ -182,9 +190,11 @@ BODY void divide_and_conquer(struct merge_state *m)
     while (2 << m->level.level < n)
         m->level.level++;
     for (; m->level.level >= 0; m->level.level--) {
+        /* Sort the children's eigenvalues, and deflate. */
         PHASE(sort_candidate, m, n);
         PHASE(deflate_node, m, 1 << m->level.level);
         PHASE(list_candidate, m, n);
+        /* diag(pole) + weight weight^T = U diag(root) U^T */
         PHASE(secular_roots_body, &m->level, n);
         PHASE(secular_weights_body, &m->level, n);
         PHASE(secular_ends_body, &m->level, n);

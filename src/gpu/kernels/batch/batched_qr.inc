@@ -1,11 +1,13 @@
-/* QR and least squares of one member by its crew. In each round one group brings the next four
- * columns up to date and factors them, while the others apply the last four reflectors. */
+/* Blocked Householder QR and least squares of one member by a thread block, as LAPACK's geqrf and
+ * gels. It looks ahead by one panel: in each phase one warp updates and factors the next four
+ * columns, while the others apply the last four reflectors to the trailing matrix. So a panel costs
+ * one barrier. */
 
 struct householder {
     const struct thread_block *c;
     struct view a, x; /* x takes the reflectors too, and may have no columns */
     struct wy_factor *wy_factors;
-    int ring; /* quartet number p is at p & ring */
+    int ring; /* panel p's factor is at p & ring */
     int steps, left, items, groups;
 };
 
@@ -22,10 +24,11 @@ BODY struct view panel_at(const struct householder *h, int left)
     return panel;
 }
 
-/* A panel takes as long as this many strips, so its group sits out the next turns. */
+/* A panel takes as long as this many tiles, so its warp gets no tile in the next passes. */
 enum { PANEL_COST = 3 };
 
-/* Item 0 has the next panel. Then come the strips of the columns after it, and those of x. */
+/* X = (I - V T^H V^H) X for the panel at `left`. Item 0 has the next panel as X, and then factors
+ * it. The other items have the tiles of the columns after that, and those of x. */
 BODY void advance_panel(const struct householder *h, int number, struct group g)
 {
     int item = number;
@@ -55,6 +58,7 @@ BODY void advance_panel(const struct householder *h, int number, struct group g)
         LISTED(scalar, h->c->args, h->c->k, next + k) = q->tau[k];
 }
 
+/* A lane's part of |R(:, j)|^2 / r_jj^2. */
 BODY scalar rank_part(const struct householder *h, int j, int lane)
 {
     const real diagonal = real_part(ENTRY_OF(h->a, j, j));
@@ -65,6 +69,7 @@ BODY scalar rank_part(const struct householder *h, int j, int lane)
     return make_scalar(ratio, 0);
 }
 
+/* Column j is dependent if |r_jj| <= max(m, n, 8) epsilon |R(:, j)|. */
 BODY void rank_finish(const struct householder *h, int j, int lane, scalar ratio)
 {
     const int longer = h->a.rows > h->a.columns ? h->a.rows : h->a.columns;
@@ -73,7 +78,7 @@ BODY void rank_finish(const struct householder *h, int j, int lane, scalar ratio
         mark_line(h->c, j);
 }
 
-/* Returns the position of the first dependent column. */
+/* A = Q R and x = Q^H x. Returns the position from 1 of the first dependent column, or 0. */
 BODY int64_t factor_by_reflectors(struct householder *h)
 {
     h->steps = min_int(h->a.rows, h->a.columns);
@@ -106,6 +111,7 @@ BODY void clear_column(const struct view *v, int j, int lane)
         ENTRY_OF(*v, i, j) = from_real(0);
 }
 
+/* x = Q x */
 BODY void apply_q_to_tile(const struct householder *h, int tile, struct group g)
 {
     for (int left = (h->steps + WY_WIDTH - 1) / WY_WIDTH * WY_WIDTH; (left -= WY_WIDTH) >= 0;)
@@ -113,6 +119,7 @@ BODY void apply_q_to_tile(const struct householder *h, int tile, struct group g)
                      trailing(h->x, left, tile * TILE_COLUMNS));
 }
 
+/* x = Q^H x */
 BODY void apply_adjoint_to_tile(const struct householder *h, int tile, struct group g)
 {
     for (int left = 0; left < h->steps; left += WY_WIDTH)
@@ -122,7 +129,7 @@ BODY void apply_adjoint_to_tile(const struct householder *h, int tile, struct gr
 
 enum { REGISTER_ORDER = 128, LANE_UNKNOWNS = REGISTER_ORDER / WARP };
 
-/* Back substitution for one column, which the group keeps in its registers. */
+/* x = R^-1 x for one column, which the warp keeps in its registers. */
 BODY void substitute_in_registers(const struct householder *h, int column, struct group g)
 {
     scalar x[LANE_UNKNOWNS];
@@ -167,8 +174,9 @@ BODY void solve_by_reflectors(const struct householder *h, bool wide, bool appli
         GROUP_PHASE(apply_q_to_tile, h, tiles);
 }
 
-/* A wide A is the transpose of a tall one, and the conjugate of x solves that one's adjoint. B must
- * stay as it is until A's rank is known, so only a copy on chip takes the reflectors at once. */
+/* min |A x - b| or, for a wide A, the solution of least norm. A wide A is the transpose of a tall
+ * one, and the conjugate of x solves that one's adjoint. B must stay as it is until A's rank is
+ * known, so only a staged copy takes the reflectors during the factorization. */
 BATCHED_ROUTINE(batched_least_squares)
 {
     const bool wide = m->views[0].rows < m->views[0].columns, staged = c->staged;

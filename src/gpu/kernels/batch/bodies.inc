@@ -1,8 +1,9 @@
-/* The bodies of the batch kernels, for the scalar type that the back end has defined. Each group of
- * files uses those above it. */
+/* The bodies of the batched kernels, for the scalar type that the back end has defined. Each group
+ * of files uses those above it. */
 #include "gpu/kernels/batch/batched_access.inc"
 #include "gpu/kernels/eigen/secular.inc"
 
+#include "gpu/kernels/batch/batched_gemm.inc"
 #include "gpu/kernels/batch/thread_block.inc"
 
 #include "gpu/kernels/batch/batched_factors.inc"

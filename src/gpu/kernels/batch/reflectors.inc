@@ -1,17 +1,19 @@
-/* Householder reflectors in LAPACK's form, made and applied by one group. Four at a time act on a
- * strip of columns, so that an entry is read twice and written once for all four. */
+/* Householder reflectors H = I - tau v v^H in LAPACK's form, made and applied by one warp, as larfg
+ * and larfb. Four at a time act on a tile of columns, in compact WY form, so that an entry is read
+ * twice and written once for all four. */
 
-/* The rest of the crew waits for a panel, so its lanes load this many rows at once. */
+/* The rest of the block waits for a panel, so its lanes load this many rows at once. */
 enum { ROWS_IN_FLIGHT = TILE_COLUMNS };
 
-/* The first WY_WIDTH columns of a matrix hold the reflectors' vectors, below the diagonal. */
+/* What stands for T in I - V T V^H. V is the first WY_WIDTH columns of a matrix, below the
+ * diagonal. */
 struct wy_factor {
     scalar tau[WY_WIDTH];
     scalar overlap[WY_WIDTH][WY_WIDTH]; /* v_k^H v_l, for l < k */
 };
 static_assert(sizeof(struct wy_factor) == WY_ENTRIES * sizeof(scalar), "scratch_bytes");
 
-/* Only rows near the `top` can reach the diagonal. */
+/* Row i of V, with its implicit ones and zeros, which only rows near the `top` can have. */
 BODY void load_vectors(const struct columns *v, int i, bool top, scalar row[WY_WIDTH])
 {
     UNROLLED_FOR (k, 0, WY_WIDTH) {
@@ -32,6 +34,7 @@ BODY void load_vectors(const struct columns *v, int i, bool top, scalar row[WY_W
             function(v, row, false, __VA_ARGS__);                                                  \
     } while (false)
 
+/* W += V(i, :)^H X(i, :) */
 BODY void project_row(const struct columns *v, int i, bool top, const struct columns *x, scalar *w)
 {
     scalar row[WY_WIDTH];
@@ -40,6 +43,7 @@ BODY void project_row(const struct columns *v, int i, bool top, const struct col
         w[k] = plus_product(w[k], conjugate(row[k % WY_WIDTH]), IN_COLUMN(*x, i, k / WY_WIDTH));
 }
 
+/* X(i, :) -= V(i, :) W */
 BODY void reflect_row(const struct columns *v, int i, bool top, const struct columns *x,
                       const scalar *w)
 {
@@ -53,7 +57,7 @@ BODY void reflect_row(const struct columns *v, int i, bool top, const struct col
         IN_COLUMN(*x, i, j) = entries[j];
 }
 
-/* Turns the products v_k^H x of one column into the multiples of v_k that it loses. */
+/* w = T w or T^H w, by substitution with T^-1 = diag(1 / tau) + striu(V^H V). */
 BODY void apply_wy_factor(const struct wy_factor *q, int count, bool adjoint, scalar w[WY_WIDTH])
 {
     UNROLLED_FOR (step, 0, WY_WIDTH) {
@@ -65,8 +69,8 @@ BODY void apply_wy_factor(const struct wy_factor *q, int count, bool adjoint, sc
     }
 }
 
-/* Applies H_0 H_1 H_2 H_3, or its adjoint, to the first TILE_COLUMNS columns of the target. A
- * column that repeats gets the same entries twice. */
+/* X -= V T (V^H X), or the same with T^H, on the first TILE_COLUMNS columns of the target. A column
+ * that repeats gets the same entries twice. */
 BODY void reflect_tile(struct group g, struct view vectors, const struct wy_factor *q, bool adjoint,
                        struct view target)
 {
@@ -84,7 +88,7 @@ BODY void reflect_tile(struct group g, struct view vectors, const struct wy_fact
     group_sync(g);
 }
 
-/* Fills in the overlaps of reflectors that are made already. */
+/* overlap = V^H V below the diagonal, for reflectors that are made already. */
 BODY void find_overlaps(struct group g, struct view vectors, struct wy_factor *q)
 {
     enum { PAIRS = 8 }; /* six, rounded up for group_sums */
@@ -167,12 +171,12 @@ BODY int multiply_tails(struct group g, const struct columns *a, int width, scal
     }
 }
 
-/* v is `scale` times the column's tail, and beta is what is left of the column. */
+/* v is `scale` times the column below its diagonal, and H^H takes the column to beta e_0. */
 struct reflection {
     scalar tau, scale, beta;
 };
 
-/* A panel waits for these, and in single precision they are much shorter. */
+/* These are on the panel's critical path, and in single precision they are much shorter. */
 BODY real real_root(real x)
 {
     return sizeof(real) == sizeof(float) ? (real)sqrtf((float)x) : (real)sqrt((double)x);
@@ -183,6 +187,8 @@ BODY real real_inverse(real x)
     return sizeof(real) == sizeof(float) ? 1 / x : (real)quick_inverse(x);
 }
 
+/* beta = -sign(re alpha) sqrt(|alpha|^2 + tail), tau = (beta - alpha) / beta, and scale = 1 /
+ * (alpha - beta), where `tail` is the squared norm below the diagonal. */
 BODY struct reflection reflection_for(scalar alpha, real tail)
 {
     struct reflection h = {from_real(0), from_real(0), alpha};
@@ -199,8 +205,7 @@ BODY struct reflection reflection_for(scalar alpha, real tail)
     return h;
 }
 
-/* Replaces ROWS_IN_FLIGHT rows of x, which is column j, by v, and takes w v from the later columns.
- */
+/* In ROWS_IN_FLIGHT rows, replaces x, which is column j, by v, and sets a_k -= v w_k for k > j. */
 BODY void reflect_panel_rows(const struct columns *a, int width, scalar *x, int j,
                              struct reflection h, const scalar w[WY_WIDTH], int top, int step)
 {
@@ -222,7 +227,8 @@ BODY void reflect_panel_rows(const struct columns *a, int width, scalar *x, int 
     }
 }
 
-/* The QR of a panel's first columns, from column `done` on. `width` is 1 or WY_WIDTH. */
+/* geqr2 on a panel's first columns, from column `done` on. `width` is 1 or WY_WIDTH. One reduction
+ * for each column gives its norm, its overlaps, and w_k = conj(tau) v^H a_k. */
 BODY void make_reflectors(struct group g, struct view panel, int width, int done,
                           struct wy_factor *q)
 {
@@ -252,11 +258,11 @@ BODY void make_reflectors(struct group g, struct view panel, int width, int done
     }
 }
 
-/* A group can hold four columns of this many rows in its registers, and each lane its share. */
+/* A warp can hold four columns of this many rows in its registers, and each lane its share. */
 enum { REGISTER_ROWS = sizeof(scalar) > 8 ? 96 : 224, LANE_ROWS = REGISTER_ROWS / WARP };
 
-/* One step of the same in registers. It does nothing and returns false if the column needs scaling.
- */
+/* One step of make_reflectors in registers. It does nothing and returns false if the column needs
+ * scaling. */
 BODY bool reflect_in_registers(struct group g, scalar x[LANE_ROWS][WY_WIDTH], int j,
                                struct wy_factor *q)
 {
@@ -291,7 +297,7 @@ BODY bool reflect_in_registers(struct group g, scalar x[LANE_ROWS][WY_WIDTH], in
     return true;
 }
 
-/* make_reflectors for a quartet, in registers for as long as that works. */
+/* make_reflectors for WY_WIDTH columns, in registers for as long as that works. */
 BODY void factor_qr_panel(struct group g, struct view panel, struct wy_factor *q)
 {
     int done = 0;

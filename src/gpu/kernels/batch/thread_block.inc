@@ -1,14 +1,15 @@
-/* What the routines on one member have in common: staging, scaling and triangles.
+/* What the BATCH kernels share: the loop of a thread block over its members, staging in shared
+ * memory, scaling by powers of two, and trsm and trmm by column-oriented substitution.
  *
- * Code outside a round runs on every thread of the crew. It may read what a round has written, and
- * must then call block_sync before the next round. */
+ * Code outside a phase runs on every thread of the block. It may read what a phase has written, and
+ * must then call block_sync before the next phase. */
 
-/* A group works on this many columns at once. More would not fit its registers. */
+/* A warp works on a tile of this many columns at once. More would not fit its registers. */
 enum { TILE_COLUMNS = sizeof(scalar) > 8 ? 2 : 4 };
 
 struct block_shared {
-    int64_t mark; /* zero between uses */
-    real sizes[LANES];
+    int64_t mark;      /* the result of an atomic maximum; zero between uses */
+    real sizes[LANES]; /* each lane's best pivot, and its row */
     int places[LANES];
 };
 
@@ -18,7 +19,7 @@ struct thread_block {
     struct block_shared *memory;
     char *scratch;
     bool staged;
-    scalar *stage; /* the free part of the chip, if members are staged */
+    scalar *stage; /* the free part of shared memory, if members are staged */
 };
 
 BODY scalar plus(scalar x, scalar y)
@@ -67,6 +68,7 @@ BODY int64_t read_and_clear_mark(const struct thread_block *c)
     return mark;
 }
 
+/* Marks a row or column. The lowest one that is marked is kept. */
 BODY void mark_line(const struct thread_block *c, int line)
 {
     block_atomic_max(&c->memory->mark, INT64_MAX - line);
@@ -79,7 +81,7 @@ BODY int64_t first_marked_line(const struct thread_block *c)
     return mark == 0 ? 0 : INT64_MAX - mark + 1;
 }
 
-/* What a copy, a scaling or a survey of a region needs. */
+/* The arguments of a copy, a scaling or a search of a region. */
 struct move {
     struct view to, from;
     enum region region;
@@ -98,7 +100,7 @@ BODY int region_bottom(enum region region, int rows, int j)
     return region == REGION_UPPER && j < rows ? j + 1 : rows;
 }
 
-/* Several loads are in flight at once, since a crew may have a multiprocessor to itself. */
+/* Several loads are in flight at once, since a block may have a multiprocessor to itself. */
 BODY void copy_column(const struct move *m, int j, int lane)
 {
     enum { AT_ONCE = 2 * TILE_COLUMNS };
@@ -114,7 +116,7 @@ BODY void copy_column(const struct move *m, int j, int lane)
     }
 }
 
-/* The two may be the same. */
+/* to = from. The two may be the same. */
 BODY void copy_region(struct view to, struct view from, enum region region)
 {
     const struct move m = {to, from, region, 0, false, NULL};
@@ -131,6 +133,7 @@ BODY void scale_column(const struct move *m, int j, int lane)
             times_power_of_two(conjugate_if(m->conjugate, ENTRY_OF(m->to, i, j)), m->exponent);
 }
 
+/* v = 2^exponent v, or its conjugate. */
 BODY void scale_entries(struct view v, enum region region, int exponent, bool conjugate)
 {
     const struct move m = {v, v, region, exponent, conjugate && KERNEL_COMPLEX, NULL};
@@ -138,7 +141,8 @@ BODY void scale_entries(struct view v, enum region region, int exponent, bool co
         LANE_PHASE(scale_column, &m, v.columns);
 }
 
-/* Room on chip for a matrix of this shape, or the matrix itself. */
+/* Room in shared memory for a matrix of this shape or, unless members are staged, the matrix
+ * itself. */
 BODY struct view reserve_shared(struct thread_block *c, struct view v)
 {
     if (!c->staged)
@@ -229,7 +233,7 @@ BODY struct triangular transposed_triangle(struct triangular t, bool conjugate)
     return t;
 }
 
-/* Multiplies or divides one row of a strip by its entry on the diagonal. */
+/* x_j = t_jj x_j, or x_j / t_jj */
 BODY void apply_diagonal(const struct triangular *t, const struct columns *x, int j, struct group g)
 {
     const scalar diagonal = conjugate_if(t->conjugate, ENTRY_OF(t->t, j, j));
@@ -241,7 +245,7 @@ BODY void apply_diagonal(const struct triangular *t, const struct columns *x, in
     group_sync(g);
 }
 
-/* Adds one column of the triangle, less its diagonal, times one row of the strip. */
+/* x_i += t_ij x_j, or -= for the inverse, in the other rows i of the triangle. */
 BODY void update_other_rows(const struct triangular *t, const struct columns *x, int j,
                             struct group g)
 {
@@ -280,7 +284,7 @@ BODY void apply_triangle(struct triangular t)
     GROUP_PHASE(triangle_tile, &t, count_tiles(t.x.columns));
 }
 
-/* A routine on one sound member. It returns the member's info. */
+/* A routine on one member that is not bad. It returns the member's info. */
 #define BATCHED_ROUTINE(name)                                                                      \
     BODY int64_t name##_routine(struct thread_block *c, const struct member *m)
 
@@ -290,7 +294,7 @@ BODY void write_info(const struct thread_block *c, int64_t info)
         c->args->info[c->k] = info;
 }
 
-/* Whether this launch takes the member. If so, it lays out the crew's memory. */
+/* Whether this launch takes the member. If so, it lays out the block's scratch and staging area. */
 BODY bool accept_member(struct thread_block *c, const struct member *m, char *shared,
                         char *workspace)
 {
@@ -318,9 +322,9 @@ BODY int list_length(const struct batch_args *a)
                                                           : a->shapes[0].columns);
 }
 
-/* The body of a BATCH kernel: crew number `first` takes every so many members. A GPU compiles it
- * for several values of `staged` and of `may_spill`, which allows scratch in the workspace, since
- * addresses that are known to be on chip cost much less. */
+/* The body of a BATCH kernel: block number `first` loops over the members with the grid's stride. A
+ * GPU compiles it for several values of `staged` and of `may_spill`, which allows scratch in the
+ * workspace, since addresses that are known to be in shared memory cost much less. */
 #define DEFINE_BATCHED_BODY(name)                                                                  \
     BODY void name##_body(const struct batch_args *a, int64_t first, struct block_shared *memory,  \
                           char *shared, bool staged, bool may_spill)                               \

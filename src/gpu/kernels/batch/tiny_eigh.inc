@@ -1,13 +1,14 @@
-/* Eigenproblems of up to TINY_ORDER by cyclic Jacobi, a thread to each. The order is a constant
- * wherever these are called, so every loop unrolls and the matrices stay in registers. */
+/* Hermitian and definite eigenproblems of up to TINY_ORDER by the cyclic Jacobi method, a thread
+ * for each. A pencil is first reduced to standard form with B's Cholesky factor. The order is a
+ * constant wherever these are called, so every loop unrolls and the matrices stay in registers. */
 
 struct tiny {
     scalar at[TINY_ORDER][TINY_ORDER];
 };
 
 /* Divides the first n rows and columns, or their lower triangle, by an even power of two that
- * brings them near 1, or `gently` only into range, and adds its exponent. Returns false unless they
- * are finite. */
+ * brings them near 1, or with `into_range` only away from overflow and underflow, and adds its
+ * exponent. Returns false unless they are finite. */
 BODY bool tiny_normalize(struct tiny *x, int n, bool lower, bool into_range, int *exponent)
 {
     enum { WIDEST = (sizeof(real) == sizeof(float) ? FLT_MAX_EXP : DBL_MAX_EXP) - 4 };
@@ -100,6 +101,7 @@ BODY bool tiny_reduce(const struct tiny *l, int n, bool inverse, struct tiny *x,
     return tiny_normalize(x, n, true, false, exponent) && finite;
 }
 
+/* (p, q) = (c p - conj(s) q, s p + c q) */
 BODY void tiny_rotate_pair(real c, scalar s, scalar *p, scalar *q)
 {
     const scalar old = *p;
@@ -107,7 +109,8 @@ BODY void tiny_rotate_pair(real c, scalar s, scalar *p, scalar *q)
     *q = s * old + c * *q;
 }
 
-/* Clears the entry (q, p) of a lower triangle, for p < q. Returns false if it is negligible. */
+/* X = J^H X J and Z = Z J, for the Jacobi rotation J that clears entry (q, p) of the lower
+ * triangle, p < q. The diagonal is in d. Returns false if the entry is negligible. */
 BODY bool tiny_rotate(struct tiny *x, real *d, int n, int p, int q, struct tiny *z)
 {
     const real epsilon = (real)REAL_EPSILON, square = squared(x->at[q][p]),
@@ -135,6 +138,7 @@ BODY bool tiny_rotate(struct tiny *x, real *d, int n, int p, int q, struct tiny 
     return true;
 }
 
+/* X = Z diag(d) Z^H. Returns whether the sweeps converged. */
 BODY bool tiny_diagonalize(struct tiny *x, int n, real *d, struct tiny *z)
 {
     enum { MOST_SWEEPS = 40 };
@@ -153,6 +157,7 @@ BODY bool tiny_diagonalize(struct tiny *x, int n, real *d, struct tiny *z)
     return !rotated;
 }
 
+/* A bubble sort of the pairs, whose indices are all constants. */
 BODY void tiny_sort(int n, real *d, struct tiny *z)
 {
     UNROLLED_FOR (end, 1, n)

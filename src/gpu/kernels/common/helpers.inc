@@ -1,9 +1,10 @@
-/* Helpers for kernel bodies, in the part of C that is also C++.
+/* Scalar arithmetic and other helpers that all kernel families share, in the part of C that is also
+ * C++.
  *
- * The back end defines first: BODY; UNROLL, NO_UNROLL, UNROLL_2 and UNROLL_4 for loops; the types
- * `real` and `scalar`, with arithmetic operators; make_scalar, real_part, imaginary_part and
- * load_once; the integer atomics atomic_max and atomic_increment; `struct group` with its
- * operations; and the rounds of a crew, which run.h explains. */
+ * The back end's dialect comes first. It defines BODY, which marks a device function; the loop
+ * pragmas UNROLL, NO_UNROLL, UNROLL_2 and UNROLL_4; the types `real` and `scalar`, with arithmetic
+ * operators; make_scalar, real_part, imaginary_part and load_once; the integer atomics; `struct
+ * group` with its operations; and the phases of run.h. */
 
 #define REAL_EPSILON (sizeof(real) == sizeof(float) ? (double)FLT_EPSILON : DBL_EPSILON)
 
@@ -36,6 +37,7 @@ BODY double magnitude(scalar x)
     return KERNEL_COMPLEX ? hypot(re, (double)imaginary_part(x)) : fabs(re);
 }
 
+/* 1 / x = conj(x) / |x|^2, without forming the square. */
 BODY scalar reciprocal(scalar x)
 {
     const real inverse = (real)(1 / magnitude(x));
@@ -80,6 +82,7 @@ BODY scalar times_power_of_two(scalar x, int exponent)
                        (real)ldexp((double)imaginary_part(x), exponent));
 }
 
+/* The exponent of x's larger part, as encodings.h stores it. */
 BODY int64_t shifted_exponent(scalar x)
 {
     const double re = fabs((double)real_part(x)), im = fabs((double)imaginary_part(x));
@@ -157,6 +160,7 @@ BODY struct number number_divide(struct number x, struct number y)
     return number_scale(inverse, number_multiply(x, number_scale(inverse, number_conjugate(y))));
 }
 
+/* list[i], where a NULL list is 0, 1, 2, ... */
 BODY int64_t listed(const int64_t *list, int64_t i)
 {
     return list ? list[i] : i;

@@ -1,4 +1,5 @@
-/* Kernels on vectors. An output may be the same array as an input. */
+/* Level-1 kernels on vectors, with an item for each entry. An output may be the same array as an
+ * input. */
 #ifndef HOIST_GPU_KERNELS_COMMON_VECTOR_H
 #define HOIST_GPU_KERNELS_COMMON_VECTOR_H
 

@@ -1,4 +1,5 @@
-/* The bodies of the kernels in vector.h. */
+/* The bodies of the kernels in vector.h, which has their formulas. Each makes one pass over its
+ * vectors, and sums are accumulated in double precision. */
 
 BODY void fill_vector_body(const struct fill_vector_args *a, int64_t i)
 {
@@ -56,6 +57,7 @@ BODY void largest_exponent_body(const struct largest_exponent_args *a, int64_t i
     atomic_max(a->exponent, shifted_exponent(((const scalar *)a->x)[i]));
 }
 
+/* base_i + sign * sum of coefficients_j v_j(i) */
 BODY scalar combination(const struct combine_args *a, int64_t i)
 {
     scalar sum = from_real(0);

@@ -1,4 +1,6 @@
-/* Kernels on dense blocks, stored by columns. Items are a block's entries unless stated. */
+/* Kernels on a local block of a dense matrix, stored by columns: copies, row swaps, scaling, norms,
+ * and the steps of the factorizations that no BLAS has. Items are a block's entries unless
+ * stated. */
 #ifndef HOIST_GPU_KERNELS_DENSE_BLOCK_H
 #define HOIST_GPU_KERNELS_DENSE_BLOCK_H
 
@@ -47,13 +49,13 @@ struct permute_rows_args {
     int64_t n, count, leading;
 };
 
-/* For the entries whose placed row and column are in the region, which includes the diagonal unless
- * it is REGION_BELOW:
+/* On the entries whose global row and column are in the region:
  *
- * update_entries sets a = 2^exponent (factor a + added) + constant on the diagonal. `added` may be
- * NULL, and a factor of 0 leaves a unread. With `real_diagonal`, the diagonal's imaginary part
- * goes. largest_entry, whose items each take a strided share of the entries, raises *largest to the
- * bits of the largest magnitude or, `by_parts`, real or imaginary part, which order NaN above
+ * update_entries sets a = 2^exponent (factor a + added) + constant I. `added` may be NULL, and a
+ * factor of 0 leaves a unread. With `real_diagonal`, the diagonal's imaginary part becomes 0.
+ *
+ * largest_entry, whose items each take a strided share of the entries, raises *largest to the bits
+ * of max |a_ij| or, `by_parts`, of the largest real or imaginary part. These bits order NaN above
  * infinity. */
 struct region_args {
     void *a;
@@ -78,8 +80,8 @@ struct add_triangles_args {
     int64_t n, order, leading;
 };
 
-/* Adds up the magnitudes along lines, times 2^exponent and squared if asked. Each line is dealt to
- * `parts` items, and item t of line l writes sums[t + parts * l]. */
+/* The sums of 2^exponent |a_ij|, or of their squares, along lines, which are rows or columns. Each
+ * line is split among `parts` items, and item t of line l writes sums[t + parts * l]. */
 struct line_sums_args {
     const void *a;
     double *sums;
@@ -95,10 +97,10 @@ struct mark_zero_diagonal_args {
     int64_t n, leading, first;
 };
 
-/* These two go round a solve of a x = b that multiplies by the diagonal's reciprocals.
- * flag_subnormal_diagonal, whose items are b's entries, copies them to `kept`, and sets *mark to
- * `stamp` if an entry of the diagonal is subnormal. If so divide_by_diagonal, whose items are b's
- * columns, solves again from `kept`, by division. */
+/* These guard a trsm for a x = b, which multiplies by the diagonal's reciprocals and so overflows
+ * on a subnormal one. Before it flag_subnormal_diagonal, whose items are b's entries, copies them
+ * to `kept`, and sets *mark to `stamp` if an entry of the diagonal is subnormal. If so
+ * divide_by_diagonal, whose items are b's columns, then solves again from `kept`, by division. */
 struct subnormal_args {
     const void *a;
     void *b, *kept;
@@ -109,11 +111,13 @@ struct subnormal_args {
 #define flag_subnormal_diagonal_args subnormal_args
 #define divide_by_diagonal_args subnormal_args
 
-/* These go round an LU or a QR. Each column is dealt to `parts` items. column_exponents writes each
- * column's largest exponent, shifted, and after the last whether the square of any entry
- * underflows; these words start as zeros. Only if one does, scale_columns_up multiplies each column
- * by the power of two that brings it up to 2^ceiling, and scale_columns_down undoes that in U or R.
- * If `info` is not NULL, it then gets the first zero pivot. */
+/* These guard an LU or a QR against underflow, by factoring A D for a diagonal D of powers of two.
+ * Each column is split among `parts` items.
+ *
+ * column_exponents writes each column's largest exponent, shifted, and after the last whether the
+ * square of any entry underflows; these words start as zeros. Only if one does, scale_columns_up
+ * brings each column up to 2^ceiling, and scale_columns_down sets U = U D^-1, or the same for R. If
+ * `info` is not NULL, it then gets the first zero pivot. */
 struct column_scaling_args {
     void *a;
     int64_t *exponents;
@@ -138,8 +142,9 @@ struct reflector_args {
 #define explicit_reflectors_args reflector_args
 #define reflector_diagonal_args reflector_args
 
-/* Turns the square top of a matrix Q with orthonormal columns into Householder form, by
- * Q - S = V U without pivoting, where the signs S are chosen to keep each pivot at least one.
+/* Householder reconstruction, as LAPACK's orhr_col: turns the square top of a matrix Q with
+ * orthonormal columns into Householder form, by the LU factorization Q - S = V U without pivoting,
+ * where the signs S are chosen to keep each pivot at least one.
  *
  * signed_lu_step, whose items are the entries past row and column `step`, eliminates in q and
  * leaves the scaling for later. signed_lu_finish writes U, tau, and to `top` V below S R. */

@@ -1,4 +1,5 @@
-/* The bodies of the kernels in block.h. */
+/* The bodies of the kernels in block.h, which has their formulas, apart from those in
+ * subnormal.inc. */
 
 BODY void copy_entries_body(const struct copy_entries_args *a, int64_t item)
 {
@@ -27,7 +28,8 @@ BODY int permuting_threads(const struct permute_rows_args *a)
     return ((int)a->count + MOVED_AT_ONCE - 1) / MOVED_AT_ONCE;
 }
 
-BODY void hold_top_rows(const struct permutation *p, int number)
+/* held = column(0:count) */
+BODY void load_top_rows(const struct permutation *p, int number)
 {
     const int count = (int)p->args->count, step = permuting_threads(p->args);
     scalar x[MOVED_AT_ONCE];
@@ -38,6 +40,7 @@ BODY void hold_top_rows(const struct permutation *p, int number)
             p->held[number + k * step] = x[k];
 }
 
+/* column(k) = old(from[k]), and a row from below the top gets old(back[k]). */
 BODY void exchange_rows(const struct permutation *p, int number)
 {
     const int count = (int)p->args->count, step = permuting_threads(p->args);
@@ -55,11 +58,12 @@ BODY void exchange_rows(const struct permutation *p, int number)
     }
 }
 
+/* laswp on one column, as one permutation through shared memory. */
 BODY void permute_rows_body(const struct permute_rows_args *a, int64_t item,
                             struct permute_rows_memory *memory)
 {
     const struct permutation p = {a, (scalar *)a->top + item * a->leading, memory->held};
-    PHASE(hold_top_rows, &p, permuting_threads(a));
+    PHASE(load_top_rows, &p, permuting_threads(a));
     PHASE(exchange_rows, &p, permuting_threads(a));
 }
 
@@ -77,6 +81,7 @@ BODY bool in_region(const struct region_args *a, int64_t i, int64_t j)
     return a->region == REGION_UPPER ? depth <= 0 : depth >= (a->region == REGION_BELOW);
 }
 
+/* a = 2^exponent (factor a + added) + constant I */
 BODY void update_entries_body(const struct region_args *a, int64_t item)
 {
     const int64_t j = item / a->rows, i = item - j * a->rows;
@@ -173,6 +178,7 @@ BODY void explicit_reflectors_body(const struct reflector_args *a, int64_t item)
         is_zero(((const scalar *)a->tau)[j]) ? from_real(0) : x;
 }
 
+/* T^-1(j, j) = 1 / tau_j, whose real part is |v_j|^2 / 2. */
 BODY void reflector_diagonal_body(const struct reflector_args *a, int64_t j)
 {
     const scalar tau = ((const scalar *)a->tau)[j];
@@ -182,16 +188,19 @@ BODY void reflector_diagonal_body(const struct reflector_args *a, int64_t j)
                     : make_scalar(real_part(*diagonal) / 2, imaginary_part(reciprocal(tau)));
 }
 
+/* s_j = -sign(re q_jj) */
 BODY real lu_sign(const struct signed_lu_args *a, int64_t j)
 {
     return real_part(((const scalar *)a->q)[j + j * a->q_leading]) < 0 ? 1 : -1;
 }
 
+/* u_jj = q_jj - s_j */
 BODY scalar lu_pivot(const struct signed_lu_args *a, int64_t j)
 {
     return ((const scalar *)a->q)[j + j * a->q_leading] - from_real(lu_sign(a, j));
 }
 
+/* q_ij -= q_ik q_kj / u_kk */
 BODY void signed_lu_step_body(const struct signed_lu_args *a, int64_t item)
 {
     const int64_t k = a->step, left = a->order - k - 1, i = k + 1 + item % left,
@@ -202,6 +211,7 @@ BODY void signed_lu_step_body(const struct signed_lu_args *a, int64_t item)
                                                             q[k + j * a->q_leading];
 }
 
+/* v_ij = q_ij / u_jj below the diagonal, S R on and above it, and tau_j = -s_j u_jj. */
 BODY void signed_lu_finish_body(const struct signed_lu_args *a, int64_t item)
 {
     const int64_t i = item % a->order, j = item / a->order;

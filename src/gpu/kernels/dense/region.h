@@ -5,12 +5,14 @@
 
 #include <stdint.h>
 
-/* Where one process's local indices lie along an axis of a block-cyclic matrix: local index l is
- * (l + first) / block * period + (l + first) % block + shift. With period 0 it is l + shift. */
+/* The map from one process's local indices to global ones, along an axis of a block-cyclic matrix:
+ * l -> (l + first) / block * period + (l + first) % block + shift. With period 0 it is l +
+ * shift. */
 struct index_map {
     int64_t block, period, first, shift;
 };
 
+/* The triangles include the diagonal. REGION_BELOW is the strictly lower one. */
 enum region { REGION_ALL, REGION_LOWER, REGION_UPPER, REGION_BELOW };
 
 #endif

@@ -1,4 +1,5 @@
-/* Kernels that keep subnormal pivots from the libraries' solves and factorizations. */
+/* The kernels of block.h that guard the vendor's solves and factorizations against subnormal
+ * pivots, by substitution with true division and by scaling columns with powers of two. */
 
 BODY scalar triangle_entry(const struct subnormal_args *a, int64_t i, int64_t j)
 {
@@ -50,13 +51,14 @@ BODY void column_exponents_body(const struct column_scaling_args *a, int64_t ite
         atomic_max(a->exponents + a->columns, 1);
 }
 
-/* The power of two that a column is multiplied by. */
+/* The exponent of the power of two that column j is multiplied by. */
 BODY int column_scaling(const struct column_scaling_args *a, int64_t j)
 {
     const int64_t exponent = a->ceiling + EXPONENT_SHIFT - a->exponents[j];
     return a->exponents[j] > 0 && exponent > 0 ? (int)exponent : 0;
 }
 
+/* A = A D */
 BODY void scale_columns_up_body(const struct column_scaling_args *a, int64_t item)
 {
     if (a->exponents[a->columns] == 0)
@@ -67,7 +69,8 @@ BODY void scale_columns_up_body(const struct column_scaling_args *a, int64_t ite
         column[i] = times_power_of_two(column[i], column_scaling(a, j));
 }
 
-/* The first item takes the whole diagonal, backwards, to find the first pivot that vanishes. */
+/* U = U D^-1. The first item takes the whole diagonal, backwards, to find the first pivot that
+ * underflows to zero. */
 BODY void scale_columns_down_body(const struct column_scaling_args *a, int64_t item)
 {
     if (a->exponents[a->columns] == 0)

@@ -1,9 +1,11 @@
-/* Kernels on Hermitian and band matrices, and on the reflectors that chase bulges.
+/* Kernels of the two-stage tridiagonalization: on Hermitian and band matrices, and on the
+ * reflectors of bulge chasing.
  *
  * The lower half of a band of width b is stored by columns of 2 b entries, from the diagonal down;
- * the extra room takes the bulges. Sweep s clears column s. Its step j is the reflector I - v v^H
- * on the b rows from s + 1 + j b on, where |v|^2 is 2 or 0. A group of sweeps is stored as a
- * matrix: each column holds one sweep's steps end to end, and the first sweep fills its column. */
+ * the extra room takes the bulges. Sweep s reduces column s to tridiagonal form. Its step j is the
+ * reflector I - v v^H on the b rows from s + 1 + j b on, where |v|^2 is 2 or 0. A group of sweeps
+ * is stored as a matrix: each column holds one sweep's steps end to end, and the first sweep fills
+ * its column. */
 #ifndef HOIST_GPU_KERNELS_EIGEN_BAND_H
 #define HOIST_GPU_KERNELS_EIGEN_BAND_H
 
@@ -23,7 +25,7 @@
     EACH(solve_sweep_factor)                                                                       \
     EACH(place_vectors)
 
-/* A square of the band must fit the 48 KB of on-chip memory that every card gives a block. */
+/* A square of the band must fit the 48 KB of shared memory that every card gives a block. */
 #define WIDEST_BAND(entry_bytes) ((entry_bytes) > 8 ? 32 : 64)
 
 /* Kernels that transpose take their entries patch by patch, so that both sides use whole cache
@@ -58,7 +60,7 @@ struct wide_factor {
     int64_t exponent;
 };
 
-/* a(i, j) *= row_factors[i] column_factors[j], by the entry's places. A factor of 0 leaves the
+/* a(i, j) *= row_factors[i] column_factors[j], by global indices. A factor of 0 leaves the
  * entry unread, and on the diagonal sets it to `vacant`. With `lower`, entries above it become 0.
  */
 struct scale_both_sides_args {
@@ -71,8 +73,8 @@ struct scale_both_sides_args {
 };
 
 /* Finds the largest and the sum of weights[i] |a(i, j)| down each column, where |x| is the larger
- * of x's two parts and NaN is the largest of all. Each column is dealt to `parts` items, and item t
- * of column j writes measures[t + parts * j]. */
+ * of x's two parts and NaN is the largest of all. Each column is split among `parts` items, and
+ * item t of column j writes measures[t + parts * j]. */
 struct column_measure {
     double largest, sum;
 };
@@ -85,8 +87,8 @@ struct measure_columns_args {
     struct index_map row_places;
 };
 
-/* Copies those of a block's entries that lie in the band. The places count from the diagonal entry
- * that `band` points to. */
+/* Copies those of a block's entries that lie in the band. Global indices count from the diagonal
+ * entry that `band` points to. */
 struct extract_band_args {
     const void *a;
     void *band;
@@ -94,7 +96,7 @@ struct extract_band_args {
     struct index_map places[2];
 };
 
-/* Where the sweeps of a matrix lie. Groups are dealt round the owners, and each packs its own. */
+/* Where the sweeps of a matrix lie. Groups go to the owners cyclically, and each packs its own. */
 struct sweep_layout {
     int64_t order, width, group, owners, owner;
 };
@@ -104,9 +106,10 @@ struct sweep_layout {
     ((layout).group * (own) * ((layout).order - 1 - (layout).group * (layout).owner) -             \
      (layout).group * (layout).group * (layout).owners * ((own) * ((own)-1) / 2))
 
-/* Step j of sweep s runs at time 2 s + j. It must follow step j + 1 of the sweep before, and shares
- * no row with step j + 2. Items are the sweeps from `first` on. Sweep s hands its reflector to its
- * next step in slot s % slots of `handed`. `kept` may be NULL. */
+/* One wavefront of bulge chasing. Step j of sweep s runs at time 2 s + j. It must follow step j + 1
+ * of the sweep before, and shares no row with step j + 2. Items are the sweeps from `first` on.
+ * Sweep s passes its reflector to its next step in slot s % slots of `carried`. Unless `kept` is
+ * NULL, it gets this owner's reflectors for the back-transformation. */
 struct chase_step_args {
     void *band, *carried, *kept;
     int64_t n, time, first, slots;
@@ -120,12 +123,13 @@ struct extract_tridiagonal_args {
     int64_t n, width;
 };
 
-/* Joins the reflectors of each step of a group into I - U V^H. Each step's V and U have
- * width + group rows, from the row above its first reflector on, and `group` columns.
+/* Joins the reflectors of each step of a group into the WY form I - U V^H, with U = V T. Each
+ * step's V and U have width + group rows, from the row above its first reflector on, and `group`
+ * columns.
  *
  * expand_sweeps, whose items are V's entries, reads the stored group, which has `length` rows.
- * overlap_sweeps has `width` items for each column of V: its products with itself, halved, and with
- * the columns before it. solve_sweep_factor, whose items are rows, solves U T^-1 = V with them. */
+ * overlap_sweeps forms T^-1, the upper triangle of V^H V with its diagonal halved; it has `width`
+ * items for each column. solve_sweep_factor, whose items are rows, solves U T^-1 = V. */
 struct sweep_block_args {
     const void *stored;
     void *v, *u, *overlaps;

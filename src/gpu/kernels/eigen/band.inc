@@ -1,4 +1,5 @@
-/* The bodies of the kernels in band.h, apart from the chase. */
+/* The bodies of the kernels in band.h, apart from bulge chasing itself. The WY factors are formed
+ * by the UT transform, T^-1 = striu(V^H V) + diag(V^H V) / 2. */
 
 /* The entry that an item stands for, which may lie outside the rectangle. */
 BODY void find_in_patches(int64_t item, int64_t rows, int64_t *i, int64_t *j)
@@ -8,6 +9,7 @@ BODY void find_in_patches(int64_t item, int64_t rows, int64_t *i, int64_t *j)
     *j = patch / down * PATCH + item / PATCH % PATCH;
 }
 
+/* a_ij = conj(a_ji) */
 BODY void mirror_entries_body(const struct mirror_entries_args *a, int64_t item)
 {
     int64_t i, j;
@@ -30,6 +32,7 @@ BODY void pack_and_flag_tiny_body(const struct pack_and_flag_tiny_args *a, int64
         atomic_max(a->mark, 1);
 }
 
+/* A = D_rows A D_columns */
 BODY void scale_both_sides_body(const struct scale_both_sides_args *a, int64_t item)
 {
     const int64_t j = item / a->rows, i = item - j * a->rows;
@@ -59,6 +62,7 @@ BODY void measure_columns_body(const struct measure_columns_args *a, int64_t ite
     a->measures[item].sum = sum;
 }
 
+/* band(i - j, j) = a_ij */
 BODY void extract_band_body(const struct extract_band_args *a, int64_t item)
 {
     const int64_t j = item / a->rows, i = item - j * a->rows;
@@ -78,6 +82,7 @@ BODY void extract_tridiagonal_body(const struct extract_tridiagonal_args *a, int
     }
 }
 
+/* Column s of a step's V is sweep s's reflector, shifted down by s + 1 rows. */
 BODY void expand_sweeps_body(const struct sweep_block_args *a, int64_t item)
 {
     const int64_t height = a->width + a->group, column = item / height;
@@ -88,6 +93,7 @@ BODY void expand_sweeps_body(const struct sweep_block_args *a, int64_t item)
                                  : from_real(0);
 }
 
+/* T^-1(s - back, s) = v_(s - back)^H v_s */
 BODY void overlap_sweeps_body(const struct sweep_block_args *a, int64_t item)
 {
     const int64_t height = a->width + a->group, column = item / a->width;
@@ -101,6 +107,7 @@ BODY void overlap_sweeps_body(const struct sweep_block_args *a, int64_t item)
         back > 0 ? from_number(sum) : from_real(sum.re > 0 ? sum.re / 2 : 1);
 }
 
+/* u_j = (v_j - sum over k < j of u_k T^-1(k, j)) / T^-1(j, j), in one row. */
 BODY void solve_sweep_factor_body(const struct sweep_block_args *a, int64_t item)
 {
     const int64_t height = a->width + a->group, step = item / height, i = item - step * height;

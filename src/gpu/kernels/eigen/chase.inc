@@ -1,9 +1,15 @@
-/* The body of chase_step. One step owns b rows. In the square left of the diagonal it applies the
- * last reflector from the right, which makes a bulge; it finds the reflector that clears the
- * bulge's first column; and it applies that from the left, and to both sides of the square on the
- * diagonal. A sweep's first step has only its own column on the left, and no last reflector.
+/* One step of Householder bulge chasing, which reduces a Hermitian band to tridiagonal form, as
+ * LAPACK's hb2st. A thread block takes b rows: the square B left of the diagonal, and the square D
+ * on it. With G the reflector of the sweep's last step:
  *
- * In most rounds a line of the square is shared among CHASE_PARTS items. */
+ *   B = B G          fills B, which is the bulge
+ *   H = I - v v^H    is chosen to clear B's first column below its top
+ *   B = H B
+ *   D = H D H
+ *
+ * A sweep's first step has only its own column as B, and no G. Each square passes through shared
+ * memory, and is read and written once. In most phases a row or column of it is split among
+ * CHASE_PARTS threads. */
 
 enum {
     CHASE_WIDTH = WIDEST_BAND(sizeof(scalar)),
@@ -34,7 +40,7 @@ BODY scalar add_parts(const struct chase *c, int line)
     return sum;
 }
 
-/* The line across that is an item's k-th. */
+/* The k-th column, or in project_bulge row, of an item's share. */
 BODY int shared_line(int item, int k)
 {
     return item / CHASE_WIDTH + k * CHASE_PARTS;
@@ -51,7 +57,7 @@ BODY void load_share(const struct chase *c, const scalar *square, int item, int 
     }
 }
 
-/* Columns that the square lacks are zeros on chip, and so are the vectors past their ends. */
+/* Columns that the square lacks are stored as zeros, and so are the vectors past their ends. */
 BODY void load_left(const struct chase *c, int item)
 {
     const int i = item % CHASE_WIDTH;
@@ -68,6 +74,7 @@ BODY void load_left(const struct chase *c, int item)
     }
 }
 
+/* Partial sums of square * vector. */
 BODY void multiply_square(const struct chase *c, int item, const scalar *vector)
 {
     const int i = item % CHASE_WIDTH;
@@ -107,7 +114,8 @@ BODY scalar times_wide(double factor, scalar x)
     return make_scalar((real)(factor * real_part(x)), (real)(factor * imaginary_part(x)));
 }
 
-/* The matrix has entries near 1, so parts whose squares could underflow count for nothing. */
+/* v = (y + phase |y| e_0) / sqrt(|y| (|y| + |y_0|)), where phase = y_0 / |y_0|. The matrix is
+ * scaled to entries near 1, so parts whose squares could underflow are negligible. */
 BODY void find_reflector(const struct chase *c, int i)
 {
     const scalar *y = c->m->y;
@@ -135,6 +143,7 @@ BODY scalar bulge_entry(const struct chase *c, int i, int j)
     return c->m->square[j][i] - c->m->x[i] * conjugate(c->m->last[j]);
 }
 
+/* Partial sums of v^H bulge. */
 BODY void project_bulge(const struct chase *c, int item)
 {
     const int j = item % CHASE_WIDTH;
@@ -247,15 +256,20 @@ BODY void chase_step_body(const struct chase_step_args *a, int64_t item,
     c.kept = kept ? kept + step * width : NULL;
 
     PHASE(load_left, &c, BLOCK_THREADS);
+    /* x = B last, so that B G = B - x last^H */
     PHASE(multiply_by_last, &c, BLOCK_THREADS);
     PHASE(start_bulge, &c, c.rows);
+    /* H B G e_0 = top e_0 */
     PHASE(find_reflector, &c, c.rows);
+    /* B = B G - v (v^H B G) */
     PHASE(project_bulge, &c, BLOCK_THREADS);
     PHASE(sum_into_y, &c, c.columns);
     PHASE(store_left, &c, BLOCK_THREADS);
+    /* y = D v */
     PHASE(load_diagonal, &c, BLOCK_THREADS);
     PHASE(multiply_by_v, &c, BLOCK_THREADS);
     PHASE(sum_into_y, &c, c.rows);
+    /* x = y - v (v^H y) / 2; D -= v x^H + x v^H */
     PHASE(balance_update, &c, c.rows);
     PHASE(store_diagonal, &c, BLOCK_THREADS);
 }

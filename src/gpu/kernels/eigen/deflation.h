@@ -1,5 +1,5 @@
-/* The serial part of a merge, for the host that sets up a large problem's levels and for the crew
- * that solves a small one. See merge.h. */
+/* Deflation, as LAPACK's laed2: the serial part of a merge of merge.h. The host runs it for a large
+ * problem, and one thread for each node of a batched one. */
 #ifndef HOIST_GPU_KERNELS_EIGEN_DEFLATION_H
 #define HOIST_GPU_KERNELS_EIGEN_DEFLATION_H
 
@@ -31,6 +31,8 @@ EITHER_SIDE struct merge_span span_of_node(int64_t order, int level, int64_t nod
     return s;
 }
 
+/* z = (last row of Q_1, sign(coupling) first row of Q_2). The ends become those of diag(Q_1,
+ * Q_2). */
 EITHER_SIDE struct candidate candidate_at(struct merge_span s, int64_t position,
                                           struct eigenpair_ends ends)
 {
@@ -46,7 +48,8 @@ EITHER_SIDE struct candidate candidate_at(struct merge_span s, int64_t position,
     return c;
 }
 
-/* Rotates two close poles so that the earlier one drops out of z, if that changes little. */
+/* A Givens rotation of two close poles that zeroes the earlier one's z. It is made only if the
+ * off-diagonal entry that it leaves, |gap c s|, is within the tolerance. */
 EITHER_SIDE bool try_rotation(struct candidate *earlier, struct candidate *later, double tolerance)
 {
     const double square = earlier->z * earlier->z + later->z * later->z;
@@ -71,8 +74,9 @@ EITHER_SIDE bool try_rotation(struct candidate *earlier, struct candidate *later
 /* Decides which of a span's candidates, in ascending order, take part in the secular equation. */
 EITHER_SIDE struct merge_node deflate(struct merge_span s, struct candidate *candidates)
 {
-    /* Blocks that the merge does not reach have no say, so each block keeps its own accuracy. The
-     * floor is far below the matrix's rounding errors, and keeps squares in range. */
+    /* Eigenvalues with z = 0 do not count towards the tolerance, so each decoupled block keeps its
+     * own accuracy. The floor is far below the matrix's rounding errors, and keeps squares in
+     * range. */
     double size = fmax(2 * fabs(s.coupling), 1e-60);
     for (int64_t i = s.begin; i < s.end; i++)
         size = fmax(size, candidates[i].z != 0 ? fabs(candidates[i].ends.value) : 0);
@@ -92,6 +96,7 @@ EITHER_SIDE struct merge_node deflate(struct merge_span s, struct candidate *can
     return node;
 }
 
+/* weight = z sqrt(|coupling|) */
 EITHER_SIDE struct merge_entry entry_of(struct merge_span s, const struct candidate *c)
 {
     const struct merge_entry e = {

@@ -1,10 +1,12 @@
-/* Kernels of divide and conquer on a real tridiagonal matrix.
+/* Kernels of Cuppen's divide and conquer on a real tridiagonal matrix, as LAPACK's stedc, with Gu
+ * and Eisenstat's recomputed weights.
  *
- * Level l cuts the positions into 2^l nodes of nearly equal size, and each node merges two of the
- * level below. A node's eigenvectors are its children's times rotations, a permutation, and a
- * matrix U of weight[i] scale[j] / (pole[i] - root[j]) bordered by an identity. Its first `kept`
- * positions are the roots of the secular equation, then come `turned` positions that a rotation
- * deflated, and then those that needed none.
+ * Level l cuts the positions into 2^l nodes of nearly equal size. Each node merges two of the level
+ * below, by solving the eigenproblem of diag(pole) + weight weight^T. Its eigenvectors are its
+ * children's times Givens rotations, a permutation, and a matrix U(i, j) = weight[i] scale[j] /
+ * (pole[i] - root[j]) bordered by an identity. Its first `kept` positions are not deflated, and are
+ * the roots of the secular equation. Then come `rotated` positions, deflated by a rotation, and
+ * then those deflated because their weight is negligible.
  *
  * Sets of vectors are stored transposed, with all vectors' entries at one position side by side.
  * They have the real type of the table that the kernel is taken from. */
@@ -37,14 +39,14 @@ struct merge_entry {
     int32_t source, partner; /* positions in the level below */
 };
 
-/* An eigenvalue, with the first and the last entry of its vector. */
+/* An eigenvalue, with the first and the last entry of its vector: all that the next merge needs. */
 struct eigenpair_ends {
     double value, first, last;
 };
 
-/* One eigenpair of a child, as a merge sees it. */
 enum deflation { NOT_DEFLATED, DEFLATED_BY_ROTATION, DEFLATED_BY_SMALL_Z };
 
+/* One eigenpair of a child, with its entry z of the rank-one update, as deflation sees it. */
 struct candidate {
     struct eigenpair_ends ends;
     double z, cosine, sine;
@@ -54,7 +56,7 @@ struct candidate {
 
 /* Items are a level's positions; those that are not kept do nothing. In turn they find the roots of
  * 1 + sum weight^2 / (pole - x); replace the weights by those for which these roots are exact,
- * which makes U orthogonal; and find the scales, and `merged` as `rims` times U. */
+ * which makes U orthogonal; and find the scales, and `merged` as `ends` times U. */
 struct secular_args {
     struct merge_entry *entries;
     const struct merge_node *nodes;

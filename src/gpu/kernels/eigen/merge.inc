@@ -1,5 +1,8 @@
-/* The bodies of the kernels in merge.h. */
+/* The kernels of merge.h that form eigenvectors of the tridiagonal matrix. They apply one level's
+ * factor to a set of vectors, x = G P U x, where G is the deflating rotations and P the
+ * permutation. */
 
+/* x = columns of diag(U, I) */
 BODY void secular_vectors_body(const struct secular_vectors_args *a, int64_t item)
 {
     const int64_t row = item / a->count, vector = item - row * a->count;
@@ -16,6 +19,7 @@ BODY void stack_identities_body(const struct merge_args *a, int64_t item)
         (real)(position - NODE_START(a->order, a->level, node) == vector);
 }
 
+/* y = diag(U, I) x, with U's entries formed as they are used. */
 BODY void merge_multiply_body(const struct merge_args *a, int64_t item)
 {
     const int64_t position = item / a->count, vector = item - position * a->count;
@@ -33,6 +37,7 @@ BODY void merge_multiply_body(const struct merge_args *a, int64_t item)
     }
 }
 
+/* x = P y */
 BODY void merge_permute_body(const struct merge_args *a, int64_t item)
 {
     const int64_t position = item / a->count, vector = item - position * a->count;
@@ -40,6 +45,7 @@ BODY void merge_permute_body(const struct merge_args *a, int64_t item)
         ((const real *)a->y)[vector + position * a->leading];
 }
 
+/* x = G x, the last rotation first. */
 BODY void merge_rotate_body(const struct merge_args *a, int64_t item)
 {
     const int64_t node = item / a->count;

@@ -1,4 +1,6 @@
-/* The secular equation of merge.h. */
+/* The secular equation f(x) = 1 + sum of weight_i^2 / (pole_i - x) = 0 of merge.h, and its
+ * eigenvectors. One thread finds each root, in double precision, by rational interpolation with two
+ * poles (Li's "middle way"), safeguarded by bisection. A node of k roots costs O(k^2). */
 
 /* A position as its node sees it. */
 struct node_place {
@@ -61,7 +63,7 @@ BODY double secular_step(struct secular_sums s, double left_pole, double right_p
     return a * root >= 0 ? (a + root) / (2 * c) : 2 * b / (a - root);
 }
 
-/* Offsets span many orders of magnitude, so halving is geometric. */
+/* Offsets span many orders of magnitude, so bisection takes the geometric mean. */
 BODY double bisect_bracket(double low, double high)
 {
     if (low == 0 || high == 0)
@@ -69,10 +71,11 @@ BODY double bisect_bracket(double low, double high)
     return copysign(sqrt(fabs(low)) * sqrt(fabs(high)), low);
 }
 
+/* Root j lies between poles j and j + 1, and the last one beyond the last pole. The sign of f at
+ * the midpoint tells which pole is nearer, and so is the origin. */
 BODY void secular_roots_body(const struct secular_args *a, int64_t position)
 {
-    /* After RATIONAL_STEPS steps every other one halves the bracket, which closes it within the
-     * limit. */
+    /* After RATIONAL_STEPS every other step bisects, which closes the bracket within the limit. */
     enum { RATIONAL_STEPS = 24, MOST_STEPS = 256 };
     const struct node_place place = place_in_node(a->nodes, a->n, a->level, position);
     const struct merge_entry *e = a->entries + place.start;
@@ -114,6 +117,7 @@ BODY double root_minus(const struct merge_entry *root, double pole)
     return root->origin - pole + root->offset;
 }
 
+/* Loewner's formula: weight_i^2 = prod (root_j - pole_i) / prod over j != i of (pole_j - pole_i) */
 BODY void secular_weights_body(const struct secular_args *a, int64_t position)
 {
     const struct node_place place = place_in_node(a->nodes, a->n, a->level, position);
@@ -128,6 +132,7 @@ BODY void secular_weights_body(const struct secular_args *a, int64_t position)
     own->weight = copysign(sqrt(square), own->weight);
 }
 
+/* scale_j = 1 / |weight / (pole - root_j)|, and the first and last rows of Q U. */
 BODY void secular_ends_body(const struct secular_args *a, int64_t position)
 {
     const struct node_place place = place_in_node(a->nodes, a->n, a->level, position);
@@ -151,6 +156,7 @@ BODY void secular_ends_body(const struct secular_args *a, int64_t position)
     a->merged[position] = merged;
 }
 
+/* U(i, j) = weight_i scale_j / (pole_i - root_j) */
 BODY double secular_entry(const struct merge_entry *e, int64_t i, int64_t j)
 {
     return -e[i].weight * quick_inverse(root_minus(e + j, e[i].pole)) * e[j].scale;

@@ -4,7 +4,7 @@
 
 #include "gpu/kernels/sparse/csr.h"
 
-#define AMG_KERNELS(EACH, ROWS, SUM, GROUP)                                                        \
+#define AMG_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                       \
     SUM(measure_skew, 2)                                                                           \
     ROWS(filter_couplings)                                                                         \
     ROWS(node_couplings)                                                                           \

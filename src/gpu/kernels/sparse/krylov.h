@@ -10,7 +10,7 @@
 
 #include <hoist/reason.h>
 
-#define KRYLOV_KERNELS(EACH, ROWS, SUM, GROUP)                                                     \
+#define KRYLOV_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                    \
     EACH(cg_step_length)                                                                           \
     EACH(cg_direction)                                                                             \
     EACH(bicgstab_alpha)                                                                           \

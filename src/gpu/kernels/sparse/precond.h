@@ -4,7 +4,7 @@
 
 #include "gpu/kernels/sparse/csr.h"
 
-#define PRECOND_KERNELS(EACH, ROWS, SUM, GROUP)                                                    \
+#define PRECOND_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                   \
     ROWS(row_weights)                                                                              \
     EACH(colour_rows)                                                                              \
     EACH(colour_keys)                                                                              \
@@ -16,7 +16,7 @@
     EACH(ilu_backward)                                                                             \
     EACH(dense_row_scales)                                                                         \
     EACH(dense_scatter)                                                                            \
-    GROUP(dense_eliminate)                                                                         \
+    CUSTOM(dense_eliminate)                                                                        \
     EACH(dense_to_rows)
 
 /* A sum below this many roundings of its terms may be nothing but rounding. */

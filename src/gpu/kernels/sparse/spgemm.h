@@ -4,7 +4,7 @@
 
 #include "gpu/kernels/sparse/csr.h"
 
-#define SPGEMM_KERNELS(EACH, ROWS, SUM, GROUP) GROUP(spgemm)
+#define SPGEMM_KERNELS(EACH, ROWS, SUM, CUSTOM) CUSTOM(spgemm)
 
 /* Tables of more slots than this must come from the caller. */
 enum { SLOTS_ON_CHIP = 2048 };

@@ -6,11 +6,11 @@
 
 #include <stdalign.h>
 
-#define SPMV_KERNELS(EACH, ROWS, SUM, GROUP)                                                       \
+#define SPMV_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                      \
     ROWS(measure_slices)                                                                           \
     ROWS(fill_slices)                                                                              \
     EACH(narrow_values)                                                                            \
-    GROUP(spmv)                                                                                    \
+    CUSTOM(spmv)                                                                                   \
     SUM(rounding_scale, 1)
 
 /* Sliced ELL. A slice has SLICE lanes, and each of its rows takes 2^lane_bits neighbouring lanes,

@@ -4,7 +4,7 @@
 
 #include "gpu/kernels/sparse/csr.h"
 
-#define STRUCTURE_KERNELS(EACH, ROWS, SUM, GROUP)                                                  \
+#define STRUCTURE_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                 \
     EACH(import_lengths)                                                                           \
     ROWS(import_columns)                                                                           \
     EACH(find_moved_sources)                                                                       \

@@ -10,13 +10,13 @@
 #include "gpu/kernels/sparse/structure.h"
 #include "gpu/run.h"
 
-#define SPARSE_KERNELS(EACH, ROWS, SUM, GROUP)                                                     \
-    KRYLOV_KERNELS(EACH, ROWS, SUM, GROUP)                                                         \
-    STRUCTURE_KERNELS(EACH, ROWS, SUM, GROUP)                                                      \
-    SPMV_KERNELS(EACH, ROWS, SUM, GROUP)                                                           \
-    SPGEMM_KERNELS(EACH, ROWS, SUM, GROUP)                                                         \
-    PRECOND_KERNELS(EACH, ROWS, SUM, GROUP)                                                        \
-    AMG_KERNELS(EACH, ROWS, SUM, GROUP)
+#define SPARSE_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                    \
+    KRYLOV_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                        \
+    STRUCTURE_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                     \
+    SPMV_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                          \
+    SPGEMM_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                        \
+    PRECOND_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                       \
+    AMG_KERNELS(EACH, ROWS, SUM, CUSTOM)
 
 struct gpu_sparse_kernels {
     SPARSE_KERNELS(KERNEL_SLOT, KERNEL_SLOT, KERNEL_SUM_SLOT, KERNEL_SLOT)
