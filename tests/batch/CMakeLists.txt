@@ -26,8 +26,9 @@ if(HOIST_HAVE_THREAD_SANITIZER)
   get_target_property(kernels host_kernels_f64 SOURCES)
   list(APPEND sanitized ${kernels})
   list(TRANSFORM sanitized PREPEND ${PROJECT_SOURCE_DIR}/src/)
-  add_executable(test_batch_races threads.c other_types.c ../library/checks.c ${sanitized})
-  target_include_directories(test_batch_races PRIVATE ../library ${PROJECT_SOURCE_DIR}/src
+  add_executable(test_batch_races threads.c other_types.c ../support/check.c ../support/status.c
+                                  ${sanitized})
+  target_include_directories(test_batch_races PRIVATE ../support ${PROJECT_SOURCE_DIR}/src
                              ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(test_batch_races PRIVATE KERNEL_SUFFIX=f64 KERNEL_REAL=double
                              KERNEL_COMPLEX=0)
@@ -62,13 +63,13 @@ add_library(batch_support STATIC array.c judge.c laid.c lapack_reference.c probl
 target_link_libraries(batch_support PUBLIC dense_support PkgConfig::BATCH_LAPACK)
 
 add_executable(test_batch arithmetic.c bits.c extents.c failures.c main.c matrices.c misuse.c
-                          queues.c resources.c sweeps.c)
+                          queues.c resources.c sweeps.c thresholds.c)
 target_link_libraries(test_batch PRIVATE batch_support)
 
-foreach(suite queues arithmetic sweeps failures matrices bits misuse resources)
+foreach(suite queues arithmetic sweeps failures matrices bits misuse resources thresholds)
   add_batch_test(${suite} test_batch check=1 ${suite})
 endforeach()
-# Out of checking mode more members fit the chip, and host batches are staged in long chunks.
+# Out of checking mode more members fit shared memory, and host batches are staged in long chunks.
 add_batch_test(unchecked test_batch check=0 queues arithmetic hundreds_of_members
                members_of_differing_sizes warm_calls_neither_wait_nor_allocate
                workspace_grows_and_is_kept host_batch_larger_than_the_limit a_thousand_rounds)
@@ -87,9 +88,9 @@ hoist_add_test(batch.teams ${PROJECT_SOURCE_DIR}/tests/launch 4 $<TARGET_FILE:te
 if(HOIST_CUDA)
   add_executable(test_batch_streams streams.c)
   target_link_libraries(test_batch_streams PRIVATE batch_support CUDA::cudart_static)
-  add_batch_test(wrapped_stream test_batch_streams wrap)
-  add_batch_test(graph test_batch_streams graph)
-  add_batch_test(cuda_error test_batch_streams error)
+  add_batch_test(wrapped_stream test_batch_streams wrapped_streams)
+  add_batch_test(graph test_batch_streams graphs)
+  add_batch_test(cuda_error test_batch_streams cuda_errors_become_statuses)
 else()
   add_batch_test(wrapped_stream sh -c "exit 77")
   add_batch_test(graph sh -c "exit 77")

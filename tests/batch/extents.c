@@ -1,5 +1,5 @@
 /* Counts and distances that overflow a grid's dimension or a 32-bit index. */
-#include "harness.h"
+#include "suites.h"
 
 /* Small whole numbers make a product exact, and so the same in every member. */
 static void make_exact(struct problem *p)
@@ -57,8 +57,8 @@ static void members_around_65536(hoist_queue *queue)
     }
 }
 
-/* The host would take seconds for each routine, so it runs one for each way of dealing members to
- * threads. */
+/* The host would take seconds for each routine, so it runs one for each way of assigning matrices
+ * to threads. */
 static void millions_of_members(hoist_queue *queue)
 {
     const unsigned routines = is_on_host(queue) ? ONLY(LU) | ONLY(EIGH) | ONLY(MULTIPLY) : ALL;

@@ -1,4 +1,4 @@
-/* Deals whole matrices to the ranks by plain enumeration, which shares no code with Hoist's
+/* Distributes whole matrices to the ranks by plain enumeration, which shares no code with Hoist's
  * layouts. */
 #include "held.h"
 
@@ -8,11 +8,6 @@ struct device_array {
     struct scope scope;
     void *data;
 };
-
-int64_t draw(int64_t count)
-{
-    return (int64_t)((uniform() + 1) / 2 * (double)count);
-}
 
 static int draw_divisor(int count)
 {

@@ -50,9 +50,6 @@ struct held {
     struct device_array *device;
 };
 
-/* From 0 up to `count`, the same on every rank. */
-int64_t draw(int64_t count);
-
 /* Grids, blocks, sources, offsets and padding are drawn at random. Padding holds NaN. */
 struct held hold(hoist_context *context, hoist_type type, struct whole w, enum storage storage);
 /* The same for a layout that is filled in, apart from `leading` and `slab`. */
@@ -62,6 +59,9 @@ void wrap_whole(struct held *h, struct whole w);
 struct whole look(const struct held *h);
 /* Also destroys it. */
 struct whole let_go(struct held *h);
+
+/* Allows `bytes` of device memory beyond what is in use, or with 0 any amount. */
+void allow_device_bytes(hoist_context *context, int64_t bytes);
 
 /* Like OK. But while `slack` is not 0, the call first meets a limit that it must refuse, and then
  * gets the bytes that it asked for plus the slack. So it must also have left its arguments

@@ -1,13 +1,3 @@
-add_library(test_support STATIC checks.c fixture.c main.c models.c)
-target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC hoist_internal bench_problems)
-
-add_library(test_spy OBJECT spy.c)
-target_link_libraries(test_spy PUBLIC test_support)
-target_link_options(test_spy INTERFACE
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free
-                    LINKER:--wrap=posix_memalign)
-
 foreach(name binding foundation large)
   add_executable(test_${name} ${name}.c)
   target_link_libraries(test_${name} PRIVATE test_support)
@@ -63,7 +53,7 @@ target_link_libraries(test_scaling PRIVATE test_support bench_counting)
 hoist_add_test(library.scaling ${PROJECT_SOURCE_DIR}/tests/launch 24 $<TARGET_FILE:test_scaling>)
 
 # The exact solution starts with half the order.
-hoist_add_test(library.example ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:example_laplace>)
-set_tests_properties(library.example PROPERTIES PASS_REGULAR_EXPRESSION "converged.* = 1000\\.0")
+hoist_add_output_test(library.example "converged.* = 1000\\.0"
+                      ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:example_laplace>)
 hoist_add_test(library.benchmark ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:bench_sparse>
                12 1 poisson bubbles aniso convect box elastic)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: cases.sh PROGRAM RANKS OPTIONS SUITE...
 # Runs suites of test_scalapack, and checks the reasons that the log gives.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/drop_in.sh"
 export HOIST_OPTIONS="${HOIST_OPTIONS:-} offload_min=0 log=1 $3"
 
 # reason ROUTINE TEXT
@@ -18,7 +18,7 @@ for suite in "${@:4}"; do
         continue
     fi
     ((status == 0)) || fail "the exit status is $status"
-    prints "^ok $suite "
+    prints "^passed $suite "
     case $suite in
     grids) reason pdgetrf "not in the descriptor's grid" ;;
     illegal) reason pzposv 'illegal argument' ;;
@@ -28,4 +28,4 @@ for suite in "${@:4}"; do
     passed_on) reason pdsyevd 'memory' ;;
     esac
 done
-grep '^ok' out || true
+grep '^passed' out || true

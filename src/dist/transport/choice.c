@@ -25,15 +25,14 @@ static const struct transport *requested_by(enum transport_choice choice)
 
 static unsigned bit_of(const struct transport *transport)
 {
-    unsigned bit = 1;
-    for (int i = 0; transports[i] != transport; i++)
-        bit <<= 1;
-    return bit;
+    for (int i = 0; i < TRANSPORT_COUNT; i++)
+        if (transports[i] == transport)
+            return 1U << i;
+    return 0;
 }
 
 /* Each owner sends a pattern to the next, once to warm up and `rounds` times more. Returns the
- * slowest owner's bytes per second in the best round, or 0 unless the pattern arrived everywhere.
- */
+ * slowest owner's bytes per second in the best round, or 0 if the pattern was damaged. */
 static double ring_shift(struct owners *owners, struct channel *channel, int64_t bytes, int rounds)
 {
     int next = (owners->rank + 1) % owners->size;

@@ -1,25 +1,37 @@
 /* One EPSSolve: A and B are made dense on the devices, and one call finds all eigenvalues and the
  * wanted vectors. That call also says which eigenvalues it could not make accurate, and the pairs
  * count as converged up to the first such. */
-#include "eps.h"
+#include "eps/eps.h"
 
-#include "mat/asymmetry.h"
-#include "pairs.h"
+#include "eps/pairs.h"
+#include "eps/transform.h"
+#include "mat/densify.h"
 #include "take/run_link.h"
-#include "transform.h"
 
-static PetscErrorCode check_copy(Mat matrix, const hoist_dense *copy, const char *name)
+#include <inttypes.h>
+
+/* Tests the dense copy of `matrix`, which may be a shell. A difference below the eigensolver's own
+ * rounding error, 30 n epsilon of the largest entry, passes here in any row, because a row may hold
+ * nothing but such errors. The eigensolver refuses it later if a wanted pair depends on it. */
+static PetscErrorCode check_hermitian(Mat matrix, const hoist_dense *copy, const char *name)
 {
-    double share;
+    double asymmetry;
+    int64_t row, column;
+    PetscInt order;
 
     PetscFunctionBegin;
-    PetscCall(measure_asymmetry(matrix, copy, &share));
-    PetscCheck(!isnan(share), comm_of(matrix), PETSC_ERR_FP, "Hoist: %s holds NaN or infinity",
+    PetscCall(MatGetSize(matrix, &order, NULL));
+    const double limit = asymmetry_limit(order);
+    const double noise = fmin(30 * (double)order * PETSC_MACHINE_EPSILON, limit);
+    PetscCall(check_status(comm_of(matrix),
+                           hoist_dense_asymmetry(copy, 0, noise, &asymmetry, &row, &column)));
+    PetscCheck(!isnan(asymmetry), comm_of(matrix), PETSC_ERR_FP, "Hoist: %s holds NaN or infinity",
                name);
-    PetscCheck(share <= PETSC_SQRT_MACHINE_EPSILON, comm_of(matrix), PETSC_ERR_SUP,
+    PetscCheck(asymmetry <= limit, comm_of(matrix), PETSC_ERR_SUP,
                "Hoist solves only symmetric or, if complex, Hermitian eigenproblems, and %s "
-               "differs from that by about %.1e. Use -eps_type krylovschur",
-               name, share);
+               "differs from that by about %.1e in row %" PRId64 ", column %" PRId64
+               ". Use -eps_type krylovschur",
+               name, asymmetry, row, column);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -42,9 +54,9 @@ static PetscErrorCode load_and_check(EPS eps)
     PetscFunctionBegin;
     PetscCall(load(eps));
     PetscCall(EPSGetOperators(eps, &a, &b));
-    PetscCall(check_copy(a, data->pencil.a, "A"));
+    PetscCall(check_hermitian(a, data->pencil.a, "A"));
     if (b)
-        PetscCall(check_copy(b, data->pencil.b, "B"));
+        PetscCall(check_hermitian(b, data->pencil.b, "B"));
     PetscCall(deflation_prepare(&data->deflation, b));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -62,7 +74,7 @@ static PetscErrorCode attempt(EPS eps, PetscInt most, bool vectors, hoist_status
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Room for every vector may be too much where room for the wanted ones is not. */
+/* Solves twice, first only to count the wanted pairs, when memory for all n vectors is lacking. */
 static PetscErrorCode count_then_solve(EPS eps, PetscInt order, hoist_status *status)
 {
     const struct eps_data *data = eps->data;
@@ -89,8 +101,8 @@ static PetscErrorCode find_pairs(EPS eps)
     PetscCall(attempt(eps, open_ended ? order : PetscMin(eps->nev, order), true, &status));
     if (status == HOIST_ERROR_MEMORY && open_ended)
         PetscCall(count_then_solve(eps, order, &status));
-    /* The only argument that can be wrong is a matrix whose large rows have hidden its asymmetry.
-     */
+    /* HOIST_ERROR_ARGUMENT here means an asymmetry that check_hermitian took for noise, but on
+     * which a wanted pair depends. */
     PetscCheck(status != HOIST_ERROR_ARGUMENT, comm_of(eps), PETSC_ERR_SUP,
                "Hoist: %s. Use -eps_type krylovschur", hoist_error_message());
     PetscCall(check_status(comm_of(eps), status));
@@ -107,7 +119,7 @@ static PetscErrorCode find_pairs(EPS eps)
 }
 
 /* Residuals take a product with each vector on the host, so they are formed only if needed. */
-static PetscErrorCode conclude(EPS eps)
+static PetscErrorCode set_convergence(EPS eps)
 {
     const struct eps_data *data = eps->data;
     const PetscInt accurate = data->report.solved ? choice_count_accurate(&data->choice) : 0;
@@ -136,7 +148,7 @@ PetscErrorCode eps_solve(EPS eps)
     PetscCall(load_and_check(eps));
     if (data->deflation.rank < eps->n)
         PetscCall(find_pairs(eps));
-    PetscCall(conclude(eps));
+    PetscCall(set_convergence(eps));
     PetscCall(eps_release(eps));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
