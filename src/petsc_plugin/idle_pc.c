@@ -1,9 +1,11 @@
 #include "idle_pc.h"
 
+#include <petsc/private/matimpl.h>
 #include <petsc/private/pcimpl.h>
 
-/* The mark is a composed function, because PCSetType removes those. */
+/* The marks are composed functions, because PCSetType removes those. */
 #define MARK "HoistDeferredSetUp_C"
+#define HELD "HoistFactorIsHeld_C"
 
 static PetscErrorCode mark(PC pc)
 {
@@ -64,13 +66,15 @@ PetscErrorCode idle_pc_defer(PC pc)
 }
 
 /* A factor must be of the present matrix, since programs solve with it or read its inertia. */
-PetscErrorCode idle_pc_wake(PC pc)
+PetscErrorCode idle_pc_inspect(PC pc, bool nested)
 {
     PetscErrorCode (*set_up)(PC) = NULL;
     PetscBool assembled = PETSC_FALSE;
 
     PetscFunctionBegin;
     PetscCall(PetscObjectQueryFunction((PetscObject)pc, MARK, &set_up));
+    if (!nested && pc->ops->getfactoredmatrix)
+        PetscCall(PetscObjectComposeFunction((PetscObject)pc, HELD, PCSetUp));
     if (set_up && pc->pmat)
         PetscCall(MatAssembled(pc->pmat, &assembled));
     if (assembled && (!pc->setupcalled || pc->ops->getfactoredmatrix)) {
@@ -79,3 +83,57 @@ PetscErrorCode idle_pc_wake(PC pc)
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode idle_pc_factor_is_held(PC pc, bool *held)
+{
+    PetscErrorCode (*marked)(PC) = NULL;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectQueryFunction((PetscObject)pc, HELD, &marked));
+    *held = marked && pc->ops->getfactoredmatrix;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+#if defined(PETSC_HAVE_SUPERLU_DIST) && PETSC_VERSION_LT(3, 25, 0)
+static PetscErrorCode (*create_superlu_factor)(Mat, MatFactorType, Mat *);
+static PetscErrorCode (*destroy_superlu_factor)(Mat);
+
+/* The symbolic factorization sets the numeric one's function, and before it a factor has only its
+ * own struct to free. */
+static PetscErrorCode destroy_factor(Mat factor)
+{
+    if (factor->ops->lufactornumeric || factor->ops->choleskyfactornumeric)
+        return destroy_superlu_factor(factor);
+    return PetscFree(factor->data);
+}
+
+static PetscErrorCode create_factor(Mat matrix, MatFactorType type, Mat *factor)
+{
+    PetscFunctionBegin;
+    PetscCall(create_superlu_factor(matrix, type, factor));
+    destroy_superlu_factor = (*factor)->ops->destroy;
+    (*factor)->ops->destroy = destroy_factor;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc 3.18 fails in destroying a SuperLU_DIST factor that was created but never computed. */
+PetscErrorCode idle_pc_prepare(void)
+{
+    const MatType types[] = {MATSEQAIJ, MATMPIAIJ};
+    const MatFactorType kinds[] = {MAT_FACTOR_LU, MAT_FACTOR_CHOLESKY};
+
+    PetscFunctionBegin;
+    PetscCall(MatInitializePackage());
+    PetscCall(MatSolverTypeGet(MATSOLVERSUPERLU_DIST, MATMPIAIJ, MAT_FACTOR_LU, NULL, NULL,
+                               &create_superlu_factor));
+    for (int i = 0; create_superlu_factor && i < 4; i++)
+        PetscCall(MatSolverTypeRegister(MATSOLVERSUPERLU_DIST, types[i / 2], kinds[i % 2],
+                                        create_factor));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+#else
+PetscErrorCode idle_pc_prepare(void)
+{
+    return PETSC_SUCCESS;
+}
+#endif

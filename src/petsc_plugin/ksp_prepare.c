@@ -164,7 +164,7 @@ static struct limits choose_limits(KSP ksp)
     const struct role role = ((const struct ksp_data *)ksp->data)->role;
     if (role.exact)
         return (struct limits){0, 0, 1e8, 10000, role.has_reserve ? "patience=1000" : ""};
-    return (struct limits){ksp->rtol, ksp->abstol, ksp->divtol, ksp->max_it,
+    return (struct limits){ksp->rtol, PetscMax(ksp->abstol, 0), ksp->divtol, ksp->max_it,
                            role.has_reserve ? "patience=5000" : ""};
 }
 

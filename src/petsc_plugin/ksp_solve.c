@@ -91,6 +91,14 @@ static PetscErrorCode remove_function_null_space(KSP ksp, Mat matrix)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* So high a floor comes from a huge x, which a null space that nobody declared can cause. */
+static bool floor_is_doubtful(KSP ksp, const hoist_result *result)
+{
+    return result->reason == HOIST_CONVERGED_FLOOR && result->rhs_norm > 0 &&
+           result->residual_norm >
+               PetscMax(ksp->rtol, PETSC_SQRT_MACHINE_EPSILON) * result->rhs_norm;
+}
+
 static PetscErrorCode take_result(KSP ksp, Mat matrix)
 {
     const struct ksp_data *data = ksp->data;
@@ -104,6 +112,8 @@ static PetscErrorCode take_result(KSP ksp, Mat matrix)
     ksp->its = (PetscInt)result->iterations;
     ksp->rnorm = (PetscReal)result->residual_norm;
     ksp->reason = translate_reason(ksp, result->reason);
+    if (data->role.has_reserve && floor_is_doubtful(ksp, result))
+        ksp->reason = KSP_DIVERGED_BREAKDOWN;
     if (data->role.exact && ksp->reason > 0)
         ksp->reason = KSP_CONVERGED_RTOL;
     if (!ksp_test_decides(ksp))

@@ -44,6 +44,27 @@ PetscErrorCode rows_are_in_place(Mat matrix, bool *in_place)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc converts a nest by MatGetRow, without asking whether its blocks have that. */
+static PetscErrorCode blocks_have_rows(Mat nest, bool *have)
+{
+    PetscInt rows, columns;
+    Mat **blocks;
+
+    PetscFunctionBegin;
+    PetscCall(MatNestGetSubMats(nest, &rows, &columns, &blocks));
+    for (PetscInt i = 0; *have && i < rows * columns; i++) {
+        Mat block = blocks[i / columns][i % columns];
+        PetscBool by_row, half;
+        if (!block)
+            continue;
+        PetscCall(MatHasOperation(block, MATOP_GET_ROW, &by_row));
+        PetscCall(
+            PetscObjectBaseTypeCompareAny((PetscObject)block, &half, MATSEQSBAIJ, MATMPISBAIJ, ""));
+        *have = by_row && !half;
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode rows_are_readable(Mat matrix, bool *readable)
 {
     PetscBool composite, by_row;
@@ -53,6 +74,9 @@ PetscErrorCode rows_are_readable(Mat matrix, bool *readable)
     PetscCall(PetscObjectTypeCompareAny((PetscObject)matrix, &composite, MATNEST, MATIS, ""));
     PetscCall(MatHasOperation(matrix, MATOP_GET_ROW, &by_row));
     *readable = *readable || composite || by_row;
+    PetscCall(PetscObjectTypeCompare((PetscObject)matrix, MATNEST, &composite));
+    if (composite)
+        PetscCall(blocks_have_rows(matrix, readable));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -143,9 +167,11 @@ static PetscErrorCode count_entries(Mat matrix, PetscInt first, PetscInt count,
     PetscFunctionBegin;
     row_starts[0] = 0;
     for (PetscInt i = 0; i < count; i++) {
-        PetscCall(MatGetRow(matrix, first + i, &length, NULL, NULL));
+        const PetscInt *columns;
+        const PetscScalar *values;
+        PetscCall(MatGetRow(matrix, first + i, &length, &columns, &values));
         PetscCall(PetscIntSumError(row_starts[i], length, &row_starts[i + 1]));
-        PetscCall(MatRestoreRow(matrix, first + i, &length, NULL, NULL));
+        PetscCall(MatRestoreRow(matrix, first + i, &length, &columns, &values));
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }

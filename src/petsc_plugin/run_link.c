@@ -56,7 +56,7 @@ static PetscErrorCode dispatch(enum petsc_call call, void *object, bool nested, 
     case CALL_PC_SET_UP:
         return idle_pc_forget(object);
     case CALL_PC_INSPECT:
-        return idle_pc_wake(object);
+        return idle_pc_inspect(object, nested);
     default:
         return PETSC_SUCCESS;
     }

@@ -19,6 +19,7 @@ enum obstacle {
     OTHER_PROBLEM,
     WANTS_SPECTRUM,
     ROUGH_ON_PURPOSE,
+    HOLDS_FACTOR,
     NOT_SQUARE,
     NO_ENTRIES,
     TOO_SMALL,
@@ -32,6 +33,7 @@ static const char *const explanations[OBSTACLES] = {
     [OTHER_PROBLEM] = "its type does more than solve a linear system",
     [WANTS_SPECTRUM] = "the program asks it for eigenvalues or singular values",
     [ROUGH_ON_PURPOSE] = "it does a fixed amount of work, with no tolerance to meet",
+    [HOLDS_FACTOR] = "the program has fetched its factor, and may read it",
     [NOT_SQUARE] = "its matrix is not square, with rows and columns distributed alike",
     [NO_ENTRIES] = "it has no matrix with entries to build a preconditioner from",
 };
@@ -47,7 +49,11 @@ static bool explained[OBSTACLES];
 
 PetscErrorCode take_set_request(const char *prefixes)
 {
-    return PetscStrallocpy(prefixes, &requested);
+    PetscFunctionBegin;
+    PetscCall(PetscStrallocpy(prefixes, &requested));
+    if (requested)
+        PetscCall(idle_pc_prepare());
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode take_clear_request(void)
@@ -131,7 +137,7 @@ static PetscErrorCode is_rough_on_purpose(KSP ksp, bool *rough)
 static PetscErrorCode judge_problem(KSP ksp, enum obstacle *obstacle)
 {
     PetscBool special, least_squares;
-    bool chosen = false, rough = false;
+    bool chosen = false, rough = false, held = false;
     PC pc;
 
     PetscFunctionBegin;
@@ -142,6 +148,7 @@ static PetscErrorCode judge_problem(KSP ksp, enum obstacle *obstacle)
                                         KSPSTCG, KSPGLTR, KSPQCG, KSPFETIDP, KSPTSIRM, ""));
     PetscCall(PetscObjectTypeCompareAny((PetscObject)pc, &least_squares, PCSVD, PCQR, ""));
     PetscCall(is_rough_on_purpose(ksp, &rough));
+    PetscCall(idle_pc_factor_is_held(pc, &held));
     if (chosen)
         PetscFunctionReturn(PETSC_SUCCESS);
     if (special || least_squares)
@@ -150,6 +157,8 @@ static PetscErrorCode judge_problem(KSP ksp, enum obstacle *obstacle)
         *obstacle = WANTS_SPECTRUM;
     else if (rough)
         *obstacle = ROUGH_ON_PURPOSE;
+    else if (held)
+        *obstacle = HOLDS_FACTOR;
     else if (pc->mat && pc->pmat)
         PetscCall(judge_matrices(pc, obstacle));
     else if (ksp->dmActive)

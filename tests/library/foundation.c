@@ -16,7 +16,7 @@ static void options_are_parsed(void)
     setenv("HOIST_OPTIONS", "rtol=1e-3 restart=7", 1);
     options_read(&o, "\trtol=2.5e-4  krylov=BiCGStab\nmemory_limit=1.5GiB devices=0,2 ", &fault);
     OK(fault_report(&fault));
-    CHECK(o.rtol == 2.5e-4 && o.restart == 7 && o.krylov == KRYLOV_BICGSTAB && o.strength == 0.25);
+    CHECK(o.rtol == 2.5e-4 && o.restart == 7 && o.krylov == KRYLOV_BICGSTAB && isnan(o.strength));
     CHECK(o.memory_limit == 3LL << 29 && !strcmp(o.devices, "0,2"));
     setenv("HOIST_OPTIONS", "tem_size=2", 1);
     options_read(&o, NULL, &fault);

@@ -84,11 +84,12 @@ static PetscErrorCode create_on_arrays(PetscInt order, struct arrays *a, struct 
                            2 * rows, &a->values));
     for (PetscInt i = 0; i < a->rows; i++) {
         const bool last = i == a->rows - 1;
-        a->starts[i + 1] = 2 * i + 2;
-        a->columns[2 * i] = last ? 0 : i;
-        a->columns[2 * i + 1] = last ? i : i + 1;
-        a->values[2 * i + last] = 3;
-        a->values[2 * i + !last] = -1;
+        const PetscInt at = 2 * i;
+        a->starts[i + 1] = at + 2;
+        a->columns[at] = last ? 0 : i;
+        a->columns[at + 1] = last ? i : i + 1;
+        a->values[at + last] = 3;
+        a->values[at + !last] = -1;
     }
     PetscCall(MatCreateMPIAIJWithSplitArrays(PETSC_COMM_WORLD, a->rows, a->rows, PETSC_DETERMINE,
                                              PETSC_DETERMINE, a->starts, a->columns, a->values,
@@ -193,7 +194,7 @@ static PetscErrorCode preallocate_anew(Mat matrix, void *reach)
         columns[k] = (rows[k] + k % 2 * *(PetscInt *)reach) % order;
         values[k] = k % 2 ? -1 : 3;
     }
-    PetscCall(MatSetPreallocationCOO(matrix, 2 * ROWS, rows, columns));
+    PetscCall(MatSetPreallocationCOO(matrix, (PetscCount)2 * ROWS, rows, columns));
     PetscCall(MatSetValuesCOO(matrix, values, INSERT_VALUES));
     PetscFunctionReturn(0);
 }

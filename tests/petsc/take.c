@@ -129,7 +129,8 @@ static PetscErrorCode tolerances_are_kept(void)
     PetscFunctionReturn(0);
 }
 
-/* The factor is made only when the program asks for it, and then of the present matrix. */
+/* The factor is made only when the program asks for it, and from then on PETSc keeps it up to date.
+ */
 static PetscErrorCode direct_solver(void)
 {
     struct system system;
@@ -147,11 +148,12 @@ static PetscErrorCode direct_solver(void)
     for (int step = 0; step < 2; step++) {
         PetscCall(MatShift(system.a, 1));
         PetscCall(count_event("MatLUFactorNum", &before));
-        EXPECT_SOLVES(1, KSPSolve(ksp, system.b, system.x));
+        EXPECT_SOLVES(1 - step, KSPSolve(ksp, system.b, system.x));
         PetscCall(expect_solved(ksp, &system, 1e-12));
         PetscCall(count_event("MatLUFactorNum", &after));
-        EXPECT(after == before);
-        PetscCall(PCFactorGetMatrix(pc, &factor));
+        EXPECT(after == before + step);
+        if (step == 0)
+            PetscCall(PCFactorGetMatrix(pc, &factor));
         PetscCall(MatSolve(factor, system.b, system.x));
         PetscCall(residual_norm(system.a, system.b, system.x, &residual));
         EXPECT(residual < 1e-10);

@@ -95,11 +95,46 @@ check_columns() {
     done
 }
 
+# check_taken RANKS PATTERN OPTION... has Hoist do every solve under --take, with no help from the reserve.
+check_taken() {
+    HOIST_OPTIONS="log=1 ${HOIST_OPTIONS:-}" take_all "$1" "$program" "${@:3}"
+    expect '^hoist: solve '
+    expect_lines 0 'takes over'
+    expect "$2"
+}
+
 case $name in
 ksp_ex2)
     problem=(-m 40 -n 40)
     check 3 25 "${both[@]}"
     check 3 25 -ksp_type cg -pc_type hoist
+    # One step of flexible CG reaches the rounding level.
+    check_taken 1 'Norm of error ([0-9.]+e-1[4-9]|0\.) ' -m 3 -n 3 -ksp_type preonly -pc_type lu
+    check_taken 1 'Norm of error' -ksp_atol -1
+    if attempt 2 "$program" -pc_type lu -pc_factor_mat_solver_type superlu_dist; then
+        check_taken 2 'Norm of error' -pc_type lu -pc_factor_mat_solver_type superlu_dist
+    fi
+    ;;
+ksp_ex52)
+    # It fetches the factor before the solve, and reads its diagonal afterwards.
+    take_all 1 "$program" -use_petsc_lu
+    expect 'the program has fetched its factor'
+    expect 'Norm of error'
+    ;;
+ksp_ex81)
+    # A nest with transposed blocks, which give no rows.
+    take_all 1 "$program" -pc_type fieldsplit -fieldsplit_pc_type jacobi -test_matmult \
+        -outer_fieldsplit_sizes 1,2,2
+    expect 'no matrix with entries'
+    ;;
+ts_ex74)
+    # A Kronecker product.
+    check_taken 1 'L2 norm of the numerical error' -ts_type irk -ts_irk_nstages 2 -pc_type pbjacobi -ts_max_steps 2
+    ;;
+ts_ex46)
+    # Navier-Stokes, whose pressure has a null space that the program does not declare.
+    check_taken 1 'L_2 Error: \[0\.0114, 0\.' -dm_plex_simplex 0 -dm_refine 1 -ts_monitor \
+        -vel_petscspace_degree 2 -pres_petscspace_degree 1 -ts_type beuler -ts_max_steps 1 -ts_dt 0.1
     ;;
 ksp_ex2f)
     problem=(-m 40 -n 40)

@@ -33,6 +33,7 @@ struct cg_scalars {
 struct cg_args {
     struct cg_scalars *s;
     int64_t n;
+    double epsilon; /* of the vectors' type */
     bool flexible;
 };
 #define cg_step_length_args cg_args

@@ -18,10 +18,14 @@ BODY void cg_step_length_body(const struct cg_args *a, int64_t item)
     s->last_pq = s->pq.re;
 }
 
+/* The flexible form needs r orthogonal to the last direction. A step that leaves little but its own
+ * rounding has lost that, so the recurrence starts afresh. */
 BODY void cg_direction_body(const struct cg_args *a, int64_t item)
 {
     struct cg_scalars *s = a->s + item;
     s->beta = a->flexible ? number_scale(-1 / s->pq.re, s->qz) : number_real(s->rz.re / s->last_rz);
+    if (a->flexible && fabs(s->rz.re) <= a->epsilon * fabs(s->last_rz))
+        s->beta = number_real(0);
 }
 
 BODY void bicgstab_alpha_body(const struct bicgstab_args *a, int64_t item)

@@ -88,9 +88,11 @@ struct ilu_args {
  * the entries, does step `step` from `from` to `to`. pivots[k] holds the best candidate for step k.
  * dense_to_rows, whose items are the entries of the inverse, writes them to `inverse`.
  *
- * A pivot below `tiny`, or lost in its row's rounding, is replaced by a unit, which pins a null
- * vector. `noise` holds that rounding for even steps and then for odd ones. It starts from `sizes`,
- * as in drop_null_rows, or else from the row's 1-norm, and is eliminated like one more column. */
+ * A pivot below `tiny`, or lost in its row's rounding, shows a null vector, which is pinned. In a
+ * definite matrix a unit takes its place. In another, the row at hand may be independent, so the
+ * column is `skipped` and the row stays a candidate. `noise` holds that rounding for even steps and
+ * then for odd ones. It starts from `sizes`, as in drop_null_rows, or else from the row's 1-norm,
+ * and is eliminated like one more column. */
 struct dense_args {
     struct csr m;
     struct global_csr inverse;
@@ -98,6 +100,7 @@ struct dense_args {
     void *to;
     double *scales, *noise;
     int64_t *pivots;
+    bool *skipped;
     int64_t n, order, step;
     double tiny;
     int sign; /* of a matrix that looks definite, which is scaled by its diagonal; else 0 */

@@ -168,6 +168,9 @@ BODY void dense_scatter_body(const struct dense_args *a, int64_t i)
         const int32_t j = a->m.columns[k];
         row[j] = (real)dense_column_scale(a, j) * ((real)a->scales[i] * entry_value(&a->m, k));
     }
+    /* An empty row pins its own unknown. */
+    if (a->noise[i] == 0)
+        row[i] = from_real(a->sign < 0 ? -1 : 1);
     row[a->order + i] = from_real(a->scales[i]);
     offer_pivot(a, 0, i, row[0]);
 }
@@ -180,13 +183,15 @@ BODY void dense_eliminate_run(const struct dense_args *a, int64_t i, int64_t beg
     int64_t chosen = INT32_MAX - (a->pivots[step] & INT32_MAX);
     scalar pivot = from[chosen * width + step];
     const double *noise = a->noise + step % 2 * a->order;
-    if (!(magnitude(pivot) >
-          fmax(a->tiny, CANCELLATION * fabs(noise[chosen]) * dense_column_scale(a, step)))) {
+    const bool singular = !(magnitude(pivot) > fmax(a->tiny, CANCELLATION * fabs(noise[chosen]) *
+                                                                 dense_column_scale(a, step)));
+    const bool skips = singular && !a->sign;
+    if (singular) {
         chosen = step;
         pivot = from_real(a->sign < 0 ? -1 : 1);
     }
     const scalar *row = from + (i == chosen ? step : i) * width, inverse = reciprocal(pivot),
-                 factor = row[step];
+                 factor = skips ? from_real(0) : row[step];
     scalar *to = (scalar *)a->to + i * width;
     for (int64_t j = begin; j < end; j++) {
         const scalar lead = from[chosen * width + j] * inverse;
@@ -195,7 +200,10 @@ BODY void dense_eliminate_run(const struct dense_args *a, int64_t i, int64_t beg
     if (begin == 0)
         a->noise[(1 - step % 2) * a->order + i] =
             noise[i == chosen ? step : i] - real_part(factor * inverse) * noise[chosen];
-    if (step + 1 >= begin && step + 1 < end && step + 1 < a->order && i > step)
+    if (begin == 0 && i == step)
+        a->skipped[i] = skips;
+    if (step + 1 >= begin && step + 1 < end && step + 1 < a->order &&
+        (i > step || (i == step ? skips : a->skipped[i])))
         offer_pivot(a, step + 1, i, to[step + 1]);
 }
 

@@ -52,7 +52,8 @@ hoist_reason cg_cycle(struct krylov *k, struct scope *scope)
                     1 + (needs_z || flexible) + flexible);
         if (needs_z && !step(k, s, &breakdown))
             return breakdown;
-        GPU_RUN_UNTYPED(queue, cg_direction, .s = s, .n = 1, .flexible = flexible);
+        GPU_RUN_UNTYPED(queue, cg_direction, .s = s, .n = 1, .flexible = flexible,
+                        .epsilon = scalar_epsilon(space->type));
         vector_combine(space, (struct combination){p, z, .coefficients = &s->beta}, VECTORS(p));
     }
 }

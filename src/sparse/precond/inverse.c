@@ -44,6 +44,7 @@ static struct sparse_matrix *invert(const struct sparse_matrix *a, int sign, con
                               .scales = scope_device(&scratch, n, sizeof(double)),
                               .noise = scope_device(&scratch, 2 * n, sizeof(double)),
                               .pivots = scope_zeros(&scratch, n, sizeof(int64_t)),
+                              .skipped = scope_zeros(&scratch, n, sizeof(bool)),
                               .n = n,
                               .order = n,
                               .tiny = pow(scalar_epsilon(type), 0.7),
