@@ -59,11 +59,16 @@ endfunction()
 
 hoist_add_loader(hoist_petsc loader/petsc_entry.c)
 foreach(variant IN LISTS petsc_variants relinked)
-  hoist_add_objects(petsc-${variant} Petsc::${variant} common/contexts.c pc/coordinates.c
-                    mat/densify.c common/device.c factor/factor.c factor/solve.c factor/store.c mat/fingerprint.c
-                    mat/device_matrix.c common/nesting.c mat/null_function.c ksp/preonly.c take/reserve.c
-                    take/idle_pc.c take/intent.c ksp/ksp.c ksp/callbacks.c ksp/prepare.c ksp/solve.c ksp/task.c mat/mirror.c pc/pc.c
-                    common/plugin.c mat/rows.c mat/rows_device.c take/run_link.c common/settings.c take/ksp_override.c take/symmetry_probe.c take/take.c common/view.c)
+  hoist_add_objects(petsc-${variant} Petsc::${variant} register.c
+    common/contexts.c common/device.c common/nesting.c common/plugin.c common/run_link.c
+    common/settings.c common/view.c
+    mat/densify.c mat/device_matrix.c mat/fingerprint.c mat/mirror.c mat/null_function.c mat/rows.c
+    mat/rows_device.c
+    pc/coordinates.c pc/pc.c
+    ksp/callbacks.c ksp/ksp.c ksp/preonly.c ksp/prepare.c ksp/solve.c ksp/task.c
+    factor/factor.c factor/solve.c factor/store.c
+    take/hooks.c take/idle_pc.c take/intent.c take/ksp_override.c take/reserve.c
+    take/symmetry_probe.c take/take.c)
 endforeach()
 foreach(variant IN LISTS petsc_variants)
   hoist_add_plugin(petsc-${variant} ${CMAKE_DL_LIBS} pthread)

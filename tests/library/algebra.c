@@ -74,9 +74,9 @@ static void matrix_products_match_the_model(hoist_context *context)
     }
 }
 
-static void rows_may_outgrow_the_chip(hoist_context *context)
+static void rows_may_outgrow_shared_memory(hoist_context *context)
 {
-    const int64_t n = 5 * (int64_t)SLOTS_ON_CHIP;
+    const int64_t n = 5 * (int64_t)SHARED_SLOTS;
     struct fixture f = {context, model_new(n, 3 * n), .type = HOIST_C64};
     /* Row 0 reaches every 97th row, and those the rest, so only a few product rows are long. */
     for (int64_t row = 0; row < n; row++) {
@@ -115,8 +115,8 @@ static void check_product(struct fixture *f, struct sparse_matrix *a, double eps
     const value *x = random_vector(n, f->type), *wanted = model_apply(&f->model, 0, x);
     void *y = fixture_part(f, x);
     struct caller caller = {.layout = &f->matrix->layout};
-    caller_map_arrays(&caller, (struct linear_map){apply, a}, f->matrix->values.scaling.exponent,
-                      HOIST_HOST, y, y);
+    caller_apply_to_arrays(&caller, sparse_operator(a), f->matrix->values.scaling.exponent,
+                           HOIST_HOST, y, y);
     AT_MOST(distance(fixture_whole(f, y), wanted, n), 10 * epsilon * norm(wanted, n));
 }
 
@@ -244,6 +244,6 @@ static void collectives_follow_the_binomial_tree(hoist_context *context)
 }
 
 const struct test algebra_tests[] = {
-    TEST(matrix_products_match_the_model),      TEST(rows_may_outgrow_the_chip),
+    TEST(matrix_products_match_the_model),      TEST(rows_may_outgrow_shared_memory),
     TEST(stencils_are_packed_without_columns),  TEST(halos_take_64_bit_numbers),
     TEST(collectives_follow_the_binomial_tree), {0}};

@@ -55,7 +55,7 @@ static PetscErrorCode try_context(MPI_Comm comm, struct entry *entry, const char
     PetscFunctionBegin;
     PetscCall(device_in_use(&device));
     bool follows = device >= 0 && may_follow_petsc(&entry->settings);
-    PetscCall(holds_everywhere(comm, &follows));
+    PetscCall(reduce_and(comm, &follows));
     PetscCall(PetscMalloc1(size, &options));
     if (follows)
         snprintf(options, size, "team_size=1 devices=%d %s %s", device, given, more);
@@ -133,7 +133,7 @@ PetscErrorCode context_prepare(MPI_Comm comm)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(device_in_use(&device));
     bool settled = !PetscDefined(HAVE_CUDA) || device >= 0;
-    PetscCall(holds_everywhere(comm, &settled));
+    PetscCall(reduce_and(comm, &settled));
     if (settled)
         PetscCall(open_context(comm, entry));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -189,7 +189,7 @@ static PetscErrorCode open_for_take(MPI_Comm comm, struct entry *entry)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode context_is_of_use(MPI_Comm comm, bool *of_use)
+PetscErrorCode context_can_offload(MPI_Comm comm, bool *can_offload)
 {
     hoist_binding binding = {.size = sizeof binding};
     struct entry *entry;
@@ -203,7 +203,8 @@ PetscErrorCode context_is_of_use(MPI_Comm comm, bool *of_use)
     if (entry->context)
         PetscCall(
             check_status(PETSC_COMM_SELF, hoist_context_get_binding(entry->context, &binding)));
-    *of_use = entry->context && (entry->wants_any_backend || strcmp(binding.backend, "cuda") == 0);
+    *can_offload =
+        entry->context && (entry->wants_any_backend || strcmp(binding.backend, "cuda") == 0);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

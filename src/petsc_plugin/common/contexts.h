@@ -15,7 +15,7 @@ PetscErrorCode context_prepare(MPI_Comm comm) SHARED(context_prepare);
  * whether the context runs on GPUs or was asked to run without, which opens it. Both are the same
  * on all ranks whatever their options, and communicate only the first time. */
 PetscErrorCode context_least_order(MPI_Comm comm, int64_t *order);
-PetscErrorCode context_is_of_use(MPI_Comm comm, bool *of_use);
+PetscErrorCode context_can_offload(MPI_Comm comm, bool *can_offload);
 
 /* Says on standard error, once for each context, that a right-hand side had no exact solution. */
 PetscErrorCode context_report_inconsistency(MPI_Comm comm, double share);

@@ -1,3 +1,5 @@
+/* Gets and restores PETSc's arrays on the host or on its CUDA device. Without CUDA in PETSc, all
+ * lie on the host. */
 #include "common/device.h"
 
 #include "common/contexts.h"

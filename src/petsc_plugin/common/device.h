@@ -1,8 +1,8 @@
 /* PETSc's CUDA device, and the arrays of vectors and matrices that lie on it.
  *
- * A device array is lent once PETSc's stream has finished its work, and Hoist has finished its own
- * when a call returns. Nothing here starts PETSc's device, and nothing communicates once the
- * context is open. */
+ * A device array is handed to Hoist once PETSc's stream has finished its work, and Hoist has
+ * finished its own when a call returns. Nothing here starts PETSc's device, and nothing
+ * communicates once the context is open. */
 #ifndef HOIST_PETSC_PLUGIN_COMMON_DEVICE_H
 #define HOIST_PETSC_PLUGIN_COMMON_DEVICE_H
 

@@ -1,3 +1,4 @@
+/* Tells whether a KSP runs inside a preconditioner. */
 #include "common/nesting.h"
 
 #include <petsc/private/kspimpl.h>

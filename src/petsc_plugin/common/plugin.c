@@ -1,43 +1,9 @@
+/* Hoist's statuses as PETSc errors, and small helpers on PETSc's objects. */
 #include "common/plugin.h"
-
-#include "common/contexts.h"
-#include "factor/factor.h"
-#include "ksp/preonly.h"
-#include "take/run_link.h"
 
 #include <petsc/private/petscimpl.h>
 
 struct events events;
-
-static PetscErrorCode register_events(void)
-{
-    PetscClassId class = 0;
-
-    PetscFunctionBegin;
-    PetscCall(PetscClassIdRegister("Hoist", &class));
-    PetscCall(PetscLogEventRegister("HoistContext", class, &events.context));
-    PetscCall(PetscLogEventRegister("HoistMatCreate", class, &events.matrix));
-    PetscCall(PetscLogEventRegister("HoistMatValues", class, &events.values));
-    PetscCall(PetscLogEventRegister("HoistPCSetUp", class, &events.pc_setup));
-    PetscCall(PetscLogEventRegister("HoistPCApply", class, &events.pc_apply));
-    PetscCall(PetscLogEventRegister("HoistSolve", class, &events.solve));
-    PetscCall(PetscLogEventRegister("HoistDenseFill", class, &events.dense_fill));
-    PetscCall(PetscLogEventRegister("HoistFactor", class, &events.factor));
-    PetscCall(PetscLogEventRegister("HoistFactorSolve", class, &events.factor_solve));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode hoist_plugin_register(void)
-{
-    PetscFunctionBegin;
-    PetscCall(register_events());
-    PetscCall(register_ksp_and_attach());
-    PetscCall(register_preonly());
-    PetscCall(PCRegister(TYPE_NAME, create_pc));
-    PetscCall(register_factor_package());
-    PetscCall(PetscRegisterFinalize(contexts_destroy));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 /* Lack of device memory is not PETSC_ERR_MEM, for which PETSc reports on the host's heap. */
 static PetscErrorCode error_code(hoist_status status)
@@ -96,7 +62,7 @@ PetscErrorCode fill_with_infinity(Vec vector)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode holds_everywhere(MPI_Comm comm, bool *holds)
+PetscErrorCode reduce_and(MPI_Comm comm, bool *holds)
 {
     int all = *holds;
 

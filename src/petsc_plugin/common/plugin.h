@@ -45,7 +45,7 @@ hoist_status status_being_raised(void);
 const char *prefix_of(KSP ksp);
 
 /* Makes *holds false on every rank unless it is true on all. */
-PetscErrorCode holds_everywhere(MPI_Comm comm, bool *holds);
+PetscErrorCode reduce_and(MPI_Comm comm, bool *holds);
 
 /* Data that lives as long as a PETSc object. Where there is none, NULL is found. */
 PetscErrorCode attach_data(PetscObject object, const char *key, void *data,

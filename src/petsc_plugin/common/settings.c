@@ -1,6 +1,8 @@
+/* Reads -hoist_ options into Hoist's own option strings, and refuses those that nothing would read.
+ */
 #include "common/settings.h"
 
-#include "take/take.h"
+#include "common/run_link.h"
 
 #include <petsc/private/petscimpl.h>
 #include <stdlib.h>
@@ -154,7 +156,7 @@ static PetscErrorCode check_name(MPI_Comm comm, const char *prefix, const char *
         PetscCheck(!equivalent, comm, PETSC_ERR_ARG_WRONG,
                    "-%s" STEM "%s: Hoist takes this from the KSP; use -%s%s", prefix, name, prefix,
                    equivalent);
-        PetscCheck(strcmp(option.name, "offload_min") != 0 || take_is_requested(), comm,
+        PetscCheck(strcmp(option.name, "offload_min") != 0 || run_has_take(), comm,
                    PETSC_ERR_ARG_WRONG,
                    "-%s" STEM "%s: this is for hoist run --take; the ScaLAPACK drop-in reads it "
                    "from HOIST_OPTIONS",

@@ -1,3 +1,4 @@
+/* Prints teams and preconditioners to an ASCII viewer. */
 #include "common/view.h"
 
 #include "common/contexts.h"

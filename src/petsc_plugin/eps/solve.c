@@ -3,10 +3,10 @@
  * count as converged up to the first such. */
 #include "eps/eps.h"
 
+#include "common/run_link.h"
 #include "eps/pairs.h"
 #include "eps/transform.h"
 #include "mat/densify.h"
-#include "take/run_link.h"
 
 #include <inttypes.h>
 

@@ -2,11 +2,11 @@
  * copies the matrix to a dense one and calls hoist_lu or hoist_cholesky. */
 #include "factor/factor.h"
 
+#include "common/run_link.h"
 #include "common/settings.h"
 #include "common/view.h"
 #include "mat/densify.h"
 #include "mat/device_matrix.h"
-#include "take/run_link.h"
 
 #include <inttypes.h>
 #include <petsc/private/matimpl.h>
@@ -53,7 +53,7 @@ static PetscErrorCode is_declared_hermitian(Mat source, bool *declared)
     else
         PetscCall(MatIsSymmetricKnown(source, &known, &holds));
     *declared = known && holds;
-    PetscCall(holds_everywhere(comm_of(source), declared));
+    PetscCall(reduce_and(comm_of(source), declared));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

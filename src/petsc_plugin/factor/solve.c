@@ -92,7 +92,7 @@ static PetscErrorCode check_arguments(Mat matrix, PetscInt b_rows, PetscInt x_ro
     PetscFunctionBegin;
     PetscCheck(factor->usable || *factor->failure, comm_of(matrix), PETSC_ERR_ARG_WRONGSTATE,
                "Hoist cannot solve before a numeric factorization");
-    PetscCall(holds_everywhere(comm_of(matrix), &fits));
+    PetscCall(reduce_and(comm_of(matrix), &fits));
     PetscCheck(fits, comm_of(matrix), PETSC_ERR_ARG_SIZ,
                "Hoist needs right-hand sides and solutions distributed like the matrix's rows");
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -34,7 +34,7 @@ static PetscErrorCode allocate_rows(Mat model, struct row_slab *slab)
     const size_t count = (size_t)slab->leading * (size_t)slab->columns;
     slab->values = fits ? calloc(count + 1, sizeof(PetscScalar)) : NULL;
     bool everywhere = slab->values != NULL;
-    PetscCall(holds_everywhere(comm_of(model), &everywhere));
+    PetscCall(reduce_and(comm_of(model), &everywhere));
     if (!everywhere)
         free(slab->values);
     PetscCheck(everywhere, comm_of(model), PETSC_ERR_LIB,

@@ -1,3 +1,4 @@
+/* What Hoist calls during a solve: PETSc's MatMult, PCApply, monitors and convergence test. */
 #include "ksp/ksp.h"
 
 #include "common/device.h"

@@ -1,3 +1,4 @@
+/* The KSP type's constructor, options and view. */
 #include "ksp/ksp.h"
 
 #include "common/contexts.h"
@@ -99,8 +100,8 @@ static PetscErrorCode ksp_reset(KSP ksp)
     PetscFunctionBegin;
     hoist_status ignored;
     PetscCall(ksp_end_task(ksp, &ignored));
-    data->flight.begun = false;
-    PetscCall(VecDestroy(&data->flight.x));
+    data->async.begun = false;
+    PetscCall(VecDestroy(&data->async.x));
     PetscCall(ksp_drop_solver(ksp));
     PetscCall(VecDestroy(&data->input));
     PetscCall(VecDestroy(&data->output));

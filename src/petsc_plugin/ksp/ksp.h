@@ -1,8 +1,7 @@
 /* -ksp_type hoist: the state that its files share.
  *
- * ksp.c makes, configures and views the KSP; ksp_prepare.c keeps its solver current; ksp_solve.c
- * runs a solve; ksp_callbacks.c holds what Hoist calls during one; ksp_task.c runs one in the
- * background. */
+ * ksp.c makes, configures and views the KSP; prepare.c keeps its solver current; solve.c runs a
+ * solve; callbacks.c holds what Hoist calls during one; task.c runs one in the background. */
 #ifndef HOIST_PETSC_PLUGIN_KSP_KSP_H
 #define HOIST_PETSC_PLUGIN_KSP_KSP_H
 
@@ -13,7 +12,7 @@
 #include <petsc/private/kspimpl.h>
 
 /* A solve between HoistKSPSolveBegin and HoistKSPSolveEnd. */
-struct flight {
+struct async_solve {
     bool begun, explained;
     Vec given[2];     /* b and x, only to be compared */
     hoist_task *task; /* NULL if the end must do the solve */
@@ -39,8 +38,8 @@ struct ksp_data {
     /* What the solver was last told. Telling it again would wait for other KSPs' tasks. */
     char *solver_options;
     bool builds_pc, monitored;
-    hoist_preconditioner *lent;
-    struct flight flight;
+    hoist_preconditioner *attached;
+    struct async_solve async;
 
     /* For an operator or a PC that stays in PETSc. */
     struct device_matrix callback_operator;
@@ -84,7 +83,7 @@ PetscErrorCode ksp_restore_guess(KSP ksp, Vec guess);
 /* Words for why the last solve has a negative reason. */
 void ksp_describe_failure(KSP ksp, char *text, size_t size);
 
-struct plan {
+struct preparation {
     enum { NO_OBSTACLE, OPERATOR_NOT_FINITE, PC_HAS_FAILED } obstacle;
     bool calls_back;
     struct audit audit; /* of the operator */
@@ -92,11 +91,12 @@ struct plan {
 
 /* Makes the solver ready. A task's solver takes over a PC's set-up that was postponed. A first
  * attempt may leave its audit running, for the caller to end. */
-enum occasion { FIRST_ATTEMPT, SECOND_ATTEMPT, TASK };
-PetscErrorCode ksp_prepare(KSP ksp, enum occasion occasion, struct plan *plan);
+enum attempt { FIRST_ATTEMPT, SECOND_ATTEMPT, TASK };
+PetscErrorCode ksp_prepare(KSP ksp, enum attempt attempt, struct preparation *prepared);
 
-/* The solver's preconditioner is only lent, so that the PC can free it before building the next. */
-PetscErrorCode ksp_lend(KSP ksp, hoist_preconditioner *preconditioner);
+/* The solver holds the PC's preconditioner only for a solve, so that the PC can free it before
+ * building the next. */
+PetscErrorCode ksp_attach_preconditioner(KSP ksp, hoist_preconditioner *preconditioner);
 
 PetscErrorCode ksp_begin(KSP ksp, Vec b, Vec x);
 PetscErrorCode ksp_test(KSP ksp, PetscBool *done);

@@ -1,3 +1,4 @@
+/* Replaces KSPPREONLY's solve where its PC is Hoist's, since one multigrid cycle is no solution. */
 #include "ksp/preonly.h"
 
 #include "common/nesting.h"

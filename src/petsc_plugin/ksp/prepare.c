@@ -51,7 +51,7 @@ PetscErrorCode ksp_drop_solver(KSP ksp)
     data->solver = NULL;
     data->callback_preconditioner = NULL;
     data->serial = 0;
-    data->lent = NULL;
+    data->attached = NULL;
     data->monitored = false;
     PetscCall(PetscFree(data->solver_options));
     PetscCall(check_status(comm_of(ksp), hoist_solver_destroy(solver)));
@@ -61,7 +61,7 @@ PetscErrorCode ksp_drop_solver(KSP ksp)
 }
 
 /* What Hoist has learnt about an operator by calling it may not hold for the next one. */
-static PetscErrorCode callback_will_last(KSP ksp, Mat matrix, bool *lasts)
+static PetscErrorCode callback_is_reusable(KSP ksp, Mat matrix, bool *reusable)
 {
     const struct ksp_data *data = ksp->data;
     PetscObjectId id;
@@ -70,16 +70,16 @@ static PetscErrorCode callback_will_last(KSP ksp, Mat matrix, bool *lasts)
     PetscFunctionBegin;
     PetscCall(PetscObjectGetId((PetscObject)matrix, &id));
     PetscCall(PetscObjectStateGet((PetscObject)matrix, &state));
-    *lasts =
+    *reusable =
         data->callback_operator.matrix && id == data->operator_id && state == data->operator_state;
-    PetscCall(holds_everywhere(comm_of(ksp), lasts));
+    PetscCall(reduce_and(comm_of(ksp), reusable));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ksp_drop_stale_solver(KSP ksp)
 {
     const struct ksp_data *data = ksp->data;
-    bool stored, lasts;
+    bool stored, reusable;
     Mat matrix;
 
     PetscFunctionBegin;
@@ -88,10 +88,10 @@ PetscErrorCode ksp_drop_stale_solver(KSP ksp)
     PetscCall(KSPGetOperators(ksp, &matrix, NULL));
     PetscCall(rows_are_stored(matrix, &stored));
     if (stored)
-        PetscCall(mirror_will_last(matrix, data->serial, &lasts));
+        PetscCall(mirror_is_reusable(matrix, data->serial, &reusable));
     else
-        PetscCall(callback_will_last(ksp, matrix, &lasts));
-    if (!lasts)
+        PetscCall(callback_is_reusable(ksp, matrix, &reusable));
+    if (!reusable)
         PetscCall(ksp_drop_solver(ksp));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -253,22 +253,22 @@ static PetscErrorCode find_preconditioner(KSP ksp, enum pc_route route, hoist_ma
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ksp_lend(KSP ksp, hoist_preconditioner *preconditioner)
+PetscErrorCode ksp_attach_preconditioner(KSP ksp, hoist_preconditioner *preconditioner)
 {
     struct ksp_data *data = ksp->data;
 
     PetscFunctionBegin;
-    if (preconditioner != data->lent)
+    if (preconditioner != data->attached)
         PetscCall(check_status(comm_of(ksp),
                                hoist_solver_set_preconditioner(data->solver, preconditioner)));
-    data->lent = preconditioner;
+    data->attached = preconditioner;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ksp_set_up(KSP ksp)
 {
     PetscFunctionBegin;
-    PetscCall(ksp_lend(ksp, NULL));
+    PetscCall(ksp_attach_preconditioner(ksp, NULL));
     PetscCall(ksp_drop_stale_solver(ksp));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -279,7 +279,7 @@ static PetscErrorCode follow_unseen_change(KSP ksp, const struct device_matrix *
     PetscFunctionBegin;
     if (ksp->pc->reusepreconditioner || !pc_is_outdated(ksp->pc, copy))
         PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(ksp_lend(ksp, NULL));
+    PetscCall(ksp_attach_preconditioner(ksp, NULL));
     PetscCall(pc_postpone(ksp->pc));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -301,14 +301,14 @@ static PetscErrorCode update_pc(KSP ksp, bool for_task, struct device_matrix **c
     if (*builds_pc)
         PetscCall(pc_send_matrix(ksp->pc, copy));
     else
-        PetscCall(pc_catch_up(ksp->pc, data->builds_pc ? data->solver : NULL));
+        PetscCall(pc_finish_postponed(ksp->pc, data->builds_pc ? data->solver : NULL));
     /* The PC's audit may have found that the matrix is not finite after all. */
     if (shares_matrix && !*builds_pc && !pc_preconditioner(ksp->pc))
         PetscCall(update_operator(ksp, matrix, copy));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode prepare_by_states(KSP ksp, bool for_task, struct plan *plan)
+static PetscErrorCode prepare_by_states(KSP ksp, bool for_task, struct preparation *prepared)
 {
     const struct ksp_data *data = ksp->data;
     hoist_preconditioner *preconditioner = NULL;
@@ -319,12 +319,12 @@ static PetscErrorCode prepare_by_states(KSP ksp, bool for_task, struct plan *pla
     Mat matrix, approximation;
 
     PetscFunctionBegin;
-    *plan = (struct plan){.obstacle = OPERATOR_NOT_FINITE};
+    *prepared = (struct preparation){.obstacle = OPERATOR_NOT_FINITE};
     PetscCall(ksp_drop_stale_solver(ksp));
     PetscCall(KSPGetOperators(ksp, &matrix, &approximation));
     PetscCall(PetscObjectStateGet((PetscObject)approximation, &state));
     if (state != pc_matrix_state(ksp->pc) && !ksp->pc->reusepreconditioner)
-        PetscCall(ksp_lend(ksp, NULL));
+        PetscCall(ksp_attach_preconditioner(ksp, NULL));
     /* Older releases leave the set-up for a changed matrix to the first PCApply. */
     PetscCall(PCSetUp(ksp->pc));
     PetscCall(update_operator(ksp, matrix, &copy));
@@ -333,20 +333,20 @@ static PetscErrorCode prepare_by_states(KSP ksp, bool for_task, struct plan *pla
         PetscCall(update_pc(ksp, for_task, &copy, &builds_pc));
     if (!copy)
         PetscFunctionReturn(PETSC_SUCCESS);
-    plan->obstacle = PC_HAS_FAILED;
+    prepared->obstacle = PC_HAS_FAILED;
     if (route == PC_ON_DEVICE && !builds_pc && !pc_preconditioner(ksp->pc))
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(update_solver(ksp, copy, builds_pc));
     PetscCall(update_monitor(ksp));
     PetscCall(find_preconditioner(ksp, route, copy->matrix, &preconditioner));
-    PetscCall(ksp_lend(ksp, preconditioner));
-    plan->obstacle = NO_OBSTACLE;
-    plan->calls_back =
+    PetscCall(ksp_attach_preconditioner(ksp, preconditioner));
+    prepared->obstacle = NO_OBSTACLE;
+    prepared->calls_back =
         data->monitored || route == PC_BY_CALLBACK || copy == &data->callback_operator;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ksp_prepare(KSP ksp, enum occasion occasion, struct plan *plan)
+PetscErrorCode ksp_prepare(KSP ksp, enum attempt attempt, struct preparation *prepared)
 {
     bool stored;
     Mat matrix;
@@ -354,12 +354,12 @@ PetscErrorCode ksp_prepare(KSP ksp, enum occasion occasion, struct plan *plan)
     PetscFunctionBegin;
     PetscCall(KSPGetOperators(ksp, &matrix, NULL));
     PetscCall(rows_are_stored(matrix, &stored));
-    for (int pass = 0; pass == 0 || (pass == 1 && plan->audit.stale); pass++) {
-        PetscCall(prepare_by_states(ksp, occasion == TASK, plan));
+    for (int pass = 0; pass == 0 || (pass == 1 && prepared->audit.stale); pass++) {
+        PetscCall(prepare_by_states(ksp, attempt == TASK, prepared));
         const bool overlaps =
-            occasion == FIRST_ATTEMPT && plan->obstacle == NO_OBSTACLE && !plan->calls_back;
+            attempt == FIRST_ATTEMPT && prepared->obstacle == NO_OBSTACLE && !prepared->calls_back;
         if (stored)
-            PetscCall(audit_begin(matrix, overlaps, &plan->audit));
+            PetscCall(audit_begin(matrix, overlaps, &prepared->audit));
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }

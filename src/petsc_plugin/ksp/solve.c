@@ -4,8 +4,8 @@
 #include "common/contexts.h"
 #include "common/device.h"
 #include "common/nesting.h"
+#include "common/run_link.h"
 #include "pc/pc.h"
-#include "take/run_link.h"
 
 #include <petsc/private/matimpl.h>
 #include <petsc/private/pcimpl.h>
@@ -164,7 +164,7 @@ PetscErrorCode ksp_restore_guess(KSP ksp, Vec guess)
 }
 
 /* *stale says that the solve was of an old matrix, and that x is as it was. */
-static PetscErrorCode attempt(KSP ksp, enum occasion occasion, struct plan *plan,
+static PetscErrorCode attempt(KSP ksp, enum attempt attempt, struct preparation *prepared,
                               hoist_status *status, bool *stale)
 {
     struct ksp_data *data = ksp->data;
@@ -173,34 +173,34 @@ static PetscErrorCode attempt(KSP ksp, enum occasion occasion, struct plan *plan
 
     PetscFunctionBegin;
     *status = HOIST_OK;
-    PetscCall(ksp_prepare(ksp, occasion, plan));
-    if (plan->obstacle != NO_OBSTACLE)
+    PetscCall(ksp_prepare(ksp, attempt, prepared));
+    if (prepared->obstacle != NO_OBSTACLE)
         PetscFunctionReturn(PETSC_SUCCESS);
-    const bool on_trust = plan->audit.running;
+    const bool on_trust = prepared->audit.running;
     data->callback_error = PETSC_SUCCESS;
     if (on_trust)
         error = ksp_keep_guess(ksp, &guess);
     if (!error)
         error = run_solver(ksp, status);
-    PetscCall(audit_end(&plan->audit));
+    PetscCall(audit_end(&prepared->audit));
     PetscCall(error);
-    *stale = on_trust && plan->audit.stale;
+    *stale = on_trust && prepared->audit.stale;
     if (*stale)
         PetscCall(ksp_restore_guess(ksp, guess));
     PetscCall(VecDestroy(&guess));
-    PetscCall(ksp_lend(ksp, NULL));
+    PetscCall(ksp_attach_preconditioner(ksp, NULL));
     PetscCall(data->callback_error);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode solve_now(KSP ksp, struct plan *plan, hoist_status *status)
+static PetscErrorCode solve_now(KSP ksp, struct preparation *prepared, hoist_status *status)
 {
     bool stale = false;
 
     PetscFunctionBegin;
-    PetscCall(attempt(ksp, FIRST_ATTEMPT, plan, status, &stale));
+    PetscCall(attempt(ksp, FIRST_ATTEMPT, prepared, status, &stale));
     if (stale)
-        PetscCall(attempt(ksp, SECOND_ATTEMPT, plan, status, &stale));
+        PetscCall(attempt(ksp, SECOND_ATTEMPT, prepared, status, &stale));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -212,9 +212,9 @@ static PetscErrorCode collect_task(KSP ksp, hoist_status *status)
     PetscCall(PetscLogEventBegin(events.solve, ksp, 0, 0, 0));
     PetscCall(ksp_end_task(ksp, status));
     PetscCall(PetscLogEventEnd(events.solve, ksp, 0, 0, 0));
-    data->result = data->flight.result;
+    data->result = data->async.result;
     if (*status == HOIST_OK)
-        PetscCall(VecCopy(data->flight.x, ksp->vec_sol));
+        PetscCall(VecCopy(data->async.x, ksp->vec_sol));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -271,25 +271,25 @@ static PetscErrorCode announce_failure(KSP ksp)
 PetscErrorCode ksp_solve(KSP ksp)
 {
     struct ksp_data *data = ksp->data;
-    struct plan plan = {.obstacle = NO_OBSTACLE};
+    struct preparation prepared = {.obstacle = NO_OBSTACLE};
     hoist_status status = HOIST_OK;
     Mat matrix;
 
     PetscFunctionBegin;
-    PetscCheck(!data->flight.begun, comm_of(ksp), PETSC_ERR_ORDER,
+    PetscCheck(!data->async.begun, comm_of(ksp), PETSC_ERR_ORDER,
                "KSPSolve() was called between HoistKSPSolveBegin() and HoistKSPSolveEnd()");
     note_served("KSPSolve");
     *data->failure = '\0';
     ksp->its = 0;
     ksp->reason = KSP_CONVERGED_ITERATING;
     data->result = (hoist_result){.size = sizeof data->result};
-    PetscCall(data->flight.task ? collect_task(ksp, &status) : solve_now(ksp, &plan, &status));
+    PetscCall(data->async.task ? collect_task(ksp, &status) : solve_now(ksp, &prepared, &status));
     PetscCall(KSPGetOperators(ksp, &matrix, NULL));
-    if (plan.obstacle == PC_HAS_FAILED) {
+    if (prepared.obstacle == PC_HAS_FAILED) {
         snprintf(data->failure, sizeof data->failure, "%s", pc_failure(ksp->pc));
         ksp->reason = KSP_DIVERGED_PC_FAILED;
         PetscCall(blame_pc_if_failed(ksp));
-    } else if (plan.obstacle == OPERATOR_NOT_FINITE) {
+    } else if (prepared.obstacle == OPERATOR_NOT_FINITE) {
         PetscCall(take_failure(ksp, HOIST_ERROR_NOT_FINITE));
     } else {
         PetscCall(status == HOIST_OK ? take_result(ksp, matrix) : take_failure(ksp, status));

@@ -14,14 +14,14 @@ static bool has_prelude(KSP ksp)
 
 static PetscErrorCode say_why_not(KSP ksp, const char *cause)
 {
-    struct flight *flight = &((struct ksp_data *)ksp->data)->flight;
+    struct async_solve *async = &((struct ksp_data *)ksp->data)->async;
 
     PetscFunctionBegin;
-    if (!flight->explained)
+    if (!async->explained)
         PetscCall(PetscFPrintf(comm_of(ksp), PETSC_STDERR,
                                "hoist: HoistKSPSolveBegin does not overlap your work, because %s\n",
                                cause));
-    flight->explained = true;
+    async->explained = true;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -37,7 +37,7 @@ static PetscErrorCode keep(Vec given, Vec *place)
 }
 
 /* The PC leaves the building to the task if the solver can do that. */
-static PetscErrorCode set_up(KSP ksp, struct plan *plan)
+static PetscErrorCode set_up(KSP ksp, struct preparation *prepared)
 {
     PC pc;
 
@@ -46,7 +46,7 @@ static PetscErrorCode set_up(KSP ksp, struct plan *plan)
     PetscCall(pc_allow_postponing(pc, true));
     PetscErrorCode error = KSPSetUp(ksp);
     if (!error)
-        error = ksp_prepare(ksp, TASK, plan);
+        error = ksp_prepare(ksp, TASK, prepared);
     PetscCall(pc_allow_postponing(pc, false));
     PetscCall(error);
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -74,25 +74,25 @@ static PetscErrorCode reachable_rhs(KSP ksp, Vec *rhs)
 static PetscErrorCode start_task(KSP ksp)
 {
     struct ksp_data *data = ksp->data;
-    struct flight *flight = &data->flight;
+    struct async_solve *async = &data->async;
     const PetscScalar *b;
     Vec rhs = NULL;
 
     PetscFunctionBegin;
-    if (!flight->x)
-        PetscCall(VecDuplicate(ksp->vec_sol, &flight->x));
+    if (!async->x)
+        PetscCall(VecDuplicate(ksp->vec_sol, &async->x));
     if (!ksp->guess_zero)
-        PetscCall(VecCopy(ksp->vec_sol, flight->x));
+        PetscCall(VecCopy(ksp->vec_sol, async->x));
     PetscCall(reachable_rhs(ksp, &rhs));
-    PetscCall(memory_of_vectors(comm_of(ksp), 2, (const Vec[]){rhs, flight->x}, &flight->memory));
-    PetscCall(vector_begin_read(rhs, flight->memory, &b));
-    PetscCall(vector_begin_write(flight->x, flight->memory, KEEP_OLD, &flight->array));
-    flight->result = (hoist_result){.size = sizeof flight->result};
-    const hoist_status status = hoist_solve_begin(data->solver, HOIST_NO_TRANSPOSE, flight->memory,
-                                                  b, flight->array, &flight->result, &flight->task);
+    PetscCall(memory_of_vectors(comm_of(ksp), 2, (const Vec[]){rhs, async->x}, &async->memory));
+    PetscCall(vector_begin_read(rhs, async->memory, &b));
+    PetscCall(vector_begin_write(async->x, async->memory, KEEP_OLD, &async->array));
+    async->result = (hoist_result){.size = sizeof async->result};
+    const hoist_status status = hoist_solve_begin(data->solver, HOIST_NO_TRANSPOSE, async->memory,
+                                                  b, async->array, &async->result, &async->task);
     if (status != HOIST_OK)
-        PetscCall(vector_end_write(flight->x, flight->memory, KEEP_OLD, &flight->array));
-    PetscCall(vector_end_read(rhs, flight->memory, &b));
+        PetscCall(vector_end_write(async->x, async->memory, KEEP_OLD, &async->array));
+    PetscCall(vector_end_read(rhs, async->memory, &b));
     PetscCall(VecDestroy(&rhs));
     PetscCall(check_status(comm_of(ksp), status));
     if (data->builds_pc)
@@ -102,11 +102,11 @@ static PetscErrorCode start_task(KSP ksp)
 
 PetscErrorCode ksp_begin(KSP ksp, Vec b, Vec x)
 {
-    struct flight *flight = &((struct ksp_data *)ksp->data)->flight;
-    struct plan plan = {.obstacle = NO_OBSTACLE};
+    struct async_solve *async = &((struct ksp_data *)ksp->data)->async;
+    struct preparation prepared = {.obstacle = NO_OBSTACLE};
 
     PetscFunctionBegin;
-    PetscCheck(!flight->begun, comm_of(ksp), PETSC_ERR_ORDER,
+    PetscCheck(!async->begun, comm_of(ksp), PETSC_ERR_ORDER,
                "HoistKSPSolveBegin() was called twice, without HoistKSPSolveEnd()");
     if (has_prelude(ksp)) {
         PetscCall(say_why_not(ksp, "the KSP has a guess object, a pre-solve or diagonal scaling"));
@@ -114,43 +114,43 @@ PetscErrorCode ksp_begin(KSP ksp, Vec b, Vec x)
         ksp->transpose_solve = PETSC_FALSE;
         PetscCall(keep(b, &ksp->vec_rhs));
         PetscCall(keep(x, &ksp->vec_sol));
-        PetscCall(set_up(ksp, &plan));
+        PetscCall(set_up(ksp, &prepared));
         PetscCheck(ksp->vec_rhs && ksp->vec_sol, comm_of(ksp), PETSC_ERR_ARG_NULL,
                    "HoistKSPSolveBegin() needs b and x, or a DM that makes them");
-        if (plan.calls_back)
+        if (prepared.calls_back)
             PetscCall(say_why_not(ksp, "a monitor, a convergence test, the operator or the PC "
                                        "runs in PETSc"));
-        else if (plan.obstacle == NO_OBSTACLE)
+        else if (prepared.obstacle == NO_OBSTACLE)
             PetscCall(start_task(ksp));
     }
-    flight->begun = true;
-    flight->given[0] = b;
-    flight->given[1] = x;
+    async->begun = true;
+    async->given[0] = b;
+    async->given[1] = x;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ksp_test(KSP ksp, PetscBool *done)
 {
-    const struct flight *flight = &((struct ksp_data *)ksp->data)->flight;
+    const struct async_solve *async = &((struct ksp_data *)ksp->data)->async;
     int finished = 1;
 
     PetscFunctionBegin;
-    if (flight->task)
-        PetscCall(check_status(PETSC_COMM_SELF, hoist_task_test(flight->task, &finished)));
+    if (async->task)
+        PetscCall(check_status(PETSC_COMM_SELF, hoist_task_test(async->task, &finished)));
     *done = finished ? PETSC_TRUE : PETSC_FALSE;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ksp_end(KSP ksp, Vec b, Vec x)
 {
-    struct flight *flight = &((struct ksp_data *)ksp->data)->flight;
+    struct async_solve *async = &((struct ksp_data *)ksp->data)->async;
 
     PetscFunctionBegin;
-    PetscCheck(flight->begun, comm_of(ksp), PETSC_ERR_ORDER,
+    PetscCheck(async->begun, comm_of(ksp), PETSC_ERR_ORDER,
                "HoistKSPSolveEnd() was called without HoistKSPSolveBegin()");
-    PetscCheck(b == flight->given[0] && x == flight->given[1], comm_of(ksp), PETSC_ERR_ARG_INCOMP,
+    PetscCheck(b == async->given[0] && x == async->given[1], comm_of(ksp), PETSC_ERR_ARG_INCOMP,
                "HoistKSPSolveEnd() needs the vectors that HoistKSPSolveBegin() was given");
-    flight->begun = false;
+    async->begun = false;
     const PetscErrorCode error = KSPSolve(ksp, b, x);
     hoist_status ignored;
     PetscCall(ksp_end_task(ksp, &ignored));
@@ -160,13 +160,13 @@ PetscErrorCode ksp_end(KSP ksp, Vec b, Vec x)
 
 PetscErrorCode ksp_end_task(KSP ksp, hoist_status *status)
 {
-    struct flight *flight = &((struct ksp_data *)ksp->data)->flight;
+    struct async_solve *async = &((struct ksp_data *)ksp->data)->async;
 
     PetscFunctionBegin;
-    if (!flight->task)
+    if (!async->task)
         PetscFunctionReturn(PETSC_SUCCESS);
-    *status = hoist_task_end(flight->task);
-    flight->task = NULL;
-    PetscCall(vector_end_write(flight->x, flight->memory, KEEP_OLD, &flight->array));
+    *status = hoist_task_end(async->task);
+    async->task = NULL;
+    PetscCall(vector_end_write(async->x, async->memory, KEEP_OLD, &async->array));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,3 +1,5 @@
+/* Finds which PETSc or SLEPc the program has loaded, and opens the plug-in that was built for it.
+ */
 #include "loader.h"
 
 #include "variant.h"

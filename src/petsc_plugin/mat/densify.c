@@ -90,7 +90,7 @@ static PetscErrorCode check_sorted(MPI_Comm comm, const struct rows *rows)
             for (PetscInt k = starts[row] + 1; k < starts[row + 1]; k++)
                 sorted &= global_column(csr, k - 1) <= global_column(csr, k);
     }
-    PetscCall(holds_everywhere(comm, &sorted));
+    PetscCall(reduce_and(comm, &sorted));
     PetscCheck(sorted, comm, PETSC_ERR_ARG_WRONG,
                "The matrix was made from arrays with unsorted columns, which PETSc does not allow");
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -272,11 +272,11 @@ PetscErrorCode densify(Mat source, hoist_dense *target, hoist_status *status)
     if (dense) {
         PetscCall(send_dense(source, target, status));
     } else if (stored) {
-        PetscCall(rows_borrow(source, HOIST_DEVICE, &rows));
+        PetscCall(rows_get(source, HOIST_DEVICE, &rows));
         rows_use_host_pattern(&rows);
         PetscCall(check_sorted(comm_of(source), &rows));
         PetscCall(send_panels(source, &rows, target, status));
-        PetscCall(rows_return(&rows));
+        PetscCall(rows_restore(&rows));
     } else {
         PetscCall(send_panels(source, NULL, target, status));
     }

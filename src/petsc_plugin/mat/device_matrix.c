@@ -1,3 +1,4 @@
+/* Passes a Mat's block size and null spaces on to its hoist_matrix when they change. */
 #include "mat/device_matrix.h"
 
 #include "common/device.h"
@@ -50,7 +51,7 @@ static PetscErrorCode check_lengths(Mat source, const struct space *space)
         PetscCall(VecGetLocalSize(space->vectors[i], &length));
         fits = fits && length == rows;
     }
-    PetscCall(holds_everywhere(comm_of(source), &fits));
+    PetscCall(reduce_and(comm_of(source), &fits));
     PetscCheck(fits, comm_of(source), PETSC_ERR_ARG_SIZ,
                "A null or near-null vector is not distributed like the rows of its matrix");
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,3 +1,5 @@
+/* Hashes a matrix's arrays, on a thread where it can, or multiplies it with a fixed random vector.
+ */
 #include "mat/fingerprint.h"
 
 static PetscErrorCode clear_probe(struct probe *probe)
@@ -70,7 +72,7 @@ PetscErrorCode comparison_begin(Mat matrix, struct fingerprint *fingerprint, boo
     *comparison = (struct comparison){0};
     PetscCall(rows_are_in_place(matrix, &comparison->borrowed));
     if (comparison->borrowed)
-        PetscCall(rows_borrow(matrix, HOIST_DEVICE, &comparison->rows));
+        PetscCall(rows_get(matrix, HOIST_DEVICE, &comparison->rows));
     else
         PetscCall(run_probe(matrix, &fingerprint->probes[0], known, &differs));
     for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(blocks); i++)
@@ -99,6 +101,6 @@ PetscErrorCode comparison_end(struct comparison *comparison, struct fingerprint 
     fingerprint->pattern = comparison->pattern;
     fingerprint->values = comparison->values;
     if (comparison->borrowed)
-        PetscCall(rows_return(&comparison->rows));
+        PetscCall(rows_restore(&comparison->rows));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,3 +1,4 @@
+/* Keeps a Mat's device copy current, sending the pattern or only the values. */
 #include "mat/mirror.h"
 
 #include "common/contexts.h"
@@ -84,7 +85,7 @@ static PetscErrorCode send_rows(Mat matrix, struct mirror *mirror, enum change c
 
     PetscFunctionBegin;
     PetscCall(context_of(comm_of(matrix), &context));
-    PetscCall(rows_borrow(matrix, HOIST_DEVICE, &rows));
+    PetscCall(rows_get(matrix, HOIST_DEVICE, &rows));
     /* A conversion may drop zeros, so new values can come out in a new pattern. */
     const uint64_t layout = rows.is_copy ? rows_hash_pattern(&rows) : rows_hash_sizes(&rows);
     if (layout != mirror->layout)
@@ -106,7 +107,7 @@ static PetscErrorCode send_rows(Mat matrix, struct mirror *mirror, enum change c
         *status = hoist_matrix_set_values(mirror->copy.matrix, &rows.own.csr);
     }
     PetscCall(PetscLogEventEnd(event, matrix, 0, 0, 0));
-    PetscCall(rows_return(&rows));
+    PetscCall(rows_restore(&rows));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -118,7 +119,7 @@ static PetscErrorCode check_assembled(Mat matrix)
     PetscFunctionBegin;
     PetscCall(MatAssembled(matrix, &assembled));
     bool everywhere = assembled;
-    PetscCall(holds_everywhere(comm_of(matrix), &everywhere));
+    PetscCall(reduce_and(comm_of(matrix), &everywhere));
     PetscCheck(everywhere, comm_of(matrix), PETSC_ERR_ARG_WRONGSTATE,
                "Hoist needs an assembled matrix: call MatAssemblyBegin() and MatAssemblyEnd()");
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -151,7 +152,7 @@ PetscErrorCode mirror_update(Mat matrix, struct device_matrix **copy)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode mirror_will_last(Mat matrix, uint64_t serial, bool *lasts)
+PetscErrorCode mirror_is_reusable(Mat matrix, uint64_t serial, bool *reusable)
 {
     struct mirror *mirror;
     struct version now;
@@ -160,7 +161,7 @@ PetscErrorCode mirror_will_last(Mat matrix, uint64_t serial, bool *lasts)
     PetscFunctionBegin;
     PetscCall(mirror_of(matrix, &mirror));
     PetscCall(find_change(matrix, mirror, &now, &change));
-    *lasts = mirror->copy.serial == serial && change != NEW_PATTERN;
+    *reusable = mirror->copy.serial == serial && change != NEW_PATTERN;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

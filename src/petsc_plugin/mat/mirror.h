@@ -15,7 +15,7 @@
 PetscErrorCode mirror_update(Mat matrix, struct device_matrix **copy);
 
 /* Whether the copy has this serial number and no new pattern is about to replace it. Collective. */
-PetscErrorCode mirror_will_last(Mat matrix, uint64_t serial, bool *lasts);
+PetscErrorCode mirror_is_reusable(Mat matrix, uint64_t serial, bool *reusable);
 
 /* It cannot be copied. Its flags are the same on all ranks. */
 struct audit {

@@ -1,3 +1,5 @@
+/* Gets a rank's rows in CSR form: in place from AIJ matrices, and from others by conversion or
+ * MatGetRow. */
 #include "mat/rows.h"
 
 #include "common/device.h"
@@ -244,7 +246,7 @@ static PetscErrorCode copy_dense(Mat matrix, struct rows *rows)
     if (memory == HOIST_DEVICE)
         PetscCall(owns_petsc_device(comm_of(matrix), &owns));
     bool fits = count <= PETSC_MAX_INT / PetscMax(width, 1);
-    PetscCall(holds_everywhere(comm_of(matrix), &fits));
+    PetscCall(reduce_and(comm_of(matrix), &fits));
     PetscCheck(fits, comm_of(matrix), PETSC_ERR_SUP,
                "A rank has more entries of this dense matrix than a PetscInt can count. Use more "
                "ranks, or -pc_type lu -pc_factor_mat_solver_type hoist");
@@ -253,7 +255,7 @@ static PetscErrorCode copy_dense(Mat matrix, struct rows *rows)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode rows_borrow(Mat matrix, hoist_memory allowed, struct rows *rows)
+PetscErrorCode rows_get(Mat matrix, hoist_memory allowed, struct rows *rows)
 {
     PetscBool sell, lacks_rows;
     bool aij = false, dense = false;
@@ -338,7 +340,7 @@ uint64_t rows_hash_host_values(const struct rows *rows)
     return hash_array(own, rows->others.values, rows->others.csr.entries, sizeof(PetscScalar));
 }
 
-PetscErrorCode rows_return(struct rows *rows)
+PetscErrorCode rows_restore(struct rows *rows)
 {
     PetscFunctionBegin;
     PetscCall(return_block(&rows->own));

@@ -1,3 +1,5 @@
+/* Describes the rows of a matrix that PETSc keeps on its CUDA device, without moving them to the
+ * host. */
 #include "mat/rows_device.h"
 
 #include "common/contexts.h"
@@ -8,10 +10,10 @@ PetscErrorCode agree_on_device_work(Mat matrix, hoist_status status, struct rows
     bool everywhere = status == HOIST_OK;
 
     PetscFunctionBegin;
-    PetscCall(holds_everywhere(comm_of(matrix), &everywhere));
+    PetscCall(reduce_and(comm_of(matrix), &everywhere));
     if (everywhere)
         PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(rows_return(rows));
+    PetscCall(rows_restore(rows));
     SETERRQ(comm_of(matrix), PETSC_ERR_LIB, "Hoist cannot put the matrix's rows on a device: %s",
             status == HOIST_OK ? "another rank failed, probably for lack of device memory"
                                : hoist_error_message());

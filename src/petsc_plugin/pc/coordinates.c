@@ -1,3 +1,4 @@
+/* Builds the translations and rotations of a solid, as the near-null space for multigrid. */
 #include "pc/coordinates.h"
 
 #include <petsc/private/petscimpl.h>
@@ -37,7 +38,7 @@ static PetscErrorCode count_rows_per_point(const struct coordinates *coordinates
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &points, 1, MPIU_INT, MPI_SUM, comm_of(matrix)));
     *rows_per_point = points > 0 ? order / points : 0;
     bool fits = rows == *rows_per_point * coordinates->points && order >= points;
-    PetscCall(holds_everywhere(comm_of(matrix), &fits));
+    PetscCall(reduce_and(comm_of(matrix), &fits));
     if (!fits)
         *rows_per_point = 0;
     PetscFunctionReturn(PETSC_SUCCESS);

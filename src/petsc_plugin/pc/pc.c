@@ -1,13 +1,15 @@
+/* The PC type's operations. Its set-up builds a hoist_preconditioner from the device copy of its
+ * matrix. */
 #include "pc/pc.h"
 
 #include "common/contexts.h"
 #include "common/device.h"
+#include "common/run_link.h"
 #include "common/settings.h"
 #include "common/view.h"
 #include "mat/mirror.h"
 #include "mat/rows.h"
 #include "pc/coordinates.h"
-#include "take/run_link.h"
 
 #include <petsc/private/pcimpl.h>
 
@@ -192,7 +194,7 @@ static PetscErrorCode pc_set_up(PC pc)
     return data->may_postpone ? pc_postpone(pc) : build(pc);
 }
 
-PetscErrorCode pc_catch_up(PC pc, hoist_solver *builder)
+PetscErrorCode pc_finish_postponed(PC pc, hoist_solver *builder)
 {
     struct pc_data *data = pc->data;
 
@@ -247,7 +249,7 @@ static PetscErrorCode apply_to_vector(PC pc, hoist_transpose transpose, Vec x, V
 
     PetscFunctionBegin;
     note_served("PCApply");
-    PetscCall(pc_catch_up(pc, NULL));
+    PetscCall(pc_finish_postponed(pc, NULL));
     if (data->preconditioner) {
         PetscCall(run_preconditioner(pc, transpose, x, y, &status));
         if (status == HOIST_OK)
@@ -295,7 +297,7 @@ static PetscErrorCode pc_set_coordinates(PC pc, PetscInt dimensions, PetscInt po
 
     PetscFunctionBegin;
     bool valid = dimensions >= 1 && dimensions <= 3 && points >= 0 && (values || points == 0);
-    PetscCall(holds_everywhere(comm_of(pc), &valid));
+    PetscCall(reduce_and(comm_of(pc), &valid));
     PetscCheck(valid, comm_of(pc), PETSC_ERR_ARG_OUTOFRANGE,
                "PCSetCoordinates() needs points in 1, 2 or 3 dimensions on every rank");
     PetscCall(modes_clear(&data->modes));

@@ -7,8 +7,8 @@
 /* What a PC of type hoist built in its last set-up; NULL if that failed. It belongs to the PC. */
 hoist_preconditioner *pc_preconditioner(PC pc);
 
-/* While this is allowed, a set-up builds nothing: pc_catch_up does, or a solver in the background
- * from pc_options. It does nothing to a PC of another type. */
+/* While this is allowed, a set-up builds nothing: pc_finish_postponed does, or a solver in the
+ * background from pc_options. It does nothing to a PC of another type. */
 PetscErrorCode pc_allow_postponing(PC pc, bool allowed);
 bool pc_is_postponed(PC pc);
 const char *pc_options(PC pc);
@@ -27,7 +27,7 @@ void pc_delegate(PC pc);
 bool pc_is_delegated(PC pc);
 
 /* Takes what was postponed from `builder`, which may be NULL, or else builds it. */
-PetscErrorCode pc_catch_up(PC pc, hoist_solver *builder);
+PetscErrorCode pc_finish_postponed(PC pc, hoist_solver *builder);
 
 /* Tells the PC's view which preconditioner a solve ended with. */
 void pc_note_result(PC pc, const hoist_result *result);

@@ -1,3 +1,5 @@
+/* Marks a PC whose set-up was skipped, and does that set-up when the program asks for its results.
+ */
 #include "take/idle_pc.h"
 
 #include <petsc/private/matimpl.h>

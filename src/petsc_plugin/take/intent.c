@@ -1,3 +1,5 @@
+/* Tells from the types of a KSP, its PC and their inner solvers whether the program asked for a
+ * direct solve. */
 #include "take/intent.h"
 
 #include "mat/rows.h"

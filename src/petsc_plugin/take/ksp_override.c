@@ -1,3 +1,4 @@
+/* Swaps the type-specific fields of two KSPs on entering a call, and back on leaving it. */
 #include "take/ksp_override.h"
 
 #include "ksp/ksp.h"
@@ -117,7 +118,7 @@ static PetscErrorCode check_triangles(struct ksp_override *override, char cause[
     PetscCall(PetscObjectGetId((PetscObject)matrix, &id));
     PetscCall(PetscObjectStateGet((PetscObject)matrix, &state));
     bool checked = id == override->symmetric_id && state == override->symmetric_state;
-    PetscCall(holds_everywhere(comm_of(matrix), &checked));
+    PetscCall(reduce_and(comm_of(matrix), &checked));
     if (!checked)
         PetscCall(is_stored_hermitian(matrix, &symmetric));
     override->symmetric_id = id;
@@ -306,13 +307,13 @@ static PetscErrorCode choose_default_pc(PC pc)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ksp_override_leave(struct ksp_override *override, PC *passed_over)
+PetscErrorCode ksp_override_leave(struct ksp_override *override, PC *idle)
 {
     KSP program = override->program;
 
     PetscFunctionBegin;
     exchange(override);
-    *passed_over = NULL;
+    *idle = NULL;
     if (override->shows_reserve) {
         override->shows_reserve = false;
         PetscFunctionReturn(PETSC_SUCCESS);
@@ -334,6 +335,6 @@ PetscErrorCode ksp_override_leave(struct ksp_override *override, PC *passed_over
     program->pc->failedreason = override->hidden->pc->failedreason;
     if (!((PetscObject)program->pc)->type_name && program->pc->pmat)
         PetscCall(choose_default_pc(program->pc));
-    *passed_over = program->pc;
+    *idle = program->pc;
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -30,8 +30,8 @@ PetscErrorCode ksp_override_enter(struct ksp_override *override, enum purpose pu
  * they did the last solve, and returns whether it does. */
 bool ksp_override_show_reserve(struct ksp_override *override);
 
-/* *passed_over is the program's PC if the call would have set that up, and otherwise NULL. A
- * stand-in that has failed for good is gone afterwards. */
-PetscErrorCode ksp_override_leave(struct ksp_override *override, PC *passed_over);
+/* *idle is the program's PC if the call would have set that up, and otherwise NULL. An
+ * override that has failed for good is gone afterwards. */
+PetscErrorCode ksp_override_leave(struct ksp_override *override, PC *idle);
 
 #endif

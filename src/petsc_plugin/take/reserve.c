@@ -1,3 +1,5 @@
+/* Runs Hoist's solve with its errors caught, then the program's own solver if that failed, and
+ * remembers such failures. */
 #include "take/reserve.h"
 
 #include "ksp/ksp.h"
@@ -148,7 +150,7 @@ PetscErrorCode reserve_recalls(KSP ksp, PetscInt order, bool *failed)
     bool untried = !mark;
     for (const struct failure *failure = newest; failure && untried; failure = failure->older)
         untried = failure->order != order || strcmp(failure->kind, wanted.kind) != 0;
-    PetscCall(holds_everywhere(comm_of(ksp), &untried));
+    PetscCall(reduce_and(comm_of(ksp), &untried));
     *failed = !untried;
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,3 +1,4 @@
+/* The reasons for which a KSP stays with PETSc under --take, tested before each call on it. */
 #include "take/take.h"
 
 #include "common/contexts.h"
@@ -194,7 +195,7 @@ static PetscErrorCode judge_gain(KSP ksp, enum obstacle *obstacle)
     *obstacle = TOO_SMALL;
     if (order < least)
         PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(context_is_of_use(comm_of(ksp), &opens));
+    PetscCall(context_can_offload(comm_of(ksp), &opens));
     if (opens)
         PetscCall(reserve_recalls(ksp, order, &failed));
     *obstacle = !opens ? NO_GPU : failed ? HAS_FAILED : NONE;
@@ -261,12 +262,12 @@ PetscErrorCode take_begin(KSP ksp, enum purpose purpose, bool nested, void **tok
 
 PetscErrorCode take_end(void *token, bool failed)
 {
-    PC passed_over;
+    PC idle;
 
     PetscFunctionBegin;
-    PetscCall(ksp_override_leave(token, &passed_over));
-    if (passed_over && !failed)
-        PetscCall(idle_pc_defer(passed_over));
+    PetscCall(ksp_override_leave(token, &idle));
+    if (idle && !failed)
+        PetscCall(idle_pc_defer(idle));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

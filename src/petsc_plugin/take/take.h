@@ -9,7 +9,7 @@ PetscErrorCode take_set_request(const char *prefixes);
 PetscErrorCode take_clear_request(void);
 bool take_is_requested(void);
 
-/* Precedes a call on a KSP. If it sets *token, Hoist stands in until take_end. Otherwise it
+/* Precedes a call on a KSP. If it sets *token, the KSP is overridden until take_end. Otherwise it
  * may set *remark to a few words on why not. Collective. */
 PetscErrorCode take_begin(KSP ksp, enum purpose purpose, bool nested, void **token,
                           const char **remark);

@@ -1,5 +1,5 @@
-/* One pass over the entries, each beside its mirror image, counts the rows of each kind. It takes
- * one exchange of ghost rows and three reductions. */
+/* One pass over the entries, each beside its transposed partner, counts the rows of each kind. It
+ * takes one exchange of ghost rows and three reductions. */
 #include "sparse/matrix/properties.h"
 
 #include "gpu/kernels/sparse/table.h"

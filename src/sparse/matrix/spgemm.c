@@ -26,7 +26,7 @@ static double mean_length(const struct sparse_matrix *m)
 }
 
 /* Lanes share a row of B, and idle if it is short; but with too many slots for each, too few
- * threads fit on the chip. A table without values is smaller. */
+ * threads fit on a multiprocessor. A table without values is smaller. */
 static int choose_lanes(const struct gpu *gpu, const struct spgemm_args *args, double b_length)
 {
     const int64_t slots_each = args->c.columns ? 16 : 32;
@@ -42,11 +42,11 @@ static void sweep(const struct vector_space *space, struct spgemm_args args, dou
 {
     struct gpu_queue *queue = space->owners->queue;
     struct scope scratch = scope_open(&space->owners->gpu);
-    args.slots = larger(FEWEST_SLOTS, power_of_two_above(fmin(typical_length, SLOTS_ON_CHIP)));
+    args.slots = larger(FEWEST_SLOTS, power_of_two_above(fmin(typical_length, SHARED_SLOTS)));
     args.overflow_count = scope_device(&scratch, 1, sizeof(int64_t));
     for (args.n = space->n; args.n > 0; args.slots *= 4) {
         args.lanes = choose_lanes(scratch.gpu, &args, b_length);
-        if (args.slots > SLOTS_ON_CHIP) {
+        if (args.slots > SHARED_SLOTS) {
             args.tables =
                 smaller(smaller(args.n, MOST_TABLES), ceil_div(LARGE_TABLE_SLOTS, args.slots));
             args.table_columns = scope_device(&scratch, args.tables * args.slots, sizeof(int32_t));

@@ -3,7 +3,7 @@
 // global memory.
 #pragma once
 
-static_assert(SLOTS_ON_CHIP * (sizeof(scalar) + sizeof(int32_t)) <= LEAST_SHARED_BYTES);
+static_assert(SHARED_SLOTS * (sizeof(scalar) + sizeof(int32_t)) <= LEAST_SHARED_BYTES);
 
 template <int Lanes, bool Values, bool InShared>
 __global__ void __launch_bounds__(BLOCK_THREADS) spgemm(const spgemm_args a)
@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS) spgemm(const spgemm_args a)
 
 template <bool Values> void launch_multiply(gpu_queue *queue, const spgemm_args &a)
 {
-    if (a.slots > SLOTS_ON_CHIP) {
+    if (a.slots > SHARED_SLOTS) {
         launch(queue, "spgemm", spgemm<WARP, Values, false>, a.tables, WARP, 0, a);
         return;
     }

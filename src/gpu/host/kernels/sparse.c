@@ -34,9 +34,9 @@ static void run_dense_eliminate(const struct dense_args *a)
 
 static void run_spgemm(const struct spgemm_args *a)
 {
-    int32_t columns[SLOTS_ON_CHIP] = {0};
-    scalar values[SLOTS_ON_CHIP] = {0};
-    const bool large = a->slots > SLOTS_ON_CHIP;
+    int32_t columns[SHARED_SLOTS] = {0};
+    scalar values[SHARED_SLOTS] = {0};
+    const bool large = a->slots > SHARED_SLOTS;
     const struct row_table table = {large ? a->table_columns : columns,
                                     large ? a->table_values : values, (uint32_t)a->slots,
                                     a->c.columns != NULL};

@@ -65,9 +65,11 @@ BODY void row_asymmetries_body(const struct mirrored_args *a, int64_t item)
         return;
     int64_t bits = ordered_bits(NAN);
     if (has_finite_parts(pair.lower) && has_finite_parts(pair.upper)) {
-        const double re = (double)real_part(pair.lower) - (double)real_part(pair.upper),
-                     im = (double)imaginary_part(pair.lower) + (double)imaginary_part(pair.upper);
-        const double difference = KERNEL_COMPLEX ? hypot(re, im) : fabs(re);
+        const double re = (double)real_part(pair.lower) - (double)real_part(pair.upper);
+        const double difference =
+            KERNEL_COMPLEX
+                ? hypot(re, (double)imaginary_part(pair.lower) + (double)imaginary_part(pair.upper))
+                : fabs(re);
         if (difference <= a->negligible)
             return;
         /* The added half rounds the bits that are kept to nearest. */

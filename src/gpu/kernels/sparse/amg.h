@@ -38,17 +38,17 @@ struct measure_skew_args {
 
 #define PENALTY_RATIO 0.01
 
-/* With each row turned so that its diagonal is positive, the coupling of an entry is
+/* With each row multiplied by the sign of its diagonal, the coupling of an entry is
  * -(a_ij + a_ji) / 2. `signs` are the smoother's weights, continued over the ghosts.
  *
  * filter_couplings writes each entry's `strength`: its weighted coupling, or 0 if that is below
  * `threshold` times the row's largest. It also writes the inverse of the diagonal with the dropped
- * entries lumped on it. A row judges by itself alone, so a link may run one way only; that keeps a
- * well-conducting region from being aggregated with the poor conductor around it.
- * A row whose other entries are under PENALTY_RATIO of it, as a penalty row's are, keeps no link:
- * the smoother solves it, and inside an aggregate it would hold all the other nodes still.
- * node_couplings, for blocks, keeps the entries between two nodes whose size reaches `threshold`
- * times the largest such in the row. */
+ * entries lumped on it. Each row has its own threshold, so a link may run one way only; that keeps
+ * a well-conducting region from being aggregated with the poor conductor around it. A row whose
+ * other entries are under PENALTY_RATIO of it, as a penalty row's are, keeps no link: the smoother
+ * solves it, and inside an aggregate it would fix all the other nodes at zero. node_couplings, for
+ * blocks, keeps the entries between two nodes whose size reaches `threshold` times the largest such
+ * in the row. */
 struct coupling_args {
     struct csr m;
     struct global_csr remote; /* unused if symmetric */

@@ -1,4 +1,5 @@
-/* The bodies of the kernels in amg.h. */
+/* The bodies of the kernels in amg.h: strength of connection, MIS-2 aggregation, and prolongators.
+ */
 
 BODY real real_at(const void *array, int64_t i)
 {
@@ -21,11 +22,12 @@ BODY void measure_skew_body(const struct measure_skew_args *a, int64_t i, struct
     for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++) {
         const int32_t j = a->m.columns[k];
         const double own = magnitude(entry_value(&a->m, k));
-        const double mirror = magnitude(mirror_entry(&a->m, &a->remote, a->n, a->first, i, j));
-        if (j == i || mirror == 0)
+        const double transposed =
+            magnitude(transposed_entry(&a->m, &a->remote, a->n, a->first, i, j));
+        if (j == i || transposed == 0)
             continue;
-        sums[0].re += skew(own, mirror);
-        sums[1].re += skew(own * magnitude(weights[i]), mirror * magnitude(weights[j]));
+        sums[0].re += skew(own, transposed);
+        sums[1].re += skew(own * magnitude(weights[i]), transposed * magnitude(weights[j]));
     }
 }
 
@@ -37,8 +39,8 @@ BODY real coupling(const struct coupling_args *a, int64_t i, real sign, int64_t 
         return 0;
     if (a->symmetric)
         return -own;
-    const scalar mirror = mirror_entry(&a->m, &a->remote, a->n, a->first, i, j);
-    return -(own + sign_at(a->signs, j) * real_part(mirror)) / 2;
+    const scalar transposed = transposed_entry(&a->m, &a->remote, a->n, a->first, i, j);
+    return -(own + sign_at(a->signs, j) * real_part(transposed)) / 2;
 }
 
 BODY void filter_couplings_body(const struct coupling_args *a, int64_t i, struct group g)

@@ -42,8 +42,8 @@ BODY scalar entry_value(const struct csr *m, int64_t position)
 
 /* The entry (column, row) of a square matrix with n own rows. The rows of ghost columns are in
  * `remote`. */
-BODY scalar mirror_entry(const struct csr *m, const struct global_csr *remote, int64_t n,
-                         int64_t first, int64_t row, int32_t column)
+BODY scalar transposed_entry(const struct csr *m, const struct global_csr *remote, int64_t n,
+                             int64_t first, int64_t row, int32_t column)
 {
     if (column < n)
         return entry_value(m, find_entry(m, column, (int32_t)row));

@@ -6,6 +6,7 @@ BODY bool lost_sign(double now, double before)
     return now == 0 || (now > 0 && before < 0) || (now < 0 && before > 0);
 }
 
+/* alpha = r^H z / p^H q */
 BODY void cg_step_length_body(const struct cg_args *a, int64_t item)
 {
     struct cg_scalars *s = a->s + item;
@@ -18,7 +19,9 @@ BODY void cg_step_length_body(const struct cg_args *a, int64_t item)
     s->last_pq = s->pq.re;
 }
 
-/* The flexible form needs r orthogonal to the last direction. A step that leaves little but its own
+/* beta = r^H z / (the last r^H z) or, flexibly, -q^H z / p^H q.
+ *
+ * The flexible form needs r orthogonal to the last direction. A step that leaves little but its own
  * rounding has lost that, so the recurrence starts afresh. */
 BODY void cg_direction_body(const struct cg_args *a, int64_t item)
 {
@@ -28,6 +31,7 @@ BODY void cg_direction_body(const struct cg_args *a, int64_t item)
         s->beta = number_real(0);
 }
 
+/* alpha = rho / shadow^H v */
 BODY void bicgstab_alpha_body(const struct bicgstab_args *a, int64_t item)
 {
     struct bicgstab_scalars *s = a->s + item;
@@ -37,6 +41,7 @@ BODY void bicgstab_alpha_body(const struct bicgstab_args *a, int64_t item)
     s->last_rho = s->rho;
 }
 
+/* omega = t^H r / t^H t */
 BODY void bicgstab_omega_body(const struct bicgstab_args *a, int64_t item)
 {
     struct bicgstab_scalars *s = a->s + item;
@@ -44,6 +49,7 @@ BODY void bicgstab_omega_body(const struct bicgstab_args *a, int64_t item)
                                         : number_scale(1 / s->tt.re, number_conjugate(s->rt));
 }
 
+/* beta = (rho / the last rho) (alpha / omega), for p = r + beta p - beta omega v */
 BODY void bicgstab_direction_body(const struct bicgstab_args *a, int64_t item)
 {
     struct bicgstab_scalars *s = a->s + item;
@@ -77,6 +83,7 @@ BODY void minres_lanczos_body(const struct minres_args *a, int64_t item)
     s->lanczos[2] = number_real(s->last_beta == 0 ? 0 : -s->beta / s->last_beta);
 }
 
+/* One Givens rotation of the QR factorization of the Lanczos matrix. */
 BODY void minres_rotate_body(const struct minres_args *a, int64_t item)
 {
     struct minres_scalars *s = a->s + item;
@@ -132,6 +139,8 @@ BODY void rotate_pair(struct number c, double s, struct number *x, struct number
     *x = top;
 }
 
+/* Applies the earlier Givens rotations to a new column of the Hessenberg matrix, and makes the
+ * next. */
 BODY void gmres_rotate_body(const struct gmres_args *a, int64_t item)
 {
     struct gmres_scalars *s = a->s + item;
@@ -168,6 +177,7 @@ BODY void gmres_rotate_body(const struct gmres_args *a, int64_t item)
     s->scale = number_real(s->exhausted ? 0 : 1 / below);
 }
 
+/* y = R^-1 g, by back substitution */
 BODY void gmres_solve_body(const struct gmres_args *a, int64_t item)
 {
     struct number *y = a->coefficients + item;

@@ -24,7 +24,7 @@ enum { CANCELLATION = 2 };
 
 enum row_weight {
     WEIGHT_DIAGONAL, /* 1 / a_ii, or 0 if that is zero */
-    WEIGHT_L1,       /* 1 / (the row's 1-norm), turned as 1 / a_ii is; 0 if a_ii is zero */
+    WEIGHT_L1,       /* 1 / (the row's 1-norm), with the phase of 1 / a_ii; 0 if a_ii is zero */
     WEIGHT_L1_PLAIN  /* 1 / (the row's 1-norm), or 1 for an empty row */
 };
 

@@ -1,4 +1,5 @@
-/* The bodies of the kernels in precond.h. */
+/* The bodies of the kernels in precond.h: row weights, colouring, ILU(0) and Gauss-Jordan
+ * inversion. */
 
 BODY void row_weights_body(const struct row_weights_args *a, int64_t i, struct group g)
 {

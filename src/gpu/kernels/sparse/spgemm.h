@@ -6,8 +6,8 @@
 
 #define SPGEMM_KERNELS(EACH, ROWS, SUM, CUSTOM) CUSTOM(spgemm)
 
-/* Tables of more slots than this must come from the caller. */
-enum { SLOTS_ON_CHIP = 2048 };
+/* Larger tables do not fit in shared memory, and come from the caller. */
+enum { SHARED_SLOTS = 2048 };
 enum { FEWEST_LANES = 2 };
 
 /* Rows of C = A B. The rows of B from `split` on are in `b_tail`; zeros of A are skipped.

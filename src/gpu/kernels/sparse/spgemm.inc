@@ -1,5 +1,6 @@
-/* The body of the kernel in multiply.h. The groups of a warp go in step, so a loop with a group
- * operation in it lasts as long as any of them needs. */
+/* The body of the kernel in spgemm.h: Gustavson's row-wise product, with a hash table for each row.
+ * The groups of a warp go in step, so a loop with a group operation in it lasts as long as any of
+ * them needs. */
 
 /* One row of a matrix product, in a hash table with linear probing. */
 struct row_table {

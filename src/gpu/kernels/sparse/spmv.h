@@ -9,17 +9,17 @@
 #define SPMV_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                      \
     ROWS(measure_slices)                                                                           \
     ROWS(fill_slices)                                                                              \
-    EACH(round_values)                                                                            \
+    EACH(round_values)                                                                             \
     CUSTOM(spmv)                                                                                   \
     SUM(rounding_scale, 1)
 
 /* Sliced ELL. A slice has SLICE lanes, and each of its rows takes 2^lane_bits neighbouring lanes,
- * which deal the row's entries round. The lanes' entries are interleaved, so that a warp reads
+ * which take the row's entries cyclically. The lanes' entries are interleaved, so that a warp reads
  * consecutive words. Short lanes are padded with column -1.
  *
- * If the entries of a slice lie on few diagonals, as a stencil's do, the lanes deal those round,
- * and the slice has a struct diagonal for each in place of its columns. It is known by having fewer
- * words of `columns` than values. */
+ * If the entries of a slice lie on few diagonals, as a stencil's do, the lanes take those
+ * cyclically, and the slice has a struct diagonal for each in place of its columns. It is known by
+ * having fewer words of `columns` than values. */
 enum { SLICE = 32, MOST_DIAGONAL_LANE_BITS = 2 };
 
 struct diagonal {
@@ -30,7 +30,7 @@ struct diagonal {
 struct slices {
     int64_t *starts, *column_starts;
     int32_t *columns;
-    void *values; /* of a single matrix, floats that stand for doubles */
+    void *values; /* with `single`, floats that stand for doubles */
     /* NULL without ghost columns; else the number of slices before each that have one, and a list
      * of those slices. */
     int64_t *boundary_before;
@@ -69,7 +69,7 @@ struct spmv_args {
     int64_t n, rows, owned;
     double of_product, of_x, of_other;
     int lane_bits;
-    bool on_boundary, single; /* a single matrix gives no sums */
+    bool on_boundary, single; /* with `single` there are no sums */
 };
 
 /* sums = the squared 2-norm of weights * (|A| |x| + |b|). Items are rows. */

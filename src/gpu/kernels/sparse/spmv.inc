@@ -1,4 +1,4 @@
-/* The bodies of the kernels in product.h. */
+/* The bodies of the kernels in spmv.h: conversion from CSR to sliced ELL, and products with it. */
 
 /* The lanes of a slice that one thread stands for: its own on a GPU, and all on the host. */
 enum { LANES_EACH = SLICE / WARP };
@@ -156,7 +156,7 @@ BODY void round_values_body(const struct round_values_args *a, int64_t i)
     a->to[i] = (float)real_part(((const scalar *)a->from)[i]);
 }
 
-/* The slice that an item of `product` stands for, or -1 if the other pass does it. */
+/* The slice that an item of `spmv` stands for, or -1 if the other pass does it. */
 BODY int64_t spmv_slice(const struct spmv_args *a, int64_t item)
 {
     if (a->on_boundary)

@@ -1,4 +1,4 @@
-/* The bodies of the kernels in structure.h. */
+/* The bodies of the kernels in structure.h: import, renumbering and transposition of CSR rows. */
 
 /* A caller's index, counted from zero. */
 BODY int64_t read_index(const struct import_args *a, const void *array, int64_t i)
@@ -268,13 +268,13 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
     for (int64_t k = begin; k < end; k++) {
         const int32_t column = a->m.columns[k];
         const scalar value = ((const scalar *)a->m.values)[k];
-        const scalar mirror =
-            column == i ? value : mirror_entry(&a->m, &a->remote, a->n, a->first, i, column);
+        const scalar transposed =
+            column == i ? value : transposed_entry(&a->m, &a->remote, a->n, a->first, i, column);
         diagonal = column == i ? value : diagonal;
         wide |= column < a->n && (column > i + NARROW_BAND || column < i - NARROW_BAND);
         sum = sum + value;
         norm += magnitude(value);
-        asymmetry = fmax(asymmetry, magnitude(value - conjugate(mirror)));
+        asymmetry = fmax(asymmetry, magnitude(value - conjugate(transposed)));
     }
     const double rounding = REAL_EPSILON * norm;
     sums[ROWS_POSITIVE].re += real_part(diagonal) > 0;

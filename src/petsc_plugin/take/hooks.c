@@ -1,35 +1,17 @@
-#include "take/run_link.h"
+/* The hooks pass the program's calls on a KSP to --take, and record its prefixes for the line at
+ * exit. */
+#include "take/hooks.h"
 
 #include "../../preload/preload.h"
-#include "../../preload/symbols.h"
 #include "common/nesting.h"
+#include "common/run_link.h"
 #include "take/idle_pc.h"
 #include "take/take.h"
 
-static struct {
-    void (*note)(int served, const char *what);
-    bool (*has_served)(void);
-    void (*speak_for_all)(void);
-    void (*attach)(const struct petsc_hooks *hooks);
-} preload;
+static const struct run_link *preload;
 
 /* Whether PETSc's calls to its own functions reach the hooks. */
 static bool sees_inner_calls;
-
-static bool find_preload(void)
-{
-    preload.note = (void (*)(int, const char *))find_global("hoist_run_note");
-    preload.has_served = (bool (*)(void))find_global("hoist_run_has_served");
-    preload.speak_for_all = find_global("hoist_run_speak_for_all");
-    preload.attach = (void (*)(const struct petsc_hooks *))find_global("hoist_run_attach");
-    return preload.note && preload.has_served && preload.speak_for_all && preload.attach;
-}
-
-void note_served(const char *what)
-{
-    if (preload.note)
-        preload.note(1, what);
-}
 
 static void note_seen(KSP ksp, const char *remark)
 {
@@ -38,7 +20,7 @@ static void note_seen(KSP ksp, const char *remark)
     snprintf(what, sizeof what, "%s%.60s%s%s%s",
              *prefix ? "the KSP prefix " : "a KSP with no prefix", prefix, remark ? " (" : "",
              remark ? remark : "", remark ? ")" : "");
-    preload.note(0, what);
+    preload->note(0, what);
 }
 
 static PetscErrorCode dispatch(enum petsc_call call, void *object, bool nested, void **token,
@@ -81,7 +63,7 @@ static int enter(enum petsc_call call, void *object, bool nested, void **token)
     } else if (take_is_requested()) {
         PetscCall(dispatch(call, object, nested, token, &remark));
     }
-    if (call == CALL_KSP_SOLVE && !nested && !preload.has_served())
+    if (call == CALL_KSP_SOLVE && !nested && !preload->has_served())
         note_seen(object, remark);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -97,10 +79,10 @@ static int leave(void *token, bool failed)
 /* The rank that speaks at exit may have had no part in the solves. */
 static PetscErrorCode detach(void)
 {
-    int served = preload.has_served(), ranks, all_ranks;
+    int served = preload->has_served(), ranks, all_ranks;
 
     PetscFunctionBegin;
-    preload.attach(NULL);
+    preload->attach(NULL);
     PetscCall(take_clear_request());
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &served, 1, MPI_INT, MPI_LOR, PETSC_COMM_WORLD));
     PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
@@ -108,26 +90,26 @@ static PetscErrorCode detach(void)
     if (served)
         note_served("a call on another rank");
     if (ranks == all_ranks)
-        preload.speak_for_all();
+        preload->speak_for_all();
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode register_ksp_and_attach(void)
 {
     static const struct petsc_hooks hooks = {enter, leave};
-    const bool preloaded = find_preload();
 
     PetscFunctionBegin;
-    if (preloaded) {
+    preload = run_link_open();
+    if (preload) {
         PetscCall(take_set_request(getenv(RUN_TAKE_VARIABLE)));
         PetscCall(PetscRegisterFinalize(detach));
-        preload.attach(&hooks);
+        preload->attach(&hooks);
     }
     PetscCall(KSPRegister(TYPE_NAME, create_ksp));
     if (getenv(RUN_TAKE_VARIABLE) && !sees_inner_calls)
         PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "hoist: --take %s\n",
-                               preloaded ? "cannot reach the KSP of a SNES or TS, because this "
-                                           "PETSc was linked with -Bsymbolic-functions"
-                                         : "does nothing, because LD_PRELOAD has been changed"));
+                               preload ? "cannot reach the KSP of a SNES or TS, because this "
+                                         "PETSc was linked with -Bsymbolic-functions"
+                                       : "does nothing, because LD_PRELOAD has been changed"));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

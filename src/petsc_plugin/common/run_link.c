@@ -1,0 +1,29 @@
+/* The preloaded library's functions are found by name, so that the plug-in works without it. */
+#include "common/run_link.h"
+
+#include "../../preload/preload.h"
+#include "../../preload/symbols.h"
+
+static struct run_link preload;
+static bool is_open;
+
+const struct run_link *run_link_open(void)
+{
+    preload.note = (void (*)(int, const char *))find_global("hoist_run_note");
+    preload.has_served = (bool (*)(void))find_global("hoist_run_has_served");
+    preload.speak_for_all = find_global("hoist_run_speak_for_all");
+    preload.attach = (void (*)(const struct petsc_hooks *))find_global("hoist_run_attach");
+    is_open = preload.note && preload.has_served && preload.speak_for_all && preload.attach;
+    return is_open ? &preload : NULL;
+}
+
+bool run_has_take(void)
+{
+    return is_open && getenv(RUN_TAKE_VARIABLE);
+}
+
+void note_served(const char *what)
+{
+    if (is_open)
+        preload.note(1, what);
+}

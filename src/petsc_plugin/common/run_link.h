@@ -1,0 +1,26 @@
+/* The plug-in's link to `hoist run`, through libhoist_preload, which is absent without that. */
+#ifndef HOIST_PETSC_PLUGIN_COMMON_RUN_LINK_H
+#define HOIST_PETSC_PLUGIN_COMMON_RUN_LINK_H
+
+#include "common/plugin.h"
+
+struct petsc_hooks;
+
+/* The functions of preload/preload.h. */
+struct run_link {
+    void (*note)(int served, const char *what);
+    bool (*has_served)(void);
+    void (*speak_for_all)(void);
+    void (*attach)(const struct petsc_hooks *hooks);
+};
+
+/* Looks them up; NULL unless the program runs under `hoist run`. */
+const struct run_link *run_link_open(void);
+
+/* Whether that link is open, and the command has --take. */
+bool run_has_take(void);
+
+/* Records a served call, for the line at exit. */
+void note_served(const char *what) SHARED(note_served);
+
+#endif
