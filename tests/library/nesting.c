@@ -150,6 +150,19 @@ static void a_krylov_solve_can_solve_the_coarsest_level(hoist_context *context)
     fixture_close(&f);
 }
 
+/* The inner multigrid starts from a level that the outer one has rounded to floats. */
+static void multigrid_can_precondition_the_coarse_solver(hoist_context *context)
+{
+    struct fixture f = {context, model_grid((struct grid){12, .wall = 1}), .type = HOIST_F64};
+    const struct precond_config lower = configure(&amg_preconditioner, "coarse_size=20", NULL, 0);
+    const struct precond_config inner[] = {
+        [AMG_COARSE_SOLVER] = configure(&krylov_preconditioner, "rtol=1e-3", &lower, 1)};
+    const struct precond_config upper = configure(&amg_preconditioner, "coarse_size=400", inner, 2);
+    fixture_open(&f);
+    check_outer_solve(&f, &upper, "rtol=1e-9 max_iterations=16");
+    fixture_close(&f);
+}
+
 /* Diffusion in field 0 and flow in field 1, interleaved, each adding `coupling` times the other. */
 static struct model two_fields(int64_t side, double coupling)
 {
@@ -212,6 +225,7 @@ static void an_inner_failure_reaches_every_rank(hoist_context *context)
 
 const struct test nesting_tests[] = {TEST(a_krylov_solve_can_smooth),
                                      TEST(a_krylov_solve_can_solve_the_coarsest_level),
+                                     TEST(multigrid_can_precondition_the_coarse_solver),
                                      TEST(a_krylov_solve_can_solve_a_block),
                                      TEST(an_inner_failure_reaches_every_rank),
                                      {0}};

@@ -1,4 +1,4 @@
-/* Whether a KSP's result goes to the program, or only helps another solver along. */
+/* Whether a KSP is an outer solve, or runs inside a preconditioner. */
 #ifndef HOIST_PETSC_PLUGIN_COMMON_NESTING_H
 #define HOIST_PETSC_PLUGIN_COMMON_NESTING_H
 

@@ -1,4 +1,5 @@
-/* A hoist_matrix together with what it has been told, so that nothing is sent twice. */
+/* A hoist_matrix with a record of the block size and null spaces last set on it, so that none is
+ * sent twice. */
 #ifndef HOIST_PETSC_PLUGIN_MAT_DEVICE_MATRIX_H
 #define HOIST_PETSC_PLUGIN_MAT_DEVICE_MATRIX_H
 

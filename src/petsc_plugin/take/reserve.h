@@ -1,4 +1,5 @@
-/* Under --take, the program's own KSP and PC stay in reserve for what Hoist fails to solve. */
+/* Under --take, falls back to the program's own KSP and PC, the reserve, when Hoist's solve fails.
+ */
 #ifndef HOIST_PETSC_PLUGIN_TAKE_RESERVE_H
 #define HOIST_PETSC_PLUGIN_TAKE_RESERVE_H
 

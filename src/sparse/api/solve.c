@@ -1,4 +1,5 @@
-/* The owners solve for b and x scaled by powers of two, which keeps both far from the ends of the
+/* One hoist_solve: gathers b and x, finds the null spaces, runs the Krylov solve, and scatters x.
+ * The owners solve for b and x scaled by powers of two, which keeps both far from the ends of the
  * type's range and changes no digit. */
 #include "sparse/api/solve.h"
 

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/hash.h"
 #include "sparse/api/solve.h"
+#include "sparse/solver/policy.h"
 
 static hoist_context *context_of(const hoist_solver *solver)
 {
@@ -189,15 +190,11 @@ hoist_status hoist_solve(hoist_solver *solver, hoist_transpose op, hoist_memory 
         return report_null(__func__, "solver");
     const struct call call = enter_idle(solver, __func__);
     struct fault *fault = &call.context->fault;
-    const option_choice method = solver->options.krylov;
     check_transpose(fault, op);
     layout_check_vector(&solver->matrix->layout, "b", b, memory);
     layout_check_vector(&solver->matrix->layout, "x", x, memory);
     check_struct(fault, "result", result, sizeof *result);
-    if (solver->options.norm == NORM_NATURAL &&
-        (method == KRYLOV_GMRES || method == KRYLOV_FGMRES || method == KRYLOV_BICGSTAB))
-        fault_set_placed(fault, HOIST_ERROR_UNSUPPORTED,
-                         "norm=natural needs krylov=cg, fcg or minres");
+    policy_check_options(&solver->options, fault);
 
     hoist_result outcome = {0};
     if (context_agree_on(call.context, (struct consensus){HASH_OF(op), "op"}))

@@ -37,9 +37,10 @@ static void release(struct linear_operator *self)
     }
 }
 
-static struct field create_field(const struct sparse_matrix *a, struct partition *nodes,
+static struct field create_field(const struct precond_input *input, struct partition *nodes,
                                  const struct precond_config *config, int field)
 {
+    const struct sparse_matrix *a = input->applied;
     const struct vector_space *space = &a->op.range;
     struct sparse_matrix *r = sparse_pack(sparse_injection(
         space->owners, space->type, nodes, a->partition, config->inner_count, field));
@@ -48,7 +49,7 @@ static struct field create_field(const struct sparse_matrix *a, struct partition
     struct sparse_matrix *columns = sparse_multiply(a, p, false);
     struct sparse_matrix *block = sparse_multiply(r, columns, true);
     sparse_release(columns);
-    struct linear_operator *solver = precond_create_inner(block, &config->inner[field]);
+    struct linear_operator *solver = precond_create_inner(input, block, &config->inner[field]);
     sparse_release(block);
     return (struct field){sparse_operator(r), sparse_operator(p), solver};
 }
@@ -62,10 +63,12 @@ static struct linear_operator *create(const struct precond_input *input,
     struct owners *owners = a->op.range.owners;
     const int count = input->block_size;
     struct partition *nodes = partition_create(owners);
-    if (config->inner_count != count)
+    int solvers = 0;
+    while (precond_inner(config, solvers))
+        solvers++;
+    if (solvers != count || config->inner_count != count)
         fault_set_placed(owners->fault, HOIST_ERROR_ARGUMENT,
-                         "a field split has %d solvers for a block size of %d", config->inner_count,
-                         count);
+                         "a field split has %d solvers for a block size of %d", solvers, count);
     struct field_split *split =
         operator_begin(sizeof *split + (size_t)count * sizeof *split->fields,
                        (struct linear_operator){a->op.range, .apply = apply, .release = release});
@@ -79,7 +82,7 @@ static struct linear_operator *create(const struct precond_input *input,
     split->field_b = vector_new(&field_space, &split->op.scope);
     split->field_x = vector_new(&field_space, &split->op.scope);
     for (; split->count < count; split->count++) {
-        const struct field field = create_field(a, nodes, config, split->count);
+        const struct field field = create_field(input, nodes, config, split->count);
         split->fields[split->count] = field;
         split->op.variable |= field.solver && field.solver->variable;
     }

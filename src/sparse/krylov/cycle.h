@@ -1,5 +1,5 @@
-/* What a Krylov method sees. A cycle is one run of a method from a given residual: it ends when the
- * driver says so, at a restart, or in a breakdown.
+/* The interface of a Krylov method. A (restart) cycle is one run of a method from a given residual:
+ * it ends when the driver says so, at a restart, or in a breakdown.
  *
  * The methods keep their scalars in device memory, where one-thread kernels turn dot products into
  * coefficients, so the host waits once an iteration. */

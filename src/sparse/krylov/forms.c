@@ -1,5 +1,6 @@
-/* The operators that a cycle sees: A and M in the cycle's form, with the null spaces projected out.
- * Below, P projects off the null space, Q off the left null space, and Q' off D^-1 times that. */
+/* A and M in each form of the system: plain, row-equilibrated (D^-1 A x = D^-1 b) or
+ * left-preconditioned (M A x = M b), with the null spaces projected out. Below, P projects off the
+ * null space, Q off the left null space, and Q' off D^-1 times that. */
 #include "sparse/krylov/driver.h"
 
 #include "sparse/matrix/matrix.h"

@@ -1,5 +1,6 @@
-/* A solve under a norm or a monitor that the caller has named. That test decides alone, on the
- * norms of the method's own recurrences. */
+/* The convergence test for an explicit `norm` option or a deciding monitor. As in
+ * KSPConvergedDefault, it is norm <= max(rtol || b ||, atol), on the norm of the method's own
+ * recurrence. */
 #include "sparse/krylov/driver.h"
 
 #include <math.h>

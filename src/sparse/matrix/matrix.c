@@ -1,4 +1,4 @@
-/* The life of a sparse matrix, and a few simple ones. */
+/* Creation and release of sparse matrices, and injection and diagonal matrices. */
 #include "sparse/matrix/matrix.h"
 
 #include "gpu/kernels/sparse/table.h"

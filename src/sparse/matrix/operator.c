@@ -1,4 +1,5 @@
-/* The life of an operator, the product of two, and the steps that sparse matrices fuse. */
+/* Reference counting and composition of operators, and the fused residual, multiply-add and dot
+ * product. */
 #include "sparse/matrix/operator.h"
 
 #include "sparse/matrix/matrix.h"

@@ -1,4 +1,5 @@
-/* Row weights take no communication. The power method takes 15 products and two reductions. */
+/* Jacobi weights 1 / a_ii and l1 weights 1 / sum_j |a_ij|, which take no communication, and the
+ * spectral radius of W A by the power method, which takes 15 products and two reductions. */
 #include "sparse/matrix/row_weights.h"
 
 #include "gpu/kernels/sparse/table.h"

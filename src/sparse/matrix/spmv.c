@@ -69,6 +69,8 @@ struct sparse_matrix *sparse_pack_single(struct sparse_matrix *m)
 
 struct sparse_matrix *sparse_single_copy(struct sparse_matrix *m)
 {
+    if (m->single)
+        return sparse_retain(m);
     struct owners *owners = m->op.range.owners;
     struct scope scope = scope_open(&owners->gpu);
     struct sparse_matrix *copy = scope_host(&scope, 1, sizeof *copy);

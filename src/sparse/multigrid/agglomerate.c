@@ -1,6 +1,6 @@
-/* Active owners, those with rows, merge in groups while they average fewer rows than coarse_size.
- * They also merge when a level has hardly shrunk, since coarseners stay within an owner. It takes
- * one all-gather. */
+/* Coarse-level agglomeration, like PCGAMG's process reduction. Active owners, those with rows,
+ * merge in groups while they average fewer rows than coarse_size. They also merge when a level has
+ * hardly shrunk, since coarseners stay within an owner. It takes one all-gather. */
 #include "sparse/multigrid/agglomerate.h"
 
 enum { GROUP = 4 };

@@ -112,7 +112,7 @@ static void add_level(struct hierarchy *h, struct sparse_matrix *a, struct polyn
     level->matrix = sparse_operator(a);
     if (smoother) {
         scope_close(&polynomial.scope);
-        level->smoother = precond_create_inner(a, smoother);
+        level->smoother = precond_create_inner(h->input, a, smoother);
     } else {
         sparse_drop_csr(a);
         level->smoother = polynomial_create(a, polynomial);
@@ -127,7 +127,7 @@ static struct linear_operator *create_coarse_solver(const struct hierarchy *h,
     struct linear_operator *solver = NULL;
     a = orient(h, a);
     if (a)
-        solver = config ? precond_create_inner(a, config)
+        solver = config ? precond_create_inner(h->input, a, config)
                         : inverse_create(a, h->input->properties.sign, sizes);
     sparse_release(a);
     return solver;

@@ -17,7 +17,7 @@ struct natural_ilu {
     int64_t *starts, *diagonals;
     int32_t *columns;
     double complex *values, *work;
-    void *staged; /* a vector of the matrix's type, in penalty_row memory */
+    void *staged; /* a vector of the matrix's type, in pinned memory */
 };
 
 static double complex load(hoist_type type, const void *array, int64_t i)

@@ -15,7 +15,8 @@ struct linear_operator *precond_create(const struct precond_input *input,
     return config->type->create(input, config, report);
 }
 
-struct linear_operator *precond_create_inner(struct sparse_matrix *matrix,
+struct linear_operator *precond_create_inner(const struct precond_input *outer,
+                                             struct sparse_matrix *matrix,
                                              const struct precond_config *config)
 {
     matrix = sparse_pack(sparse_retain(matrix));
@@ -23,7 +24,7 @@ struct linear_operator *precond_create_inner(struct sparse_matrix *matrix,
         return NULL;
     struct owners *owners = matrix->op.range.owners;
     const struct precond_input input = {matrix, matrix, sparse_find_properties(matrix),
-                                        .block_size = 1};
+                                        outer->spread, .block_size = 1};
     hoist_preconditioner_info levels = {0};
     struct precond_report report = {.info = &levels};
     struct linear_operator *op = precond_create(&input, config, &report);

@@ -57,9 +57,10 @@ struct linear_operator *precond_create(const struct precond_input *input,
                                        const struct precond_config *config,
                                        struct precond_report *report);
 
-/* The same for a solver inside another one. It packs the matrix and finds its properties, and a
- * zero pivot is a fault. The matrix may be NULL after a fault. */
-struct linear_operator *precond_create_inner(struct sparse_matrix *matrix,
+/* The same for a solver inside the one that is being built from `outer`. It packs the matrix and
+ * finds its properties, and a zero pivot is a fault. The matrix may be NULL after a fault. */
+struct linear_operator *precond_create_inner(const struct precond_input *outer,
+                                             struct sparse_matrix *matrix,
                                              const struct precond_config *config);
 
 /* A child of a configuration, or NULL where there is none or it has no type. */

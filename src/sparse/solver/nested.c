@@ -41,6 +41,7 @@ static struct linear_operator *create(const struct precond_input *input,
     const struct precond_config *inner = precond_inner(config, 0);
     struct linear_operator *m = inner ? precond_create(input, inner, report) : NULL;
     struct nested_solver *nested = NULL;
+    policy_check_options(config->options, a->op.scope.fault);
     if (m || !inner)
         nested = operator_begin(sizeof *nested,
                                 (struct linear_operator){a->op.range, .apply = apply,
@@ -51,7 +52,8 @@ static struct linear_operator *create(const struct precond_input *input,
     }
     nested->options = *config->options;
     nested->preconditioner = m;
-    if (input->properties.zero_row_sums && (input->properties.hermitian || a == input->matrix))
+    const bool transposed = a != input->matrix;
+    if (input->properties.zero_row_sums)
         nested->null_space = subspace_of_constant(&a->op.range);
     nested->facts =
         (struct solve_facts){.options = &nested->options,
@@ -63,11 +65,12 @@ static struct linear_operator *create(const struct precond_input *input,
     nested->system = (struct linear_system){
         .matrix = &a->op,
         .preconditioner = m,
-        .null_space = nested->null_space,
-        .left_null_space = input->properties.hermitian ? nested->null_space : NULL,
+        .null_space = transposed && !input->properties.hermitian ? NULL : nested->null_space,
+        .left_null_space = nested->null_space,
         .units = {1, 1, 1},
-        .uneven_rows = input->spread >= UNEVEN_SPREAD,
-        .approximates_inverse = m != NULL};
+        .uneven_rows =
+            input->spread >= UNEVEN_SPREAD || (transposed && !input->properties.hermitian),
+        .approximates_inverse = m && inner->type != &none_preconditioner};
     if (nested->options.norm == NORM_AUTO)
         nested->system.row_scales = row_weights(a, &nested->op.scope, WEIGHT_L1_PLAIN);
     return operator_finish(&nested->op);

@@ -42,6 +42,9 @@ struct solve_policy {
     double first_rate;            /* and the logarithm of its gain in an iteration */
 };
 
+/* Sets the fault if the options name a method and a norm that do not go together. */
+void policy_check_options(const struct options *options, struct fault *fault);
+
 /* Gives `solver` its parameters and its policy, which lasts until policy_end. */
 void policy_begin(struct solve_policy *policy, const struct solve_facts *facts,
                   struct krylov_solver *solver);
