@@ -7,7 +7,10 @@ needs_data matrices
 for name in nos1 nos4 nos7 1138_bus bcsstk03 mhd1280b; do
     matrix=$HOIST_TEST_DATA/matrices/$name.mtx
     for ranks in 1 3; do
-        for options in "" coarse_size=20; do
+        # The default would factor a narrow band, and multigrid takes no complex matrix.
+        levels="coarse_size=20 preconditioner=amg"
+        [[ $name != mhd1280b ]] || levels=coarse_size=20
+        for options in "" "$levels"; do
             rm -f x.mtx
             exits 0 "$LAUNCH" "$ranks" "$HOIST" solve "$matrix" -o x.mtx --options "$options"
             if [[ $name == nos7 && $(reported reason) == *rounding* ]]; then

@@ -8,7 +8,8 @@
 #define WITHIN(value, least, most) PROMISE((double)(value) >= (least) && (double)(value) <= (most));
 #define CHECK_integer WITHIN
 #define CHECK_bytes(value, least, most) WITHIN((value) ? (value) : (least), least, most)
-#define CHECK_real WITHIN
+/* NaN stands for "auto". */
+#define CHECK_real(value, least, most) WITHIN(isnan(value) ? (least) : (value), least, most)
 #define CHECK_choice(value, least, most) PROMISE((value) >= 0);
 #define CHECK_text(value, least, most) PROMISE(memchr(value, 0, sizeof(value)));
 #define CHECK(scope, name, kind, values, usual, least, most, help)                                 \

@@ -175,11 +175,22 @@ static double choose_threshold(const struct amg_problem *problem, const struct o
     return problem->modes || problem->block_size > 1 ? 0 : 0.25;
 }
 
-/* The entries that the next level may have. On a mesh no level comes near this, and it bounds the
- * whole hierarchy by a multiple of the matrix. The last level is dense in any case. */
-static int64_t entry_budget(const hoist_preconditioner_info *info, const struct options *options)
+/* How many times the matrix's entries the second level may have. On a partitioned mesh it comes
+ * nowhere near 2. Where most neighbours are on other owners, aggregates are small and it needs
+ * more. */
+static int64_t allowed_growth(const struct sparse_matrix *a)
 {
-    return larger(2 * info->entries[0] / info->levels, options->coarse_size * options->coarse_size);
+    const int64_t ghosts = owners_reduce(a->range.owners, a->halo->ghosts, MPI_SUM);
+    return 2 * ghosts > sparse_global_rows(a) ? 8 : 2;
+}
+
+/* The entries that the next level may have, which bounds the whole hierarchy by a multiple of the
+ * matrix. The last level is dense in any case. */
+static int64_t entry_budget(int64_t growth, const hoist_preconditioner_info *info,
+                            const struct options *options)
+{
+    return larger(growth * info->entries[0] / info->levels,
+                  options->coarse_size * options->coarse_size);
 }
 
 struct precond *amg_create_hierarchy(const struct amg_problem *problem,
@@ -191,6 +202,7 @@ struct precond *amg_create_hierarchy(const struct amg_problem *problem,
     if (!amg)
         return NULL;
     amg->narrow = can_narrow(problem, options);
+    const int64_t growth = allowed_growth(problem->matrix);
     struct scope scratch = scope_open(&owners->gpu);
     struct fine_level fine = {.modes = finest_modes(problem, &scratch),
                               .symmetric = problem->survey.sign != 0,
@@ -208,7 +220,7 @@ struct precond *amg_create_hierarchy(const struct amg_problem *problem,
             fine.matrix = a;
             fine.weights = smoother->weights;
             fine.radius = smoother->radius;
-            fine.most_entries = entry_budget(info, options);
+            fine.most_entries = entry_budget(growth, info, options);
             if (amg->count + 1 < HOIST_MAX_LEVELS)
                 coarse = coarsen(&fine, &scratch);
             fine.modes = coarse.modes;
