@@ -141,11 +141,22 @@ static double choose_threshold(const struct precond_input *input, const struct o
     return input->near_null_space || input->block_size > 1 ? 0 : 0.25;
 }
 
-/* The entries that the next level may have. On a mesh no level comes near this, and it bounds the
- * whole hierarchy by a multiple of the matrix. The last level is dense in any case. */
-static int64_t entry_budget(const hoist_preconditioner_info *info, const struct options *options)
+/* How many times the matrix's entries the second level may have. On a partitioned mesh it comes
+ * nowhere near 2. Where most neighbours are on other owners, aggregates are small and it needs
+ * more. */
+static int64_t allowed_growth(const struct sparse_matrix *a)
 {
-    return larger(2 * info->entries[0] / info->levels, options->coarse_size * options->coarse_size);
+    const int64_t ghosts = owners_reduce(a->op.range.owners, a->halo->ghosts, MPI_SUM);
+    return 2 * ghosts > sparse_global_rows(a) ? 8 : 2;
+}
+
+/* The entries that the next level may have, which bounds the whole hierarchy by a multiple of the
+ * matrix. The last level is dense in any case. */
+static int64_t entry_budget(int64_t growth, const hoist_preconditioner_info *info,
+                            const struct options *options)
+{
+    return larger(growth * info->entries[0] / info->levels,
+                  options->coarse_size * options->coarse_size);
 }
 
 struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
@@ -161,6 +172,7 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
                               .symmetric = input->properties.sign != 0,
                               .threshold = choose_threshold(input, options),
                               .coarse_size = options->coarse_size};
+    const int64_t growth = allowed_growth(input->matrix);
     struct linear_operator *coarse_solver = NULL;
     for (struct sparse_matrix *a = sparse_retain(input->matrix); a;) {
         precond_report_level(report, a);
@@ -173,7 +185,7 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
         fine.matrix = a;
         fine.weights = polynomial.weights;
         fine.radius = polynomial.radius;
-        fine.most_entries = entry_budget(report->info, options);
+        fine.most_entries = entry_budget(growth, report->info, options);
         /* A_next = R A P */
         if (h.count + 1 < HOIST_MAX_LEVELS)
             coarse = coarsen(&fine, &scratch);
