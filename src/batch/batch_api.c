@@ -110,7 +110,7 @@ static void add_list(struct batch_call *c, const char *name, const void *list, i
     c->job.list_length = smaller(a->shapes[0].rows, a->shapes[0].columns);
     c->job.list_entry_bytes = entry_bytes;
     c->job.list_written = written;
-    a->list = c->job.list_length > 0 ? only_read(list) : NULL;
+    a->list = c->job.list_length > 0 ? drop_const(list) : NULL;
     a->list_step = interleaved ? a->shapes[0].stride : 1;
     a->list_stride = interleaved ? 1 : c->job.list_length;
     check_array(c->call, name, list, a->count > 0 && c->job.list_length > 0, c->memory,
@@ -291,7 +291,7 @@ hoist_status hoist_batch_multiply(hoist_queue *queue, hoist_transpose op_a, hois
     add_operand(&call, a, false);
     add_operand(&call, b, false);
     add_operand(&call, c, true);
-    call.job.args.alpha = read_factor(call.call.fault, "alpha", call.job.type, alpha);
-    call.job.args.beta = read_factor(call.call.fault, "beta", call.job.type, beta);
+    call.job.args.alpha = read_coefficient(call.call.fault, "alpha", call.job.type, alpha);
+    call.job.args.beta = read_coefficient(call.call.fault, "beta", call.job.type, beta);
     return finish(&call, info);
 }

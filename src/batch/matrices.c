@@ -30,7 +30,7 @@ static struct block check_matrix(struct queue_call call, const char *name, hoist
 static struct block input(const void *data, int64_t rows, int64_t columns, int64_t leading,
                           hoist_transpose op)
 {
-    return (struct block){only_read(data), rows, columns, leading, op};
+    return (struct block){drop_const(data), rows, columns, leading, op};
 }
 
 hoist_status hoist_queue_copy(hoist_queue *queue, hoist_type type, int64_t rows, int64_t columns,
@@ -90,8 +90,8 @@ hoist_status hoist_queue_multiply(hoist_queue *queue, hoist_type type, hoist_tra
     if (!queue)
         return report_null(__func__, "queue");
     const struct queue_call call = enter(queue, type);
-    const struct number of_product = read_factor(call.fault, "alpha", type, alpha),
-                        of_c = read_factor(call.fault, "beta", type, beta);
+    const struct number of_product = read_coefficient(call.fault, "alpha", type, alpha),
+                        of_c = read_coefficient(call.fault, "beta", type, beta);
     const bool filled = m > 0 && n > 0, multiplies = filled && k > 0 && !number_is_zero(of_product);
     check_sum(call.fault, op_a, op_b, m, n);
     check_extent(call.fault, "k", k, 0, LONGEST_SPAN);
@@ -119,8 +119,8 @@ hoist_status hoist_queue_add(hoist_queue *queue, hoist_type type, hoist_transpos
     if (!queue)
         return report_null(__func__, "queue");
     const struct queue_call call = enter(queue, type);
-    const struct number factors[] = {read_factor(call.fault, "alpha", type, alpha),
-                                     read_factor(call.fault, "beta", type, beta)};
+    const struct number factors[] = {read_coefficient(call.fault, "alpha", type, alpha),
+                                     read_coefficient(call.fault, "beta", type, beta)};
     const struct block terms[] = {input(a, m, n, a_leading, op_a), input(b, m, n, b_leading, op_b)};
     check_sum(call.fault, op_a, op_b, m, n);
     for (int t = 0; t < 2; t++) {
@@ -145,7 +145,7 @@ hoist_status hoist_queue_axpy(hoist_queue *queue, hoist_type type, int64_t n, co
     if (!queue)
         return report_null(__func__, "queue");
     const struct queue_call call = enter(queue, type);
-    const struct number factor = read_factor(call.fault, "alpha", type, alpha);
+    const struct number factor = read_coefficient(call.fault, "alpha", type, alpha);
     const bool adds = n > 0 && !number_is_zero(factor);
     check_extent(call.fault, "n", n, 0, LONGEST_SPAN);
     check_extent(call.fault, "x_step", x_step, 1, LONGEST_SPAN / larger(n, 1));

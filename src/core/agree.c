@@ -3,8 +3,8 @@
 
 void fault_disagreement(struct fault *fault, struct consensus consensus)
 {
-    fault_set_placed(fault, HOIST_ERROR_ARGUMENT, "the ranks disagree on %s",
-                     consensus.what ? consensus.what : "which call they are in");
+    fault_set_verbatim(fault, HOIST_ERROR_ARGUMENT, "the ranks disagree on %s",
+                       consensus.what ? consensus.what : "which call they are in");
 }
 
 bool agree(MPI_Comm comm, struct fault *fault, int rank, struct consensus consensus)

@@ -33,8 +33,8 @@ static inline void check_pointer(struct fault *fault, const char *name, const vo
 }
 
 /* The caller's alpha or beta. After a fault, which may be a bad type, it is 0. */
-static inline struct number read_factor(struct fault *fault, const char *name, hoist_type type,
-                                        const void *factor)
+static inline struct number read_coefficient(struct fault *fault, const char *name, hoist_type type,
+                                             const void *factor)
 {
     double parts[2] = {0, 0};
     check_pointer(fault, name, factor);

@@ -29,7 +29,7 @@ void fault_set(struct fault *fault, hoist_status status, const char *format, ...
     va_end(values);
 }
 
-void fault_set_placed(struct fault *fault, hoist_status status, const char *format, ...)
+void fault_set_verbatim(struct fault *fault, hoist_status status, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
@@ -42,7 +42,7 @@ void fault_place(struct fault *fault, int rank)
     if (!faulted(fault) || fault->placed)
         return;
     struct fault placed = {0};
-    fault_set_placed(&placed, fault->status, "rank %d: %s", rank, fault->message);
+    fault_set_verbatim(&placed, fault->status, "rank %d: %s", rank, fault->message);
     *fault = placed;
 }
 

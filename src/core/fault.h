@@ -42,7 +42,7 @@ PRINTF_LIKE(3) void fault_set(struct fault *fault, hoist_status status, const ch
 
 /* The same for a message that names its own place, or that holds for all ranks. */
 PRINTF_LIKE(3)
-void fault_set_placed(struct fault *fault, hoist_status status, const char *format, ...);
+void fault_set_verbatim(struct fault *fault, hoist_status status, const char *format, ...);
 
 /* Puts the rank in front of a message that is not placed yet. */
 void fault_place(struct fault *fault, int rank);

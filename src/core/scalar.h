@@ -63,7 +63,7 @@ static inline const void *advance_const(const void *base, int64_t bytes)
 }
 
 /* For a description that serves reading and writing alike, when it is used to read. */
-static inline void *only_read(const void *array)
+static inline void *drop_const(const void *array)
 {
     const union {
         const void *given;

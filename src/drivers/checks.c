@@ -54,8 +54,8 @@ static void check_input(const struct problem *p, struct fault *fault)
     /* The solve checks B too, but only after A has been overwritten by its factors. */
     if (!faulted(fault) && (params->routine == GESV || params->routine == POSV) && p->b.data &&
         !operand_is_finite(params->type, p->b, params->n, params->b_columns))
-        fault_set_placed(fault, HOIST_ERROR_NOT_FINITE,
-                         "the right-hand side holds NaN or infinity");
+        fault_set_verbatim(fault, HOIST_ERROR_NOT_FINITE,
+                           "the right-hand side holds NaN or infinity");
 }
 
 static void compare_params(const struct params *own, const struct params *root, bool has_arrays,

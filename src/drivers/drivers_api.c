@@ -69,7 +69,7 @@ hoist_status hoist_getrs(hoist_type type, hoist_transpose op, int64_t n, int64_t
 {
     const struct params params = {GETRS, type, n, n, nrhs, .op = op};
     return run((struct problem){
-        params, {only_read(a), lda}, {b, ldb}, only_read(pivots), .info = &(int64_t){0}});
+        params, {drop_const(a), lda}, {b, ldb}, drop_const(pivots), .info = &(int64_t){0}});
 }
 
 hoist_status hoist_gesv(hoist_type type, int64_t n, int64_t nrhs, void *a, int64_t lda,
@@ -89,7 +89,7 @@ hoist_status hoist_potrs(hoist_type type, hoist_triangle triangle, int64_t n, in
                          const void *a, int64_t lda, void *b, int64_t ldb)
 {
     const struct params params = {POTRS, type, n, n, nrhs, .triangle = triangle};
-    return run((struct problem){params, {only_read(a), lda}, {b, ldb}, .info = &(int64_t){0}});
+    return run((struct problem){params, {drop_const(a), lda}, {b, ldb}, .info = &(int64_t){0}});
 }
 
 hoist_status hoist_posv(hoist_type type, hoist_triangle triangle, int64_t n, int64_t nrhs, void *a,

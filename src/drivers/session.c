@@ -17,7 +17,7 @@ static bool exiting;
 bool succeeded(struct fault *fault, hoist_status status)
 {
     if (status != HOIST_OK)
-        fault_set_placed(fault, status, "%s", hoist_error_message());
+        fault_set_verbatim(fault, status, "%s", hoist_error_message());
     return status == HOIST_OK;
 }
 

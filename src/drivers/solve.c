@@ -174,9 +174,9 @@ static void check_solution(const struct session *session, const struct problem *
     const struct params *params = &p->params;
     const int64_t unknowns = params->op == HOIST_NO_TRANSPOSE ? params->n : params->m;
     if (session->rank == 0 && !operand_is_finite(params->type, p->b, unknowns, params->b_columns))
-        fault_set_placed(fault, HOIST_ERROR_NOT_FINITE,
-                         "the solution overflows: the matrix is singular or nearly so, or too "
-                         "small for the right-hand side; scale the system");
+        fault_set_verbatim(fault, HOIST_ERROR_NOT_FINITE,
+                           "the solution overflows: the matrix is singular or nearly so, or too "
+                           "small for the right-hand side; scale the system");
     session_agree(session, fault);
 }
 

@@ -38,8 +38,8 @@ static void gather_partition(int64_t *partition, MPI_Comm comm, int ranks, struc
     MPI_Allgather(&owned, 1, MPI_INT64_T, partition + 1, 1, MPI_INT64_T, comm);
     for (int rank = 0; rank < ranks; rank++)
         if (__builtin_add_overflow(partition[rank], partition[rank + 1], &partition[rank + 1]))
-            fault_set_placed(fault, HOIST_ERROR_ARGUMENT,
-                             "the ranks own more entries than 64-bit indices can number");
+            fault_set_verbatim(fault, HOIST_ERROR_ARGUMENT,
+                               "the ranks own more entries than 64-bit indices can number");
 }
 
 static void check_ghosts(struct fault *fault, const hoist_halo_layout *layout, int64_t total)
@@ -138,7 +138,7 @@ static int64_t *exchange_indices(const struct side_plan plan[SIDES], struct chan
 {
     const struct side_plan *owned = &plan[OWNED], *ghosts = &plan[GHOSTS];
     int64_t *asked = scope_host(scope, peers_total(&owned->peers), sizeof *asked);
-    struct transfer transfer = transfer_prepare(channel, scratch, sizeof *ids, only_read(ids),
+    struct transfer transfer = transfer_prepare(channel, scratch, sizeof *ids, drop_const(ids),
                                                 &ghosts->peers, asked, &owned->peers);
     if (!agree_on_halo(channel->comm, scope->fault, 0, NULL) || !ids || !asked)
         return NULL;

@@ -95,11 +95,11 @@ static bool allocate(struct comparison *c)
         owners_reduce(c->owners, pool_available(&c->owners->gpu.memory), MPI_MIN);
     choose_tiles(c, available);
     if (device_bytes(c) > available)
-        fault_set_placed(c->owners->fault, HOIST_ERROR_MEMORY,
-                         "the devices are out of memory for a %lld by %lld matrix: at least %lld "
-                         "bytes are needed on each and %lld are available; raise memory_limit",
-                         (long long)c->order, (long long)c->order, (long long)device_bytes(c),
-                         (long long)larger(available, 0));
+        fault_set_verbatim(c->owners->fault, HOIST_ERROR_MEMORY,
+                           "the devices are out of memory for a %lld by %lld matrix: at least %lld "
+                           "bytes are needed on each and %lld are available; raise memory_limit",
+                           (long long)c->order, (long long)c->order, (long long)device_bytes(c),
+                           (long long)larger(available, 0));
     c->roots = scope_host(&c->scope, c->order, sizeof *c->roots);
     c->maxima = scope_host(&c->scope, c->order, sizeof *c->maxima);
     c->device_roots = scope_device(&c->scope, c->order, sizeof *c->roots);

@@ -13,7 +13,7 @@ static void compare_number(struct dense_call *d, struct number x)
 
 static struct number read_scalar(struct dense_call *d, const char *name, const void *value)
 {
-    const struct number x = read_factor(d->fault, name, d->operands.tiles[0].type, value);
+    const struct number x = read_coefficient(d->fault, name, d->operands.tiles[0].type, value);
     compare_number(d, x);
     return x;
 }
@@ -73,7 +73,7 @@ static hoist_status move_range(const char *function, const hoist_dense *matrix, 
 hoist_status hoist_dense_set(hoist_dense *matrix, hoist_range range, int root, hoist_memory memory,
                              const void *array, int64_t leading)
 {
-    return move_range(__func__, matrix, range, root, memory, only_read(array), leading, true);
+    return move_range(__func__, matrix, range, root, memory, drop_const(array), leading, true);
 }
 
 hoist_status hoist_dense_get(const hoist_dense *matrix, hoist_range range, int root,

@@ -45,9 +45,9 @@ void dense_check_choice(struct dense_call *d, const char *name, int value, int l
 void dense_check_length(struct dense_call *d, const char *what, int64_t length, int64_t wanted)
 {
     if (length != wanted)
-        fault_set_placed(d->fault, HOIST_ERROR_ARGUMENT,
-                         "the shapes do not fit: %s are %lld, and should be %lld", what,
-                         (long long)length, (long long)wanted);
+        fault_set_verbatim(d->fault, HOIST_ERROR_ARGUMENT,
+                           "the shapes do not fit: %s are %lld, and should be %lld", what,
+                           (long long)length, (long long)wanted);
 }
 
 void dense_check_adjoint(struct dense_call *d, hoist_transpose op)
@@ -67,12 +67,12 @@ bool dense_start(struct dense_call *d)
 
 bool dense_finish(struct dense_call *d)
 {
-    operands_attend(&d->operands);
+    operands_serve(&d->operands);
     return context_agree(d->call.context);
 }
 
 hoist_status dense_leave(struct dense_call *d)
 {
-    operands_attend(&d->operands);
+    operands_serve(&d->operands);
     return call_leave(d->call);
 }

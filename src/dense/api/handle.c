@@ -173,15 +173,15 @@ static void place_ranks(hoist_dense *matrix, const struct rank_layout *ranks,
     }
     for (int at = 0; at < positions; at++)
         if (counts[at] != 1)
-            fault_set_placed(&context->fault, HOIST_ERROR_ARGUMENT,
-                             "%d ranks are at position (%d, %d) of the grid", counts[at],
-                             at % t->axes[0].count, at / t->axes[0].count);
+            fault_set_verbatim(&context->fault, HOIST_ERROR_ARGUMENT,
+                               "%d ranks are at position (%d, %d) of the grid", counts[at],
+                               at % t->axes[0].count, at / t->axes[0].count);
     struct axis *cut = &t->axes[kind == HOIST_COLUMN_SLABS];
     if (sliced && starts[context->size] != cut->length)
-        fault_set_placed(&context->fault, HOIST_ERROR_ARGUMENT,
-                         "the slabs add up to %lld, but the matrix has %lld %s",
-                         (long long)starts[context->size], (long long)cut->length,
-                         kind == HOIST_ROW_SLABS ? "rows" : "columns");
+        fault_set_verbatim(&context->fault, HOIST_ERROR_ARGUMENT,
+                           "the slabs add up to %lld, but the matrix has %lld %s",
+                           (long long)starts[context->size], (long long)cut->length,
+                           kind == HOIST_ROW_SLABS ? "rows" : "columns");
     cut->starts = sliced ? starts : NULL;
     t->holders = holders;
     scope_free(&matrix->scope, counts);

@@ -50,7 +50,7 @@ bool find_scaling(struct dense_workspace *ws, enum region region, bool squares, 
     if (isfinite(largest))
         *exponent = scaling_exponent(ws->type, squares, largest);
     else
-        fault_set_placed(ws->owners->fault, HOIST_ERROR_NOT_FINITE, "%s holds NaN or infinity",
-                         name);
+        fault_set_verbatim(ws->owners->fault, HOIST_ERROR_NOT_FINITE, "%s holds NaN or infinity",
+                           name);
     return owners_agree(ws->owners);
 }

@@ -79,7 +79,7 @@ void operands_report(const struct operands *operands, double done)
                          .done = done < 1 ? fmin(begin + (end - begin) * done, end) : end});
 }
 
-void operands_attend(const struct operands *operands)
+void operands_serve(const struct operands *operands)
 {
     for (;;) {
         struct request request = {.kind = DISMISSED};

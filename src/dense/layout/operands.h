@@ -26,6 +26,6 @@ void operands_move(const struct operands *operands, const struct tiles *part, bo
 void operands_report(const struct operands *operands, double done);
 
 /* Owners call this when they have finished, and guests at once. */
-void operands_attend(const struct operands *operands);
+void operands_serve(const struct operands *operands);
 
 #endif

@@ -36,7 +36,7 @@ static bool allocate(struct dense_workspace *ws, int64_t own_available)
         return false;
     const int64_t bytes = shape_for_memory(ws, holders, available);
     if (bytes > available)
-        fault_set_placed(
+        fault_set_verbatim(
             ws->owners->fault, HOIST_ERROR_MEMORY,
             "the devices are out of memory for a %lld by %lld matrix: at least %lld bytes are "
             "needed on each and %lld are available; raise memory_limit or use more GPUs",

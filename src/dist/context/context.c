@@ -62,9 +62,9 @@ static int64_t form_team(hoist_context *context, MPI_Comm node, struct placement
             return slot_bytes;
         MPI_Comm_free(team);
         if (options.team_size == 1) {
-            fault_set_placed(&context->fault, HOIST_ERROR_MEMORY,
-                             "a rank that sees no device must hand its data to another, and "
-                             "/dev/shm has no room for that");
+            fault_set_verbatim(&context->fault, HOIST_ERROR_MEMORY,
+                               "a rank that sees no device must hand its data to another, and "
+                               "/dev/shm has no room for that");
             return 0;
         }
     }

@@ -132,6 +132,6 @@ void layout_gather(const struct layout *layout, void *vector, const void *array,
 void layout_scatter(const struct layout *layout, const void *vector, void *array,
                     hoist_memory memory)
 {
-    team_scatter(set_team_parts(layout, only_read(vector)), array,
+    team_scatter(set_team_parts(layout, drop_const(vector)), array,
                  layout->rows * scalar_bytes(layout->type), memory);
 }

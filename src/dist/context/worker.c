@@ -32,7 +32,7 @@ static void run_task(hoist_task *task)
 {
     const hoist_status status = task->kind->run(task->job);
     if (status != HOIST_OK)
-        fault_set_placed(&task->fault, status, "%s", hoist_error_message());
+        fault_set_verbatim(&task->fault, status, "%s", hoist_error_message());
 }
 
 /* During a background task the application's thread may be in MPI, so the team's waits must not

@@ -26,7 +26,7 @@ const struct gpu_backend *backend_choose(const struct options *options, backend_
     if (options->backend != BACKEND_HOST && probe(caller, card, &why))
         return card;
     if (options->backend == BACKEND_CUDA) {
-        fault_set_placed(fault, why.status, "backend=cuda, but there is %s", why.message);
+        fault_set_verbatim(fault, why.status, "backend=cuda, but there is %s", why.message);
         return NULL;
     }
     if (options->backend == BACKEND_AUTO && notifies && !atomic_flag_test_and_set(&announced))

@@ -84,7 +84,8 @@ static bool probe(void *caller, const struct gpu_backend *backend, struct fault 
     if (most == 0 && search->node_rank == 0) {
         char host[64] = "";
         gethostname(host, sizeof host - 1);
-        fault_set_placed(fault, HOIST_ERROR_DEVICE, "no usable GPU on %s (%s)", host, why.message);
+        fault_set_verbatim(fault, HOIST_ERROR_DEVICE, "no usable GPU on %s (%s)", host,
+                           why.message);
     }
     return agree(search->comm, fault, -1, (struct consensus){0});
 }

@@ -92,16 +92,16 @@ static bool is_usable(struct owners *owners, const struct transport *transport, 
     const char *obstacle = transport->obstacle(&owners->channel, requested);
     if (obstacle) {
         if (requested)
-            fault_set_placed(owners->fault, HOIST_ERROR_UNSUPPORTED, REFUSAL("%s"), transport->name,
-                             obstacle);
+            fault_set_verbatim(owners->fault, HOIST_ERROR_UNSUPPORTED, REFUSAL("%s"),
+                               transport->name, obstacle);
         return false;
     }
     if (run_trial(owners, transport, PROBE_BYTES, 0) != 0)
         return true;
     owners->garbling |= bit_of(transport);
     if (requested)
-        fault_set_placed(owners->fault, HOIST_ERROR_UNSUPPORTED, REFUSAL(GARBLED_ADVICE),
-                         transport->name, transport->library);
+        fault_set_verbatim(owners->fault, HOIST_ERROR_UNSUPPORTED, REFUSAL(GARBLED_ADVICE),
+                           transport->name, transport->library);
     else if (owners->rank == 0 && !faulted(owners->fault))
         notify(GARBLED "; staging through the host", transport->library);
     return false;

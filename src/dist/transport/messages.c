@@ -60,13 +60,13 @@ static void check_arrival(const struct transfer *transfer, const MPI_Status *arr
 {
     const hoist_status status = (hoist_status)(arrival->MPI_TAG / 2);
     if (status != HOIST_OK)
-        fault_set_placed(fault, status,
-                         "rank %d failed to begin this exchange (%s), so its values are missing",
-                         arrival->MPI_SOURCE, hoist_status_string(status));
+        fault_set_verbatim(fault, status,
+                           "rank %d failed to begin this exchange (%s), so its values are missing",
+                           arrival->MPI_SOURCE, hoist_status_string(status));
     else if (arrival->MPI_TAG % 2 != transfer->reversed)
-        fault_set_placed(fault, HOIST_ERROR_ARGUMENT,
-                         "ranks %d and %d began this exchange in opposite directions",
-                         transfer->channel->rank, arrival->MPI_SOURCE);
+        fault_set_verbatim(fault, HOIST_ERROR_ARGUMENT,
+                           "ranks %d and %d began this exchange in opposite directions",
+                           transfer->channel->rank, arrival->MPI_SOURCE);
 }
 
 /* A message of the other direction may be too long for its receive, which must not abort the

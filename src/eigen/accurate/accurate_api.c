@@ -120,15 +120,15 @@ static hoist_status deliver(struct job *job, double *values, hoist_eigen_result 
     for (int64_t i = 0; i < job->chosen; i++) {
         values[i] = (double)job->lambdas[i].value;
         if (job->lambdas[i].asymmetry > 0)
-            fault_set_placed(&fault, HOIST_ERROR_ARGUMENT,
-                             "the matrices must be symmetric or, if complex, Hermitian, and %s "
-                             "differs from that by about %.1e of the scale of its smaller rows",
-                             job->b ? "A or B" : "A", job->lambdas[i].asymmetry);
+            fault_set_verbatim(&fault, HOIST_ERROR_ARGUMENT,
+                               "the matrices must be symmetric or, if complex, Hermitian, and %s "
+                               "differs from that by about %.1e of the scale of its smaller rows",
+                               job->b ? "A or B" : "A", job->lambdas[i].asymmetry);
     }
     if (job->z && job->chosen > job->columns)
-        fault_set_placed(&fault, HOIST_ERROR_ARGUMENT,
-                         "z has %lld columns, but %lld pairs were found",
-                         (long long)tiles_columns(&job->z->tiles), (long long)job->chosen);
+        fault_set_verbatim(&fault, HOIST_ERROR_ARGUMENT,
+                           "z has %lld columns, but %lld pairs were found",
+                           (long long)tiles_columns(&job->z->tiles), (long long)job->chosen);
     return fault_report(&fault);
 }
 

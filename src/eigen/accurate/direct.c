@@ -1,5 +1,5 @@
-/* The formulation solved as it stands, which leaves every eigenvalue uncertain by a rounding of the
- * largest. It works on copies if A and B may be needed again and there is room for that.
+/* Solves the pencil without shift-and-invert, so every eigenvalue has an error of about epsilon
+ * times the largest. It works on copies if A and B may be needed again and there is room for that.
  *
  * With constraints G = H R, the allowed vectors are the combinations of all but the first columns
  * of the unitary H, so the restriction of a matrix M is the trailing block of H^H M H. */
@@ -119,19 +119,19 @@ static bool load_pencil(struct direct *d)
     struct job *job = d->job;
     const struct formulation *form = &job->form;
     const struct tiles *a = &job->a->tiles;
-    const bool only_read =
+    const bool drop_const =
         !a->resident && !a->any_on_device && !d->weights && !job->constraints && !form->sign;
     const bool safe = cannot_be_swamped(job);
     d->has_room_to_invert = !safe && has_room(job, true, job->order);
     const bool copied = form->sign || d->has_room_to_invert ||
                         (!safe && has_room(job, job->b != NULL, job->columns));
-    d->p = copied && !only_read ? job_matrix(job, job->order, job->order) : job->a;
+    d->p = copied && !drop_const ? job_matrix(job, job->order, job->order) : job->a;
     d->q = copied && job->b ? job_matrix(job, job->order, job->order) : job->b;
     if (job->b)
         load_combination(job, form->q, d->weights, d->q, d->p);
     load_combination(job, (struct combination){form->p.a / d->unit, form->p.b / d->unit},
                      d->weights, d->p, NULL);
-    return copied || (only_read && !job->b);
+    return copied || (drop_const && !job->b);
 }
 
 /* W G = H R */
@@ -198,7 +198,7 @@ static void back_transform_vectors(const struct direct *d, hoist_dense *y)
 static hoist_status refuse_for_room(const struct job *job, enum outcome outcome)
 {
     struct fault fault = {0};
-    fault_set_placed(
+    fault_set_verbatim(
         &fault, HOIST_ERROR_MEMORY,
         "the devices are out of memory for an eigenproblem of order %lld: %s, and "
         "shift-and-invert needs room for three more matrices like A; use more GPUs, or "

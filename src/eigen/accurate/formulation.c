@@ -24,7 +24,7 @@ hoist_dense *job_view(struct job *job, hoist_dense *matrix, hoist_range range)
 static hoist_status refuse_not_finite(const char *name)
 {
     struct fault fault = {0};
-    fault_set_placed(&fault, HOIST_ERROR_NOT_FINITE, "%s holds NaN or infinity", name);
+    fault_set_verbatim(&fault, HOIST_ERROR_NOT_FINITE, "%s holds NaN or infinity", name);
     return fault_report(&fault);
 }
 

@@ -1,4 +1,5 @@
-/* From the formulation's eigenvalues to the request's pairs, and to their columns of Z. */
+/* Maps the computed eigenvalues back to the caller's pencil, selects the requested pairs, and
+ * assigns their columns of Z. */
 #include "eigen/accurate/job.h"
 
 #include "core/hash.h"

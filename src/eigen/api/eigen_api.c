@@ -8,14 +8,14 @@
 static void check_order(hoist_context *context, int64_t order)
 {
     if (order > LARGEST_EIGENPROBLEM)
-        fault_set_placed(&context->fault, HOIST_ERROR_UNSUPPORTED,
-                         "the order is %lld, and the eigensolver takes at most %lld",
-                         (long long)order, (long long)LARGEST_EIGENPROBLEM);
+        fault_set_verbatim(&context->fault, HOIST_ERROR_UNSUPPORTED,
+                           "the order is %lld, and the eigensolver takes at most %lld",
+                           (long long)order, (long long)LARGEST_EIGENPROBLEM);
     if (context->options.eigensolver == EIGENSOLVER_VENDOR && context->binding.teams > 1)
-        fault_set_placed(&context->fault, HOIST_ERROR_UNSUPPORTED,
-                         "eigensolver=vendor needs one owner, and the context has %d; use "
-                         "eigensolver=auto, or fewer devices",
-                         context->binding.teams);
+        fault_set_verbatim(&context->fault, HOIST_ERROR_UNSUPPORTED,
+                           "eigensolver=vendor needs one owner, and the context has %d; use "
+                           "eigensolver=auto, or fewer devices",
+                           context->binding.teams);
 }
 
 /* Returns the most pairs that the request can give. */
@@ -61,9 +61,9 @@ static struct eigenproblem check_problem(struct dense_call *d, const hoist_eigen
     if (has_z)
         dense_check_length(d, "z's rows", tiles_rows(z), n);
     if (has_z && r->subset <= HOIST_BY_INDEX && tiles_columns(z) < most)
-        fault_set_placed(d->fault, HOIST_ERROR_ARGUMENT,
-                         "z has %lld columns, but %lld vectors are wanted",
-                         (long long)tiles_columns(z), (long long)most);
+        fault_set_verbatim(d->fault, HOIST_ERROR_ARGUMENT,
+                           "z has %lld columns, but %lld vectors are wanted",
+                           (long long)tiles_columns(z), (long long)most);
     const int64_t vectors = has_z && !faulted(d->fault) ? smaller(most, tiles_columns(z)) : 0;
     return (struct eigenproblem){&d->operands, tiles[0], as_lower(tiles[has_b], r->triangle),
                                  tiles_part(*z, 0, tiles_rows(z), 0, vectors), has_b};
@@ -189,9 +189,9 @@ hoist_status hoist_eigh(hoist_dense *a, hoist_dense *b, const hoist_eigen_reques
         for (int64_t i = 0; values && i < s.count; i++)
             values[i] = s.values[s.numbers[i]];
         if (z && s.count > tiles_columns(&solver.problem.z))
-            fault_set_placed(d.fault, HOIST_ERROR_ARGUMENT,
-                             "z has %lld columns, but %lld pairs were found",
-                             (long long)tiles_columns(&z->tiles), (long long)s.count);
+            fault_set_verbatim(d.fault, HOIST_ERROR_ARGUMENT,
+                               "z has %lld columns, but %lld pairs were found",
+                               (long long)tiles_columns(&z->tiles), (long long)s.count);
         if (context->options.log && context->rank == 0)
             notify("eigh n=%lld backend=%s owners=%d path=%s pairs=%lld vectors=%s info=%lld "
                    "time=%.4fs",

@@ -82,7 +82,7 @@ static bool prepare_matrix(struct eigensolver *s, int *exponent)
     const bool upper = s->request->triangle == HOIST_UPPER;
     const double largest = largest_in_target(ws, upper ? REGION_UPPER : REGION_LOWER, true);
     if (!isfinite(largest))
-        fault_set_placed(ws->owners->fault, HOIST_ERROR_NOT_FINITE, "A holds NaN or infinity");
+        fault_set_verbatim(ws->owners->fault, HOIST_ERROR_NOT_FINITE, "A holds NaN or infinity");
     if (owners_agree(ws->owners) && s->problem.generalized) {
         begin_stage(s, STAGE_FACTOR, 1);
         s->info = factor_pencil(ws->operands, s->problem.b, s->request->b_is_factor);
@@ -118,9 +118,9 @@ static void compare_owners(struct owners *owners, uint64_t hash)
     const int64_t word = (int64_t)(hash >> 1);
     if (owners_agree(owners) &&
         owners_reduce(owners, word, MPI_MIN) != owners_reduce(owners, word, MPI_MAX))
-        fault_set_placed(owners->fault, HOIST_ERROR_DEVICE,
-                         "the devices rounded the same arithmetic differently; an eigenproblem "
-                         "needs devices of one kind");
+        fault_set_verbatim(owners->fault, HOIST_ERROR_DEVICE,
+                           "the devices rounded the same arithmetic differently; an eigenproblem "
+                           "needs devices of one kind");
 }
 
 static void solve_in_two_stages(struct eigensolver *s, double *values)

@@ -170,11 +170,11 @@ static void refuse(const hoist_context *context, const hoist_eigen_shape *shape,
     if (needed <= MOST_GPUS)
         snprintf(advice, sizeof advice, "it would take %d GPUs of this size%s", needed,
                  owners->gpu.memory.limit > 0 ? ", or a higher memory_limit" : "");
-    fault_set_placed(owners->fault, HOIST_ERROR_MEMORY,
-                     "the devices are out of memory for an eigenproblem of order %lld: %lld bytes "
-                     "are needed on each and %lld are available; %s",
-                     (long long)shape->order, (long long)bytes, (long long)larger(available, 0),
-                     advice);
+    fault_set_verbatim(
+        owners->fault, HOIST_ERROR_MEMORY,
+        "the devices are out of memory for an eigenproblem of order %lld: %lld bytes "
+        "are needed on each and %lld are available; %s",
+        (long long)shape->order, (long long)bytes, (long long)larger(available, 0), advice);
 }
 
 void refuse_problem(const struct eigenproblem *problem, struct eigen_plan plan, int64_t available)

@@ -63,9 +63,9 @@ static int renormalize(struct dense_workspace *ws)
 {
     const double largest = largest_in_target(ws, REGION_ALL, true);
     if (!isfinite(largest))
-        fault_set_placed(ws->owners->fault, HOIST_ERROR_NOT_FINITE,
-                         "the standard form of the problem overflows: B's factor is singular, or "
-                         "nearly so");
+        fault_set_verbatim(ws->owners->fault, HOIST_ERROR_NOT_FINITE,
+                           "the standard form of the problem overflows: B's factor is singular, or "
+                           "nearly so");
     return normalize(ws, largest);
 }
 

@@ -109,7 +109,8 @@ hoist_status hoist_matrix_set_values(hoist_matrix *matrix, const hoist_csr *csr)
     hoist_context *context = matrix->layout.context;
     const struct call call = call_enter(context, __func__);
     if (matrix->callback.apply)
-        fault_set_placed(&context->fault, HOIST_ERROR_ARGUMENT, "a callback matrix has no values");
+        fault_set_verbatim(&context->fault, HOIST_ERROR_ARGUMENT,
+                           "a callback matrix has no values");
     import_check(context, csr, &matrix->pattern);
     if (context_agree(context))
         take_values(matrix, csr);

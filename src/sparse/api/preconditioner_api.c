@@ -34,11 +34,11 @@ hoist_status hoist_preconditioner_destroy(hoist_preconditioner *preconditioner)
 static void refuse_zero(const hoist_preconditioner *p, const struct precond_report *report)
 {
     if (report->zero_row >= 0)
-        fault_set_placed(p->scope.fault, HOIST_ERROR_ZERO_PIVOT,
-                         "preconditioner=%s met a zero %s in row %lld; preconditioner=auto does "
-                         "without",
-                         p->info.method, report->zero_is_pivot ? "pivot" : "diagonal entry",
-                         matrix_row_name(p->matrix, report->zero_row));
+        fault_set_verbatim(p->scope.fault, HOIST_ERROR_ZERO_PIVOT,
+                           "preconditioner=%s met a zero %s in row %lld; preconditioner=auto does "
+                           "without",
+                           p->info.method, report->zero_is_pivot ? "pivot" : "diagonal entry",
+                           matrix_row_name(p->matrix, report->zero_row));
 }
 
 /* Each vector, and the constant, takes a coarse unknown of every aggregate. */
@@ -77,9 +77,9 @@ static void build_on_owners(hoist_preconditioner *p, const struct options *optio
     options_choice_name("preconditioner", p->choice, p->info.method, sizeof p->info.method);
     refuse_zero(p, &report);
     if (!values->matrix && p->choice != PRECONDITIONER_NONE)
-        fault_set_placed(owners->fault, HOIST_ERROR_UNSUPPORTED,
-                         "preconditioner=%s needs the matrix's entries, but it is a callback",
-                         p->info.method);
+        fault_set_verbatim(owners->fault, HOIST_ERROR_UNSUPPORTED,
+                           "preconditioner=%s needs the matrix's entries, but it is a callback",
+                           p->info.method);
     if (p->info.levels == 0 && values->matrix)
         precond_report_level(&report, values->matrix);
     gpu_synchronize(owners->queue);

@@ -42,7 +42,7 @@ static void refuse_inconsistent_rows(const struct solve *solve, const struct spa
     const int64_t row = marked_row(gpu_read_integer(owners->queue, mark));
     scope_close(&scope);
     if (row >= 0)
-        fault_set_placed(
+        fault_set_verbatim(
             owners->fault, HOIST_ERROR_ZERO_PIVOT,
             "%s %lld of the matrix is empty, but the right-hand side is not zero there",
             solve->caller.op ? "column" : "row", matrix_row_name(solve->matrix, row));

@@ -67,8 +67,8 @@ static struct linear_operator *create(const struct precond_input *input,
     while (precond_inner(config, solvers))
         solvers++;
     if (solvers != count || config->inner_count != count)
-        fault_set_placed(owners->fault, HOIST_ERROR_ARGUMENT,
-                         "a field split has %d solvers for a block size of %d", solvers, count);
+        fault_set_verbatim(owners->fault, HOIST_ERROR_ARGUMENT,
+                           "a field split has %d solvers for a block size of %d", solvers, count);
     struct field_split *split =
         operator_begin(sizeof *split + (size_t)count * sizeof *split->fields,
                        (struct linear_operator){a->op.range, .apply = apply, .release = release});

@@ -163,10 +163,10 @@ static struct sparse_matrix *merge_parts(const struct pattern *pattern, const st
     gpu_fill(owners->queue, args.cursors, 0, layout->owned * word);
     int64_t row = run_on_parts(pattern, layout, places, kernels->import_lengths, args);
     if (row >= 0)
-        fault_set_placed(owners->fault, HOIST_ERROR_ARGUMENT,
-                         "row %lld has wrong bounds: a rank's row_starts must rise from %lld to "
-                         "entries + %lld",
-                         (long long)row, (long long)base, (long long)base);
+        fault_set_verbatim(owners->fault, HOIST_ERROR_ARGUMENT,
+                           "row %lld has wrong bounds: a rank's row_starts must rise from %lld to "
+                           "entries + %lld",
+                           (long long)row, (long long)base, (long long)base);
     sparse_reserve(m);
 
     args.cursors = scope_device(scratch, layout->owned, word);
@@ -175,9 +175,9 @@ static struct sparse_matrix *merge_parts(const struct pattern *pattern, const st
     gpu_copy(owners->queue, args.cursors, m->csr.starts, layout->owned * word, GPU_WITHIN);
     row = run_on_parts(pattern, layout, places, kernels->import_columns, args);
     if (row >= 0)
-        fault_set_placed(owners->fault, HOIST_ERROR_ARGUMENT,
-                         "row %lld has a column out of range: columns run from %lld to %lld",
-                         (long long)row, (long long)base, (long long)layout->order - 1 + base);
+        fault_set_verbatim(owners->fault, HOIST_ERROR_ARGUMENT,
+                           "row %lld has a column out of range: columns run from %lld to %lld",
+                           (long long)row, (long long)base, (long long)layout->order - 1 + base);
     m->halo = halo_create(owners, layout->type, layout->partition, args.global_columns, m->entries,
                           m->csr.columns);
     GPU_RUN_UNTYPED(owners->queue, sort_rows, .m = m->csr, .n = m->op.range.n);
@@ -251,10 +251,10 @@ static struct sparse_matrix *join_values(const struct pattern *pattern, const st
                    .lanes = lanes);
     gpu_download(owners->queue, &range, on_device, sizeof range);
     if (range.not_finite_mark)
-        fault_set_placed(owners->fault, HOIST_ERROR_NOT_FINITE,
-                         "row %lld of the matrix holds NaN or infinity",
-                         (long long)layout_caller_row(layout, marked_row(range.not_finite_mark)) +
-                             pattern->index_base);
+        fault_set_verbatim(owners->fault, HOIST_ERROR_NOT_FINITE,
+                           "row %lld of the matrix holds NaN or infinity",
+                           (long long)layout_caller_row(layout, marked_row(range.not_finite_mark)) +
+                               pattern->index_base);
     *scaling = choose_scaling(owners, range);
     sparse_reserve_within(m, pattern->sorted);
     GPU_RUN_SPARSE(owners->queue, layout->type, copy_values, .pattern = pattern->sorted->csr,

@@ -50,8 +50,8 @@ void subspace_accept(struct subspace *subspace)
     void *v = subspace_next(subspace);
     const int exponent = vector_exponent(space, v);
     if (exponent == EXPONENT_NOT_FINITE)
-        fault_set_placed(space->owners->fault, HOIST_ERROR_NOT_FINITE,
-                         "a vector of the space holds NaN or infinity");
+        fault_set_verbatim(space->owners->fault, HOIST_ERROR_NOT_FINITE,
+                           "a vector of the space holds NaN or infinity");
     vector_rescale(space, v, v, EXPONENT_SHIFT - exponent);
     const double before = vector_norm(space, v);
     subspace_project(subspace, v);

@@ -78,8 +78,8 @@ static void check(const struct precond_input *input, struct precond_report *repo
 {
     const struct linear_operator *a = &input->matrix->op;
     if (scalar_is_complex(a->range.type))
-        fault_set_placed(a->scope.fault, HOIST_ERROR_UNSUPPORTED,
-                         "preconditioner=amg takes real matrices only; use ilu or chebyshev");
+        fault_set_verbatim(a->scope.fault, HOIST_ERROR_UNSUPPORTED,
+                           "preconditioner=amg takes real matrices only; use ilu or chebyshev");
     else
         report->zero_row = input->properties.nonempty_zero_row;
 }

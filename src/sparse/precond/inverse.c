@@ -28,17 +28,17 @@ static struct sparse_matrix *invert(const struct sparse_matrix *a, int sign, con
     struct scope scratch = scope_open(a->op.scope.gpu);
     void *arrays[2] = {scope_zeros(&scratch, 2 * n * n, scalar_bytes(type)),
                        scope_device(&scratch, 2 * n * n, scalar_bytes(type))};
-    struct dense_args args = {.m = a->csr,
-                              .sizes = sizes,
-                              .to = arrays[0],
-                              .scales = scope_device(&scratch, n, sizeof(double)),
-                              .noise = scope_device(&scratch, 2 * n, sizeof(double)),
-                              .pivots = scope_zeros(&scratch, n, sizeof(int64_t)),
-                              .skipped = scope_zeros(&scratch, n, sizeof(bool)),
-                              .n = n,
-                              .order = n,
-                              .tiny = pow(scalar_epsilon(type), 0.7),
-                              .sign = sign};
+    struct gauss_jordan_args args = {.m = a->csr,
+                                     .sizes = sizes,
+                                     .to = arrays[0],
+                                     .scales = scope_device(&scratch, n, sizeof(double)),
+                                     .noise = scope_device(&scratch, 2 * n, sizeof(double)),
+                                     .pivots = scope_zeros(&scratch, n, sizeof(int64_t)),
+                                     .skipped = scope_zeros(&scratch, n, sizeof(bool)),
+                                     .n = n,
+                                     .order = n,
+                                     .tiny = pow(scalar_epsilon(type), 0.7),
+                                     .sign = sign};
     /* [R A C | R] becomes [I | C^-1 A^-1] */
     gpu_launch(queue, kernels->dense_row_scales, &args);
     gpu_launch(queue, kernels->dense_scatter, &args);
@@ -101,9 +101,9 @@ static void check(const struct precond_input *input, struct precond_report *repo
     (void)report;
     const int64_t order = sparse_global_rows(input->matrix);
     if (order > LARGEST_ORDER)
-        fault_set_placed(input->matrix->op.scope.fault, HOIST_ERROR_UNSUPPORTED,
-                         "preconditioner=inverse takes orders up to %d, not %lld", LARGEST_ORDER,
-                         (long long)order);
+        fault_set_verbatim(input->matrix->op.scope.fault, HOIST_ERROR_UNSUPPORTED,
+                           "preconditioner=inverse takes orders up to %d, not %lld", LARGEST_ORDER,
+                           (long long)order);
 }
 
 static struct linear_operator *create(const struct precond_input *input,

@@ -29,10 +29,11 @@ struct linear_operator *precond_create_inner(const struct precond_input *outer,
     struct precond_report report = {.info = &levels};
     struct linear_operator *op = precond_create(&input, config, &report);
     if (report.zero_row >= 0)
-        fault_set_placed(owners->fault, HOIST_ERROR_ZERO_PIVOT,
-                         "an inner solver met a zero pivot in row %lld of its matrix of order %lld",
-                         (long long)matrix->op.range.first + report.zero_row,
-                         (long long)sparse_global_rows(matrix));
+        fault_set_verbatim(
+            owners->fault, HOIST_ERROR_ZERO_PIVOT,
+            "an inner solver met a zero pivot in row %lld of its matrix of order %lld",
+            (long long)matrix->op.range.first + report.zero_row,
+            (long long)sparse_global_rows(matrix));
     sparse_release(matrix);
     return owners_agree(owners) ? op : operator_finish(op);
 }

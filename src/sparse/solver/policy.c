@@ -163,8 +163,8 @@ void policy_check_options(const struct options *options, struct fault *fault)
     const option_choice method = options->krylov;
     if (options->norm == NORM_NATURAL &&
         (method == KRYLOV_GMRES || method == KRYLOV_FGMRES || method == KRYLOV_BICGSTAB))
-        fault_set_placed(fault, HOIST_ERROR_UNSUPPORTED,
-                         "norm=natural needs krylov=cg, fcg or minres");
+        fault_set_verbatim(fault, HOIST_ERROR_UNSUPPORTED,
+                           "norm=natural needs krylov=cg, fcg or minres");
 }
 
 void policy_begin(struct solve_policy *policy, const struct solve_facts *facts,

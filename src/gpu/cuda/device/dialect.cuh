@@ -153,10 +153,10 @@ template <typename T> BODY T group_add(group g, T value)
         value += __shfl_xor_sync(g.mask, value, distance);
     return value;
 }
-#define group_total group_add<int>
+#define group_sum_int group_add<int>
 #define group_sum group_add<double>
 
-BODY uint32_t group_highest(group g, uint32_t value)
+BODY uint32_t group_max_uint(group g, uint32_t value)
 {
     for (int distance = g.size / 2; distance > 0; distance /= 2)
         value = max(value, __shfl_xor_sync(g.mask, value, distance));
@@ -205,7 +205,7 @@ template <int Count> BODY void warp_sums(group g, scalar *values)
 }
 #define group_sums(g, values, count) warp_sums<count>(g, values)
 
-BODY real group_largest(group g, real value)
+BODY real group_max(group g, real value)
 {
     for (int distance = g.size / 2; distance > 0; distance /= 2)
         value = fmax(value, group_read(g, value, g.lane ^ distance));
@@ -213,7 +213,7 @@ BODY real group_largest(group g, real value)
 }
 
 // Compare-and-swap: stores `value` if the word is empty, and returns what it held.
-BODY int32_t group_claim(group, int32_t *word, int32_t empty, int32_t value)
+BODY int32_t group_compare_and_swap(group, int32_t *word, int32_t empty, int32_t value)
 {
     const int32_t found = *static_cast<volatile int32_t *>(word);
     return found == empty ? atomicCAS(word, empty, value) : found;

@@ -87,15 +87,15 @@ enum { WARP = 1 };
 #define group_vote(g, yes) ((void)(g), (uint32_t)(yes))
 #define warp_any(g, yes) (yes)
 #define group_sum(g, value) (value)
-#define group_highest(g, value) (value)
-#define group_total(g, value) (value)
+#define group_max_uint(g, value) (value)
+#define group_sum_int(g, value) (value)
 #define group_sums(g, values, count) ((void)(values), (void)(count))
-#define group_largest(g, value) (value)
+#define group_max(g, value) (value)
 #define group_read_int(g, value, lane) ((void)(lane), (value))
 #define group_read_position(g, value, lane) (value)
 #define group_read_scalar(g, value, lane) (value)
 
-BODY int32_t group_claim(struct group g, int32_t *word, int32_t empty, int32_t value)
+BODY int32_t group_compare_and_swap(struct group g, int32_t *word, int32_t empty, int32_t value)
 {
     (void)g;
     const int32_t found = *word;

@@ -26,7 +26,7 @@ static void run_spmv(const struct spmv_args *a)
         *a->sums = a->on_boundary ? number_add(*a->sums, dot) : dot;
 }
 
-static void run_dense_eliminate(const struct dense_args *a)
+static void run_dense_eliminate(const struct gauss_jordan_args *a)
 {
     for (int64_t i = 0; i < a->order; i++)
         dense_eliminate_run(a, i, 0, 2 * a->order);

@@ -118,7 +118,7 @@ BODY int normalize_column(struct group g, const struct columns *a, scalar *x, in
     NO_UNROLL
     for (int i = j + g.lane; i < a->rows; i += g.size)
         largest = larger_part(x[i * a->down]) > largest ? larger_part(x[i * a->down]) : largest;
-    largest = group_largest(g, largest);
+    largest = group_max(g, largest);
     const int exponent = largest > 0 && isfinite(largest) ? ilogb((double)largest) : 0;
     group_sync(g);
     NO_UNROLL

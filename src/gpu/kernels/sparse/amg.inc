@@ -54,7 +54,7 @@ BODY void filter_couplings_body(const struct coupling_args *a, int64_t i, struct
         largest = fmaxf(largest, a->strength[k]);
         others += a->m.columns[k] == i ? 0 : magnitude(entry_value(&a->m, k));
     }
-    largest = (float)group_largest(g, (real)largest);
+    largest = (float)group_max(g, (real)largest);
     const bool penalty_row = weight * group_sum(g, others) < PENALTY_RATIO;
     double diagonal = 0, dropped = 0, kept = 0;
     FOR_LANE (k, g, begin, end) {
@@ -93,7 +93,7 @@ BODY void node_couplings_body(const struct coupling_args *a, int64_t i, struct g
     }
     if (a->threshold == 0)
         return;
-    largest = (float)group_largest(g, (real)largest);
+    largest = (float)group_max(g, (real)largest);
     FOR_LANE (k, g, a->m.starts[i], a->m.starts[i + 1])
         if (a->strength[k] < (float)a->threshold * largest)
             a->strength[k] = 0;
@@ -130,7 +130,7 @@ BODY uint32_t highest_linked(const struct aggregate_args *a, const uint32_t *val
         const uint32_t value = j < 0 ? NODE_OUT : values[j];
         highest = value > highest ? value : highest;
     }
-    return group_highest(g, highest);
+    return group_max_uint(g, highest);
 }
 
 /* A node with no link at all, not even to another owner, is left to the smoother. */
@@ -203,9 +203,9 @@ BODY void join_aggregates_body(const struct aggregate_args *a, int64_t i, struct
             aggregate = a->from[j];
         }
     }
-    if (strongest < group_largest(g, (real)strongest))
+    if (strongest < group_max(g, (real)strongest))
         earliness = 0;
-    const uint32_t earliest = group_highest(g, earliness);
+    const uint32_t earliest = group_max_uint(g, earliness);
     if (earliness == earliest)
         a->to[i] = aggregate;
 }

@@ -93,7 +93,7 @@ struct ilu_args {
  * column is `skipped` and the row stays a candidate. `noise` holds that rounding for even steps and
  * then for odd ones. It starts from `sizes`, as in drop_null_rows, or else from the row's 1-norm,
  * and is eliminated like one more column. */
-struct dense_args {
+struct gauss_jordan_args {
     struct csr m;
     struct global_csr inverse;
     const void *sizes, *from;
@@ -105,9 +105,9 @@ struct dense_args {
     double tiny;
     int sign; /* of a matrix that looks definite, which is scaled by its diagonal; else 0 */
 };
-#define dense_row_scales_args dense_args
-#define dense_scatter_args dense_args
-#define dense_eliminate_args dense_args
-#define dense_to_rows_args dense_args
+#define dense_row_scales_args gauss_jordan_args
+#define dense_scatter_args gauss_jordan_args
+#define dense_eliminate_args gauss_jordan_args
+#define dense_to_rows_args gauss_jordan_args
 
 #endif

@@ -135,13 +135,13 @@ BODY void ilu_backward_body(const struct ilu_args *a, int64_t item)
     ((scalar *)a->y)[a->order[i]] = work[i];
 }
 
-BODY double dense_column_scale(const struct dense_args *a, int64_t column)
+BODY double dense_column_scale(const struct gauss_jordan_args *a, int64_t column)
 {
     return a->sign ? a->scales[column] : 1;
 }
 
 /* Offers a row as the pivot of a step: the largest entry wins, then the lowest row. */
-BODY void offer_pivot(const struct dense_args *a, int64_t step, int64_t row, scalar value)
+BODY void offer_pivot(const struct gauss_jordan_args *a, int64_t step, int64_t row, scalar value)
 {
     const float size = (float)magnitude(value);
     uint32_t bits;
@@ -149,7 +149,7 @@ BODY void offer_pivot(const struct dense_args *a, int64_t step, int64_t row, sca
     atomic_max(&a->pivots[step], (int64_t)(bits & INT32_MAX) << 32 | (INT32_MAX - row));
 }
 
-BODY void dense_row_scales_body(const struct dense_args *a, int64_t i)
+BODY void dense_row_scales_body(const struct gauss_jordan_args *a, int64_t i)
 {
     double size = 0, norm = 0;
     for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++) {
@@ -162,7 +162,7 @@ BODY void dense_row_scales_body(const struct dense_args *a, int64_t i)
         REAL_EPSILON * a->scales[i] * (a->sizes ? magnitude(((const scalar *)a->sizes)[i]) : norm);
 }
 
-BODY void dense_scatter_body(const struct dense_args *a, int64_t i)
+BODY void dense_scatter_body(const struct gauss_jordan_args *a, int64_t i)
 {
     scalar *row = (scalar *)a->to + 2 * a->order * i;
     for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++) {
@@ -177,7 +177,8 @@ BODY void dense_scatter_body(const struct dense_args *a, int64_t i)
 }
 
 /* Row i's columns from `begin` up to `end`. A GPU's thread takes one entry, and the host a row. */
-BODY void dense_eliminate_run(const struct dense_args *a, int64_t i, int64_t begin, int64_t end)
+BODY void dense_eliminate_run(const struct gauss_jordan_args *a, int64_t i, int64_t begin,
+                              int64_t end)
 {
     const int64_t width = 2 * a->order, step = a->step;
     const scalar *from = (const scalar *)a->from;
@@ -208,7 +209,7 @@ BODY void dense_eliminate_run(const struct dense_args *a, int64_t i, int64_t beg
         offer_pivot(a, step + 1, i, to[step + 1]);
 }
 
-BODY void dense_to_rows_body(const struct dense_args *a, int64_t item)
+BODY void dense_to_rows_body(const struct gauss_jordan_args *a, int64_t item)
 {
     const int64_t i = item / a->order, j = item % a->order;
     a->inverse.columns[item] = j;

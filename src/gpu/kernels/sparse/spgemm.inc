@@ -19,7 +19,7 @@ BODY void add_term(struct group g, struct row_table table, int32_t column, scala
 {
     enum { MOST_PROBES = 32 };
     uint32_t slot = (uint32_t)((uint64_t)((uint32_t)column * 0x9e3779b1U) * table.slots >> 32);
-    int32_t found = group_claim(g, &table.columns[slot], EMPTY_SLOT, column);
+    int32_t found = group_compare_and_swap(g, &table.columns[slot], EMPTY_SLOT, column);
     NO_UNROLL
     for (uint32_t left = MOST_PROBES + table.slots / 16; found != EMPTY_SLOT && found != column;
          left--) {
@@ -28,7 +28,7 @@ BODY void add_term(struct group g, struct row_table table, int32_t column, scala
             return;
         }
         slot = (slot + 1) & (table.slots - 1);
-        found = group_claim(g, &table.columns[slot], EMPTY_SLOT, column);
+        found = group_compare_and_swap(g, &table.columns[slot], EMPTY_SLOT, column);
     }
     *claimed += found == EMPTY_SLOT;
     if (table.filling)
@@ -205,7 +205,7 @@ BODY void multiply_row(const struct spgemm_args *a, struct group g, struct row_t
     if (table.filling) {
         store_row(a, g, table, start, fits ? (uint32_t)length : 0);
     } else {
-        const int total = group_total(g, fits ? claimed : 0);
+        const int total = group_sum_int(g, fits ? claimed : 0);
         if (fits && g.lane == 0)
             a->c.starts[row] = total;
     }

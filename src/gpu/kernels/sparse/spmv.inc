@@ -32,7 +32,7 @@ BODY struct diagonal next_diagonal(const struct pack_args *a, struct group g, st
         keys[j] = offset_key(a, s, j);
         highest = keys[j] > highest ? keys[j] : highest;
     }
-    highest = group_highest(g, highest);
+    highest = group_max_uint(g, highest);
     struct diagonal diagonal = {highest ? (int32_t)(INT32_MAX - (int64_t)highest) : 0, 0};
     UNROLLED_FOR (j, 0, LANES_EACH) {
         const bool on_it = highest > 0 && keys[j] == highest;
@@ -61,7 +61,7 @@ BODY void measure_slices_body(const struct pack_args *a, int64_t slice, struct g
             has_ghost = true;
     }
     has_ghost = group_vote(g, has_ghost) != 0;
-    const int64_t steps = steps_for(a, group_highest(g, longest));
+    const int64_t steps = steps_for(a, group_max_uint(g, longest));
     /* With more diagonals than this, their zeros would outweigh the columns. */
     const int64_t most = (steps + 2 * steps / 5) << a->lane_bits;
     int64_t diagonals = a->seeks_diagonals ? 0 : most + 1;

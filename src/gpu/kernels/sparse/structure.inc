@@ -87,8 +87,8 @@ BODY void count_values_body(const struct values_args *a, int64_t i, struct group
         length += own > 0;
         exponent = own > exponent ? own : exponent;
     }
-    length = group_total(g, length);
-    exponent = group_highest(g, exponent);
+    length = group_sum_int(g, length);
+    exponent = group_max_uint(g, exponent);
     if (g.lane > 0)
         return;
     a->to.starts[i] = length;
