@@ -25,7 +25,7 @@ says "'slove%n' is not a command"
 exits 0 "$HOIST" options
 prints '^  backend=auto\|cuda\|host \(default: auto\)$'
 prints '^  rtol=<number> \(default: 1e-8\)$'
-[[ $(grep -c '^  [a-z_]*=' out) == $(grep -c '^    X(' "$here/../../src/core/option_table.h") ]] ||
+[[ $(grep -c '^  [a-z_]*=' out) == $(grep -cE '^    X\((CONTEXT|PRECONDITIONER|SOLVER),' "$here/../../src/core/option_table.h") ]] ||
     fail "not every option is listed"
 exits 2 "$HOIST" options all
 says "options takes no arguments"

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the install tests, whose first arguments are CMAKE BUILD_FOLDER BIN_FOLDER LIB_FOLDER.
 # Installs Hoist, then moves it to $prefix, whose name has a space.
-source "$(dirname "${BASH_SOURCE[0]}")/../support/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/../cli/systems.sh"
 
 cmake=$1
 prefix="$(pwd -P)/moved tree"

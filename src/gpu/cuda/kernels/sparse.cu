@@ -11,7 +11,7 @@ namespace
 #define DEFINED_BELOW(name)
 SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINED_BELOW)
 
-BODY void dense_eliminate_body(const dense_args *a, int64_t item)
+BODY void dense_eliminate_body(const gauss_jordan_args *a, int64_t item)
 {
     const uint32_t width = 2 * static_cast<uint32_t>(a->order);
     const int64_t j = static_cast<uint32_t>(item) % width;
