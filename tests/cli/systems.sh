@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Writes small matrices for the command's tests, and checks its solutions and reports.
 source "$(dirname "${BASH_SOURCE[0]}")/../support/common.sh"
+# Tests in other folders source this too.
+cli=$here/../cli
 
 # reported NAME: prints that line of a solve's report.
 reported() {
@@ -15,7 +17,7 @@ holds() {
 # measure A X [B]: sets $relative and $rounding to the results of residual.awk.
 measure() {
     local measures
-    measures=$(awk -f "$here/market.awk" -f "$here/residual.awk" "$@") ||
+    measures=$(awk -f "$cli/market.awk" -f "$cli/residual.awk" "$@") ||
         fail "the solution has the wrong shape or is not finite"
     read -r relative rounding <<<"$measures"
 }

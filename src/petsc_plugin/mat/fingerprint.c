@@ -2,6 +2,8 @@
  */
 #include "mat/fingerprint.h"
 
+#include "common/contexts.h"
+
 static PetscErrorCode clear_probe(struct probe *probe)
 {
     PetscFunctionBegin;
@@ -53,12 +55,59 @@ static PetscErrorCode run_probe(Mat matrix, struct probe *probe, bool known, boo
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void *hash_rows(void *self)
+/* The product of a whole dense matrix would communicate, through the host if MPI needs that. */
+static PetscErrorCode probe_copy(Mat matrix, struct probe *probe, bool known, bool *differs)
 {
-    struct comparison *comparison = self;
+    PetscInt rows;
+    bool dense;
+
+    PetscFunctionBegin;
+    PetscCall(is_dense(matrix, &dense));
+    PetscCall(MatGetLocalSize(matrix, &rows, NULL));
+    if (dense)
+        PetscCall(MatDenseGetLocalMatrix(matrix, &matrix));
+    if (!dense || rows > 0)
+        PetscCall(run_probe(matrix, probe, known, differs));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void hash_rows(struct comparison *comparison)
+{
     comparison->pattern = rows_hash_pattern(&comparison->rows);
     comparison->values = rows_hash_host_values(&comparison->rows);
+}
+
+static void *hash_in_background(void *self)
+{
+    struct comparison *comparison = self;
+    sem_timedwait(&comparison->awaited, &comparison->start);
+    hash_rows(comparison);
     return NULL;
+}
+
+/* A node may have no core to spare. A guest's is free once it has handed over its vectors. An owner
+ * drives its device throughout, so its thread waits for a guest's to finish. */
+static PetscErrorCode choose_start(Mat matrix, struct comparison *comparison)
+{
+    enum { NANOSECONDS_TO_SEND_ROW = 6, NANOSECONDS_TO_HASH_ENTRY = 4, SECOND = 1000000000 };
+    const struct rows *rows = &comparison->rows;
+    hoist_binding binding = {.size = sizeof binding};
+    hoist_context *context;
+    int rank, ranks;
+
+    PetscFunctionBegin;
+    PetscCall(context_of(comm_of(matrix), &context));
+    PetscCall(check_status(PETSC_COMM_SELF, hoist_context_get_binding(context, &binding)));
+    PetscCallMPI(MPI_Comm_rank(comm_of(matrix), &rank));
+    PetscCallMPI(MPI_Comm_size(comm_of(matrix), &ranks));
+    int64_t delay = NANOSECONDS_TO_SEND_ROW * rows->own.csr.rows;
+    if (binding.owner == rank && ranks > binding.teams)
+        delay += NANOSECONDS_TO_HASH_ENTRY * rows->own.csr.entries;
+    clock_gettime(CLOCK_REALTIME, &comparison->start);
+    delay += comparison->start.tv_nsec;
+    comparison->start.tv_sec += delay / SECOND;
+    comparison->start.tv_nsec = delay % SECOND;
+    PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode comparison_begin(Mat matrix, struct fingerprint *fingerprint, bool in_background,
@@ -74,13 +123,17 @@ PetscErrorCode comparison_begin(Mat matrix, struct fingerprint *fingerprint, boo
     if (comparison->borrowed)
         PetscCall(rows_get(matrix, HOIST_DEVICE, &comparison->rows));
     else
-        PetscCall(run_probe(matrix, &fingerprint->probes[0], known, &differs));
+        PetscCall(probe_copy(matrix, &fingerprint->probes[0], known, &differs));
     for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(blocks); i++)
         if (blocks[i]->csr.memory == HOIST_DEVICE && blocks[i]->csr.entries > 0)
             PetscCall(run_probe(blocks[i]->matrix, &fingerprint->probes[i], known, &differs));
     comparison->probed = differs ? NEW_VALUES : UNCHANGED;
-    comparison->threaded = comparison->borrowed && in_background &&
-                           pthread_create(&comparison->thread, NULL, hash_rows, comparison) == 0;
+    if (comparison->borrowed && in_background) {
+        PetscCall(choose_start(matrix, comparison));
+        sem_init(&comparison->awaited, 0, 0);
+        comparison->threaded =
+            pthread_create(&comparison->thread, NULL, hash_in_background, comparison) == 0;
+    }
     if (comparison->borrowed && !comparison->threaded)
         hash_rows(comparison);
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -90,8 +143,11 @@ PetscErrorCode comparison_end(struct comparison *comparison, struct fingerprint 
                               enum change *change)
 {
     PetscFunctionBegin;
-    if (comparison->threaded)
+    if (comparison->threaded) {
+        sem_post(&comparison->awaited);
         pthread_join(comparison->thread, NULL);
+        sem_destroy(&comparison->awaited);
+    }
     *change = comparison->probed;
     if (fingerprint->knows_values && comparison->values != fingerprint->values)
         *change = NEW_VALUES;

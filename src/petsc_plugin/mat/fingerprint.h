@@ -9,6 +9,8 @@
 #include "mat/rows.h"
 
 #include <pthread.h>
+#include <semaphore.h>
+#include <time.h>
 
 /* In rising order of the work that follows. */
 enum change { UNCHANGED, NEW_VALUES, NEW_PATTERN };
@@ -29,6 +31,8 @@ struct comparison {
     struct rows rows;
     bool borrowed, threaded;
     pthread_t thread;
+    struct timespec start; /* the thread sleeps until then, */
+    sem_t awaited;         /* or until this is posted */
     uint64_t pattern, values;
     enum change probed;
 };

@@ -77,7 +77,7 @@ static struct linear_operator *create(const struct precond_input *input,
         return NULL;
     }
     struct vector_space field_space = a->op.range;
-    field_space.n /= count;
+    field_space.n /= larger(count, 1);
     partition_gather(nodes, owners, field_space.n);
     split->field_b = vector_new(&field_space, &split->op.scope);
     split->field_x = vector_new(&field_space, &split->op.scope);
