@@ -89,7 +89,7 @@ static void *hash_in_background(void *self)
  * drives its device throughout, so its thread waits for a guest's to finish. */
 static PetscErrorCode choose_start(Mat matrix, struct comparison *comparison)
 {
-    enum { NANOSECONDS_TO_SEND_ROW = 6, NANOSECONDS_TO_HASH_ENTRY = 4, SECOND = 1000000000 };
+    enum { NANOSECONDS_TO_SEND_ROW = 6, NANOSECONDS_TO_HASH_ENTRY = 3, SECOND = 1000000000 };
     const struct rows *rows = &comparison->rows;
     hoist_binding binding = {.size = sizeof binding};
     hoist_context *context;

@@ -288,25 +288,35 @@ static uint64_t stir(uint64_t hash, uint64_t word)
     return hash ^ hash >> 32;
 }
 
-/* Each step is one to one, so a change to a single word always shows. Independent lanes keep up
- * with the memory. */
+static uint64_t load_word(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* Each step is one to one, so a change to a single word always shows. Four independent lanes keep
+ * up with the memory. The loop must store nothing: some virtual machines make every load wait for
+ * the stores before it. */
 static uint64_t hash_array(uint64_t hash, const void *array, int64_t count, size_t size)
 {
-    enum { LANES = 8 };
+    enum { LINE = 64, AHEAD = 32 * LINE };
     const size_t bytes = array ? (size_t)count * size : 0;
-    uint64_t lanes[LANES] = {0}, words[LANES];
+    uint64_t a = 0, b = 0, c = 0, d = 0, tail[LINE / sizeof(uint64_t)] = {0};
     size_t done = 0;
-    for (; done + sizeof words <= bytes; done += sizeof words) {
-        memcpy(words, (const char *)array + done, sizeof words);
-#pragma GCC unroll 8
-        for (int i = 0; i < LANES; i++)
-            lanes[i] = stir(lanes[i], words[i]);
+    for (; done + LINE <= bytes; done += LINE) {
+        const char *line = (const char *)array + done;
+        __builtin_prefetch(done + AHEAD < bytes ? line + AHEAD : line);
+        a = stir(stir(a, load_word(line)), load_word(line + 32));
+        b = stir(stir(b, load_word(line + 8)), load_word(line + 40));
+        c = stir(stir(c, load_word(line + 16)), load_word(line + 48));
+        d = stir(stir(d, load_word(line + 24)), load_word(line + 56));
     }
-    memset(words, 0, sizeof words);
     if (done < bytes)
-        memcpy(words, (const char *)array + done, bytes - done);
-    for (int i = 0; i < LANES; i++)
-        hash = stir(stir(hash, lanes[i]), words[i]);
+        memcpy(tail, (const char *)array + done, bytes - done);
+    hash = stir(stir(stir(stir(hash, a), b), c), d);
+    for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(tail); i++)
+        hash = stir(hash, tail[i]);
     return hash;
 }
 
