@@ -6,6 +6,7 @@
 #ifndef HOIST_DIST_TEAM_TEAM_H
 #define HOIST_DIST_TEAM_TEAM_H
 
+#include "dist/team/cores.h"
 #include "dist/team/ring.h"
 #include "gpu/gpu.h"
 
@@ -23,6 +24,7 @@ struct team {
     /* A queue on whichever device holds this rank's own arrays, opened when first needed. */
     struct gpu_queue array_queue;
     /* The rest is the owner's. */
+    struct team_cores cores;
     struct gpu *gpu;
     struct gpu_queue *queue; /* the main one, unless a caller changes it */
     struct scope scope;
