@@ -6,6 +6,7 @@
 #include <hoist/batch.h>
 #include <hoist/context.h>
 #include <hoist/dense.h>
+#include <hoist/direct.h>
 #include <hoist/drivers.h>
 #include <hoist/eigen.h>
 #include <hoist/factor.h>

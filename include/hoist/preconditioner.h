@@ -15,6 +15,11 @@ typedef struct hoist_preconditioner hoist_preconditioner;
 HOIST_API hoist_status hoist_preconditioner_create(hoist_matrix *matrix, const char *options,
                                                    hoist_preconditioner **preconditioner);
 
+/* Builds it anew, with the same options, from its matrix as that is now. What depends on the
+ * pattern alone, such as a factorization's analysis, is kept. Collective. After a failure the
+ * handle can only be updated again or destroyed. */
+HOIST_API hoist_status hoist_preconditioner_update(hoist_preconditioner *preconditioner);
+
 /* Makes a preconditioner that is applied by calling back, on vectors distributed like `matrix`. It
  * may vary from one application to the next if the Krylov method is flexible, as `krylov=auto`
  * is. Collective. */

@@ -55,6 +55,10 @@
       "The order at or below which a matrix or multigrid level is inverted densely") \
     X(PRECONDITIONER, cycle_precision, choice, "auto|full", "auto", 0, 0, \
       "Whether multigrid may round a double-precision matrix and its levels to single") \
+    X(PRECONDITIONER, direct_solver, choice, "auto|cudss|mumps", "auto", 0, 0, \
+      "The library that factors a sparse matrix; auto takes cuDSS on a GPU, and MUMPS after it") \
+    X(PRECONDITIONER, singular, choice, "auto|solve|invert", "auto", 0, 0, \
+      "With a singular matrix: fail if there is no solution, return a bounded x, or let x grow") \
     X(SOLVER, krylov, choice, "auto|cg|fcg|gmres|fgmres|bicgstab|minres", "auto", 0, 0, \
       "The Krylov method; auto picks it from the matrix and the preconditioner") \
     X(SOLVER, restart, integer, "<integer>", "30", 1, 1000, \
@@ -69,6 +73,8 @@
       "The most iterations of one solve") \
     X(SOLVER, patience, integer, "<integer>", "0", 0, 9.3e18, \
       "Give up once the rate so far would need more iterations than this; 0 never does") \
+    X(SOLVER, fallback, choice, "auto|iterative", "auto", 0, 0, \
+      "Whether a solve that is getting nowhere may turn to a sparse factorization") \
     X(SOLVER, norm, choice, "auto|unpreconditioned|preconditioned|natural|none", "auto", 0, 0, \
       "The norm to test; auto confirms with the recomputed residual, the others decide alone") \
     X(SOLVER, guess, choice, "zero|given", "zero", 0, 0, \
