@@ -151,12 +151,13 @@ static void bind_ranks(hoist_context *context,
     const int64_t slot_bytes = form_team(context, node, &placement, &team);
     const bool is_owner = slot_bytes > 0 && placement.assignment.owner == node_rank;
     context->spare_cores = owners_have_spare_cores(context->comm, node, is_owner);
+    if (slot_bytes > 0) {
+        if (substitute)
+            placement.backend = substitute(placement.backend);
+        open_team(context, &placement, is_owner, team, slot_bytes);
+        context->team.cores = find_team_cores(team, node);
+    }
     MPI_Comm_free(&node);
-    if (slot_bytes == 0)
-        return;
-    if (substitute)
-        placement.backend = substitute(placement.backend);
-    open_team(context, &placement, is_owner, team, slot_bytes);
 }
 
 struct gpu_selection context_select(hoist_context *context)

@@ -1,4 +1,4 @@
-/* Whether the ranks leave cores for the owners' background threads. */
+/* The cores on which owners may run threads of their own. */
 #ifndef HOIST_DIST_TEAM_CORES_H
 #define HOIST_DIST_TEAM_CORES_H
 
@@ -11,6 +11,10 @@ struct team_cores {
     cpu_set_t allowed;
     int threads; /* at least 1, the owner's own included */
 };
+
+/* Collective on `node`, a context's ranks on this host, of which `team` is a part. The teams of a
+ * node get no more threads than it has cores, unless there are more teams than that. */
+struct team_cores find_team_cores(MPI_Comm team, MPI_Comm node);
 
 /* Collective on `comm`, whose ranks on this host are `node`. True on all ranks if every owner may
  * run on enough cores for a second busy thread, while each rank keeps one busy. */
