@@ -27,6 +27,16 @@ if(variants)
   list(GET variants 0 default)
   add_executable(bench_slepc slepc_pairs.c)
   target_link_libraries(bench_slepc PRIVATE bench_problems Slepc::${default})
+  add_executable(bench_fe fe/solve.c)
+  target_link_libraries(bench_fe PRIVATE Slepc::${default})
+endif()
+
+if(HOIST_CUDA AND EXISTS "${HOIST_CUDSS_DIR}/include/cudss.h")
+  add_executable(bench_cudss fe/cudss.c)
+  target_include_directories(bench_cudss SYSTEM PRIVATE ${HOIST_CUDSS_DIR}/include)
+  target_link_libraries(bench_cudss PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS} m)
+  set_target_properties(bench_cudss PROPERTIES
+                        BUILD_RPATH "${HOIST_CUDSS_DIR}/lib;${CUDAToolkit_LIBRARY_DIR}")
 endif()
 
 add_executable(bench_dense dense.c)

@@ -6,6 +6,8 @@
  *   device     Hoist, with the matrix on the devices
  *   host       Hoist, from the ranks' ordinary memory and back
  *   scalapack  ScaLAPACK on the ranks' cores, in double precision, if it was found
+ *   asymmetry  no factorization, but hoist_dense_asymmetry of Cholesky's matrix, on the devices
+ *   definite   the same with its argument `definite`
  *
  * A variant may go on with a colon and context options, as in host:memory_limit=4G. Each runs once
  * to warm up, unless REPEATS is 0, and the median of the repeats is shown. */
@@ -221,6 +223,75 @@ static double time_scalapack(const struct job *job)
 #endif
 }
 
+static double time_asymmetry_with(const struct job *job, int definite)
+{
+    double value;
+    MPI_Barrier(MPI_COMM_WORLD);
+    const double start = MPI_Wtime();
+    check(hoist_dense_asymmetry(job->factors, definite, scalar_epsilon(job->type), &value, NULL,
+                                NULL));
+    require(value == 0, "the matrix is not found symmetric; only that of cholesky is");
+    return MPI_Wtime() - start;
+}
+
+static double time_asymmetry(const struct job *job)
+{
+    return time_asymmetry_with(job, 0);
+}
+
+static double time_definite(const struct job *job)
+{
+    return time_asymmetry_with(job, 1);
+}
+
+static bool prints(const struct job *job)
+{
+    return job->context->rank == job->context->binding.owner && job->context->binding.team == 0;
+}
+
+static void report_factors(const struct job *job, const char *variant, double seconds)
+{
+    hoist_counters counters = {.size = sizeof counters};
+    check(hoist_context_get_counters(job->context, &counters));
+    const double ratio = solve_ratio(job), n = (double)job->n;
+    const double flops =
+        n * n * n / 3 * (job->kind == FACTOR_LU ? 2 : (job->kind == FACTOR_QR ? 4 : 1));
+    if (prints(job))
+        printf("%-24s %8.4f s %6.1f TFLOP/s  ratio %7.3f  %6.2f GiB on each of %d, %s\n", variant,
+               seconds, flops / seconds / 1e12, ratio,
+               ldexp((double)counters.device_bytes_peak, -30), job->context->binding.teams,
+               job->context->binding.device_name);
+    fflush(stdout);
+    require(ratio <= 30, "the residual ratio is above 30, so the time does not count");
+}
+
+static void report_pass(const struct job *job, const char *variant, double seconds)
+{
+    const double bytes = (double)(job->n * job->n * scalar_bytes(job->type));
+    if (prints(job))
+        printf("%-24s %8.5f s %6.0f GB/s\n", variant, seconds, bytes / seconds / 1e9);
+}
+
+static const struct variant {
+    const char *name;
+    double (*time)(const struct job *job);
+    void (*report)(const struct job *job, const char *variant, double seconds);
+    bool on_device;
+} variants[] = {{"vendor", time_vendor, report_factors, true},
+                {"device", time_hoist, report_factors, true},
+                {"host", time_hoist, report_factors, false},
+                {"scalapack", time_scalapack, report_factors, false},
+                {"asymmetry", time_asymmetry, report_pass, true},
+                {"definite", time_definite, report_pass, true}};
+
+static const struct variant *variant_named(const char *name, size_t length)
+{
+    for (size_t v = 0; v < sizeof variants / sizeof *variants; v++)
+        if (strlen(variants[v].name) == length && strncmp(name, variants[v].name, length) == 0)
+            return &variants[v];
+    return NULL;
+}
+
 static int ascending(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -228,25 +299,14 @@ static int ascending(const void *a, const void *b)
 
 static void run_variant(struct job *job, const char *variant, int repeats, bool *pristine)
 {
-    static const struct {
-        const char *name;
-        double (*time)(const struct job *job);
-        bool on_device;
-    } variants[] = {{"vendor", time_vendor, true},
-                    {"device", time_hoist, true},
-                    {"host", time_hoist, false},
-                    {"scalapack", time_scalapack, false}};
     const size_t length = strcspn(variant, ":");
-    int v = 0;
-    while (v < 4 &&
-           (strlen(variants[v].name) != length || strncmp(variant, variants[v].name, length) != 0))
-        v++;
-    require(v < 4, "the variants are vendor, device, host and scalapack");
+    const struct variant *v = variant_named(variant, length);
+    require(v != NULL, "the variants are vendor, device, host, scalapack, asymmetry and definite");
     check(hoist_context_create(MPI_COMM_WORLD, variant + length + (variant[length] != '\0'),
                                &job->context));
     check(hoist_dense_wrap(job->context, job->type, &job->layout, job->array, &job->on_host));
     job->factors = job->on_host;
-    if (variants[v].on_device)
+    if (v->on_device)
         check(hoist_dense_create(
             job->context, job->type,
             &(hoist_dense_shape){sizeof(hoist_dense_shape), job->n, .columns = job->n},
@@ -255,24 +315,14 @@ static void run_variant(struct job *job, const char *variant, int repeats, bool 
     for (int run = 0; run <= repeats; run++) {
         if (!*pristine)
             generate(job);
-        *pristine = variants[v].on_device;
-        if (variants[v].on_device)
+        *pristine = v->on_device;
+        if (v->on_device)
             check(hoist_dense_copy(HOIST_NO_TRANSPOSE, job->on_host, job->factors));
-        seconds[run] = variants[v].time(job);
+        seconds[run] = v->time(job);
     }
     qsort(seconds + 1, (size_t)repeats, sizeof *seconds, ascending);
-    hoist_counters counters = {.size = sizeof counters};
-    check(hoist_context_get_counters(job->context, &counters));
-    const double median = seconds[(repeats + 1) / 2], ratio = solve_ratio(job), n = (double)job->n;
-    const double flops =
-        n * n * n / 3 * (job->kind == FACTOR_LU ? 2 : (job->kind == FACTOR_QR ? 4 : 1));
-    if (job->context->rank == job->context->binding.owner && job->context->binding.team == 0)
-        printf("%-24s %8.4f s %6.1f TFLOP/s  ratio %7.3f  %6.2f GiB on each of %d, %s\n", variant,
-               median, flops / median / 1e12, ratio, ldexp((double)counters.device_bytes_peak, -30),
-               job->context->binding.teams, job->context->binding.device_name);
-    fflush(stdout);
-    require(ratio <= 30, "the residual ratio is above 30, so the time does not count");
-    if (variants[v].on_device)
+    v->report(job, variant, seconds[(repeats + 1) / 2]);
+    if (v->on_device)
         hoist_dense_destroy(job->factors);
     hoist_dense_destroy(job->on_host);
     hoist_context_destroy(job->context);

@@ -13,9 +13,14 @@ export REAL_MPIEXEC=${MPIEXEC:-mpiexec} MPIEXEC=$PWD/launcher HOIST_BUILD_DIR=$1
 export HOIST_OPTIONS="${HOIST_OPTIONS:-} check=0"
 
 exits 0 "$here/../../scripts/benchmark"
-for row in poisson 'the next step' 'values only' 'from SLEPc' QR '60 QRs' '.pdgesv' 'two owners' \
-    'four owners'; do
+for row in poisson 'the next step' 'values only' 'from SLEPc' 'its lowest.*inversions: [1-9]' QR \
+    '.hoist_dense_asymmetry' 'the same with .definite' '60 QRs' '.pdgesv' 'two owners' 'four owners'; do
     prints "^\| ${row}[^|]* \| [0-9.e-]+ m?s \|"
 done
+if "${HOIST_PYTHON:-python3}" -c 'import scipy, skfem' 2>/dev/null; then
+    for row in darcy 'new values' 'oseen with' '20 lowest modes'; do
+        prints "^\| ${row}[^|]* \| [0-9., ]+ m?s \|"
+    done
+fi
 exits 2 "$here/../../scripts/benchmark" nothing
 says 'The groups are'
