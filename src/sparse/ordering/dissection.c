@@ -1,107 +1,237 @@
-/* Nested dissection by the level sets of breadth-first searches, on one thread. */
+/* Nested dissection as a tree of tasks on the host's threads, without communication.
+ *
+ * Dense rows go to the root's separator, and the rest is aggregated once. On the way down each part
+ * is split by the best of a few trials, which run side by side where parts are still few. A leaf
+ * is ordered by minimum fill. On the way up the separators are eliminated symbolically, which
+ * counts the factor. Seeds and numbers of trials follow from the part alone, and tasks share
+ * nothing that they write, so threads change only the time. */
 #include "sparse/ordering/dissection.h"
 
+#include "sparse/ordering/minimum_fill.h"
+#include "sparse/ordering/separator.h"
+
+#include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
-struct search {
-    const struct graph *graph;
-    int levels;
-    int32_t *vertices, *queue, *depths, *nodes;
+enum { MOST_TRIALS = 8, MOST_THREADS = 32 };
+
+struct run {
+    int32_t begin, count;
 };
 
-/* Lists a part breadth first from its last vertex. Depths outside the part are not negative. */
-static void sort_by_depth(struct search *s, int32_t *part, int32_t count)
+struct dissector {
+    struct part sparse; /* all but the dense rows */
+    const struct aggregation *aggregation;
+    int levels;
+    int32_t leaf_size;
+    struct run *runs; /* of the tree's nodes, as they are listed */
+    struct elimination total;
+};
+
+/* A part on its way down and up. Below the result's tree, `index` is 0. */
+struct subtree {
+    struct dissector *dissector;
+    struct subtree *parent;
+    enum side side;
+    int depth;
+    int32_t index; /* within its level */
+    struct part part, separator;
+    struct job job;
+    atomic_int pending; /* trials, and then children */
+    uint8_t *trial_sides[MOST_TRIALS];
+    double trial_ratios[MOST_TRIALS];
+    struct elimination children[2];
+};
+
+static int32_t end_of(const struct part *part)
 {
-    for (int32_t i = 0; i < count; i++)
-        s->depths[part[i]] = -1;
-    for (int32_t head = 0, tail = 0, seed = count - 1; head < count; head++) {
-        if (head == tail) {
-            while (s->depths[part[seed]] >= 0)
-                seed--;
-            s->depths[part[seed]] = head ? s->depths[s->queue[head - 1]] + 1 : 0;
-            s->queue[tail++] = part[seed];
-        }
-        const int32_t v = s->queue[head];
-        for (int64_t k = s->graph->starts[v]; k < s->graph->starts[v + 1]; k++)
-            if (s->depths[s->graph->neighbours[k]] < 0)
-                s->depths[s->queue[tail++] = s->graph->neighbours[k]] = s->depths[v] + 1;
-    }
-    memcpy(part, s->queue, (size_t)count * sizeof *part);
+    return part->begin + part->count;
 }
 
-static void split(struct search *s, int32_t *part, int32_t count, int depth, int32_t index)
+static bool is_leaf(const struct subtree *tree)
 {
-    for (int32_t i = 0; depth < s->levels && i < count; i++)
-        s->nodes[part[i]] = (1 << s->levels) - (2 << depth) + index;
-    if (count < 8)
+    enum { SMALLEST_SPLIT = 8 };
+    const struct dissector *d = tree->dissector;
+    return tree->part.count <= (tree->depth < d->levels - 1 ? SMALLEST_SPLIT : d->leaf_size);
+}
+
+/* A node of the result holds a separator, or all of a subtree that it does not split. */
+static void record_node(const struct subtree *tree)
+{
+    const struct dissector *d = tree->dissector;
+    if (tree->depth >= d->levels)
         return;
-    sort_by_depth(s, part, count);
-    sort_by_depth(s, part, count);
-    int32_t low = count / 2, high = low;
-    while (low > 0 && s->depths[part[low - 1]] == s->depths[part[count / 2]])
-        low--;
-    while (high < count && s->depths[part[high]] == s->depths[part[count / 2]])
-        high++;
-    memcpy(part + low, s->queue + high, (size_t)(count - high) * sizeof *part);
-    memcpy(part + low + count - high, s->queue + low, (size_t)(high - low) * sizeof *part);
-    index = depth < s->levels ? 2 * index : 0;
-    split(s, part, low, depth + 1, index);
-    split(s, part + low, count - high, depth + 1, index + 1);
+    const bool whole = tree->depth == d->levels - 1 || is_leaf(tree);
+    const int32_t begin = whole ? tree->part.begin : tree->separator.begin;
+    d->runs[(1 << d->levels) - (2 << tree->depth) + tree->index] =
+        (struct run){begin, end_of(&tree->separator) - begin};
 }
 
-/* Walks each row's subtree of the elimination tree. */
-static void count_factor(const struct graph *graph, struct dissection *result, struct scope *scope)
+/* Eliminates the separator of a subtree whose children are done, and of each ancestor for which
+ * it was the last. */
+static void climb(struct worker *worker, struct subtree *tree)
 {
-    int32_t *parents = scope_host(scope, graph->n, sizeof *parents);
-    int32_t *marks = scope_host(scope, graph->n, sizeof *marks);
-    int64_t *below = scope_host(scope, graph->n, sizeof *below);
-    for (int32_t i = 0; below && i < graph->n; i++) {
-        const int32_t v = result->order[i];
-        parents[v] = -1;
-        marks[v] = i + 1;
-        for (int64_t k = graph->starts[v]; k < graph->starts[v + 1]; k++)
-            for (int32_t u = graph->neighbours[k]; marks[u] && marks[u] <= i; u = parents[u]) {
-                marks[u] = i + 1;
-                below[u] += graph->weights[v];
-                parents[u] = parents[u] < 0 ? v : parents[u];
-            }
+    while (tree) {
+        struct subtree *parent = tree->parent;
+        worker_rewind(worker, 0);
+        *(parent ? &parent->children[tree->side] : &tree->dissector->total) =
+            eliminate_separator(worker, &tree->separator, tree->children);
+        record_node(tree);
+        worker_free(worker, tree);
+        tree = parent && atomic_fetch_sub(&parent->pending, 1) == 1 ? parent : NULL;
     }
-    for (int32_t v = 0; below && v < graph->n; v++)
-        for (int64_t c = below[v] + 1; c <= below[v] + graph->weights[v]; c++) {
-            result->entries += c;
-            result->flops += (double)c * (double)c;
+}
+
+static void run_leaf(struct worker *worker, void *argument, int32_t index)
+{
+    (void)index;
+    struct subtree *tree = argument;
+    tree->children[LEFT] = eliminate_leaf(worker, &tree->part);
+    climb(worker, tree);
+}
+
+static void run_trial(struct worker *worker, void *argument, int32_t trial);
+
+/* The separator starts with the `dense` vertices that follow the part. */
+static void submit_subtree(struct worker *worker, const struct subtree *pattern, int32_t dense)
+{
+    struct subtree *tree = worker_allocate(worker, 1, sizeof *tree);
+    memcpy(tree, pattern, sizeof *tree);
+    tree->separator = tree->part;
+    tree->separator.begin = end_of(&tree->part);
+    tree->separator.count = dense;
+    const int64_t share = 12 * (int64_t)tree->part.count / larger(tree->part.graph->n, 1);
+    const int32_t trials = (int32_t)smaller(larger(share, 1), MOST_TRIALS);
+    atomic_init(&tree->pending, trials);
+    tree->job = is_leaf(tree) ? (struct job){.run = run_leaf, .argument = tree, .count = 1}
+                              : (struct job){.run = run_trial, .argument = tree, .count = trials};
+    worker_submit(worker, &tree->job);
+}
+
+/* Sorts the part by side, stably, and counts each side's vertices. */
+static void sort_by_side(struct worker *worker, const struct part *part, const uint8_t *sides,
+                         int32_t counts[3])
+{
+    int32_t *vertices = worker_scratch(worker, part->count, sizeof *vertices);
+    memcpy(vertices, part->order + part->begin, (size_t)part->count * sizeof *vertices);
+    int32_t left = 0, right = 0;
+    for (int32_t i = 0; i < part->count; i++) {
+        left += sides[i] == LEFT;
+        right += sides[i] == RIGHT;
+    }
+    int32_t next[3] = {0, left, left + right};
+    for (int32_t i = 0; i < part->count; i++)
+        part_place(part, next[sides[i]]++, vertices[i]);
+    counts[LEFT] = left;
+    counts[RIGHT] = right;
+    counts[SEPARATOR] = part->count - left - right;
+}
+
+static void split(struct worker *worker, struct subtree *tree)
+{
+    int32_t best = 0, counts[3];
+    for (int32_t trial = 1; trial < tree->job.count; trial++)
+        best = tree->trial_ratios[trial] < tree->trial_ratios[best] ? trial : best;
+    sort_by_side(worker, &tree->part, tree->trial_sides[best], counts);
+    for (int32_t trial = 0; trial < tree->job.count; trial++)
+        worker_free(worker, tree->trial_sides[trial]);
+    tree->separator.begin -= counts[SEPARATOR];
+    tree->separator.count += counts[SEPARATOR];
+    atomic_store(&tree->pending, 2);
+    for (enum side side = LEFT; side <= RIGHT; side++) {
+        struct subtree child = {.dissector = tree->dissector,
+                                .parent = tree,
+                                .side = side,
+                                .depth = tree->depth + 1,
+                                .part = tree->part};
+        child.index = child.depth < tree->dissector->levels ? 2 * tree->index + (int32_t)side : 0;
+        child.part.begin += side == RIGHT ? counts[LEFT] : 0;
+        child.part.count = counts[side];
+        submit_subtree(worker, &child, 0);
+    }
+}
+
+static void run_trial(struct worker *worker, void *argument, int32_t trial)
+{
+    struct subtree *tree = argument;
+    const struct part *part = &tree->part;
+    const uint32_t seed =
+        scramble(scramble((uint32_t)(part->begin + tree->depth)) + (uint32_t)trial);
+    tree->trial_sides[trial] = worker_allocate(worker, part->count, sizeof(uint8_t));
+    tree->trial_ratios[trial] =
+        find_separator(worker, part, tree->dissector->aggregation, seed, tree->trial_sides[trial]);
+    worker_rewind(worker, 0);
+    if (atomic_fetch_sub(&tree->pending, 1) == 1)
+        split(worker, tree);
+}
+
+static void run_root(struct worker *worker, void *argument, int32_t index)
+{
+    (void)index;
+    struct dissector *d = argument;
+    const struct subtree root = {.dissector = d, .part = d->sparse};
+    submit_subtree(worker, &root, d->sparse.graph->n - d->sparse.count);
+}
+
+/* A row is dense if it has more than 10 sqrt(n) entries, as in AMD. */
+static void put_dense_rows_last(struct part *part)
+{
+    const struct graph *graph = part->graph;
+    const int64_t limit = (int64_t)(10 * sqrt(graph->n));
+    for (int32_t v = 0, last = graph->n; v < graph->n; v++)
+        part_place(part, graph->starts[v + 1] - graph->starts[v] > limit ? --last : part->count++,
+                   v);
+}
+
+static void order_graph(struct dissector *d, const struct team_cores *cores, struct fault *fault)
+{
+    enum { ENTRIES_PER_THREAD = 10000, LEAST_AGGREGATED = 2000 };
+    const struct graph *graph = d->sparse.graph;
+    const int64_t useful = 1 + (graph->n + graph->starts[graph->n]) / ENTRIES_PER_THREAD;
+    const int threads = (int)larger(smaller(smaller(cores->threads, useful), MOST_THREADS), 1);
+    struct workers *workers = workers_start(threads, &cores->allowed, (int64_t)graph->n + 1, fault);
+    if (!workers)
+        return;
+    put_dense_rows_last(&d->sparse);
+    struct aggregation aggregation;
+    if (d->sparse.count >= LEAST_AGGREGATED && aggregate(workers, &d->sparse, &aggregation))
+        d->aggregation = &aggregation;
+    workers_run(workers, (struct job){.run = run_root, .argument = d, .count = 1});
+    d->aggregation = NULL;
+    workers_stop(workers);
+}
+
+/* Going by levels is another topological order of the same elimination tree. */
+static void list_by_levels(const struct dissector *d, struct dissection *result)
+{
+    const int32_t *weights = d->sparse.graph->weights;
+    for (int32_t node = 0, at = 0; node < (1 << d->levels) - 1; node++)
+        for (int32_t i = 0; i < d->runs[node].count; i++) {
+            const int32_t v = result->order[at++] = d->sparse.order[d->runs[node].begin + i];
+            result->sizes[node] += weights[v];
         }
+    result->entries = d->total.entries;
+    result->flops = d->total.flops;
 }
 
 struct dissection dissect(const struct graph *graph, int levels, const struct team_cores *cores,
                           struct scope *scope)
 {
-    (void)cores;
-    struct scope work = {.fault = scope->fault};
     const int32_t n = graph->n, nodes = (1 << levels) - 1;
     struct dissection result = {.levels = levels};
-    struct search s = {.graph = graph, .levels = levels};
-    result.sizes = scope_host(scope, nodes, sizeof(int32_t));
-    result.order = scope_host(scope, n, sizeof(int32_t));
-    s.vertices = scope_host(&work, n, sizeof(int32_t));
-    s.queue = scope_host(&work, n, sizeof(int32_t));
-    s.depths = scope_host(&work, n, sizeof(int32_t));
-    s.nodes = scope_host(&work, n, sizeof(int32_t));
-    int32_t *starts = scope_host(&work, nodes + 1, sizeof *starts);
-    if (starts) {
-        for (int32_t v = 0; v < n; v++)
-            s.vertices[v] = v;
-        split(&s, s.vertices, n, 0, 0);
-        for (int32_t v = 0; v < n; v++) {
-            starts[s.nodes[v] + 1]++;
-            result.sizes[s.nodes[v]] += graph->weights[v];
-        }
-        for (int32_t node = 0; node < nodes; node++)
-            starts[node + 1] += starts[node];
-        for (int32_t i = 0; i < n; i++)
-            result.order[starts[s.nodes[s.vertices[i]]]++] = s.vertices[i];
-        count_factor(graph, &result, &work);
-    }
+    result.sizes = scope_host(scope, nodes, sizeof *result.sizes);
+    result.order = scope_host(scope, n, sizeof *result.order);
+    struct scope work = {.fault = scope->fault};
+    struct dissector d = {.sparse.graph = graph, .levels = levels};
+    d.leaf_size = (int32_t)smaller(larger(n / 256, 120), 4000);
+    d.sparse.order = scope_host(&work, n, sizeof(int32_t));
+    d.sparse.positions = scope_host(&work, n, sizeof(int32_t));
+    d.runs = scope_host(&work, nodes, sizeof *d.runs);
+    if (n > 0 && !faulted(work.fault))
+        order_graph(&d, cores, work.fault);
+    if (!faulted(work.fault))
+        list_by_levels(&d, &result);
     scope_close(&work);
     return result;
 }

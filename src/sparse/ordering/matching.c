@@ -11,7 +11,7 @@
 enum { NONE = -1 };
 static const int64_t unreached = INT64_MAX;
 /* The distance of a column from which no path leads to a free one, now or later. */
-static const int64_t dead_end = -1;
+static const int64_t dead_end = INT64_MIN;
 
 struct column {
     int64_t dual, distance;
