@@ -1,15 +1,15 @@
 """PETSc's binary files of real matrices and vectors, with 32-bit indices."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 # What a problem's folder holds, by the stem of each file. Each row of an array is a vector.
-Files = dict[str, sp.spmatrix | Array]
+Files: TypeAlias = dict[str, sp.spmatrix | Array]
 
 MATRIX_CLASS = 1211216
 VECTOR_CLASS = 1211214

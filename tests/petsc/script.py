@@ -4,7 +4,7 @@ import sys
 import petsc4py
 
 petsc4py.init(sys.argv)
-from petsc4py import PETSc
+from petsc4py import PETSc  # noqa: E402
 
 order = 40
 a = PETSc.Mat().createAIJ(order, nnz=3)
