@@ -36,8 +36,8 @@
       "The most shared memory for a block of threads, from 48K up; 0 takes what the card has") \
     X(CONTEXT, block, integer, "<integer>", "0", 0, 8192, \
       "The order of the blocks that dense routines work in; 0 lets each routine pick") \
-    X(CONTEXT, eigensolver, choice, "auto|two-stage|vendor", "auto", 0, 0, \
-      "Hoist's own, or cuSOLVER's or LAPACK's, which auto takes for small problems on one owner") \
+    X(CONTEXT, eigensolver, choice, "auto|two-stage|vendor|sparse", "auto", 0, 0, \
+      "Hoist's dense one, cuSOLVER's or LAPACK's, or shift-and-invert wherever that can serve") \
     X(CONTEXT, check, integer, "0|1", "0", 0, 1, \
       "Fill fresh memory with NaN and allocate blocks singly; on the host, imitate four devices") \
     X(CONTEXT, log, integer, "0|1", "0", 0, 1, \

@@ -17,6 +17,8 @@ struct batch_tuning {
 struct sparse_tuning {
     int64_t resident_threads; /* with fewer rows than this, each row gets more lanes */
     int64_t spgemm_few_rows;  /* with fewer than this, each row of a matrix product gets a warp */
+    int64_t lanczos_block;    /* the columns that one step of block Lanczos solves for */
+    int64_t lanczos_steps;    /* the most at one shift */
 };
 
 /* Arrays have an entry for each hoist_type. */

@@ -85,7 +85,7 @@ struct eigen_plan plan_eigenproblem(const struct eigenproblem *problem, int64_t 
     const hoist_context *context = problem->operands->context;
     const int64_t choice = context->options.eigensolver;
     const bool two_stage = context->owners->size > 1 || choice == EIGENSOLVER_TWO_STAGE ||
-                           (choice == EIGENSOLVER_AUTO &&
+                           (choice != EIGENSOLVER_VENDOR &&
                             tiles_rows(&problem->a) >=
                                 context->owners->gpu.tuning.eigen.two_stage_order[problem->a.type]);
     const struct eigen_plan own = {true, path_bytes(problem, true)};

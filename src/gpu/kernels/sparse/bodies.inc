@@ -4,6 +4,7 @@
 
 #include "gpu/kernels/sparse/amg.inc"
 #include "gpu/kernels/sparse/krylov.inc"
+#include "gpu/kernels/sparse/modes.inc"
 #include "gpu/kernels/sparse/precond.inc"
 #include "gpu/kernels/sparse/spgemm.inc"
 #include "gpu/kernels/sparse/spmv.inc"

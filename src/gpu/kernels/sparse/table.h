@@ -4,6 +4,7 @@
 
 #include "gpu/kernels/sparse/amg.h"
 #include "gpu/kernels/sparse/krylov.h"
+#include "gpu/kernels/sparse/modes.h"
 #include "gpu/kernels/sparse/precond.h"
 #include "gpu/kernels/sparse/spgemm.h"
 #include "gpu/kernels/sparse/spmv.h"
@@ -14,6 +15,7 @@
     KRYLOV_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                        \
     STRUCTURE_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                     \
     SPMV_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                          \
+    MODES_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                         \
     SPGEMM_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                        \
     PRECOND_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                       \
     AMG_KERNELS(EACH, ROWS, SUM, CUSTOM)
