@@ -6,7 +6,7 @@ target_compile_definitions(hoist_settings INTERFACE $<$<BOOL:${HOIST_CUDA}>:HOIS
 # A new preconditioner or coarsener needs no line here.
 file(GLOB sparse_sources CONFIGURE_DEPENDS sparse/*/*.c)
 add_library(hoist_internal STATIC
-  core/agree.c core/fault.c core/options.c core/tree.c
+  core/agree.c core/fault.c core/module.c core/options.c core/tree.c
   gpu/arrays.c gpu/gpu.c gpu/pool.c gpu/queue.c gpu/scope.c
   gpu/host/arrays.c gpu/host/deferred.c gpu/host/blas.c gpu/host/copies.c gpu/host/memory.c
   gpu/host/runtime.c gpu/host/tuning.c
@@ -74,11 +74,19 @@ endif()
 if(HOIST_CUDA)
   hoist_add_kernels(cuda cu)
   target_sources(hoist_internal PRIVATE gpu/cuda/arrays.cu gpu/cuda/blas.c gpu/cuda/runtime.c gpu/cuda/tuning.c
+                                        gpu/cuda/cudss.c gpu/cuda/cudss_api.c gpu/cuda/cudss_layer.c
                                         gpu/cuda/panel/factorization.cu gpu/cuda/panel/trsm.cu)
   target_link_libraries(hoist_internal PUBLIC CUDA::cudart_static stdc++)
   set_source_files_properties(gpu/cuda/blas.c PROPERTIES
                               COMPILE_DEFINITIONS HOIST_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+  set_source_files_properties(gpu/cuda/cudss_api.c PROPERTIES COMPILE_DEFINITIONS
+                              HOIST_CUDSS_LIBRARIES="$<$<BOOL:${HOIST_CUDSS_DIR}>:${HOIST_CUDSS_DIR}/lib>")
 endif()
+
+add_subdirectory(modules)
+# See core/module.c. A sanitizer's dlopen follows only the older kind of RPATH.
+target_link_options(hoist_internal INTERFACE "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:\
+LINKER:--disable-new-dtags$<COMMA>-rpath$<COMMA>${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/hoist>")
 
 add_library(hoist SHARED core/version.c)
 add_library(Hoist::hoist ALIAS hoist)

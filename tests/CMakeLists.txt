@@ -56,6 +56,7 @@ set(HOIST_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
 add_subdirectory(support)
 add_subdirectory(api)
 add_subdirectory(library)
+add_subdirectory(direct)
 add_subdirectory(dense)
 add_subdirectory(eigen)
 add_subdirectory(tasks)

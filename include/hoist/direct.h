@@ -20,14 +20,15 @@ HOIST_API hoist_status hoist_direct_create(hoist_matrix *matrix, const char *opt
  * made again.
  *
  * A factor that fits neither device nor host memory gives HOIST_ERROR_MEMORY after the analysis,
- * with the bytes needed. A matrix that is singular by its pattern of nonzero entries gives
- * HOIST_ERROR_ZERO_PIVOT, unless it has a null space attached or `singular` allows it. One that is
- * singular by its values is factored, and hoist_direct_info says so. */
+ * with the bytes needed. A matrix whose pattern shows it to be singular, as an empty row does,
+ * gives HOIST_ERROR_ZERO_PIVOT, unless it has a null space attached or `singular` allows it. Any
+ * other singular matrix is factored, and hoist_direct_info says so. */
 HOIST_API hoist_status hoist_direct_factor(hoist_direct *direct);
 
 /* Solves A X = B, or the same with the transpose, to a backward error near the rounding unit. b and
  * x hold this rank's rows of `count` columns, whose starts are `ldb` and `ldx` entries apart. They
- * live in `memory`, and may be one array. Collective. If the call fails, x is unchanged.
+ * live in `memory`, and may be one array. Collective. If the call fails, x is unchanged, but for
+ * columns solved in an earlier turn, where the devices cannot hold all at once.
  *
  * NaN or infinity in B, or a solution beyond the type's range, gives HOIST_ERROR_NOT_FINITE. With a
  * singular matrix, a column that has no solution gives HOIST_ERROR_ZERO_PIVOT, unless a null space

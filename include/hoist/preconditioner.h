@@ -10,8 +10,9 @@ typedef struct hoist_preconditioner hoist_preconditioner;
  * later changes to the matrix do not affect it. It is a fixed linear operator, and Hermitian when
  * the matrix is Hermitian and definite. Takes the options of scope HOIST_SCOPE_PRECONDITIONER.
  * Collective. A method that needs a diagonal entry that is zero gives HOIST_ERROR_ZERO_PIVOT and
- * names the row; `preconditioner=auto` picks one that does not. On failure *preconditioner is
- * NULL. */
+ * names the row; `preconditioner=auto` picks one that does not. A solve with the same matrix that
+ * is getting nowhere may replace what `auto` picked by a factorization. On failure *preconditioner
+ * is NULL. */
 HOIST_API hoist_status hoist_preconditioner_create(hoist_matrix *matrix, const char *options,
                                                    hoist_preconditioner **preconditioner);
 

@@ -17,7 +17,8 @@
     X(ILU, ilu, "ilu") \
     X(AMG, amg, "amg") \
     X(INVERSE, inverse, "inverse") \
-    X(NATURAL_ILU, natural_ilu, "natural-ilu")
+    X(NATURAL_ILU, natural_ilu, "natural-ilu") \
+    X(DIRECT, direct, "direct")
 
 #define PRECONDITIONER_WORD(CHOICE, name, word) "|" word
 

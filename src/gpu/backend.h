@@ -104,6 +104,7 @@ struct gpu_eigen_kernels;
 struct gpu_batch_kernels;
 struct gpu_blas;
 struct gpu_panel_factorization;
+struct factorizer;
 
 struct gpu_backend {
     const char *name;
@@ -118,6 +119,7 @@ struct gpu_backend {
     const struct gpu_batch_kernels *batch[SCALAR_TYPES];
     const struct gpu_blas *blas;
     const struct gpu_panel_factorization *panel_factorization;
+    const struct factorizer *factorizer; /* of sparse matrices; NULL on the host */
 };
 
 extern const struct gpu_backend gpu_host_backend;

@@ -21,6 +21,20 @@ struct sparse_tuning {
     int64_t lanczos_steps;    /* the most at one shift */
 };
 
+/* The costs are a model of the card and its host, in seconds. It decides from counts when a
+ * factorization is the quicker way, and nothing is ever timed. */
+struct direct_tuning {
+    int64_t spread_rows; /* with fewer rows than this for each owner, the first factors alone */
+
+    double level_cost;           /* of an iteration, for each level of its preconditioner, */
+    double entry_cost, row_cost; /* for each pass over an entry, and for each row */
+    double host_entry_cost;      /* of a preconditioner that runs on the host's core */
+    double start_cost;           /* of loading the library, */
+    double analysis_entry_cost, analysis_row_cost; /* and of the analysis */
+    double flop_cost, hybrid_flop_cost,
+        host_flop_cost; /* on the device, through it, and by MUMPS */
+};
+
 /* Arrays have an entry for each hoist_type. */
 struct dense_tuning {
     /* A real triangular solve is split recursively down to triangles of order `triangle_leaf`, if
@@ -58,6 +72,7 @@ struct gpu_tuning {
     int64_t parallel_items; /* this many items of a kernel keep a device busy */
     struct batch_tuning batch;
     struct sparse_tuning sparse;
+    struct direct_tuning direct;
     struct dense_tuning dense;
     struct eigen_tuning eigen;
 };

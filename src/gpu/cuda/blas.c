@@ -6,6 +6,7 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,16 +57,22 @@ static const cudaDataType data_types[SCALAR_TYPES] = {CUDA_R_32F, CUDA_R_64F, CU
                                                       CUDA_C_64F};
 static const cublasOperation_t operations[] = {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C};
 
-/* The loader's own search comes first, then the toolkit that Hoist was built with. */
-static void *open_library(const char *name, int version)
+void *cuda_open_library(const char *name, int version, const char *folder)
 {
+    const char *const folders[] = {"", folder, HOIST_CUDA_LIBRARIES};
     void *library = NULL;
-    for (int i = 0; i < 2 && !library; i++) {
-        char path[sizeof HOIST_CUDA_LIBRARIES + 64];
-        snprintf(path, sizeof path, "%slib%s.so.%d", i ? HOIST_CUDA_LIBRARIES "/" : "", name,
+    for (int i = 0; i < 3 && !library; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s%slib%s.so.%d", folders[i], *folders[i] ? "/" : "", name,
                  version);
         library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     }
+    return library;
+}
+
+static void *open_library(const char *name, int version)
+{
+    void *library = cuda_open_library(name, version, "");
     if (!library)
         fault_set(&loading, HOIST_ERROR_DEVICE,
                   "dense routines need the CUDA Toolkit's libraries: %s", dlerror());

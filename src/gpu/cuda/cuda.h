@@ -56,12 +56,17 @@ extern const struct gpu_eigen_kernels cuda_eigen_f32, cuda_eigen_f64, cuda_eigen
 extern const struct gpu_batch_kernels cuda_batch_f32, cuda_batch_f64, cuda_batch_c32,
     cuda_batch_c64;
 extern const struct gpu_blas cuda_blas;
+extern const struct factorizer cudss_factorizer;
 extern const struct gpu_tuning cuda_tuning;
 extern const struct gpu_panel_factorization cuda_panel_factorization;
 
 /* The solve of struct gpu_blas, for a real triangle up to SMALL_TRIANGLE. */
 void cuda_substitute(struct gpu_queue *queue, hoist_type type, bool from_right,
                      struct triangle triangle, struct block a, struct block b);
+
+/* Opens libNAME.so.VERSION from the loader's path, then from `folder` unless that is empty, then
+ * from the toolkit that Hoist was built with. If it returns NULL, dlerror says why. */
+void *cuda_open_library(const char *name, int version, const char *folder);
 
 void cuda_close_libraries(struct gpu_queue *queue);
 

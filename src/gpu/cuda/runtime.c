@@ -324,4 +324,5 @@ const struct gpu_backend gpu_cuda_backend = {
     .eigen = {&cuda_eigen_f32, &cuda_eigen_f64, &cuda_eigen_c32, &cuda_eigen_c64},
     .batch = {&cuda_batch_f32, &cuda_batch_f64, &cuda_batch_c32, &cuda_batch_c64},
     .blas = &cuda_blas,
-    .panel_factorization = &cuda_panel_factorization};
+    .panel_factorization = &cuda_panel_factorization,
+    .factorizer = &cudss_factorizer};

@@ -52,6 +52,7 @@ union routine_address {
 };
 
 static union routine_address routines[SCALAR_TYPES][ROUTINES];
+static void *library;
 static atomic_bool loaded;
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 
@@ -105,7 +106,7 @@ static bool load(struct fault *fault)
      * not. */
     static const char *const names[ROUTINES] = {"gemm",  "trsm",  "getrf2", "laswp",
                                                 "potrf", "geqrf", "syevd"};
-    void *library = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
+    library = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
     bool found = library != NULL;
     for (int i = 0; found && i < SCALAR_TYPES * ROUTINES; i++) {
         char name[16];
@@ -117,18 +118,24 @@ static bool load(struct fault *fault)
     if (found)
         map_buffers();
     else
-        fault_set(fault, HOIST_ERROR_UNSUPPORTED, "dense routines on the host need OpenBLAS: %s",
-                  dlerror());
+        fault_set(fault, HOIST_ERROR_UNSUPPORTED,
+                  "factorizations and dense routines on the host need OpenBLAS: %s", dlerror());
     return found;
+}
+
+void *host_open_blas(struct fault *fault)
+{
+    if (loaded)
+        return library;
+    pthread_mutex_lock(&loading);
+    loaded = loaded || (has_room(fault) && load(fault));
+    pthread_mutex_unlock(&loading);
+    return loaded ? library : NULL;
 }
 
 static void prepare(struct gpu_queue *queue)
 {
-    if (loaded)
-        return;
-    pthread_mutex_lock(&loading);
-    loaded = loaded || (has_room(queue->fault) && load(queue->fault));
-    pthread_mutex_unlock(&loading);
+    host_open_blas(queue->fault);
 }
 
 /* A block as a 32-bit BLAS sees it. */

@@ -49,6 +49,9 @@ void host_release(void *memory, bool checking);
 /* What `ulimit -v` and `ulimit -d` leave to the process; INT64_MAX if there is no limit. */
 int64_t host_mappable_bytes(void);
 
+/* OpenBLAS's handle from dlopen, or NULL with the fault set. */
+void *host_open_blas(struct fault *fault);
+
 /* As in struct gpu_runtime. */
 int64_t host_free_bytes(struct gpu_queue *queue);
 bool host_pin(struct gpu_queue *queue, void *memory, int64_t bytes);

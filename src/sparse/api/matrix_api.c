@@ -20,6 +20,7 @@ hoist_status hoist_matrix_destroy(hoist_matrix *matrix)
         return HOIST_OK;
     for (int i = 0; i <= HOIST_NEAR_NULL_SPACE; i++)
         subspace_release(matrix->spaces[i]);
+    analysis_release(matrix->analysis);
     sparse_release(matrix->transpose);
     sparse_release(matrix->values.matrix);
     sparse_release(matrix->pattern.sorted);
@@ -84,8 +85,11 @@ hoist_status hoist_matrix_create(hoist_context *context, hoist_type type, const 
     hoist_matrix *made =
         begin_matrix(context, type, faulted(&context->fault) ? 0 : csr->rows, matrix);
     if (!faulted(&context->fault) &&
-        import_pattern(&made->pattern, &made->layout, &made->scope, csr))
+        import_pattern(&made->pattern, &made->layout, &made->scope, csr)) {
+        if (context->owners)
+            made->analysis = analysis_create(made->pattern.sorted, &context->team.cores);
         take_values(made, csr);
+    }
     return end_matrix(call, made, matrix);
 }
 

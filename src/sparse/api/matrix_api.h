@@ -3,6 +3,7 @@
 #define HOIST_SPARSE_API_MATRIX_API_H
 
 #include "sparse/api/caller.h"
+#include "sparse/direct/direct.h"
 #include "sparse/matrix/import.h"
 #include "sparse/matrix/properties.h"
 #include "sparse/matrix/subspace.h"
@@ -26,6 +27,8 @@ struct hoist_matrix {
     struct values values;
     struct sparse_matrix *transpose;                    /* made when first needed */
     struct subspace *spaces[HOIST_NEAR_NULL_SPACE + 1]; /* NULL where there is none */
+    struct direct_analysis *analysis;                   /* NULL for a callback */
+    bool needs_direct;                                  /* iterating has failed on this pattern */
 };
 
 hoist_matrix *matrix_retain(hoist_matrix *matrix);

@@ -15,6 +15,24 @@ hoist_preconditioner *preconditioner_retain(hoist_preconditioner *preconditioner
     return preconditioner;
 }
 
+/* All but the direct solver, whose analysis the next values can use. */
+static void release_built(hoist_preconditioner *p)
+{
+    operator_release(p->built[HOIST_NO_TRANSPOSE]);
+    operator_release(p->built[HOIST_TRANSPOSE]);
+    subspace_release(p->near_null_space);
+    sparse_release(p->input.matrix);
+    p->built[HOIST_NO_TRANSPOSE] = p->built[HOIST_TRANSPOSE] = NULL;
+    p->near_null_space = NULL;
+    p->input = (struct precond_input){0};
+}
+
+static void set_direct(hoist_preconditioner *p, struct direct *direct)
+{
+    direct_destroy(p->direct);
+    p->direct = p->input.direct = direct;
+}
+
 hoist_status hoist_preconditioner_destroy(hoist_preconditioner *preconditioner)
 {
     if (preconditioner)
@@ -22,10 +40,8 @@ hoist_status hoist_preconditioner_destroy(hoist_preconditioner *preconditioner)
     if (!preconditioner || --preconditioner->references > 0)
         return HOIST_OK;
     hoist_matrix *matrix = preconditioner->matrix;
-    operator_release(preconditioner->built[HOIST_NO_TRANSPOSE]);
-    operator_release(preconditioner->built[HOIST_TRANSPOSE]);
-    subspace_release(preconditioner->near_null_space);
-    sparse_release(preconditioner->input.matrix);
+    release_built(preconditioner);
+    set_direct(preconditioner, NULL);
     scope_close(&preconditioner->scope);
     context_free_object(matrix->layout.context, preconditioner);
     return hoist_matrix_destroy(matrix);
@@ -59,20 +75,30 @@ static struct subspace *find_near_null_space(const hoist_matrix *matrix)
     return null && matrix->block_size > 1 && null->count > matrix->block_size ? null : NULL;
 }
 
-static void build_on_owners(hoist_preconditioner *p, const struct options *options)
+static void build_on_owners(hoist_preconditioner *p)
 {
-    const hoist_matrix *matrix = p->matrix;
+    hoist_matrix *matrix = p->matrix;
+    const struct options *options = &p->options;
     const struct values *values = &matrix->values;
     struct owners *owners = matrix->layout.context->owners;
     struct precond_report report = {.info = &p->info};
     p->chosen = options->preconditioner == PRECONDITIONER_AUTO;
-    p->options = *options;
+    if (!p->direct && policy_starts_direct(options, matrix->needs_direct))
+        p->direct = direct_create(matrix->analysis, options);
     p->near_null_space = subspace_retain(find_near_null_space(matrix));
-    p->input = (struct precond_input){
-        sparse_retain(values->matrix), values->matrix,     values->properties,
-        values->scaling.spread,        matrix->block_size, p->near_null_space};
+    p->input = (struct precond_input){sparse_retain(values->matrix),
+                                      values->matrix,
+                                      values->properties,
+                                      values->scaling.spread,
+                                      matrix->block_size,
+                                      p->near_null_space,
+                                      p->direct};
     p->built[HOIST_NO_TRANSPOSE] =
         policy_create_preconditioner(&p->input, options, &p->choice, &report);
+    if (p->direct && p->choice != PRECONDITIONER_DIRECT) {
+        set_direct(p, NULL);
+        matrix->needs_direct = false;
+    }
     p->exponent = p->choice == PRECONDITIONER_NONE ? 0 : values->scaling.exponent;
     options_choice_name("preconditioner", p->choice, p->info.method, sizeof p->info.method);
     refuse_zero(p, &report);
@@ -106,19 +132,75 @@ static hoist_preconditioner *begin_preconditioner(hoist_matrix *matrix)
     return agree_or_destroy(context, p);
 }
 
-hoist_preconditioner *preconditioner_build(hoist_matrix *matrix, const struct options *options)
+bool preconditioner_rebuild(hoist_preconditioner *p)
 {
-    hoist_context *context = matrix->layout.context;
+    hoist_context *context = p->matrix->layout.context;
     const double start = clock_seconds();
-    hoist_preconditioner *p = begin_preconditioner(matrix);
-    if (!p)
-        return NULL;
+    release_built(p);
+    p->info = (hoist_preconditioner_info){.rows = {p->matrix->layout.order}};
+    p->logged = false;
     if (context->owners)
-        build_on_owners(p, options);
+        build_on_owners(p);
     p->info.levels = (int)larger(p->info.levels, 1);
     p->info.setup_seconds = clock_seconds() - start;
     context_broadcast(context, &p->info, sizeof p->info);
-    return agree_or_destroy(context, p);
+    p->broken = !context_agree(context);
+    return !p->broken;
+}
+
+hoist_preconditioner *preconditioner_build(hoist_matrix *matrix, const struct options *options)
+{
+    hoist_preconditioner *p = begin_preconditioner(matrix);
+    if (!p)
+        return NULL;
+    p->options = *options;
+    if (preconditioner_rebuild(p))
+        return p;
+    hoist_preconditioner_destroy(p);
+    return NULL;
+}
+
+hoist_status hoist_preconditioner_update(hoist_preconditioner *preconditioner)
+{
+    if (!preconditioner)
+        return report_null(__func__, "preconditioner");
+    hoist_context *context = preconditioner->matrix->layout.context;
+    const struct call call = call_enter(context, __func__);
+    if (preconditioner->solves > 0)
+        fault_set(&context->fault, HOIST_ERROR_ARGUMENT,
+                  "%s was called while a solve is using the preconditioner", __func__);
+    if (context_agree(context) && !preconditioner->callback.apply)
+        preconditioner_rebuild(preconditioner);
+    return call_leave(call);
+}
+
+void preconditioner_check(const hoist_preconditioner *preconditioner)
+{
+    if (preconditioner && preconditioner->broken)
+        fault_set_verbatim(preconditioner->scope.fault, HOIST_ERROR_ARGUMENT,
+                           "the preconditioner's last update failed");
+}
+
+void preconditioner_adopt(hoist_preconditioner *p, struct sparse_matrix *matrix,
+                          struct direct *direct, hoist_transpose op, struct linear_operator *built)
+{
+    const struct values *values = &p->matrix->values;
+    p->matrix->needs_direct = true;
+    if (p->solves > 1 || matrix != values->matrix) {
+        operator_release(built);
+        direct_destroy(direct);
+        return;
+    }
+    release_built(p);
+    set_direct(p, direct);
+    p->input = (struct precond_input){sparse_retain(matrix),  matrix,          values->properties,
+                                      values->scaling.spread, .block_size = 1, .direct = direct};
+    p->built[op] = built;
+    p->choice = PRECONDITIONER_DIRECT;
+    p->exponent = values->scaling.exponent;
+    p->info = (hoist_preconditioner_info){.setup_seconds = p->info.setup_seconds};
+    options_choice_name("preconditioner", p->choice, p->info.method, sizeof p->info.method);
+    precond_report_level(&(struct precond_report){.info = &p->info}, matrix);
 }
 
 static hoist_status deliver(struct call call, hoist_preconditioner *p,
@@ -166,17 +248,20 @@ hoist_status hoist_preconditioner_create_callback(hoist_matrix *matrix, hoist_ap
     return deliver(call, p, preconditioner);
 }
 
-static void build_transpose(hoist_preconditioner *p)
+/* Builds the orientation that is missing. */
+static void build_oriented(hoist_preconditioner *p, hoist_transpose op)
 {
     const struct precond_config config = {precond_type_named(p->choice), .options = &p->options};
     hoist_preconditioner_info levels = {0};
     struct precond_report report = {&levels, .zero_row = -1};
     struct precond_input input = p->input;
-    const bool current = input.matrix == p->matrix->values.matrix;
-    input.applied = current ? sparse_retain(matrix_oriented(p->matrix, HOIST_TRANSPOSE))
-                            : sparse_pack(sparse_transpose(input.matrix));
+    if (input.matrix == p->matrix->values.matrix)
+        input.applied = sparse_retain(matrix_oriented(p->matrix, op));
+    else
+        input.applied =
+            op ? sparse_pack(sparse_transpose(input.matrix)) : sparse_retain(input.matrix);
     if (input.applied)
-        p->built[HOIST_TRANSPOSE] = precond_create(&input, &config, &report);
+        p->built[op] = precond_create(&input, &config, &report);
     refuse_zero(p, &report);
     sparse_release(input.applied);
 }
@@ -186,8 +271,8 @@ const struct linear_operator *preconditioner_operator(hoist_preconditioner *prec
 {
     if (preconditioner->callback.apply)
         return caller_operator(caller, CALLBACK_PRECONDITIONER);
-    if (preconditioner->built[HOIST_NO_TRANSPOSE] && !preconditioner->built[caller->op])
-        build_transpose(preconditioner);
+    if (preconditioner->built[!caller->op] && !preconditioner->built[caller->op])
+        build_oriented(preconditioner, caller->op);
     return preconditioner->built[caller->op];
 }
 
@@ -200,6 +285,7 @@ hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner, ho
     hoist_context *context = layout->context;
     const struct call call = call_enter(context, __func__);
     check_transpose(&context->fault, op);
+    preconditioner_check(preconditioner);
     layout_check_vector(layout, "x", x, memory);
     layout_check_vector(layout, "y", y, memory);
     if (context_agree_on(context, (struct consensus){HASH_OF(op), "op"})) {

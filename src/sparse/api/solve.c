@@ -77,7 +77,7 @@ static hoist_reason call_monitor(void *self, const struct krylov *krylov, int64_
     return reason;
 }
 
-static void describe_outcome(const struct solve *solve, const struct solve_policy *policy,
+static void describe_outcome(const struct solve *solve, enum preconditioner_choice replaced_by,
                              const struct krylov_outcome *outcome, hoist_result *result)
 {
     const hoist_preconditioner_info *info = &solve->preconditioner->info;
@@ -87,10 +87,10 @@ static void describe_outcome(const struct solve *solve, const struct solve_polic
     result->rhs_norm = outcome->rhs_norm;
     result->inconsistency = outcome->inconsistency;
     options_choice_name("krylov", outcome->method, result->krylov, sizeof result->krylov);
-    result->levels = policy->replaced_by ? 1 : info->levels;
+    result->levels = replaced_by ? 1 : info->levels;
     memcpy(result->preconditioner, info->method, sizeof result->preconditioner);
-    if (policy->replaced_by)
-        options_choice_name("preconditioner", policy->replaced_by, result->preconditioner,
+    if (replaced_by)
+        options_choice_name("preconditioner", replaced_by, result->preconditioner,
                             sizeof result->preconditioner);
 }
 
@@ -114,10 +114,11 @@ static void solve_scaled(struct solve *solve, struct krylov_solver *solver,
     if (guessed)
         vector_rescale(space, x, x, -solve->x_exponent);
 
-    struct solve_policy policy;
-    policy_begin(&policy, facts, solver);
-    struct krylov_outcome outcome = krylov_solve(solver, b, x, guessed);
-    policy_end(&policy);
+    const struct solve_outcome solved = policy_solve(facts, *solver, b, x, guessed);
+    struct krylov_outcome outcome = solved.krylov;
+    if (solved.direct)
+        preconditioner_adopt(solve->preconditioner, facts->untransposed, solved.direct,
+                             solve->caller.op, solved.direct_operator);
 
     outcome.rhs_norm = ldexp(outcome.rhs_norm, exponent);
     vector_rescale(space, x, x, solve->x_exponent);
@@ -125,7 +126,7 @@ static void solve_scaled(struct solve *solve, struct krylov_solver *solver,
         outcome.reason = HOIST_DIVERGED_NOT_FINITE;
     if (outcome.reason == HOIST_DIVERGED_NOT_FINITE)
         vector_fill(space, x, NAN, 0);
-    describe_outcome(solve, &policy, &outcome, result);
+    describe_outcome(solve, solved.replaced_by, &outcome, result);
 }
 
 static void solve_on_owners(struct solve *solve, void *b, void *x, hoist_result *result)
@@ -153,7 +154,11 @@ static void solve_on_owners(struct solve *solve, void *b, void *x, hoist_result 
                                 .preconditioner_sign = p->input.properties.sign,
                                 .variable =
                                     system->preconditioner && system->preconditioner->variable,
-                                .may_replace = p->chosen};
+                                .may_replace = p->chosen,
+                                .untransposed = sparse_retain(values->matrix),
+                                .levels = p->info.levels};
+    if (p->matrix == solve->matrix && !(p->direct && system->approximates_inverse))
+        facts.analysis = solve->matrix->analysis;
     struct subspace *spaces[2];
     if (a && krylov_uses_default_test(norm, solver.monitor))
         system->row_scales = row_weights(a, &scope, WEIGHT_L1_PLAIN);
@@ -165,6 +170,7 @@ static void solve_on_owners(struct solve *solve, void *b, void *x, hoist_result 
     subspace_release(spaces[0]);
     subspace_release(spaces[1]);
     sparse_release(a);
+    sparse_release(facts.untransposed);
     scope_close(&scope);
 }
 

@@ -6,6 +6,8 @@
 #include "sparse/api/solve.h"
 #include "sparse/solver/policy.h"
 
+#include <string.h>
+
 static hoist_context *context_of(const hoist_solver *solver)
 {
     return solver->matrix->layout.context;
@@ -124,21 +126,37 @@ hoist_status hoist_solver_set_monitor(hoist_solver *solver, hoist_monitor_functi
     return call_leave(call);
 }
 
-/* Returns the preconditioner to use, rebuilding the solver's own if it is out of date. */
+/* Returns the preconditioner to use. The solver's own is brought up to date, in place unless the
+ * caller has a handle to it. */
 static hoist_preconditioner *current_preconditioner(hoist_solver *solver, double *seconds)
 {
-    const uint64_t hash =
-        HASH_OF(solver->matrix->version, solver->options.krylov == KRYLOV_MINRES,
-                (int64_t)options_hash(&solver->options, HOIST_SCOPE_PRECONDITIONER));
-    if (solver->given || hash != solver->own_hash) {
+    const struct options *options = &solver->options;
+    const uint64_t hash = HASH_OF(options->krylov == KRYLOV_MINRES, options->fallback,
+                                  (int64_t)options_hash(options, HOIST_SCOPE_PRECONDITIONER));
+    const bool stale = solver->own && solver->own_version != solver->matrix->version;
+    if (solver->given || hash != solver->own_hash ||
+        (stale && (solver->own->references > 1 || solver->own->solves > 0))) {
         hoist_preconditioner_destroy(solver->own);
         solver->own = NULL;
     }
     if (solver->given)
         return solver->given;
-    if (!solver->own && (solver->own = preconditioner_build(solver->matrix, &solver->options)))
-        *seconds = solver->own->info.setup_seconds;
+    if (solver->own && !stale)
+        return solver->own;
+    if (solver->own) {
+        solver->own->options = *options;
+        if (!preconditioner_rebuild(solver->own)) {
+            hoist_preconditioner_destroy(solver->own);
+            solver->own = NULL;
+        }
+    } else {
+        solver->own = preconditioner_build(solver->matrix, options);
+    }
+    if (!solver->own)
+        return NULL;
+    *seconds = solver->own->info.setup_seconds;
     solver->own_hash = hash;
+    solver->own_version = solver->matrix->version;
     return solver->own;
 }
 
@@ -177,10 +195,14 @@ static void run_solve(hoist_solver *solver, hoist_transpose op, hoist_memory mem
                                      .callbacks = {solver->matrix->callback, p->callback},
                                      .monitor = solver->monitor}};
     solver->active = &solve;
+    p->solves++;
     solve_run(&solve, memory, b, x, result);
+    p->solves--;
     solver->active = NULL;
     result->solve_seconds = clock_seconds() - start - result->setup_seconds;
     context_broadcast(context, result, sizeof *result);
+    if (strcmp(result->preconditioner, "direct") == 0)
+        context_broadcast(context, &p->info, sizeof p->info);
 }
 
 hoist_status hoist_solve(hoist_solver *solver, hoist_transpose op, hoist_memory memory,
@@ -195,6 +217,7 @@ hoist_status hoist_solve(hoist_solver *solver, hoist_transpose op, hoist_memory 
     layout_check_vector(&solver->matrix->layout, "x", x, memory);
     check_struct(fault, "result", result, sizeof *result);
     policy_check_options(&solver->options, fault);
+    preconditioner_check(solver->given);
 
     hoist_result outcome = {0};
     if (context_agree_on(call.context, (struct consensus){HASH_OF(op), "op"}))

@@ -9,7 +9,8 @@ struct hoist_solver {
     struct options options;
     struct monitor monitor;
     hoist_preconditioner *given, *own;
-    uint64_t own_hash; /* of the matrix version and options that `own` was built for */
+    uint64_t own_hash;   /* of the options that `own` was built for */
+    int64_t own_version; /* of the matrix, likewise */
     struct solve *active;
 };
 

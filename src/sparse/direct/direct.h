@@ -35,6 +35,22 @@ void direct_destroy(struct direct *direct);
 bool direct_factor(struct direct *direct, struct sparse_matrix *matrix,
                    const struct matrix_properties *properties, enum singular_choice singular);
 
+/* Whether it has a factor of this very matrix. */
+bool direct_holds(const struct direct *direct, const struct sparse_matrix *matrix);
+
+/* What a factorization would take. */
+struct direct_forecast {
+    double flops;
+    bool on_device;      /* the back end's library would do it, not the host */
+    bool in_host_memory; /* the factor would lie there */
+    bool fits;
+};
+
+/* Orders the matrix, and drops any factor. Returns false after a fault. */
+bool direct_forecast(struct direct *direct, struct sparse_matrix *matrix,
+                     const struct matrix_properties *properties, struct direct_forecast *forecast);
+
+/* From the best to the worst. */
 enum direct_outcome {
     DIRECT_SOLVED,
     DIRECT_INCONSISTENT, /* the matrix is singular, and a column has no solution; x is bounded */
@@ -50,7 +66,9 @@ struct inertia {
     int64_t negative, zero, positive;
 };
 
-/* Of a Hermitian matrix. It may factor again, if the factor is too inexact to tell. */
+/* Of a Hermitian matrix. It may factor again, if the factor is too inexact to tell. With
+ * SINGULAR_INVERT an eigenvalue that is zero to working precision counts by the sign that rounding
+ * gave it. */
 bool direct_inertia(struct direct *direct, struct inertia *inertia);
 
 enum singularity {

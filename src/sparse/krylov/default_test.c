@@ -58,9 +58,10 @@ static double preconditioned_rhs(struct test *t)
 static double estimate_allowance(const struct test *t)
 {
     const struct krylov *k = t->k;
-    if (k->iteration == 0)
+    const int64_t iterations = k->iteration - k->parameters.first_iteration;
+    if (iterations <= 0)
         return 1;
-    const double rho = pow(fmin(t->residual.scaled / t->first_scaled, 1), 1 / (double)k->iteration);
+    const double rho = pow(fmin(t->residual.scaled / t->first_scaled, 1), 1 / (double)iterations);
     return fmin(fmax(5 * pow((1 - rho) / (1 + rho), 2), 1. / 16), 2);
 }
 
@@ -360,7 +361,8 @@ static bool replace_inflated_solution(struct test *t)
     loose.scaled_tolerance = fmax(10 * scaled, margin * rounding_floor(k));
     loose.tolerance = loose.scaled_tolerance * k->rhs_norm / t->scaled_rhs;
     again.x = scope_zeros(&scope, k->space->n, scalar_bytes(k->space->type));
-    again.iteration = 0;
+    again.iteration = again.parameters.first_iteration = 0;
+    again.policy.abandons = NULL;
     again.monitor = (struct krylov_monitor){0};
     again.rate = (struct convergence_rate){.best = INFINITY, .earlier = INFINITY};
     loose.residual = residual_compute(&again, true);

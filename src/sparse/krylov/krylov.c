@@ -81,7 +81,8 @@ static bool count_iteration(void *driver, double norm)
     k->norm = norm;
     if (!s->step(s->test))
         return false;
-    if (exceeds_patience(k, norm))
+    if (exceeds_patience(k, norm) ||
+        (k->policy.abandons && k->policy.abandons(k->policy.self, k->iteration, log(k->rate.best))))
         k->reason = HOIST_DIVERGED_STAGNATION;
     return k->reason == HOIST_ITERATING;
 }
@@ -146,11 +147,17 @@ struct krylov_outcome krylov_solve(const struct krylov_solver *solver, const voi
 {
     const struct vector_space *space = &solver->system.matrix->range;
     struct scope scope = scope_open(&space->owners->gpu);
-    struct krylov k = {solver->system,  solver->parameters,
-                       solver->monitor, solver->policy,
-                       space,           .b = b,
-                       .x = x,          .r = vector_new(space, &scope),
-                       .reported = -1,  .rate = {.best = INFINITY, .earlier = INFINITY}};
+    struct krylov k = {solver->system,
+                       solver->parameters,
+                       solver->monitor,
+                       solver->policy,
+                       space,
+                       .b = b,
+                       .x = x,
+                       .r = vector_new(space, &scope),
+                       .rate = {.best = INFINITY, .earlier = INFINITY}};
+    k.iteration = k.parameters.first_iteration;
+    k.reported = k.iteration > 0 ? k.iteration : -1;
     if (!guessed)
         vector_zero(space, x);
     k.rhs_norm = vector_norm(space, b);

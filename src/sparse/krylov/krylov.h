@@ -35,6 +35,7 @@ struct krylov_parameters {
     enum norm_choice norm;
     int64_t restart, max_iterations, patience;
     double rtol, atol, dtol;
+    int64_t first_iteration; /* those of an earlier attempt, of which the monitor has heard */
 };
 
 /* A solve in progress. */
@@ -65,6 +66,9 @@ struct krylov_policy {
      * logarithm of the last cycle's gain in an iteration. Collective. NULL if nothing may change.
      */
     bool (*revise)(void *self, enum setback setback, double rate, struct krylov_strategy *strategy);
+    /* Hears of each iteration, with the logarithm of the factor that is still to be gained. If it
+     * returns true, the solve ends as stagnant. Collective. May be NULL. */
+    bool (*abandons)(void *self, int64_t iteration, double gap);
     void *self;
 };
 

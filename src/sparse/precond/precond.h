@@ -26,6 +26,9 @@ struct precond_input {
     int spread; /* the largest row is about 2^spread times the smallest */
     int block_size;
     const struct subspace *near_null_space; /* may be NULL */
+    /* A direct solver for the matrix's pattern, which outlasts the operator. Both orientations
+     * share its factor. If it is NULL, a factorization makes one of its own. */
+    struct direct *direct;
 };
 
 struct precond_report {

@@ -18,11 +18,7 @@ struct nested_solver {
 static void apply(const struct linear_operator *self, const void *x, void *y)
 {
     const struct nested_solver *nested = (const struct nested_solver *)self;
-    struct krylov_solver solver = {.system = nested->system};
-    struct solve_policy policy;
-    policy_begin(&policy, &nested->facts, &solver);
-    krylov_solve(&solver, x, y, false);
-    policy_end(&policy);
+    policy_solve(&nested->facts, (struct krylov_solver){.system = nested->system}, x, y, false);
 }
 
 static void release(struct linear_operator *self)

@@ -4,10 +4,26 @@
  * A Hermitian matrix then goes to MINRES with a positive scaling, which is sure to converge. For
  * others the restart length doubles twice. Then ILU in natural order is tried, which is what a
  * CPU's default solver would use. If that is slow too, the faster of the two goes on, with ever
- * longer restarts. */
+ * longer restarts.
+ *
+ * At any point fallback.c may find a factorization the quicker way, and it follows a failure too.
+ * The solve then starts again from zero, with the factor as its preconditioner. */
 #include "sparse/solver/policy.h"
 
+#include <math.h>
+
 enum { DOUBLINGS_BEFORE_ILU = 2, LONGEST_RESTART = 500 };
+
+/* The policy's state during one solve. */
+struct solve_policy {
+    struct solve_facts facts;
+    enum preconditioner_choice replaced_by; /* in use in place of the first; auto if none is */
+    bool tried_replacement;
+    struct linear_operator *replacement;
+    struct krylov_strategy first; /* at the time of the replacement, */
+    double first_rate;            /* and the logarithm of its gain in an iteration */
+    struct fallback *fallback;
+};
 
 const struct precond_type *precond_type_named(enum preconditioner_choice choice)
 {
@@ -24,6 +40,8 @@ static enum preconditioner_choice choose_preconditioner(const struct precond_inp
     const struct matrix_properties *properties = &input->properties;
     if (!input->matrix)
         return PRECONDITIONER_NONE;
+    if (input->direct)
+        return PRECONDITIONER_DIRECT;
     const bool is_complex = scalar_is_complex(input->matrix->op.range.type);
     /* MINRES needs a definite preconditioner for an indefinite matrix. */
     if (options->krylov == KRYLOV_MINRES && properties->sign == 0)
@@ -52,6 +70,18 @@ static struct linear_operator *create_named(const struct precond_input *input,
     return precond_create(input, &config, report);
 }
 
+static bool allows_fallback(const struct options *options)
+{
+    return options->fallback == FALLBACK_AUTO && options->krylov == KRYLOV_AUTO &&
+           options->norm != NORM_NATURAL && options->norm != NORM_NONE;
+}
+
+bool policy_starts_direct(const struct options *options, bool needed)
+{
+    return options->preconditioner == PRECONDITIONER_DIRECT ||
+           (options->preconditioner == PRECONDITIONER_AUTO && needed && allows_fallback(options));
+}
+
 struct linear_operator *policy_create_preconditioner(const struct precond_input *input,
                                                      const struct options *options,
                                                      enum preconditioner_choice *choice,
@@ -61,11 +91,16 @@ struct linear_operator *policy_create_preconditioner(const struct precond_input 
     *choice = chooses ? choose_preconditioner(input, options, true)
                       : (enum preconditioner_choice)options->preconditioner;
     struct linear_operator *op = create_named(input, options, *choice, report);
-    if (op || !chooses || !input->matrix ||
-        owners_reduce(input->matrix->op.range.owners, report->zero_row, MPI_MAX) < 0)
+    if (op || !chooses || !input->matrix)
         return op;
-    *choice = choose_preconditioner(input, options, false);
-    return create_named(input, options, *choice, report);
+    struct owners *owners = input->matrix->op.range.owners;
+    if (input->direct ? !fallback_forgive(owners)
+                      : owners_reduce(owners, report->zero_row, MPI_MAX) < 0)
+        return NULL;
+    struct precond_input second = *input;
+    second.direct = NULL;
+    *choice = choose_preconditioner(&second, options, false);
+    return create_named(&second, options, *choice, report);
 }
 
 static enum krylov_choice choose_method(const struct solve_facts *facts)
@@ -109,6 +144,8 @@ static bool replace_preconditioner(struct solve_policy *policy, double rate,
                                         .block_size = 1};
     hoist_preconditioner_info levels = {0};
     struct precond_report report = {.info = &levels};
+    if (!hermitian && fallback_beats_host(policy->fallback))
+        return false;
     policy->tried_replacement = true;
     policy->first = *strategy;
     policy->first_rate = rate;
@@ -167,19 +204,30 @@ void policy_check_options(const struct options *options, struct fault *fault)
                            "norm=natural needs krylov=cg, fcg or minres");
 }
 
-void policy_begin(struct solve_policy *policy, const struct solve_facts *facts,
-                  struct krylov_solver *solver)
+static bool abandons(void *self, int64_t iteration, double gap)
+{
+    const struct solve_policy *policy = self;
+    const bool on_host = policy->replaced_by
+                             ? policy->replaced_by == PRECONDITIONER_NATURAL_ILU
+                             : policy->facts.preconditioner == &natural_ilu_preconditioner;
+    return fallback_review(policy->fallback, iteration, gap, on_host);
+}
+
+/* One Krylov solve, which counts on from `first_iteration`. */
+static struct solve_outcome iterate(const struct solve_facts *facts, struct fallback *fallback,
+                                    struct krylov_solver *solver, const void *b, void *x,
+                                    bool guessed, int64_t first_iteration)
 {
     const struct options *options = facts->options;
     const bool chooses = options->krylov == KRYLOV_AUTO;
     enum krylov_choice method = choose_method(facts);
-    *policy = (struct solve_policy){.facts = *facts};
+    struct solve_policy policy = {.facts = *facts, .fallback = fallback};
     /* b lies in rows so large that their rounding outweighs the others' part of CG's energy. */
     if (chooses && method == KRYLOV_FCG && facts->gap <= -WIDE_GAP) {
         method = KRYLOV_GMRES;
-        policy->facts.properties.hermitian = false;
+        policy.facts.properties.hermitian = false;
     }
-    solver->policy = (struct krylov_policy){chooses ? revise : NULL, policy};
+    solver->policy = (struct krylov_policy){chooses ? revise : NULL, abandons, &policy};
     solver->parameters = (struct krylov_parameters){.method = method,
                                                     .norm = (enum norm_choice)options->norm,
                                                     .restart = options->restart,
@@ -187,11 +235,81 @@ void policy_begin(struct solve_policy *policy, const struct solve_facts *facts,
                                                     .patience = options->patience,
                                                     .rtol = options->rtol,
                                                     .atol = options->atol,
-                                                    .dtol = options->dtol};
+                                                    .dtol = options->dtol,
+                                                    .first_iteration = first_iteration};
+    const struct krylov_outcome outcome = krylov_solve(solver, b, x, guessed);
+    operator_release(policy.replacement);
+    solver->policy = (struct krylov_policy){0};
+    return (struct solve_outcome){outcome, .replaced_by = policy.replaced_by};
 }
 
-void policy_end(struct solve_policy *policy)
+/* No factor solves an inconsistent system, and at the iteration limit there is no room for one. */
+static bool factor_might_help(const struct solve_facts *facts, const struct krylov_outcome *outcome,
+                              bool abandoned)
 {
-    operator_release(policy->replacement);
-    policy->replacement = NULL;
+    return outcome->reason < 0 && outcome->reason != HOIST_DIVERGED_MONITOR &&
+           outcome->iterations < facts->options->max_iterations &&
+           (abandoned || outcome->inconsistency == 0) && isfinite(outcome->rhs_norm);
+}
+
+/* Writes x only if the factorization solves the system. */
+static struct solve_outcome solve_by_factor(const struct solve_facts *facts,
+                                            struct fallback *fallback, struct krylov_solver solver,
+                                            const void *b, void *x, int64_t iterations)
+{
+    const struct vector_space *space = &facts->matrix->op.range;
+    const struct precond_input input = {facts->untransposed, facts->matrix, facts->properties,
+                                        .direct = fallback->direct};
+    struct precond_report report = {0};
+    struct solve_outcome outcome = {.krylov.iterations = iterations};
+    struct linear_operator *op =
+        create_named(&input, facts->options, PRECONDITIONER_DIRECT, &report);
+    if (!op) {
+        fallback_forgive(space->owners);
+        return outcome;
+    }
+    struct scope scratch = scope_open(&space->owners->gpu);
+    void *y = vector_new(space, &scratch);
+    const struct solve_facts exact = {facts->options, facts->matrix, facts->properties,
+                                      &direct_preconditioner, .variable = true};
+    solver.system.preconditioner = op;
+    solver.system.approximates_inverse = true;
+    solver.system.units.preconditioner = solver.system.units.solution / solver.system.units.rhs;
+    outcome = iterate(&exact, &(struct fallback){0}, &solver, b, y, false, iterations);
+    if (outcome.krylov.reason > 0) {
+        vector_copy(space, x, y);
+        outcome = (struct solve_outcome){outcome.krylov, PRECONDITIONER_DIRECT, fallback->direct,
+                                         operator_retain(op)};
+        fallback->direct = NULL;
+    }
+    operator_release(op);
+    scope_close(&scratch);
+    return outcome;
+}
+
+struct solve_outcome policy_solve(const struct solve_facts *facts, struct krylov_solver solver,
+                                  const void *b, void *x, bool guessed)
+{
+    struct fallback fallback = {0};
+    if (facts->analysis && facts->may_replace && allows_fallback(facts->options) &&
+        !solver.monitor.decides)
+        fallback = (struct fallback){facts->analysis, facts->untransposed, &facts->properties,
+                                     facts->options, .levels = facts->levels};
+    struct solve_outcome outcome = iterate(facts, &fallback, &solver, b, x, guessed, 0);
+    const bool abandoned = fallback.chosen;
+    if (fallback.analysis && owners_agree(solver.system.matrix->range.owners) &&
+        factor_might_help(facts, &outcome.krylov, abandoned) && fallback_after_failure(&fallback)) {
+        const struct solve_outcome second =
+            solve_by_factor(facts, &fallback, solver, b, x, outcome.krylov.iterations);
+        fallback_give_up(&fallback);
+        outcome.krylov.iterations = second.krylov.iterations;
+        if (second.direct)
+            outcome = second;
+        else if (second.krylov.reason == HOIST_DIVERGED_MONITOR)
+            outcome.krylov.reason = HOIST_DIVERGED_MONITOR;
+        else if (abandoned)
+            outcome = iterate(facts, &fallback, &solver, b, x, true, second.krylov.iterations);
+    }
+    fallback_give_up(&fallback);
+    return outcome;
 }

@@ -5,9 +5,14 @@
 
 #include "sparse/krylov/krylov.h"
 #include "sparse/precond/precond.h"
+#include "sparse/solver/fallback.h"
 
 /* The type that a value of the option `preconditioner` names; NULL for auto. */
 const struct precond_type *precond_type_named(enum preconditioner_choice choice);
+
+/* Whether the first preconditioner is to be a factorization, for which the caller then supplies a
+ * direct solver. `needed` says that iterating has failed on the pattern before. */
+bool policy_starts_direct(const struct options *options, bool needed);
 
 /* Builds the preconditioner that the options name or, for auto, the one that suits the matrix, and
  * says in *choice which that was. The result is as precond_create's, but `none` gives NULL. Without
@@ -30,24 +35,26 @@ struct solve_facts {
     bool variable;                             /* it is not one fixed linear map */
     bool may_replace;                          /* the policy chose it */
     int gap;                                   /* the binary exponent of D^-1 b, less that of b */
+    /* For a fallback on a factorization; the first is NULL if there is to be none. */
+    struct direct_analysis *analysis;
+    struct sparse_matrix *untransposed;
+    int levels; /* of the preconditioner */
 };
 
-/* The policy's state during one solve. */
-struct solve_policy {
-    struct solve_facts facts;
-    enum preconditioner_choice replaced_by; /* in use in place of the first; auto if none is */
-    bool tried_replacement;
-    struct linear_operator *replacement;
-    struct krylov_strategy first; /* at the time of the replacement, */
-    double first_rate;            /* and the logarithm of its gain in an iteration */
+struct solve_outcome {
+    struct krylov_outcome krylov;
+    enum preconditioner_choice replaced_by; /* ran last, in place of the first; auto if none did */
+    /* If that is a factorization, it is the caller's to keep, with its operator for this solve's
+     * orientation. */
+    struct direct *direct;
+    struct linear_operator *direct_operator;
 };
 
 /* Sets the fault if the options name a method and a norm that do not go together. */
 void policy_check_options(const struct options *options, struct fault *fault);
 
-/* Gives `solver` its parameters and its policy, which lasts until policy_end. */
-void policy_begin(struct solve_policy *policy, const struct solve_facts *facts,
-                  struct krylov_solver *solver);
-void policy_end(struct solve_policy *policy);
+/* As krylov_solve, with the parameters and the policy of `solver` filled in here. */
+struct solve_outcome policy_solve(const struct solve_facts *facts, struct krylov_solver solver,
+                                  const void *b, void *x, bool guessed);
 
 #endif

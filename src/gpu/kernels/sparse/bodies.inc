@@ -3,6 +3,7 @@
 #include "gpu/kernels/sparse/csr.inc"
 
 #include "gpu/kernels/sparse/amg.inc"
+#include "gpu/kernels/sparse/direct.inc"
 #include "gpu/kernels/sparse/krylov.inc"
 #include "gpu/kernels/sparse/modes.inc"
 #include "gpu/kernels/sparse/precond.inc"

@@ -3,6 +3,7 @@
 #define HOIST_GPU_KERNELS_SPARSE_TABLE_H
 
 #include "gpu/kernels/sparse/amg.h"
+#include "gpu/kernels/sparse/direct.h"
 #include "gpu/kernels/sparse/krylov.h"
 #include "gpu/kernels/sparse/modes.h"
 #include "gpu/kernels/sparse/precond.h"
@@ -18,6 +19,7 @@
     MODES_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                         \
     SPGEMM_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                        \
     PRECOND_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                       \
+    DIRECT_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                        \
     AMG_KERNELS(EACH, ROWS, SUM, CUSTOM)
 
 struct gpu_sparse_kernels {
