@@ -29,8 +29,8 @@ static void misuse_is_refused_on_all_ranks(hoist_context *context)
           HOIST_ERROR_ARGUMENT, "x");
     OK(hoist_direct_solve(direct, 0, HOIST_HOST, 0, NULL, 0, NULL, 0));
     x[f.rows] = last ? NAN : 1;
-    FAILS(hoist_direct_solve(direct, 0, HOIST_HOST, 2, x, f.rows, x, f.rows), HOIST_ERROR_NOT_FINITE,
-          "right-hand side");
+    FAILS(hoist_direct_solve(direct, 0, HOIST_HOST, 2, x, f.rows, x, f.rows),
+          HOIST_ERROR_NOT_FINITE, "right-hand side");
     AT_MOST(direct_error(&f, direct), 1e-14);
     OK(hoist_direct_destroy(direct));
     OK(hoist_matrix_destroy(callback));
@@ -71,7 +71,7 @@ static void the_factor_is_spread_over_the_owners(hoist_context *context)
 static void a_factor_beyond_the_device_lies_in_host_memory(hoist_context *job)
 {
     const bool on_host = strcmp(job->binding.backend, "host") == 0;
-    const int64_t side = on_host ? 20 : 64, limit = (on_host ? 5 : 400) * (int64_t)1000000;
+    const int64_t side = on_host ? 24 : 64, limit = (on_host ? 12 : 400) * (int64_t)1000000;
     char option[48];
     hoist_context *context;
     snprintf(option, sizeof option, "memory_limit=%lld", (long long)limit);

@@ -87,15 +87,20 @@ static void pins_go_when_the_matrix_turns_regular(hoist_context *context)
 static void empty_rows_and_columns_are_named(hoist_context *context)
 {
     enum { AT = 101 };
-    for (int i = 0; i < 3; i++) {
+    for (int trial = 0; trial < 6; trial++) {
+        const int i = trial % 3;
         struct fixture f = {context, model_grid((struct grid){6, .wall = 1}), .type = HOIST_F64};
         for (int64_t row = 0; row < f.model.n; row++)
             for (int64_t k = f.model.starts[row]; k < f.model.starts[row + 1]; k++)
-                f.model.values[k] *= !(i != 1 && row == AT) && !(i != 0 && f.model.columns[k] == AT);
-        describe("kind %d", i);
+                f.model.values[k] *=
+                    !(i != 1 && row == AT) && !(i != 0 && f.model.columns[k] == AT);
+        describe("trial %d", trial);
         fixture_open(&f);
-        hoist_direct *direct = direct_open(&f, ""), *lenient = direct_open(&f, "singular=solve");
-        const value *b = model_apply(&f.model, HOIST_NO_TRANSPOSE, random_vector(f.model.n, f.type));
+        hoist_direct *direct = direct_open(&f, ""),
+                     *lenient = direct_open(&f, trial < 3 ? "singular=solve"
+                                                          : "singular=solve direct_solver=mumps");
+        const value *b =
+            model_apply(&f.model, HOIST_NO_TRANSPOSE, random_vector(f.model.n, f.type));
         hoist_status status;
         FAILS(hoist_direct_factor(direct), HOIST_ERROR_ZERO_PIVOT,
               i == 1 ? "column 101 has no nonzero entry" : "row 101 has no nonzero entry");

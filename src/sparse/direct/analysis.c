@@ -46,22 +46,17 @@ int64_t symmetric_pattern(const struct sparse_matrix *a, const int32_t *targets,
     struct scope scratch = scope_open(gpu);
     const int64_t n = a->op.range.n, listed = n + (upper ? 1 : 2) * a->entries;
     int64_t *keys = scope_device(&scratch, listed, sizeof *keys);
-    GPU_RUN_UNTYPED(&gpu->queue, pattern_keys, a->csr, targets, keys, n, .lanes = sparse_lanes(a, 2),
+    GPU_RUN_UNTYPED(&gpu->queue, pattern_keys, a->csr, targets, keys, .n = n, .lanes = sparse_lanes(a, 2),
                     .upper = upper);
     keys = gpu_sort(&scratch, keys, listed, 0, n * n);
 
     int64_t *places = scope_device(&scratch, listed + 1, sizeof *places);
     GPU_RUN_UNTYPED(&gpu->queue, list_distinct, keys, places, .n = listed);
     const int64_t count = gpu_scan(gpu, places, listed);
-    int64_t *distinct = scope_device(&scratch, count, sizeof *distinct);
-    GPU_RUN_UNTYPED(&gpu->queue, list_distinct, keys, places, distinct, .n = listed);
-    scope_free(&scratch, keys);
-    scope_free(&scratch, places);
-
     pattern->starts = scope_device(scope, n + 1, sizeof *pattern->starts);
     pattern->columns = scope_device(scope, count, sizeof *pattern->columns);
-    GPU_RUN_UNTYPED(&gpu->queue, pattern_starts, *pattern, .keys = distinct, n + 1, n, count);
-    GPU_RUN_UNTYPED(&gpu->queue, pattern_columns, *pattern, .keys = distinct, count, n, count);
+    GPU_RUN_UNTYPED(&gpu->queue, pattern_starts, *pattern, .keys = keys, places, n + 1, n, listed);
+    GPU_RUN_UNTYPED(&gpu->queue, pattern_columns, *pattern, .keys = keys, places, listed, n, listed);
     scope_close(&scratch);
     return count;
 }

@@ -163,17 +163,17 @@ static void restore_pins(struct direct *d)
     if (!stay)
         drop_pins(d);
     for (int i = 0; i < d->pins.count; i++)
-        input_pin(d, d->pins.positions[i]);
+        input_pin(d, d->pins.rows[i]);
 }
 
 static bool add_pin(struct direct *d, void *null_vector)
 {
-    const int64_t position = d->pins.count < MOST_PINS ? choose_pin(d, null_vector) : -1;
-    if (position < 0)
+    const int64_t row = d->pins.count < MOST_PINS ? choose_pin(d, null_vector) : -1;
+    if (row < 0)
         return false;
-    d->pins.positions[d->pins.count] = position;
+    d->pins.rows[d->pins.count] = row;
     d->pins.null_vectors[d->pins.count++] = null_vector;
-    input_pin(d, position);
+    input_pin(d, row);
     return true;
 }
 
@@ -230,9 +230,10 @@ static void describe_factor(struct direct *d)
     report->in_host_memory = d->outcome.in_host_memory;
     report->owners = d->library.owners.size;
     report->nullity += d->values.counts.isolated;
-    const int64_t position = d->pins.count > 0 ? d->pins.positions[0] : d->outcome.small_row;
     if (report->nullity > 0)
-        note_singularity(d, SINGULARITY_DEPENDENT, input_row_at(d, position));
+        note_singularity(d, SINGULARITY_DEPENDENT,
+                         d->pins.count > 0 ? d->pins.rows[0]
+                                           : input_row_at(d, d->outcome.small_row));
 }
 
 static bool try_library(struct direct *d, const struct factorizer *library, struct fault *refusal)

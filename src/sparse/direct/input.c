@@ -73,7 +73,7 @@ void input_estimate_pivots(struct direct *d)
     const int64_t n = a->op.range.n;
     const bool zeros = values->properties.zero_diagonal;
     scope_free(&values->scope, values->pins);
-    values->pins = zeros ? scope_zeros(&values->scope, n, sizeof(bool)) : NULL;
+    values->pins = zeros ? scope_zeros(&values->scope, n, sizeof *values->pins) : NULL;
     struct pivots_args args = {a->csr, d->matching.targets, values->pivots, .pins = values->pins,
                                .n = n, .negligible = shift_for(d->space.type),
                                .lanes = sparse_lanes(a, 4),
@@ -88,13 +88,18 @@ void input_estimate_pivots(struct direct *d)
     scope_close(&scratch);
 }
 
-void input_pin(struct direct *d, int64_t position)
+void input_pin(struct direct *d, int64_t row)
 {
     struct whole_matrix *values = &d->values;
+    const int32_t pin = (int32_t)row + 1;
+    int32_t position = (int32_t)row;
     if (!values->pins)
-        values->pins = scope_zeros(&values->scope, whole_space(d)->n, sizeof(bool));
-    if (d->owners->rank == 0)
-        gpu_fill(d->owners->queue, ELEMENT(values->pins, position), true, sizeof(bool));
+        values->pins = scope_zeros(&values->scope, whole_space(d)->n, sizeof pin);
+    if (d->owners->rank > 0)
+        return;
+    if (d->matching.targets)
+        gpu_download(d->owners->queue, &position, &d->matching.targets[row], sizeof position);
+    gpu_upload(d->owners->queue, ELEMENT(values->pins, position), &pin, sizeof pin);
 }
 
 void input_fill(const struct direct *d)

@@ -2,6 +2,7 @@
  * and moves vectors into its scaled system and back. */
 #include "core/clock.h"
 #include "sparse/direct/state.h"
+#include <stdlib.h> //TMP
 
 enum { TRANSFER_BYTES = 16 << 20 };
 
@@ -154,6 +155,7 @@ bool library_factor(struct direct *d, struct factor_pivots pivots)
         return false;
     if (takes_part(d))
         d->outcome = library->factorizer->factor(library->factor, pivots);
+    if (getenv("DSS_TRACE")) notify("%s done %d small %lld", library->factorizer->name, d->outcome.done, (long long)d->outcome.small); //TMP
     const bool agreed = owners_agree(d->owners);
     owners_broadcast(d->owners, 0, &d->outcome, sizeof d->outcome);
     return agreed && d->outcome.done;

@@ -1,29 +1,28 @@
 /* Tests a factor F of A by the power method on G = I - F^-1 A, from a random vector.
  *
  * G propagates the error of refinement, so a good factor makes the vector vanish, usually in one
- * step. A null vector of A is a fixed point of G, so if there is one the vector turns into it. */
+ * step. A includes its pins. A null vector of A is a fixed point of G, so if there is one the vector turns into it. */
 #include "sparse/direct/state.h"
 #include <stdlib.h> //TMP
 
 enum { MOST_STEPS = 8 };
 
-/* v = Z v or, with `scales`, Z C v */
-static void mask(const struct direct *d, hoist_transpose op, void *v, bool scales)
-{
-    GPU_RUN_SPARSE(d->owners->queue, d->space.type, mask_pins, v, d->values.pins,
-                   d->matching.targets, scales ? d->values.pivots : NULL, whole_space(d)->n,
-                   .rows = op == HOIST_TRANSPOSE);
-}
-
+/* Of size one in the units of the scaled system. */
 static void fill_randomly(const struct direct *d, hoist_transpose op, void *v)
 {
-    vector_fill(whole_space(d), v, 0, 1);
-    mask(d, op, v, true);
+    const struct vector_space *space = whole_space(d);
+    struct scope scratch = scope_open(&d->owners->gpu);
+    void *scaled = vector_new(space, &scratch);
+    vector_fill(space, scaled, 0, 1);
+    GPU_RUN_SPARSE(d->owners->queue, space->type, scale_for_factor, v, scaled, d->matching.targets,
+                   d->values.pivots, space->n, space->n, .rows = op == HOIST_TRANSPOSE,
+                   .back = op == HOIST_TRANSPOSE);
+    scope_close(&scratch);
 }
 
 static bool is_at_floor(const struct residual_norms *norms, double margin)
 {
-    return fmax(norms->residual, norms->pinned) <= margin * norms->floor && norms->floor < INFINITY;
+    return norms->residual <= margin * norms->floor && norms->floor < INFINITY;
 }
 
 /* Whether refinement with a Krylov method solves a system that has a solution. */
@@ -49,15 +48,18 @@ enum verdict probe_factor(const struct direct *d, hoist_transpose op, void *v)
     struct residual_norms norms;
     fill_randomly(d, op, v);
     measure_residuals(d, op, 1, NULL, v, r, &norms);
+    /* Along an empty column |A| |v| is zero too, so there the first floor is the measure. */
+    const struct pivot_counts *counts = &d->values.counts;
+    const double least_floor = (op ? counts->empty_row_mark : counts->empty_column_mark) ? norms.floor : 0;
     for (int step = 0; step < MOST_STEPS && verdict == FACTOR_BAD && norms.floor < INFINITY;
          step++) {
-        /* v = Z (v - F^-1 A v) */
+        /* v -= F^-1 A v */
         const double before = norms.solution;
         library_apply(d, op, 1, r, r);
         vector_add(space, v, 1, r);
-        mask(d, op, v, false);
         measure_residuals(d, op, 1, NULL, v, r, &norms);
         if (getenv("DSS_TRACE")) notify("probe %d size %.2e omega %.2e pinned %.2e", step, norms.solution, norms.residual / norms.floor, norms.pinned / norms.floor); //TMP
+        norms.floor = fmax(norms.floor, least_floor * norms.solution);
         if (norms.solution <= vanished)
             verdict = FACTOR_GOOD;
         else if (norms.solution > before / 10 && is_at_floor(&norms, target_error(space->type)))

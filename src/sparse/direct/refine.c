@@ -29,7 +29,7 @@ void measure_residuals(const struct direct *d, hoist_transpose op, int64_t count
     scope_close(&scratch);
 }
 
-/* The operators of a correction: W Z A, and its approximate inverse F^-1 W^-1. */
+/* The operators of a correction: W A, and its approximate inverse F^-1 W^-1. */
 struct correction_operator {
     struct linear_operator op;
     const struct direct *d;

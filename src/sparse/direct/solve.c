@@ -100,7 +100,7 @@ static int64_t count_negative_pins(const struct direct *d)
     for (int i = 0; i < d->pins.count; i++) {
         struct pivot pivot = {0};
         if (d->owners->rank == 0)
-            gpu_download(d->owners->queue, &pivot, ELEMENT(d->values.pivots, d->pins.positions[i]),
+            gpu_download(d->owners->queue, &pivot, ELEMENT(d->values.pivots, d->pins.rows[i]),
                          sizeof pivot);
         negative += pivot.estimate.re < 0;
     }

@@ -24,7 +24,7 @@ struct whole_matrix {
     struct matrix_properties properties;
     struct pivot *pivots;
     struct pivot_counts counts;
-    bool *pins; /* NULL if the matrix is not known to need any */
+    int32_t *pins; /* NULL if the matrix is not known to need any */
 };
 
 /* A permutation of the rows, and the order that goes with it. */
@@ -40,7 +40,7 @@ struct matching {
 struct pins {
     struct scope scope;
     int count;
-    int64_t positions[MOST_PINS];
+    int64_t rows[MOST_PINS];
     void *null_vectors[MOST_PINS];
 };
 
@@ -111,8 +111,8 @@ void input_release(struct direct *d);
  * in no equation. */
 void input_estimate_pivots(struct direct *d);
 
-/* Pins a diagonal position, for the present values. */
-void input_pin(struct direct *d, int64_t position);
+/* Pins a row's diagonal position, for the present values. */
+void input_pin(struct direct *d, int64_t row);
 
 /* Writes the values of the library's input. */
 void input_fill(const struct direct *d);
@@ -150,7 +150,8 @@ struct residual_norms {
     double residual, pinned, floor, rhs, solution;
 };
 
-/* r = Z (b - op(A) x) and its norms, for up to MOST_COLUMNS columns. b may be NULL. */
+/* r = b - op(A + E) x, with E the pins, and its norms, for up to MOST_COLUMNS columns. b may be
+ * NULL. */
 void measure_residuals(const struct direct *d, hoist_transpose op, int64_t count, const void *b,
                        const void *x, void *r, struct residual_norms *norms);
 
@@ -193,7 +194,7 @@ enum verdict probe_factor(const struct direct *d, hoist_transpose op, void *v);
 /* Whether A v is zero to working precision, by a margin that suits a vector found earlier. */
 bool is_null_vector(const struct direct *d, const void *v);
 
-/* The position whose pin removes the null vector v, or -1 if none is found. */
+/* The row whose pin removes the null vector v, or -1 if none is found. */
 int64_t choose_pin(struct direct *d, const void *v);
 
 #endif

@@ -1,6 +1,9 @@
 /* Kernels of the sparse direct solver. They work on a whole square matrix A on one owner, and items
  * are rows unless stated. What is factored is F = R P A C + a diagonal, where R and C scale by
- * powers of two, and P moves row i to targets[i]. NULL targets leave the rows in place. */
+ * powers of two, and P moves row i to targets[i]. NULL targets leave the rows in place.
+ *
+ * A pin adds the sign of its estimate to a diagonal entry of F. An array of pins has for each
+ * position 0 or, if it is pinned, 1 more than its row of A; NULL means none. */
 #ifndef HOIST_GPU_KERNELS_SPARSE_DIRECT_H
 #define HOIST_GPU_KERNELS_SPARSE_DIRECT_H
 
@@ -22,17 +25,17 @@
     ROWS(fill_factor_input)                                                                        \
     EACH(scale_for_factor)                                                                         \
     ROWS(weighted_residual)                                                                        \
-    EACH(mask_pins)                                                                                \
     EACH(choose_pin)
 
 /* The key of position (i, j) is i n + j. pattern_keys writes those of the diagonal, and then for
  * each entry of P A either its own and its mirror image's or, with `upper`, the upper of the two.
- * Given `count` sorted and distinct keys, pattern_starts fills the order + 1 starts of `m`, and
- * pattern_columns, whose items are keys, its columns. */
+ * Given `count` sorted keys and their `places` among the distinct ones, pattern_starts fills the
+ * order + 1 starts of `m`, and pattern_columns, whose items are keys, its columns. */
 struct pattern_args {
     struct csr m;
     const int32_t *targets;
     int64_t *keys;
+    const int64_t *places;
     int64_t n, order, count;
     int lanes;
     bool upper;
@@ -84,7 +87,8 @@ struct pivots_args {
     struct csr m;
     const int32_t *targets;
     struct pivot *pivots;
-    bool *weak, *used, *pins;
+    bool *weak, *used;
+    int32_t *pins;
     struct pivot_counts *counts;
     int64_t n;
     double negligible;
@@ -96,12 +100,12 @@ struct pivots_args {
 #define estimate_pivots_args pivots_args
 
 /* Writes F into the zeroed values of `to`, only its upper triangle if that is all `to` has. A
- * shifted pivot gains `shift` times its estimate, and a pinned one the estimate's sign. */
+ * shifted pivot gains `shift` times its estimate. */
 struct fill_factor_input_args {
     struct csr m, to;
     const int32_t *targets;
     const struct pivot *pivots;
-    const bool *pins; /* may be NULL */
+    const int32_t *pins;
     int64_t n;
     double shift;
     int lanes;
@@ -120,21 +124,21 @@ struct scale_for_factor_args {
 };
 
 /* Maxima of doubles, kept as their bits, which order as they do. All start as zero, and a NaN
- * counts as infinity. W has the weights, and Z zeroes the pinned rows. */
+ * counts as infinity. W has the weights, and E the pins in the units of A. */
 struct residual_sizes {
-    int64_t residual; /* of |Z W r| */
-    int64_t pinned;   /* of |W r| in the pinned rows */
+    int64_t residual; /* of |W r| */
+    int64_t pinned;   /* of |W E x|, which is what r lacks of the residual of A alone */
     int64_t floor;    /* of W (|A| |x| + |b|) */
     int64_t rhs;      /* of |W b| */
     int64_t solution; /* of |C^-1 x| */
 };
 
-/* r = Z (b - A x), summed in double precision. b and `pins` may be NULL. */
+/* r = b - (A + E) x, summed in double precision. b may be NULL. */
 struct weighted_residual_args {
     struct csr m;
     const void *x, *b, *weights;
     void *r;
-    const bool *pins;
+    const int32_t *pins;
     const int32_t *targets;
     const struct pivot *pivots;
     struct residual_sizes *sizes;
@@ -143,19 +147,9 @@ struct weighted_residual_args {
     bool transposed; /* `m` is the transpose of A */
 };
 
-/* x = Z x and then, given `pivots`, x = C x. With `rows`, x is indexed by A's rows, and
- * takes their scales in place of C. `pins` may be NULL. */
-struct mask_pins_args {
-    void *x;
-    const bool *pins;
-    const int32_t *targets;
-    const struct pivot *pivots;
-    int64_t n;
-    bool rows;
-};
-
 /* Given null vectors `right` of A and `left` of its transpose, finds the diagonal position of F at
- * which their scaled product is largest. *best starts as zero, and gets it in its low 31 bits. */
+ * which their scaled product is largest. *best starts as zero, and gets its row of A in its low
+ * 31 bits. */
 struct choose_pin_args {
     const void *right, *left;
     const int32_t *targets;

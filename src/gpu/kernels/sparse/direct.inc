@@ -23,12 +23,13 @@ BODY void pattern_keys_body(const struct pattern_args *a, int64_t i, struct grou
 
 BODY void pattern_starts_body(const struct pattern_args *a, int64_t i)
 {
-    a->m.starts[i] = lower_bound(a->keys, a->count, i * a->order);
+    a->m.starts[i] = a->places[lower_bound(a->keys, a->count, i * a->order)];
 }
 
 BODY void pattern_columns_body(const struct pattern_args *a, int64_t k)
 {
-    a->m.columns[k] = (int32_t)(a->keys[k] % a->order);
+    if (a->places[k + 1] > a->places[k])
+        a->m.columns[a->places[k]] = (int32_t)(a->keys[k] % a->order);
 }
 
 /* SplitMix64's finalizer. */
@@ -166,7 +167,7 @@ BODY void estimate_pivots_body(const struct pivots_args *a, int64_t i)
         if (number_is_zero(schur) && largest > 0)
             atomic_increment(&a->counts->unsupported);
         if (largest == 0 && a->used && !a->used[i]) {
-            a->pins[i] = true;
+            a->pins[i] = (int32_t)i + 1;
             atomic_increment(&a->counts->isolated);
         }
     }
@@ -180,6 +181,11 @@ BODY void estimate_pivots_body(const struct pivots_args *a, int64_t i)
 BODY int row_exponent(const struct pivot *pivot)
 {
     return pivot->row_exponent + pivot->column_exponent;
+}
+
+BODY struct number pin_value(const struct pivot *pivot)
+{
+    return number_scale(1 / number_magnitude(pivot->estimate), pivot->estimate);
 }
 
 BODY void fill_factor_input_body(const struct fill_factor_input_args *a, int64_t i, struct group g)
@@ -202,8 +208,7 @@ BODY void fill_factor_input_body(const struct fill_factor_input_args *a, int64_t
     const double scale = ldexp(1., pivot->column_exponent);
     diagonal = number_scale(scale, number_scale(scale, diagonal));
     if (a->pins && a->pins[t])
-        diagonal = number_add(diagonal,
-                              number_scale(1 / number_magnitude(pivot->estimate), pivot->estimate));
+        diagonal = number_add(diagonal, pin_value(pivot));
     diagonal.im = a->upper ? 0 : diagonal.im;
     values[find_entry(&a->to, t, t)] = from_number(diagonal);
 }
@@ -241,26 +246,24 @@ BODY void weighted_residual_body(const struct weighted_residual_args *a, int64_t
     if (g.lane > 0)
         return;
     const struct number b = a->b ? widened(((const scalar *)a->b)[i], 0) : number_real(0);
-    const struct number r = number_add(b, number_scale(-1, product));
     const double weight = real_part(((const scalar *)a->weights)[i]);
-    const int32_t t = target_of(a->targets, i);
-    const bool pinned = a->pins && a->pins[a->transposed ? i : t];
+    const int32_t t = target_of(a->targets, i), position = a->transposed ? (int32_t)i : t;
+    if (a->pins && a->pins[position]) {
+        const struct pivot *pivot = &a->pivots[position];
+        const struct number pinned = number_multiply(
+            pin_value(pivot), widened(x[a->transposed ? a->pins[position] - 1 : t],
+                                      -row_exponent(pivot) - pivot->column_exponent));
+        product = number_add(product, pinned);
+        terms += number_magnitude(pinned);
+        raise_size(&a->sizes->pinned, weight * number_magnitude(pinned));
+    }
+    const struct number r = number_add(b, number_scale(-1, product));
     const int exponent = a->transposed ? row_exponent(&a->pivots[t]) : a->pivots[i].column_exponent;
-    ((scalar *)a->r)[i] = pinned ? from_real(0) : from_number(r);
-    raise_size(pinned ? &a->sizes->pinned : &a->sizes->residual, weight * number_magnitude(r));
+    ((scalar *)a->r)[i] = from_number(r);
+    raise_size(&a->sizes->residual, weight * number_magnitude(r));
     raise_size(&a->sizes->floor, weight * (terms + number_magnitude(b)));
     raise_size(&a->sizes->rhs, weight * number_magnitude(b));
     raise_size(&a->sizes->solution, ldexp(magnitude(x[i]), -exponent));
-}
-
-BODY void mask_pins_body(const struct mask_pins_args *a, int64_t i)
-{
-    scalar *x = (scalar *)a->x;
-    const int32_t t = a->rows ? target_of(a->targets, i) : (int32_t)i;
-    int exponent = 0;
-    if (a->pivots)
-        exponent = a->rows ? row_exponent(&a->pivots[t]) : a->pivots[t].column_exponent;
-    x[i] = a->pins && a->pins[t] ? from_real(0) : times_power_of_two(x[i], exponent);
 }
 
 BODY void choose_pin_body(const struct choose_pin_args *a, int64_t i)
@@ -272,5 +275,5 @@ BODY void choose_pin_body(const struct choose_pin_args *a, int64_t i)
                 ldexp(magnitude(((const scalar *)a->left)[i]), -row_exponent(pivot)));
     uint32_t bits;
     memcpy(&bits, &size, sizeof bits);
-    atomic_max(a->best, (int64_t)bits << 31 | t);
+    atomic_max(a->best, (int64_t)bits << 31 | i);
 }
