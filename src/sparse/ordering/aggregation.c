@@ -99,15 +99,15 @@ static void take_neighbours(struct worker *worker, void *argument, int32_t chunk
     }
 }
 
-/* The root that most neighbours of v have, or v itself. */
+/* The root that most neighbours of v have, by a vote in hashed slots, or else v itself. */
 static int32_t commonest_root(const struct aggregator *a, int32_t v)
 {
-    enum { SLOTS = 64 };
-    uint8_t votes[SLOTS] = {0}, most = 0;
+    enum { SLOT_BITS = 6 };
+    uint8_t votes[1 << SLOT_BITS] = {0}, most = 0;
     int32_t best = v;
     for (int64_t k = a->graph->starts[v]; k < a->graph->starts[v + 1]; k++) {
         const int32_t root = root_of(a, a->graph->neighbours[k]);
-        uint8_t *count = &votes[(uint32_t)root * 0x9e3779b9U >> 26];
+        uint8_t *count = &votes[(uint32_t)root * 0x9e3779b9U >> (32 - SLOT_BITS)];
         *count = (uint8_t)(*count + (root >= 0));
         best = *count > most ? root : best;
         most = *count > most ? *count : most;
@@ -124,7 +124,8 @@ static void attach_leftovers(struct worker *worker, void *argument, int32_t chun
         a->result->aggregates[v] = root_of(a, v) == FREE ? commonest_root(a, v) : root_of(a, v);
 }
 
-/* Numbers the aggregates in the order of their roots, and lists their members. */
+/* Numbers the aggregates in the order of their roots, and lists their members. The numbers take the
+ * place of `roots`. */
 static void list_members(struct worker *worker, void *argument, int32_t index)
 {
     (void)index;
@@ -288,7 +289,8 @@ struct coarse_graph coarse_subgraph(struct worker *worker, const struct aggregat
                 continue;
             const float fraction = fractions[i] < fractions[j] ? fractions[i] : fractions[j];
             graph.neighbours[at] = j;
-            graph.edge_weights[at++] = (int32_t)((float)whole->edge_weights[k] * fraction + 0.999F);
+            graph.edge_weights[at++] =
+                1 + (int32_t)((float)(whole->edge_weights[k] - 1) * fraction);
         }
     for (int32_t i = 0; i < graph.n; i++)
         numbers[present[i]] = 0;

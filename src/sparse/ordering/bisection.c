@@ -251,7 +251,7 @@ static bool improve(struct cut *cut)
         if (cut->external[v] > 0)
             offer(cut, v);
     const int64_t boundary = cut->heaps[LEFT].count + cut->heaps[RIGHT].count;
-    const int64_t patience = smaller(8 + boundary / 4, 300);
+    const int64_t patience = smaller(8 + boundary / 2, 1000); /* moves without a gain */
     double least = cost_of(cut);
     int32_t moved = 0, kept = 0;
     for (int side; moved - kept < patience && (side = side_to_move_from(cut)) != NONE;) {
@@ -279,61 +279,7 @@ static void refine(struct cut *cut)
         continue;
 }
 
-/* Grows the left side from v, always by the vertex that loses least. */
-static void grow(struct cut *cut, int32_t v)
-{
-    const int32_t n = cut->graph->n;
-    memset(cut->sides, RIGHT, (size_t)n);
-    measure(cut);
-    for (int32_t next = v; cut->side_weights[LEFT] < cut->side_weights[RIGHT];) {
-        while (cut->locked[next])
-            next = (next + 1) % n;
-        v = cut->heaps[RIGHT].count > 0 ? heap_pop(&cut->heaps[RIGHT]) : next;
-        cut->locked[v] = true;
-        move(cut, v, true);
-    }
-    heap_clear(&cut->heaps[RIGHT]);
-    memset(cut->locked, false, (size_t)n);
-}
-
-static void bisect_coarsest(struct worker *worker, const struct coarse_graph *graph,
-                            uint32_t *random, uint8_t *sides)
-{
-    struct cut cut = open_cut(worker, graph, worker_scratch(worker, graph->n, sizeof *sides));
-    double least = INFINITY;
-    for (int start = 0; start < STARTS; start++) {
-        grow(&cut, (int32_t)(next_random(random) % (uint32_t)graph->n));
-        refine(&cut);
-        if (cost_of(&cut) < least) {
-            least = cost_of(&cut);
-            memcpy(sides, cut.sides, (size_t)graph->n);
-        }
-    }
-}
-
-static void bisect_levels(struct worker *worker, const struct coarse_graph *graph, uint32_t *random,
-                          uint8_t *sides)
-{
-    if (graph->n <= COARSEST) {
-        bisect_coarsest(worker, graph, random, sides);
-        return;
-    }
-    const size_t used = worker_scratch_used(worker);
-    int32_t *holders = worker_scratch(worker, graph->n, sizeof *holders);
-    const struct coarse_graph coarse =
-        contract(worker, graph, match(worker, graph, random), holders);
-    uint8_t *coarse_sides = worker_scratch(worker, coarse.n, sizeof *coarse_sides);
-    const bool stalled = coarse.n > graph->n - graph->n / 8;
-    (stalled ? bisect_coarsest : bisect_levels)(worker, &coarse, random, coarse_sides);
-    for (int32_t v = 0; v < graph->n; v++)
-        sides[v] = coarse_sides[holders[v]];
-    worker_rewind(worker, used);
-    struct cut cut = open_cut(worker, graph, sides);
-    measure(&cut);
-    refine(&cut);
-}
-
-/* Components */
+/* The first cut */
 
 /* Labels each vertex with the first of its component, and returns the heaviest component. */
 static int32_t find_components(struct worker *worker, const struct coarse_graph *graph,
@@ -379,12 +325,65 @@ static bool deal_components(struct worker *worker, const struct coarse_graph *gr
     return true;
 }
 
+/* Grows the left side from v, always by the vertex that loses least. */
+static void grow(struct cut *cut, int32_t v)
+{
+    const int32_t n = cut->graph->n;
+    memset(cut->sides, RIGHT, (size_t)n);
+    measure(cut);
+    for (int32_t next = v; cut->side_weights[LEFT] < cut->side_weights[RIGHT];) {
+        while (cut->locked[next])
+            next = (next + 1) % n;
+        v = cut->heaps[RIGHT].count > 0 ? heap_pop(&cut->heaps[RIGHT]) : next;
+        cut->locked[v] = true;
+        move(cut, v, true);
+    }
+    heap_clear(&cut->heaps[RIGHT]);
+    memset(cut->locked, false, (size_t)n);
+}
+
+static void bisect_coarsest(struct worker *worker, const struct coarse_graph *graph,
+                            uint32_t *random, uint8_t *sides)
+{
+    if (deal_components(worker, graph, sides))
+        return;
+    struct cut cut = open_cut(worker, graph, worker_scratch(worker, graph->n, sizeof *sides));
+    double least = INFINITY;
+    for (int start = 0; start < STARTS; start++) {
+        grow(&cut, (int32_t)(next_random(random) % (uint32_t)graph->n));
+        refine(&cut);
+        if (cost_of(&cut) < least) {
+            least = cost_of(&cut);
+            memcpy(sides, cut.sides, (size_t)graph->n);
+        }
+    }
+}
+
+static void bisect_levels(struct worker *worker, const struct coarse_graph *graph, uint32_t *random,
+                          uint8_t *sides)
+{
+    if (graph->n <= COARSEST) {
+        bisect_coarsest(worker, graph, random, sides);
+        return;
+    }
+    const size_t used = worker_scratch_used(worker);
+    int32_t *holders = worker_scratch(worker, graph->n, sizeof *holders);
+    const struct coarse_graph coarse =
+        contract(worker, graph, match(worker, graph, random), holders);
+    uint8_t *coarse_sides = worker_scratch(worker, coarse.n, sizeof *coarse_sides);
+    const bool stalled = coarse.n > graph->n - graph->n / 8;
+    (stalled ? bisect_coarsest : bisect_levels)(worker, &coarse, random, coarse_sides);
+    for (int32_t v = 0; v < graph->n; v++)
+        sides[v] = coarse_sides[holders[v]];
+    worker_rewind(worker, used);
+    struct cut cut = open_cut(worker, graph, sides);
+    measure(&cut);
+    refine(&cut);
+}
+
 void bisect(struct worker *worker, const struct coarse_graph *graph, uint32_t seed, uint8_t *sides)
 {
     const size_t used = worker_scratch_used(worker);
-    const bool dealt = deal_components(worker, graph, sides);
-    worker_rewind(worker, used);
-    if (!dealt)
-        bisect_levels(worker, graph, &seed, sides);
+    bisect_levels(worker, graph, &seed, sides);
     worker_rewind(worker, used);
 }

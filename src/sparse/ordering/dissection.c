@@ -15,6 +15,8 @@
 #include <string.h>
 
 enum { MOST_TRIALS = 8, MOST_THREADS = 32 };
+/* Parts of 1 / LEAVES of the graph hold few of its flops, and minimum fill does as well on them. */
+enum { LEAVES = 256, LEAST_LEAF_SIZE = 120, MOST_LEAF_SIZE = 4000 };
 
 struct run {
     int32_t begin, count;
@@ -93,6 +95,16 @@ static void run_leaf(struct worker *worker, void *argument, int32_t index)
 
 static void run_trial(struct worker *worker, void *argument, int32_t trial);
 
+/* Each of the first levels has about a dozen trials in all. Without aggregates a trial needs
+ * several copies of its part, so there are fewer. */
+static int32_t count_trials(const struct subtree *tree)
+{
+    const struct dissector *d = tree->dissector;
+    const int64_t per_level = d->aggregation ? 12 : 4;
+    const int64_t share = per_level * tree->part.count / larger(d->sparse.count, 1);
+    return (int32_t)smaller(larger(share, 1), MOST_TRIALS);
+}
+
 /* The separator starts with the `dense` vertices that follow the part. */
 static void submit_subtree(struct worker *worker, const struct subtree *pattern, int32_t dense)
 {
@@ -101,8 +113,7 @@ static void submit_subtree(struct worker *worker, const struct subtree *pattern,
     tree->separator = tree->part;
     tree->separator.begin = end_of(&tree->part);
     tree->separator.count = dense;
-    const int64_t share = 12 * (int64_t)tree->part.count / larger(tree->part.graph->n, 1);
-    const int32_t trials = (int32_t)smaller(larger(share, 1), MOST_TRIALS);
+    const int32_t trials = count_trials(tree);
     atomic_init(&tree->pending, trials);
     tree->job = is_leaf(tree) ? (struct job){.run = run_leaf, .argument = tree, .count = 1}
                               : (struct job){.run = run_trial, .argument = tree, .count = trials};
@@ -195,7 +206,9 @@ static void order_graph(struct dissector *d, const struct team_cores *cores, str
         return;
     put_dense_rows_last(&d->sparse);
     struct aggregation aggregation;
-    if (d->sparse.count >= LEAST_AGGREGATED && aggregate(workers, &d->sparse, &aggregation))
+    /* Aggregates that keep half of the edges, as in graphs that are no meshes, hide good cuts. */
+    if (d->sparse.count >= LEAST_AGGREGATED && aggregate(workers, &d->sparse, &aggregation) &&
+        aggregation.graph.starts[aggregation.graph.n] < graph->starts[graph->n] / 2)
         d->aggregation = &aggregation;
     workers_run(workers, (struct job){.run = run_root, .argument = d, .count = 1});
     d->aggregation = NULL;
@@ -224,7 +237,7 @@ struct dissection dissect(const struct graph *graph, int levels, const struct te
     result.order = scope_host(scope, n, sizeof *result.order);
     struct scope work = {.fault = scope->fault};
     struct dissector d = {.sparse.graph = graph, .levels = levels};
-    d.leaf_size = (int32_t)smaller(larger(n / 256, 120), 4000);
+    d.leaf_size = (int32_t)smaller(larger(n / LEAVES, LEAST_LEAF_SIZE), MOST_LEAF_SIZE);
     d.sparse.order = scope_host(&work, n, sizeof(int32_t));
     d.sparse.positions = scope_host(&work, n, sizeof(int32_t));
     d.runs = scope_host(&work, nodes, sizeof *d.runs);

@@ -14,6 +14,8 @@ struct weighted_rows {
 };
 
 /* Fills the permutation `targets`, so that the entries (i, targets[i]) have the largest product.
+ * Where the exact search would take much more than linear time, each entry is instead within 9%
+ * of the largest of its row, under one scaling of the columns.
  * Returns -1 or, if the matrix is structurally singular, a row that a maximum matching leaves out;
  * such rows get the columns that are left. A lack of memory sets the fault. */
 int32_t match_rows(const struct weighted_rows *rows, int32_t *targets, struct fault *fault);

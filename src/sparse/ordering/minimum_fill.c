@@ -77,7 +77,7 @@ static int64_t read_leaf(struct worker *worker, struct quotient *q, const struct
 }
 
 /* (d^2 - c^2) / sqrt(weight), where c of the d neighbours are a clique already. Of equal scores the
- * latest comes first. */
+ * latest comes first. The bits of floats that are not negative sort as the floats do. */
 static void set_score(struct quotient *q, int32_t i, int64_t clique)
 {
     const float d = (float)q->variables[i].degree, c = (float)clique;

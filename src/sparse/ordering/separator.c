@@ -6,8 +6,12 @@
 #include "sparse/ordering/bisection.h"
 #include "sparse/ordering/vertex_cut.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+/* A part with fewer aggregates is bisected on its own vertices. */
+enum { FEWEST_AGGREGATES = 25 };
 /* Of the part's weight, what each side keeps out of the band's inner vertices. */
 static const double least_share = 0.3;
 
@@ -20,10 +24,11 @@ struct split {
 /* Inner vertices may change sides. Their other neighbours are the terminals. */
 struct band {
     int32_t count;
+    int32_t seeds;    /* the first members, from which it grew */
     int32_t *members; /* indices in the part */
     uint8_t *terminals;
-    int32_t *numbers; /* of the part's vertices in the band, from 1, or 0 */
-    int64_t room[2];  /* the weight of each side that may still become inner */
+    int32_t *codes;  /* by vertex: 0 outside the band, and else see code_of */
+    int64_t room[2]; /* the weight of each side that may still become inner */
 };
 
 static int32_t weight_at(const struct part *part, int32_t i)
@@ -65,7 +70,7 @@ static int32_t cut_edges(struct worker *worker, struct split *split,
     struct coarse_graph graph = {0};
     if (aggregation)
         graph = coarse_subgraph(worker, aggregation, part, holders);
-    if (graph.n < 60)
+    if (graph.n < FEWEST_AGGREGATES)
         graph = fine_subgraph(worker, part, holders);
     uint8_t *sides = worker_scratch(worker, graph.n, sizeof *sides);
     bool *at_cut = worker_zeros(worker, graph.n, sizeof *at_cut);
@@ -84,6 +89,25 @@ static int32_t cut_edges(struct worker *worker, struct split *split,
     return count;
 }
 
+/* A member's number from 1, which is negated for a terminal. */
+static int32_t code_of(int32_t member, bool inner)
+{
+    return inner ? member + 1 : -member - 1;
+}
+
+static void prefetch_row(const struct part *part, const struct band *band, int32_t b)
+{
+    enum { AHEAD = 4 };
+    const struct graph *graph = part->graph;
+    if (b + 2 * AHEAD >= band->count)
+        return;
+    __builtin_prefetch(&graph->starts[part_vertex(part, band->members[b + 2 * AHEAD])]);
+    const int32_t *row =
+        graph->neighbours + graph->starts[part_vertex(part, band->members[b + AHEAD])];
+    __builtin_prefetch(row);
+    __builtin_prefetch(row + 16);
+}
+
 static void add_to_band(struct band *band, const struct split *split, int32_t i, bool may_be_inner)
 {
     const uint8_t side = split->sides[i];
@@ -94,7 +118,7 @@ static void add_to_band(struct band *band, const struct split *split, int32_t i,
     }
     band->members[band->count] = i;
     band->terminals[band->count] = inner ? INNER : side;
-    band->numbers[i] = ++band->count;
+    band->codes[part_vertex(split->part, i)] = code_of(band->count++, inner);
 }
 
 /* The band's first `count` members are given. Adds `layers` layers around them. */
@@ -106,22 +130,42 @@ static void grow_band(struct band *band, const struct split *split, int32_t coun
     for (int side = LEFT; side <= RIGHT; side++)
         band->room[side] = split->weights[side] - (int64_t)(least_share * (double)total);
     band->count = 0;
+    band->seeds = count;
     for (int32_t b = 0; b < count; b++)
         add_to_band(band, split, band->members[b], true);
     for (int32_t layer = 1, b = 0; layer <= layers; layer++)
         for (const int32_t layer_end = band->count; b < layer_end; b++) {
             if (band->terminals[b] != INNER)
                 continue;
+            prefetch_row(part, band, b);
             const int32_t v = part_vertex(part, band->members[b]);
             for (int64_t k = graph->starts[v], end = graph->starts[v + 1]; k < end; k++) {
-                const int32_t j = part_index(part, graph->neighbours[k]);
-                if (j < part->count && !band->numbers[j])
-                    add_to_band(band, split, j, layer < layers);
+                const int32_t u = graph->neighbours[k];
+                if (!band->codes[u] && part_index(part, u) < part->count)
+                    add_to_band(band, split, part_index(part, u), layer < layers);
             }
         }
 }
 
-/* The band's graph, without the edges between terminals of one kind. */
+/* Lists the neighbours of member b in the band, and returns their number. It leaves out the edges
+ * between terminals, which carry flow only from one seed to another. */
+static int32_t list_neighbours(const struct band *band, const struct part *part, int32_t b,
+                               int32_t *list)
+{
+    const int32_t v = part_vertex(part, band->members[b]), *codes = band->codes;
+    const int32_t *row = part->graph->neighbours + part->graph->starts[v];
+    const int64_t length = part->graph->starts[v + 1] - part->graph->starts[v];
+    const int32_t terminals = b < band->seeds ? band->seeds : 0;
+    const int32_t least = band->terminals[b] == INNER ? -band->count : -terminals;
+    int32_t count = 0;
+    for (int64_t k = 0; k < length; k++) {
+        const int32_t code = codes[row[k]];
+        list[count] = abs(code) - 1;
+        count += (code != 0) & (code >= least);
+    }
+    return count;
+}
+
 static struct graph network_of(struct worker *worker, const struct band *band,
                                const struct part *part)
 {
@@ -134,16 +178,10 @@ static struct graph network_of(struct worker *worker, const struct band *band,
         at += graph->starts[v + 1] - graph->starts[v];
     }
     int32_t *neighbours = worker_scratch(worker, at, sizeof *neighbours);
-    starts[0] = at = 0;
-    for (int32_t b = 0; b < band->count; starts[++b] = at) {
-        const int32_t v = part_vertex(part, band->members[b]);
-        const int dropped = band->terminals[b] == INNER ? -1 : band->terminals[b];
-        for (int64_t k = graph->starts[v], end = graph->starts[v + 1]; k < end; k++) {
-            const int32_t j = part_index(part, graph->neighbours[k]);
-            const int32_t number = band->numbers[j < part->count ? j : part->count];
-            neighbours[at] = number - 1;
-            at += (number > 0) & (band->terminals[number - (number > 0)] != dropped);
-        }
+    starts[0] = 0;
+    for (int32_t b = 0; b < band->count; b++) {
+        prefetch_row(part, band, b);
+        starts[b + 1] = starts[b] + list_neighbours(band, part, b, neighbours + starts[b]);
     }
     return (struct graph){band->count, starts, neighbours, weights};
 }
@@ -170,7 +208,7 @@ static int32_t cut_band(struct worker *worker, struct split *split, struct band 
     int32_t count = 0;
     for (int32_t b = 0; b < band->count; b++) {
         const int32_t i = band->members[b];
-        band->numbers[i] = 0;
+        band->codes[part_vertex(split->part, i)] = 0;
         split->sides[i] = cuts[best][b];
         if (split->sides[i] == SEPARATOR)
             band->members[count++] = i;
@@ -195,19 +233,37 @@ static int32_t least_connected(const struct part *part)
     return best;
 }
 
+/* Cuts bands around the `count` first members. A layer of a sparser graph is thinner, so it needs
+ * more. Another cut follows while the last one gained 1%, and while the separator's flops, about
+ * the cube of its weight, outweigh the work on the part's edges. */
+static void cut_bands(struct worker *worker, struct split *split, struct band *band, int32_t count)
+{
+    enum { MOST_CUTS = 16, FLOPS_PER_EDGE = 1500 };
+    const struct part *part = split->part;
+    const int64_t degree = part->graph->starts[part->graph->n] / part->graph->n;
+    const int layers = 1 + (degree < 16) + (degree < 8);
+    double before = INFINITY;
+    for (int cuts = 0; cuts < MOST_CUTS && count > 0; cuts++) {
+        grow_band(band, split, count, cuts == 0 ? layers : (layers + 1) / 2);
+        count = cut_band(worker, split, band);
+        const double weight = (double)split->weights[SEPARATOR];
+        if (weight > 0.99 * before ||
+            weight * weight * weight < (double)(FLOPS_PER_EDGE * degree * part->count))
+            break;
+        before = weight;
+    }
+}
+
 double find_separator(struct worker *worker, const struct part *part,
                       const struct aggregation *aggregation, uint32_t seed, uint8_t *sides)
 {
     struct split split = {.part = part, .sides = sides};
     struct band band = {.members = worker_scratch(worker, part->count, sizeof(int32_t))};
-    int32_t count = cut_edges(worker, &split, aggregation, seed, band.members);
+    const int32_t count = cut_edges(worker, &split, aggregation, seed, band.members);
     band.terminals = worker_scratch(worker, part->count, sizeof *band.terminals);
-    band.numbers = worker_marks(worker);
-    for (int round = 0; round < 1 && count > 0; round++) {
-        grow_band(&band, &split, count, 2);
-        count = cut_band(worker, &split, &band);
-    }
-    if (count == 0)
+    band.codes = worker_marks(worker);
+    cut_bands(worker, &split, &band, count);
+    if (split.weights[SEPARATOR] == 0)
         set_side(&split, least_connected(part), SEPARATOR);
     return ratio_of(split.weights);
 }

@@ -27,7 +27,7 @@ struct preflow {
     /* A ring of the nodes with excess. Searches borrow it. */
     uint32_t *queue;
     int64_t head, tail, queue_size;
-    int64_t work;
+    int64_t work; /* since the last global relabelling */
 };
 
 enum end { INLET, OUTLET };
@@ -40,18 +40,25 @@ static void enqueue(struct preflow *p, int32_t v, enum end end)
 
 static uint32_t dequeue(struct preflow *p)
 {
+    enum { AHEAD = 6 };
     const uint32_t node = p->queue[p->head];
     p->head = p->head + 1 == p->queue_size ? 0 : p->head + 1;
+    if (p->head + AHEAD < p->tail) {
+        const int32_t *row =
+            p->network->neighbours + p->network->starts[p->queue[p->head + AHEAD] / 2];
+        __builtin_prefetch(row);
+        __builtin_prefetch(row + 16);
+    }
     return node;
 }
 
-static void receive(struct preflow *p, int32_t v, enum end end, int32_t amount)
+static void fill_outlet(struct preflow *p, int32_t v, int32_t amount)
 {
-    if (end == OUTLET && p->terminals[v] == SINK)
+    if (p->terminals[v] == SINK)
         return;
-    if (p->excess[end][v] == 0)
-        enqueue(p, v, end);
-    p->excess[end][v] += amount;
+    if (p->excess[OUTLET][v] == 0)
+        enqueue(p, v, OUTLET);
+    p->excess[OUTLET][v] += amount;
 }
 
 static void add_flow(struct preflow *p, int32_t from, int32_t to, int32_t amount)
@@ -67,43 +74,14 @@ static void add_flow(struct preflow *p, int32_t from, int32_t to, int32_t amount
         p->first_in[to] = a;
     }
     p->arcs[a].flow += amount;
-    receive(p, to, INLET, amount);
 }
 
-/* Pushes to the lowest neighbouring inlet, or back through the vertex. */
-static void discharge_outlet(struct preflow *p, int32_t v)
-{
-    const int32_t *inlets = p->labels[INLET], *neighbours = p->network->neighbours;
-    const int32_t admissible = p->labels[OUTLET][v] - 1;
-    const int64_t begin = p->network->starts[v], end = p->network->starts[v + 1];
-    int32_t lowest = CUT_OFF, target = NONE;
-    int64_t k = begin;
-    for (; k < end; k++) {
-        const int32_t u = neighbours[k];
-        target = inlets[u] < lowest ? u : target;
-        lowest = inlets[u] < lowest ? inlets[u] : lowest;
-        if (lowest <= admissible)
-            break;
-    }
-    p->work += k - begin;
-    /* Only what has passed through the vertex can be in excess here, so all of it may go back. */
-    const int32_t amount = p->excess[OUTLET][v];
-    if (inlets[v] < lowest) {
-        lowest = inlets[v];
-        p->through[v] -= amount;
-        receive(p, v, INLET, amount);
-    } else if (target != NONE) {
-        add_flow(p, v, target, amount);
-    }
-    p->labels[OUTLET][v] = lowest == CUT_OFF ? CUT_OFF : lowest + 1;
-    p->excess[OUTLET][v] = lowest == CUT_OFF ? amount : 0;
-}
-
-/* Pushes through the vertex, or back along the arc that comes from the lowest outlet. */
+/* Pushes through the vertex, or back along the arc that comes from the lowest outlet. It ends with
+ * a relabelling, which keeps other outlets from pushing to an inlet that has just become full. */
 static void discharge_inlet(struct preflow *p, int32_t v)
 {
     const int32_t *outlets = p->labels[OUTLET];
-    for (int32_t *excess = &p->excess[INLET][v]; *excess > 0;) {
+    for (int32_t *excess = &p->excess[INLET][v];;) {
         const int32_t room = p->network->weights[v] - p->through[v];
         int32_t lowest = room > 0 ? outlets[v] : CUT_OFF, *back = NULL;
         for (int32_t *link = &p->first_in[v]; *link != NONE && lowest >= p->labels[INLET][v];
@@ -113,12 +91,12 @@ static void discharge_inlet(struct preflow *p, int32_t v)
                 back = link;
             }
         p->labels[INLET][v] = lowest == CUT_OFF ? CUT_OFF : lowest + 1;
-        if (lowest == CUT_OFF)
+        if (lowest == CUT_OFF || *excess == 0)
             return;
         struct arc *arc = back ? &p->arcs[*back] : NULL;
         const int32_t amount = (int32_t)smaller(*excess, arc ? arc->flow : room);
         *excess -= amount;
-        receive(p, arc ? arc->from : v, OUTLET, amount);
+        fill_outlet(p, arc ? arc->from : v, amount);
         if (!arc) {
             p->through[v] += amount;
         } else if ((arc->flow -= amount) == 0) {
@@ -130,12 +108,50 @@ static void discharge_inlet(struct preflow *p, int32_t v)
     }
 }
 
+/* Pushes all excess to the lowest neighbouring inlet, or back to the vertex's own, through which
+ * it has come. That inlet passes it on at once. */
+static void discharge_outlet(struct preflow *p, int32_t v)
+{
+    const int32_t *inlets = p->labels[INLET], *neighbours = p->network->neighbours;
+    const int64_t begin = p->network->starts[v], end = p->network->starts[v + 1];
+    /* A key is a label and then a vertex, so that the least is found without a branch. */
+    int64_t best = (int64_t)inlets[v] << 32 | INT32_MAX;
+    for (int64_t k = begin; k < end; k++)
+        best = smaller(best, (int64_t)inlets[neighbours[k]] << 32 | neighbours[k]);
+    p->work += end - begin;
+    const int32_t lowest = (int32_t)(best >> 32), amount = p->excess[OUTLET][v];
+    const int32_t target = (best & INT32_MAX) == INT32_MAX ? v : (int32_t)(best & INT32_MAX);
+    p->labels[OUTLET][v] = lowest == CUT_OFF ? CUT_OFF : lowest + 1;
+    if (lowest == CUT_OFF)
+        return;
+    if (target == v)
+        p->through[v] -= amount;
+    else
+        add_flow(p, v, target, amount);
+    p->excess[OUTLET][v] = 0;
+    p->excess[INLET][target] += amount;
+    discharge_inlet(p, target);
+}
+
 static void reach(struct preflow *p, int32_t v, enum end end, int32_t label)
 {
     if (p->labels[end][v] != CUT_OFF)
         return;
     p->labels[end][v] = label;
     enqueue(p, v, end);
+}
+
+static void reach_neighbours(struct preflow *p, int32_t v, enum end end, int32_t label)
+{
+    const int32_t *neighbours = p->network->neighbours;
+    int32_t *labels = p->labels[end];
+    uint32_t *tail = p->queue + p->tail;
+    for (int64_t k = p->network->starts[v], stop = p->network->starts[v + 1]; k < stop; k++) {
+        *tail = 2 * (uint32_t)neighbours[k] + end;
+        tail += labels[neighbours[k]] == CUT_OFF;
+    }
+    for (; p->queue + p->tail < tail; p->tail++)
+        labels[p->queue[p->tail] / 2] = label;
 }
 
 static void start_search(struct preflow *p)
@@ -167,8 +183,7 @@ static void relabel_globally(struct preflow *p)
         if (p->excess[node % 2][v] > 0)
             p->queue[active++] = node;
         if (node % 2 == INLET) {
-            for (int64_t k = network->starts[v], end = network->starts[v + 1]; k < end; k++)
-                reach(p, network->neighbours[k], OUTLET, label);
+            reach_neighbours(p, v, OUTLET, label);
             if (p->through[v] > 0)
                 reach(p, v, OUTLET, label);
             continue;
@@ -197,8 +212,7 @@ static void search_from_sources(struct preflow *p)
         const uint32_t node = dequeue(p);
         const int32_t v = (int32_t)(node / 2);
         if (node % 2 == OUTLET) {
-            for (int64_t k = network->starts[v], end = network->starts[v + 1]; k < end; k++)
-                reach(p, network->neighbours[k], INLET, 0);
+            reach_neighbours(p, v, INLET, 0);
             if (p->through[v] > 0)
                 reach(p, v, INLET, 0);
             continue;
@@ -236,13 +250,19 @@ static struct preflow start_preflow(struct worker *worker, const struct graph *n
     return p;
 }
 
+static uint8_t side_of(bool inlet_is_left, bool outlet_is_left)
+{
+    if (outlet_is_left)
+        return LEFT;
+    return inlet_is_left ? SEPARATOR : RIGHT;
+}
+
 void minimum_vertex_cuts(struct worker *worker, const struct graph *network,
                          const uint8_t *terminals, uint8_t *const cuts[2])
 {
     enum { NODE_WORK = 8 }; /* in units of one neighbour looked at */
     struct preflow p = start_preflow(worker, network, terminals);
-    const int64_t period =
-        (network->starts[network->n] + NODE_WORK * (int64_t)network->n) * 50 / 100;
+    const int64_t period = network->starts[network->n] + NODE_WORK * (int64_t)network->n;
     for (relabel_globally(&p); p.head != p.tail; relabel_globally(&p))
         for (; p.head != p.tail && p.work <= period; p.work += NODE_WORK) {
             const uint32_t node = dequeue(&p);
@@ -252,12 +272,8 @@ void minimum_vertex_cuts(struct worker *worker, const struct graph *network,
                 discharge_outlet(&p, (int32_t)(node / 2));
         }
     for (int32_t v = 0; v < network->n; v++)
-        cuts[RIGHT][v] = p.labels[INLET][v] != CUT_OFF    ? RIGHT
-                         : p.labels[OUTLET][v] != CUT_OFF ? SEPARATOR
-                                                          : LEFT;
+        cuts[RIGHT][v] = side_of(p.labels[INLET][v] == CUT_OFF, p.labels[OUTLET][v] == CUT_OFF);
     search_from_sources(&p);
     for (int32_t v = 0; v < network->n; v++)
-        cuts[LEFT][v] = p.labels[OUTLET][v] == 0  ? LEFT
-                        : p.labels[INLET][v] == 0 ? SEPARATOR
-                                                  : RIGHT;
+        cuts[LEFT][v] = side_of(p.labels[INLET][v] == 0, p.labels[OUTLET][v] == 0);
 }

@@ -67,6 +67,14 @@ static bool run_next(struct worker *worker)
     return true;
 }
 
+/* Each thread gives back its own pages, so that they do so side by side. */
+static void free_scratch(struct worker *worker)
+{
+    for (int k = 0; k < MOST_BLOCKS; k++)
+        free(worker->blocks[k]);
+    free(worker->marks);
+}
+
 static void *serve(void *argument)
 {
     struct worker *worker = argument;
@@ -76,6 +84,7 @@ static void *serve(void *argument)
         if (!run_next(worker))
             pthread_cond_wait(&workers->changed, &workers->mutex);
     pthread_mutex_unlock(&workers->mutex);
+    free_scratch(worker);
     return NULL;
 }
 
@@ -132,6 +141,7 @@ void workers_stop(struct workers *workers)
     workers->stopping = true;
     pthread_cond_broadcast(&workers->changed);
     pthread_mutex_unlock(&workers->mutex);
+    free_scratch(&workers->each[0]);
     for (int i = 1; i < workers->count; i++)
         pthread_join(workers->each[i].thread, NULL);
     for (struct allocation *at = workers->allocations.next, *next; at != &workers->allocations;
@@ -139,8 +149,6 @@ void workers_stop(struct workers *workers)
         next = at->next;
         free(at);
     }
-    for (int i = 0; i < workers->count; i++)
-        free(workers->each[i].marks);
     pthread_cond_destroy(&workers->changed);
     pthread_mutex_destroy(&workers->mutex);
     free(workers);
@@ -225,8 +233,11 @@ void *worker_scratch(struct worker *worker, int64_t count, size_t size)
     for (; worker->used + bytes > block_start(k + 1); k++)
         if (worker->used < block_start(k + 1))
             worker->used = block_start(k + 1);
+    const size_t block_bytes = block_start(k + 1) - block_start(k);
     if (!worker->blocks[k])
-        worker->blocks[k] = worker_allocate(worker, 1, block_start(k + 1) - block_start(k));
+        worker->blocks[k] = malloc(block_bytes);
+    if (!worker->blocks[k])
+        abandon_task(worker, block_bytes);
     char *memory = worker->blocks[k] + (worker->used - block_start(k));
     worker->used += bytes;
     return memory;
