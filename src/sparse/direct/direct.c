@@ -137,8 +137,8 @@ static bool prepare(struct direct *d, struct sparse_matrix *matrix,
     const struct pivot_counts *counts = &d->values.counts;
     d->factored = d->matching.fresh = false;
     d->singular = singular;
-    d->report = (struct direct_report){"", properties->hermitian, .analyses = d->report.analyses,
-                                       .singular_row = -1};
+    d->report = (struct direct_report){"", properties->hermitian, .entries = d->report.entries,
+                                       .analyses = d->report.analyses, .singular_row = -1};
     if (properties->hermitian && d->matching.targets)
         drop_matching(d);
     if (!input_take(d, matrix, properties))
