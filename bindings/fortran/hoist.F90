@@ -23,6 +23,7 @@
 #include "core/drivers.f90"
 #include "core/matrix.f90"
 #include "core/solver.f90"
+#include "core/direct.f90"
 #include "core/task.f90"
 #include "core/halo.f90"
 #include "core/legacy.f90"
@@ -66,11 +67,14 @@ module hoist
         hoist_matrix_create, hoist_matrix_set_values, hoist_matrix_set_space, &
         hoist_matrix_multiply, hoist_preconditioner_apply, hoist_matrix_set_block_size, &
         hoist_matrix_destroy, hoist_preconditioner_create, hoist_preconditioner_get_info, &
-        hoist_preconditioner_destroy
+        hoist_preconditioner_update, hoist_preconditioner_destroy
     use hoist_core_solver, only: hoist_solver, hoist_result, hoist_solve, &
         hoist_solver_get_iterate, hoist_solver_create, hoist_solver_set_options, &
         hoist_solver_set_preconditioner, hoist_solver_get_preconditioner, &
         hoist_solver_set_monitor, hoist_solver_destroy
+    use hoist_core_direct, only: hoist_direct, hoist_direct_info, hoist_direct_create, &
+        hoist_direct_factor, hoist_direct_solve, hoist_direct_get_inertia, hoist_direct_get_info, &
+        hoist_direct_destroy
     use hoist_core_task, only: hoist_task, hoist_solve_begin, hoist_lu_begin, &
         hoist_cholesky_begin, hoist_least_squares_begin, hoist_eigh_begin, hoist_task_test, &
         hoist_task_end

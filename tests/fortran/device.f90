@@ -81,6 +81,7 @@ contains
         type(hoist_matrix) :: matrix
         type(hoist_preconditioner) :: jacobi
         type(hoist_solver) :: solver
+        type(hoist_direct) :: direct
         type(hoist_result), target :: result
         type(hoist_task) :: task
         type(c_ptr) :: b, x
@@ -115,6 +116,16 @@ contains
         call hoist_solver_get_iterate(solver, x, status)
         call refused(status, 'only inside')
         call hoist_solver_destroy(solver)
+
+        call hoist_direct_create(matrix, direct, status=status)
+        if (status /= HOIST_ERROR_UNSUPPORTED) then
+            call hoist_direct_factor(direct)
+            b = uploaded([image(f:l), 0.0_wp, 3*image(f:l)])
+            x = uploaded([0*ramp, 0*ramp])
+            call hoist_direct_solve(direct, b, x, count=2, ldb=l - f + 2)
+            call holds(x, [ramp(f:l), 3*ramp(f:l)], 'a direct solve')
+        end if
+        call hoist_direct_destroy(direct)
         call hoist_preconditioner_destroy(jacobi)
         call hoist_matrix_destroy(matrix)
     end subroutine

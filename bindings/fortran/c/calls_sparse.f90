@@ -72,6 +72,11 @@ module hoist_c_calls_sparse
             type(c_ptr), value, intent(in), target :: preconditioner, x, y
             integer(c_int), value, intent(in) :: op, memory
         end function
+        integer(c_int) function c_preconditioner_update(preconditioner) &
+                bind(c, name='hoist_preconditioner_update')
+            import
+            type(c_ptr), value, intent(in), target :: preconditioner
+        end function
         integer(c_int) function c_preconditioner_get_info(preconditioner, info) &
                 bind(c, name='hoist_preconditioner_get_info')
             import
@@ -82,6 +87,39 @@ module hoist_c_calls_sparse
                 bind(c, name='hoist_preconditioner_destroy')
             import
             type(c_ptr), value, intent(in), target :: preconditioner
+        end function
+        integer(c_int) function c_direct_create(matrix, options, direct) &
+                bind(c, name='hoist_direct_create')
+            import
+            type(c_ptr), value, intent(in), target :: matrix
+            character(kind=c_char), intent(in) :: options(*)
+            type(c_ptr), intent(inout) :: direct
+        end function
+        integer(c_int) function c_direct_factor(direct) bind(c, name='hoist_direct_factor')
+            import
+            type(c_ptr), value, intent(in), target :: direct
+        end function
+        integer(c_int) function c_direct_solve(direct, op, memory, count, b, ldb, x, ldx) &
+                bind(c, name='hoist_direct_solve')
+            import
+            type(c_ptr), value, intent(in), target :: direct, b, x
+            integer(c_int), value, intent(in) :: op, memory
+            integer(c_int64_t), value, intent(in) :: count, ldb, ldx
+        end function
+        integer(c_int) function c_direct_get_inertia(direct, negative, zero, positive) &
+                bind(c, name='hoist_direct_get_inertia')
+            import
+            type(c_ptr), value, intent(in), target :: direct
+            integer(c_int64_t), intent(inout) :: negative, zero, positive
+        end function
+        integer(c_int) function c_direct_get_info(direct, info) bind(c, name='hoist_direct_get_info')
+            import
+            type(c_ptr), value, intent(in), target :: direct
+            type(c_direct_info), intent(inout) :: info
+        end function
+        integer(c_int) function c_direct_destroy(direct) bind(c, name='hoist_direct_destroy')
+            import
+            type(c_ptr), value, intent(in), target :: direct
         end function
         pure type(c_ptr) function c_reason_string(reason) bind(c, name='hoist_reason_string')
             import

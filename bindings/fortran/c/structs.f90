@@ -119,6 +119,16 @@ module hoist_c_structs
         real(c_double) :: setup_seconds
     end type
 
+    type, bind(c) :: c_direct_info
+        integer(c_size_t) :: size
+        character(kind=c_char) :: solver(16)
+        integer(c_int) :: hermitian, owners, in_host_memory
+        integer(c_int64_t) :: entries, analyses, nullity, singular_row
+        character(kind=c_char) :: singularity(160)
+        integer(c_int64_t) :: refinements
+        real(c_double) :: backward_error, analysis_seconds, factor_seconds
+    end type
+
     type, bind(c) :: c_result
         integer(c_size_t) :: size
         integer(c_int) :: reason

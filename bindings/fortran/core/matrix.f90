@@ -214,6 +214,13 @@ contains
             preconditioner = hoist_preconditioner(made, matrix%type, matrix%rows)
     end subroutine
 
+    subroutine hoist_preconditioner_update(preconditioner, status)
+        type(hoist_preconditioner), intent(in) :: preconditioner
+        integer(c_int), intent(out), optional :: status
+        call finish('hoist_preconditioner_update', c_preconditioner_update(preconditioner%handle), &
+                    status)
+    end subroutine
+
     recursive subroutine apply_to_vector(p, x, y, op, status)
         type(hoist_preconditioner), intent(in) :: p
         type(array_ref), intent(in) :: x, y
