@@ -17,6 +17,8 @@ prints '^rank +host +role +team +device +uuid +pci +memory +transport$'
 [[ $(column host) == "$(uname -n | cut -d. -f1)"* ]] || fail "the host"
 
 says "transport=staged was asked for"
+says "sparse factorizations by cuDSS: no; "
+expect '^sparse factorizations by MUMPS: (yes|no; .*install.*)$'
 
 # speed NAME: that transport's gigabytes a second.
 speed() {

@@ -1,16 +1,8 @@
 #!/usr/bin/env bash
 # Usage: direct.sh ON_TERMINAL
-# `hoist solve` by LU, Cholesky and QR, on systems made here.
+# `hoist solve` by dense LU, Cholesky and QR, on systems made here.
 source "$(dirname "$0")/systems.sh"
 export HOIST_OPTIONS="block=8 ${HOIST_OPTIONS:-}"
-
-# noise FIELD ROWS COLUMNS: prints an array of full rank.
-noise() {
-    awk -v field="$1" -v m="$2" -v n="$3" 'BEGIN {
-        print "%%MatrixMarket matrix array", field, "general\n" m, n
-        for (i = 1; i <= m * n; i++) print sin(i * i), (field == "complex" ? cos(i * i / 3) : "")
-    }'
-}
 
 # is VALUE...: the real solution on standard output has these entries.
 is() {
@@ -32,6 +24,14 @@ residual_at_floor a.mtx out b.mtx
 noise complex 41 19 >a.mtx
 exits 0 "$LAUNCH" 3 "$HOIST" solve a.mtx
 residual_within 1e-14 a.mtx out
+
+# Its adjoint is wide.
+noise complex 19 2 >b.mtx
+exits 0 "$LAUNCH" 2 "$HOIST" solve a.mtx b.mtx --adjoint
+awk 'NR == 1; NR == 2 { m = $1; n = $2; print n, m }
+     NR > 2 { entries[(NR - 3) % m * n + int((NR - 3) / m)] = $1 " " (0 - $2) }
+     END { for (k = 0; k < m * n; k++) print entries[k] }' a.mtx >adjoint.mtx
+residual_within 1e-14 adjoint.mtx out b.mtx
 
 # The mean of some numbers, and the shortest vector with a given sum, with ranks to spare.
 market a.mtx 'array real general' '2 1' 1 1
@@ -56,16 +56,6 @@ market a.mtx 'array real general' '0 0'
 exits 0 "$LAUNCH" 2 "$HOIST" solve a.mtx
 [[ $(tail -n +2 out) == '0 1' ]] || fail "the solution is not an empty column"
 
-# unsolved RANKS MESSAGE ARGUMENT...
-unsolved() {
-    echo old >x.mtx
-    # shellcheck disable=SC2016 # Each rank's own shell expands these.
-    exits 0 "$LAUNCH" "$1" sh -c '"$@"; echo "status $?"' sh "$HOIST" solve -o x.mtx "${@:3}"
-    says "$2"
-    [[ $(grep -cx 'status 1' out) == "$1" && $(<x.mtx) == old ]] ||
-        fail "not every rank exits with 1, or the old file was replaced"
-}
-
 market a.mtx 'coordinate real symmetric' '3 3 2' '1 1 1' '3 3 1'
 unsolved 3 "hoist: the matrix is singular (pivot 2 is zero)" a.mtx --method lu
 unsolved 1 "hoist: the matrix does not have full rank (pivot 2 is zero)" a.mtx --method qr
@@ -83,7 +73,7 @@ market b.mtx 'array real general' '1 1' 1e200
 unsolved 1 "is not accurate" a.mtx b.mtx
 
 # On a terminal the bar rises to 100%, and the report starts on a clean line.
-laplacian 10 >a.mtx
+laplacian 10 | as_array >a.mtx
 for method in lu cholesky qr; do
     exits 0 "$WRAP" "$1" "$HOIST" solve a.mtx --method "$method" -o x.mtx
     bar_rose "$method"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Public matrices give their known answers by LU, Cholesky and QR: on one rank and three, and with
-# less device memory than they take.
+# Public matrices give their known answers by dense LU, Cholesky and QR: on one rank and three, and
+# with less device memory than they take.
 source "$(dirname "$0")/systems.sh"
 needs_data matrices
 folder=$HOIST_TEST_DATA/matrices
@@ -50,11 +50,12 @@ check_mhd1280b() {
 # workspace. cuSOLVER's QR needs more workspace than these matrices take, so that streams on the host.
 known() {
     local files=("$folder/$1.mtx" "${@:5}") run ranks limit place options
+    as_array <"${files[0]}" >array.mtx
     for run in "1 0 on the devices" "3 0 on the devices" "1 $4 streamed" "3 $4 streamed"; do
         read -r ranks limit place <<<"$run"
         options="block=$3 memory_limit=$limit"
         [[ "$2 $place" != "qr streamed" ]] || options+=" backend=host"
-        exits 0 "$LAUNCH" "$ranks" "$HOIST" solve "${files[@]}" --method "$2" --options "$options"
+        exits 0 "$LAUNCH" "$ranks" "$HOIST" solve array.mtx "${@:5}" --method "$2" --options "$options"
         [[ $(reported method) == "$2"*"factors $place"* ]] || fail "the method, or its place"
         "check_$1" "${files[@]}"
     done
@@ -71,9 +72,10 @@ awk 'BEGIN {
     print "%%MatrixMarket matrix array real general\n2500 2"
     for (i = 0; i < 5000; i++) print (i < 2500 ? 0 : sin(i))
 }' >b.mtx
-exits 1 "$LAUNCH" 3 "$HOIST" solve "$folder/cryg2500.mtx" b.mtx --method lu --options block=128
+as_array <"$folder/cryg2500.mtx" >array.mtx
+exits 1 "$LAUNCH" 3 "$HOIST" solve array.mtx b.mtx --method lu --options block=128
 says "the solution for right-hand side 2 is not accurate"
 [[ ! -s out ]] || fail "a solution was written"
-exits 0 "$LAUNCH" 1 "$HOIST" solve "$folder/cryg2500.mtx" --method lu --options block=128
+exits 0 "$LAUNCH" 1 "$HOIST" solve array.mtx --method lu --options block=128
 residual_within 1e-13 "$folder/cryg2500.mtx" out
 holds "$(norm out 1)" '<' 1e-2 || fail "a solution far from all ones was claimed"

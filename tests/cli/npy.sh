@@ -28,6 +28,10 @@ says 'lu, factors'
 has_shape x.npy '(25,)'
 as_market x.npy 25 1 >x.mtx
 residual_within 1e-13 z.mtx x.mtx ones.mtx
+exits 0 "$LAUNCH" 3 "$HOIST" solve z.NPY x.npy --transpose
+mv out y.mtx
+paste <(tail -n +3 y.mtx) <(tail -n +3 ones.mtx) | awk '!(($1 - $2) ^ 2 < 1e-24) { exit 1 }' ||
+    fail "solves with an orthogonal matrix and its transpose do not undo each other"
 exits 0 "$LAUNCH" 2 "$HOIST" solve a.mtx z.NPY
 residual_within 1e-8 a.mtx out z.mtx
 exits 2 "$LAUNCH" 2 "$HOIST" eig z.NPY

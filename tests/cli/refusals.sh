@@ -38,21 +38,25 @@ refused 1 "hoist: .: Is a directory" .
 refused 1 "hoist: solve takes one or two files, not 0"
 refused 1 "hoist: -o needs a value" a.mtx -o
 refused 1 "hoist: --options is given twice" a.mtx --options rtol=0.1 --options atol=1
+refused 1 "hoist: give --transpose or --adjoint, not both" a.mtx --transpose --adjoint
+refused 1 "hoist: --transpose takes no value" a.mtx --transpose=yes
 refused 1 "rtol" a.mtx --options rtoll=1e-3
-refused 1 "hoist: --method is auto, iterative, lu, cholesky or qr, not 'best'" a.mtx --method best
-for method in iterative lu cholesky; do
+refused 1 "hoist: --method is auto, iterative, direct, lu, cholesky or qr, not 'best'" a.mtx --method best
+for method in iterative direct lu cholesky; do
     refused 1 "hoist: wide.mtx:2: the matrix is 2 x 3, but --method $method needs a square one" \
         wide.mtx --method "$method"
 done
 
 # The factorizations. The large file is refused before its bad entry is read.
-market large.mtx 'coordinate real general' '5000000 5000000 1' 'bad'
+market large.mtx 'array real general' '5000000 5000000' 'bad'
 market lopsided.mtx 'coordinate real general' '300 300 5' '1 1 1e30' '299 299 1' '300 300 1' \
     '299 300 0.5' '300 299 0.501'
 market complex.mtx 'array complex symmetric' '2 2' '2 0' '0 1' '2 0'
-refused 3 "hoist: large.mtx:2: a matrix of 5000000 x 5000000 with 1 entries needs" large.mtx --method lu
+refused 3 "hoist: large.mtx:2: a matrix of 5000000 x 5000000 with 25000000000000 entries" large.mtx
 refused 1 "hoist: columns.mtx:2: a matrix of 9 x 4000000000000 with 0" a.mtx columns.mtx --method qr
 refused 3 "hoist: cut.mtx:12: the file ends" cut.mtx --method lu -o x.mtx
 refused 3 "row 300, column 299 does not match its mirror image" lopsided.mtx --method cholesky
+as_array <lopsided.mtx >array.mtx
+refused 3 "row 300, column 299 does not match its mirror image" array.mtx --method cholesky
 refused 1 "needs a symmetric or, if complex, Hermitian matrix" complex.mtx --method cholesky
 refused 2 "bytes" a.mtx --method lu --options memory_limit=16 -o x.mtx

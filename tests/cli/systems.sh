@@ -51,6 +51,35 @@ bar_rose() {
         END { exit wrong || bars < 3 || last != 100 || !full || !erased }' || fail "the bar"
 }
 
+# noise FIELD ROWS COLUMNS: prints an array of full rank.
+noise() {
+    awk -v field="$1" -v m="$2" -v n="$3" 'BEGIN {
+        print "%%MatrixMarket matrix array", field, "general\n" m, n
+        for (i = 1; i <= m * n; i++) print sin(i * i), (field == "complex" ? cos(i * i / 3) : "")
+    }'
+}
+
+# unsolved RANKS MESSAGE ARGUMENT...
+unsolved() {
+    echo old >x.mtx
+    # shellcheck disable=SC2016 # Each rank's own shell expands these.
+    exits 0 "$LAUNCH" "$1" sh -c '"$@"; echo "status $?"' sh "$HOIST" solve -o x.mtx "${@:3}"
+    says "$2"
+    [[ $(grep -cx 'status 1' out) == "$1" && $(<x.mtx) == old ]] ||
+        fail "not every rank exits with 1, or the old file was replaced"
+}
+
+# Skips the test unless a library for sparse factorizations is there.
+needs_direct_solver() {
+    exits 0 "$HOIST" devices
+    grep -q '^sparse factorizations by .*: yes$' err || skip "there is neither cuDSS nor MUMPS"
+}
+
+# Prints the matrix on standard input as an array, which is factored as a dense one.
+as_array() {
+    awk -f "$cli/market.awk" -f "$cli/array.awk"
+}
+
 # laplacian SIDE: prints the lower triangle of the five-point Laplacian on a square grid.
 laplacian() {
     awk -v m="$1" 'BEGIN {

@@ -1,6 +1,7 @@
 /* `hoist devices`: where each rank of this launch would run its solves. */
 #include "commands/command.h"
 #include "common/arguments.h"
+#include "common/libraries.h"
 
 #include <hoist/transports.h>
 #include <stdlib.h>
@@ -87,6 +88,24 @@ static bool print_transports(hoist_context *context, MPI_Comm comm, struct failu
     return true;
 }
 
+static void print_libraries(hoist_context *context, MPI_Comm comm)
+{
+    static const struct {
+        const char *name, *options;
+    } libraries[] = {{"cuDSS", "direct_solver=cudss"}, {"MUMPS", "direct_solver=mumps"}};
+    int rank = 0;
+    MPI_Comm_rank(comm, &rank);
+    fflush(stdout);
+    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
+        struct failure why;
+        const bool found =
+            probe_direct_solver(context, comm, libraries[i].options, &why) == HOIST_OK;
+        if (rank == 0)
+            fprintf(stderr, "sparse factorizations by %s: %s%s\n", libraries[i].name,
+                    found ? "yes" : "no; ", found ? "" : why.message);
+    }
+}
+
 static enum exit_status list_devices(int argc, char **argv, struct failure *failure)
 {
     struct arguments arguments;
@@ -100,6 +119,8 @@ static enum exit_status list_devices(int argc, char **argv, struct failure *fail
                               NULL, failure) &&
                     print_bindings(context, MPI_COMM_WORLD, failure) &&
                     print_transports(context, MPI_COMM_WORLD, failure);
+    if (ok)
+        print_libraries(context, MPI_COMM_WORLD);
     hoist_context_destroy(context);
     return ok ? STATUS_OK : STATUS_ERROR;
 }
@@ -110,7 +131,8 @@ const struct command devices_command = {
     .summary = "Show the device, team and transport of each rank",
     .details = "Launch it as you launch your program, for example: mpirun -n 16 hoist devices\n"
                "An owner drives its team's device, and guests hand their rows to it.\n"
-               "With several owners it also times the transports between them.\n\n"
+               "With several owners it also times the transports between them.\n"
+               "It ends with the libraries that it finds for sparse factorizations.\n\n"
                "  --options \"NAME=VALUE...\"  Any of those that `hoist options` lists\n",
     .collective = true,
     .run = list_devices};

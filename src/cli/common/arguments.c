@@ -12,6 +12,8 @@ static const struct option known[] = {{"options", required_argument, NULL, 'O'},
                                       {"index", required_argument, NULL, 'i'},
                                       {"interval", required_argument, NULL, 'I'},
                                       {"vectors", required_argument, NULL, 'v'},
+                                      {"transpose", no_argument, NULL, 'T'},
+                                      {"adjoint", no_argument, NULL, 'H'},
                                       {NULL, 0, NULL, 0}};
 
 static const char *long_name(int letter)
@@ -35,6 +37,10 @@ static const char **find_slot(struct arguments *arguments, int letter)
         return &arguments->interval;
     case 'v':
         return &arguments->vectors;
+    case 'T':
+        return &arguments->transpose;
+    case 'H':
+        return &arguments->adjoint;
     default:
         return &arguments->output;
     }
@@ -44,6 +50,8 @@ static bool take_flag(struct arguments *arguments, int letter, const char *flags
                       struct failure *failure)
 {
     const char *const command = argv[0];
+    if (letter == '?' && (optopt == 'T' || optopt == 'H') && strchr(argv[optind - 1], '='))
+        return FAIL(failure, "--%s takes no value", long_name(optopt));
     if (letter == '?' && optopt != 0)
         return FAIL(failure, "unknown flag '-%c'; see hoist %s --help", optopt, command);
     if (letter == '?')
@@ -55,7 +63,7 @@ static bool take_flag(struct arguments *arguments, int letter, const char *flags
     const char **const slot = find_slot(arguments, letter);
     if (*slot)
         return FAIL(failure, "--%s is given twice", long_name(letter));
-    *slot = optarg;
+    *slot = optarg ? optarg : "";
     return true;
 }
 

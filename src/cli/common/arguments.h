@@ -12,13 +12,14 @@ struct arguments {
     const char *index;
     const char *interval;
     const char *vectors;
+    const char *transpose, *adjoint; /* empty if given */
     char *const *files;
     int file_count;
 };
 
 /* Reads the flags, which may stand anywhere, and checks the library's options. `flags` has the
  * letters of those allowed: 'O' for --options, 'm' for --method, 'o' for -o and --output, 'i'
- * for --index, 'I' for --interval, 'v' for --vectors. */
+ * for --index, 'I' for --interval, 'v' for --vectors, 'T' for --transpose, 'H' for --adjoint. */
 bool arguments_parse(struct arguments *arguments, const char *flags, int argc, char **argv,
                      struct failure *failure);
 

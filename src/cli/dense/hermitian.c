@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-/* Lets through what differs in the last digits, after computing or printing. */
-static const double tolerance = 1e-12;
-
 /* |a_ij - conj(a_ji)|, on every rank. */
 static double mirror_difference(MPI_Comm comm, const struct dense_rows *a, int64_t i, int64_t j)
 {
@@ -35,52 +32,58 @@ static bool is_triangular(MPI_Comm comm, const struct dense_rows *a)
     return filled[0] != filled[1];
 }
 
-static const char *advice_for(const struct matrix_input *input, const struct dense_rows *a,
+static const char *advice_for(const struct matrix_header *header, bool triangular,
                               const struct hermitian_requirement *requirement)
 {
-    if (input->header.format != MATRIX_COORDINATE || input->header.symmetry != MATRIX_GENERAL ||
-        !is_triangular(input->comm, a))
+    if (header->format != MATRIX_COORDINATE || header->symmetry != MATRIX_GENERAL || !triangular)
         return requirement->advice;
-    return input->header.field == MATRIX_COMPLEX
+    return header->field == MATRIX_COMPLEX
                ? "; the file lists only one triangle, so its banner may need to say hermitian"
                : "; the file lists only one triangle, so its banner may need to say symmetric";
 }
 
-bool check_hermitian(const struct matrix_input *input, const struct slab_matrix *a,
-                     const struct hermitian_requirement *requirement, struct failure *failure)
+bool refuse_asymmetry(const struct matrix_input *input,
+                      const struct hermitian_requirement *requirement, struct asymmetry flaw,
+                      struct failure *failure)
 {
     static const char *const kinds[] = {[MATRIX_GENERAL] = "",
                                         [MATRIX_SYMMETRIC] = "this one is complex symmetric: ",
                                         [MATRIX_SKEW] = "this one is skew-symmetric: ",
                                         [MATRIX_HERMITIAN] = ""};
     const struct matrix_header *const header = &input->header;
-    double asymmetry;
-    int64_t row, column;
-    if (header->symmetry == MATRIX_HERMITIAN ||
-        (header->symmetry == MATRIX_SYMMETRIC && header->field != MATRIX_COMPLEX))
-        return true;
-    if (!succeeded(
-            hoist_dense_asymmetry(a->matrix, requirement->definite, 0, &asymmetry, &row, &column),
-            input->path, failure))
-        return false;
-    if (asymmetry <= tolerance)
-        return true;
-
-    const double difference = mirror_difference(input->comm, &a->rows, row, column);
+    const bool diagonal = flaw.row == flaw.column;
     /* The reader refuses NaN and infinity, but repeated entries may overflow when they are added.
      */
-    if (isnan(difference))
+    if (isnan(flaw.difference))
         return FAIL(failure,
                     "%s: the entries in row %" PRId64 ", column %" PRId64 " add up to infinity",
-                    input->path, row + 1, column + 1);
-    const char *const advice = advice_for(input, &a->rows, requirement);
-    const char *const flaw = row == column ? "is not real"
-                             : header->field == MATRIX_COMPLEX
-                                 ? "does not match the conjugate of its mirror image"
-                                 : "does not match its mirror image";
+                    input->path, flaw.row + 1, flaw.column + 1);
+    const char *const words = diagonal ? "is not real"
+                              : header->field == MATRIX_COMPLEX
+                                  ? "does not match the conjugate of its mirror image"
+                                  : "does not match its mirror image";
     return FAIL(failure,
                 "%s: %s needs a symmetric or, if complex, Hermitian matrix, but %sthe entry in "
                 "row %" PRId64 ", column %" PRId64 " %s (it is off by %.2g)%s",
-                input->path, requirement->who, kinds[header->symmetry], row + 1, column + 1, flaw,
-                row == column ? difference / 2 : difference, advice);
+                input->path, requirement->who, kinds[header->symmetry], flaw.row + 1,
+                flaw.column + 1, words, diagonal ? flaw.difference / 2 : flaw.difference,
+                advice_for(header, flaw.triangular, requirement));
+}
+
+bool check_hermitian(const struct matrix_input *input, const struct slab_matrix *a,
+                     const struct hermitian_requirement *requirement, struct failure *failure)
+{
+    double asymmetry;
+    struct asymmetry flaw;
+    if (banner_says_hermitian(&input->header))
+        return true;
+    if (!succeeded(hoist_dense_asymmetry(a->matrix, requirement->definite, 0, &asymmetry, &flaw.row,
+                                         &flaw.column),
+                   input->path, failure))
+        return false;
+    if (asymmetry <= HERMITIAN_TOLERANCE)
+        return true;
+    flaw.difference = mirror_difference(input->comm, &a->rows, flaw.row, flaw.column);
+    flaw.triangular = is_triangular(input->comm, &a->rows);
+    return refuse_asymmetry(input, requirement, flaw, failure);
 }

@@ -38,6 +38,15 @@ static bool parse_batch(struct market_reader *reader, struct entry *entries, int
     return true;
 }
 
+static void transpose_batch(struct entry *entries, int count, bool conjugate)
+{
+    for (int i = 0; i < count; i++) {
+        const struct entry e = entries[i];
+        entries[i] =
+            (struct entry){e.column, e.row, {e.value[0], conjugate ? -e.value[1] : e.value[1]}};
+    }
+}
+
 /* A stable counting sort, so that repeated entries add up in one order on any number of ranks. */
 static void sort_by_rank(const struct batch *batch, int count, struct row_split split)
 {
@@ -64,6 +73,8 @@ static bool scatter_batches(struct matrix_input *input, const struct batch *batc
             input->rank != 0 || parse_batch(&input->reader, batch->entries, &count, failure);
         if (!agree(input->comm, ok, failure))
             return false;
+        if (input->transposed)
+            transpose_batch(batch->entries, count, input->conjugated);
         if (input->rank == 0)
             sort_by_rank(batch, count, matrix_input_rows(input));
         MPI_Bcast(&count, 1, MPI_INT, 0, input->comm);

@@ -38,6 +38,19 @@ bool matrix_input_open(struct matrix_input *input, MPI_Comm comm, const char *pa
     return ok;
 }
 
+void matrix_input_transpose(struct matrix_input *input, bool conjugate)
+{
+    const struct matrix_header stored = input->header;
+    input->transposed = true;
+    input->conjugated = conjugate;
+    input->header.rows = stored.columns;
+    input->header.columns = stored.rows;
+    /* The rows of a .npy file are the columns of its transpose. */
+    input->npy.rows = stored.columns;
+    input->npy.columns = stored.rows;
+    input->npy.by_columns = !input->npy.by_columns;
+}
+
 bool matrix_input_check_memory(const struct matrix_input *input, double bytes,
                                struct failure *failure)
 {

@@ -14,6 +14,7 @@ struct matrix_input {
     struct matrix_header header;
     char
         place[PATH_MAX + 24]; /* of the sizes, for messages: the path, and the line if it has one */
+    bool transposed, conjugated; /* on reading; the header describes the result */
     int is_npy;
     struct npy_header npy;
     FILE *file;                  /* on rank 0 or, if it is .npy, on all */
@@ -38,6 +39,9 @@ struct entry_sink {
  */
 bool matrix_input_open(struct matrix_input *input, MPI_Comm comm, const char *path,
                        struct failure *failure);
+
+/* Makes the input that of the transpose, or of the conjugate transpose. Not collective. */
+void matrix_input_transpose(struct matrix_input *input, bool conjugate);
 
 /* Fails unless the nodes have the memory for `bytes`, spread evenly over the ranks. */
 bool matrix_input_check_memory(const struct matrix_input *input, double bytes,

@@ -100,7 +100,10 @@ static bool deliver_tile(const struct matrix_input *input, struct tile tile,
                 return FAIL(failure,
                             "%s: the value in row %" PRId64 ", column %" PRId64
                             ", counting from 1, is not finite",
-                            input->path, entry->row + 1, entry->column + 1);
+                            input->path, (input->transposed ? entry->column : entry->row) + 1,
+                            (input->transposed ? entry->row : entry->column) + 1);
+            if (input->conjugated)
+                entry->value[1] = -entry->value[1];
             count += entry->value[0] != 0 || entry->value[1] != 0;
         }
     }

@@ -55,6 +55,14 @@ double sparse_rows_bytes(const struct matrix_header *header)
     return entries * (double)each + (double)header->rows * sizeof(int64_t);
 }
 
+bool sparse_rows_allocate(struct sparse_rows *rows, int64_t capacity)
+{
+    rows->row_starts = calloc((size_t)rows->split.count + 1, sizeof(int64_t));
+    rows->columns = calloc((size_t)capacity + 1, sizeof(int64_t));
+    rows->values = calloc((size_t)capacity + 1, (size_t)rows->parts * sizeof(double));
+    return rows->row_starts && rows->columns && rows->values;
+}
+
 bool sparse_rows_read(struct sparse_rows *rows, struct matrix_input *input, struct failure *failure)
 {
     const struct row_split split = matrix_input_rows(input);
@@ -64,11 +72,7 @@ bool sparse_rows_read(struct sparse_rows *rows, struct matrix_input *input, stru
     bool ok = matrix_input_distribute(input, &sink, failure);
     if (ok) {
         rows->entries = (int64_t)list.count;
-        rows->row_starts = calloc((size_t)split.count + 1, sizeof(int64_t));
-        rows->columns = calloc(list.count + 1, sizeof(int64_t));
-        rows->values = calloc(list.count + 1, (size_t)rows->parts * sizeof(double));
-        ok = matrix_input_allocated(input, rows->row_starts && rows->columns && rows->values,
-                                    failure);
+        ok = matrix_input_allocated(input, sparse_rows_allocate(rows, rows->entries), failure);
     }
     if (ok)
         compress(&list, rows);

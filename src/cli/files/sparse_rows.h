@@ -18,6 +18,10 @@ struct sparse_rows {
 /* The most memory that reading takes, in bytes over all ranks. */
 double sparse_rows_bytes(const struct matrix_header *header);
 
+/* Makes room for so many entries in rows whose `split` and `parts` are set. Not collective. Returns
+ * false if out of memory. */
+bool sparse_rows_allocate(struct sparse_rows *rows, int64_t capacity);
+
 /* Collective. The rows are to be freed also if this fails. */
 bool sparse_rows_read(struct sparse_rows *rows, struct matrix_input *input,
                       struct failure *failure);

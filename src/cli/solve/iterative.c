@@ -6,7 +6,6 @@
 #include "solve/sparse_system.h"
 
 #include <hoist/solver.h>
-#include <math.h>
 
 struct outcome {
     int64_t columns;          /* the right-hand sides tried; only the last can have failed */
@@ -28,56 +27,37 @@ static bool outcome_solved(const struct outcome *outcome)
     return outcome->columns == 0 || is_solved(&outcome->worst);
 }
 
-/* Sums of squares, in a type whose range holds the square of any double. */
-enum { RESIDUAL_SQUARES, RHS_SQUARES, SUMS };
-
-/* Solves for the part of a column of B that starts at `part`, in place, and adds to the sums. */
-static bool solve_part(const struct sparse_system *system, hoist_solver *solver, double *part,
-                       hoist_result *result, long double sums[SUMS], struct failure *failure)
+/* Solves for a part of a column of B, in place, and adds to the sums. */
+static bool solve_part(const struct sparse_system *system, hoist_solver *solver, int64_t column,
+                       int part, hoist_result *result, struct residual_sums *sums,
+                       struct failure *failure)
 {
-    const int64_t length = system->work.split.count * system->a_parts;
-    const int stride = system->b.parts / system->a_parts;
     double *const b = dense_rows_column(&system->work, 0);
     double *const x = dense_rows_column(&system->work, 1);
-    double *const product = dense_rows_column(&system->work, 2);
-    for (int64_t i = 0; i < length; i++) {
-        b[i] = part[i * stride];
+    sparse_system_get(system, column, part, b);
+    for (int64_t i = 0; i < system->work.split.count * system->a_parts; i++)
         x[i] = 0;
-    }
-    const char *const path = system->path;
-    if (!succeeded(hoist_solve(solver, HOIST_NO_TRANSPOSE, HOIST_HOST, b, x, result), path,
-                   failure) ||
-        !succeeded(hoist_matrix_multiply(system->a, HOIST_NO_TRANSPOSE, HOIST_HOST, x, product),
-                   path, failure))
-        return false;
-    for (int64_t i = 0; i < length; i++) {
-        const long double residual = (long double)b[i] - product[i];
-        sums[RESIDUAL_SQUARES] += residual * residual;
-        sums[RHS_SQUARES] += (long double)b[i] * b[i];
-        part[i * stride] = x[i];
-    }
-    return true;
+    return succeeded(hoist_solve(solver, HOIST_NO_TRANSPOSE, HOIST_HOST, b, x, result),
+                     system->path, failure) &&
+           sparse_system_put(system, column, part, x, sums, failure);
 }
 
 static bool solve_next_column(const struct sparse_system *system, hoist_solver *solver,
                               struct outcome *outcome, struct failure *failure)
 {
-    double *const column = dense_rows_column(&system->b, outcome->columns);
-    long double sums[SUMS] = {0};
+    struct residual_sums sums = {0};
     hoist_result worst = {0};
-    for (int part = 0; part < system->b.parts && (part == 0 || is_solved(&worst));
-         part += system->a_parts) {
+    for (int part = 0; part < sparse_system_parts(system) && (part == 0 || is_solved(&worst));
+         part++) {
         hoist_result result = {.size = sizeof result};
-        if (!solve_part(system, solver, column + part, &result, sums, failure))
+        if (!solve_part(system, solver, outcome->columns, part, &result, &sums, failure))
             return false;
         outcome->setup_seconds += result.setup_seconds;
         outcome->solve_seconds += result.solve_seconds;
         if (part == 0 || !is_solved(&result) || result.residual_norm > worst.residual_norm)
             worst = result;
     }
-    MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_LONG_DOUBLE, MPI_SUM, system->comm);
-    const double relative =
-        sums[RESIDUAL_SQUARES] == 0 ? 0 : (double)sqrtl(sums[RESIDUAL_SQUARES] / sums[RHS_SQUARES]);
+    const double relative = sparse_system_residual(system, sums).relative;
     if (outcome->columns == 0 || !is_solved(&worst) || !(relative <= outcome->relative_residual)) {
         outcome->worst = worst;
         outcome->relative_residual = relative;
@@ -124,9 +104,9 @@ static enum exit_status write_and_report(const struct problem *problem,
     if (outcome_solved(outcome))
         status = write_solution(problem, &system->b, failure);
     else if (system->b.columns == 1)
-        (void)FAIL(failure, "the system is not solved, so nothing was written");
+        (void)FAIL(failure, "the system is not solved" NOTHING_WRITTEN);
     else
-        (void)FAIL(failure, "right-hand side %" PRId64 " is not solved, so nothing was written",
+        (void)FAIL(failure, "right-hand side %" PRId64 " is not solved" NOTHING_WRITTEN,
                    outcome->columns);
     if (problem->files.a.rank == 0)
         print_report(problem, outcome);
@@ -137,7 +117,7 @@ enum exit_status solve_iteratively(struct problem *problem, struct failure *fail
 {
     struct sparse_system system;
     const double start = MPI_Wtime();
-    const bool read = sparse_system_read(&system, &problem->files, problem->context, failure);
+    const bool read = sparse_system_read(&system, problem, failure);
     struct outcome outcome = {.read_seconds = MPI_Wtime() - start};
     const enum exit_status status =
         read && solve_columns(&system, problem->arguments.options, &outcome, failure)

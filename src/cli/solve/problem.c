@@ -4,7 +4,11 @@
 #include "common/report.h"
 #include "files/dense_output.h"
 
-const char *const method_names[METHOD_COUNT] = {"auto", "iterative", "lu", "cholesky", "qr"};
+const char *const method_names[METHOD_COUNT] = {"auto", "iterative", "direct",
+                                                "lu",   "cholesky",  "qr"};
+
+const struct hermitian_requirement for_cholesky = {
+    .who = "--method cholesky", .advice = "; use --method lu", .definite = true};
 
 enum exit_status write_solution(const struct problem *problem, const struct dense_rows *x,
                                 struct failure *failure)

@@ -3,14 +3,25 @@
 #define HOIST_CLI_SOLVE_PROBLEM_H
 
 #include "common/arguments.h"
-#include "dense/slab_matrix.h"
+#include "dense/hermitian.h"
 #include "solve/system_files.h"
 
 #include <hoist/context.h>
 
-enum method { METHOD_AUTO, METHOD_ITERATIVE, METHOD_LU, METHOD_CHOLESKY, METHOD_QR, METHOD_COUNT };
+enum method {
+    METHOD_AUTO,
+    METHOD_ITERATIVE,
+    METHOD_DIRECT,
+    METHOD_LU,
+    METHOD_CHOLESKY,
+    METHOD_QR,
+    METHOD_COUNT
+};
 
 extern const char *const method_names[METHOD_COUNT];
+extern const struct hermitian_requirement for_cholesky;
+
+#define NOTHING_WRITTEN ", so nothing was written"
 
 struct problem {
     struct arguments arguments;

@@ -10,8 +10,9 @@ static bool open_b(struct system_files *files, const char *path, struct failure 
     if (b->rows != rows)
         return FAIL(failure,
                     "%s: the right-hand side is %" PRId64 " x %" PRId64 ", but needs %" PRId64
-                    " rows, as the matrix has",
-                    files->b.place, b->rows, b->columns, rows);
+                    " rows, as the %s has",
+                    files->b.place, b->rows, b->columns, rows,
+                    files->a.transposed ? "transpose" : "matrix");
     files->columns = b->columns;
     if (b->field == MATRIX_COMPLEX)
         files->parts = 2;
@@ -19,11 +20,13 @@ static bool open_b(struct system_files *files, const char *path, struct failure 
 }
 
 bool system_files_open(struct system_files *files, MPI_Comm comm, const char *a_path,
-                       const char *b_path, struct failure *failure)
+                       hoist_transpose op, const char *b_path, struct failure *failure)
 {
     *files = (struct system_files){.columns = 1};
     if (!matrix_input_open(&files->a, comm, a_path, failure))
         return false;
+    if (op != HOIST_NO_TRANSPOSE)
+        matrix_input_transpose(&files->a, op == HOIST_CONJUGATE_TRANSPOSE);
     files->parts = matrix_parts(&files->a.header);
     return !b_path || open_b(files, b_path, failure);
 }

@@ -4,6 +4,8 @@
 
 #include "files/matrix_input.h"
 
+#include <hoist/base.h>
+
 struct system_files {
     struct matrix_input a;
     struct matrix_input b; /* its path is NULL if there is no file */
@@ -11,10 +13,10 @@ struct system_files {
     int parts;             /* doubles in a value of X: 2 if either file is complex */
 };
 
-/* Reads the headers and checks that they make a system. `b_path` may be NULL. The files are to be
- * closed also if this fails. */
+/* Reads the headers and checks that they make the system op(A) X = B. `b_path` may be NULL. The
+ * files are to be closed also if this fails. */
 bool system_files_open(struct system_files *files, MPI_Comm comm, const char *a_path,
-                       const char *b_path, struct failure *failure);
+                       hoist_transpose op, const char *b_path, struct failure *failure);
 
 /* Fails, naming the file to blame, unless the nodes have the memory for `a_bytes`, and for
  * `column_bytes` with each column of B. */

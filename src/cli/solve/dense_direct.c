@@ -1,16 +1,13 @@
 /* Dense direct solves. A stays in the ranks' memory, by rows, for the residual. A copy is factored
  * on the devices or, if they cannot hold it and the workspace, in host memory, from where the
  * library streams it. */
-#include "solve/direct.h"
+#include "solve/dense_direct.h"
 
 #include "common/progress_bar.h"
 #include "common/report.h"
-#include "dense/hermitian.h"
 #include "solve/accuracy.h"
 
 #include <hoist/factor.h>
-
-#define NOTHING_WRITTEN ", so nothing was written"
 
 struct outcome {
     int64_t info;          /* the factorization's */
@@ -74,9 +71,6 @@ static bool find_solution(const struct problem *problem, struct dense_system *sy
                             failure);
 }
 
-static const struct hermitian_requirement for_cholesky = {
-    .who = "--method cholesky", .advice = "; use --method lu", .definite = true};
-
 static bool run(struct problem *problem, struct dense_system *system, struct outcome *outcome,
                 struct failure *failure)
 {
@@ -136,7 +130,7 @@ static void print_report(const struct problem *problem, const struct dense_syste
             outcome->read_seconds, outcome->solve_seconds, outcome->check_seconds);
 }
 
-enum exit_status solve_directly(struct problem *problem, struct failure *failure)
+enum exit_status solve_dense_directly(struct problem *problem, struct failure *failure)
 {
     struct dense_system system;
     struct outcome outcome = {0};
