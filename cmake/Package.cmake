@@ -8,7 +8,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 
 # Libraries that are linked become dependencies by themselves. OpenBLAS is opened on first use, and
-# the headers include MPI's.
+# the headers include MPI's. cuDSS is opened on first use too, and is the user's to install.
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

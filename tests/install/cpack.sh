@@ -13,6 +13,11 @@ prints 'libopenblas0.*libhwloc'
 exits 0 dpkg-deb --extract hoist_*.deb root
 [[ -s root/usr/share/man/man1/hoist.1 && -s root/usr/share/doc/hoist/docs/petsc.md ]] ||
     fail "the manual is missing"
+if [[ -n $(find "$3" -name libhoist_mumps.so -print -quit) ]]; then
+    exits 0 "$WRAP" root/usr/bin/hoist devices
+    says "sparse factorizations by MUMPS: yes"
+fi
+[[ -z $(find root -name 'libcudss*') ]] || fail "the package holds NVIDIA's library"
 
 for language in install fortran; do
     cp -R "$here/../$language/project" "$language"
