@@ -50,6 +50,7 @@ typedef struct hoist_direct_info {
     int hermitian;         /* the factor is L D L^H, not LU */
     int owners;            /* that hold a part of the factor */
     int in_host_memory;    /* all or some of it lies there */
+    int inconsistent;      /* a column of the latest solve had no solution */
     int64_t entries;       /* of the factor, counting both L and U */
     int64_t analyses;      /* of the pattern, by this solver so far */
     int64_t nullity;       /* the null vectors that were found */

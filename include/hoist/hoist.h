@@ -12,7 +12,6 @@
 #include <hoist/factor.h>
 #include <hoist/halo.h>
 #include <hoist/matrix.h>
-#include <hoist/modes.h>
 #include <hoist/preconditioner.h>
 #include <hoist/queue.h>
 #include <hoist/solver.h>

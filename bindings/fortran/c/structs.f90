@@ -122,7 +122,7 @@ module hoist_c_structs
     type, bind(c) :: c_direct_info
         integer(c_size_t) :: size
         character(kind=c_char) :: solver(16)
-        integer(c_int) :: hermitian, owners, in_host_memory
+        integer(c_int) :: hermitian, owners, in_host_memory, inconsistent
         integer(c_int64_t) :: entries, analyses, nullity, singular_row
         character(kind=c_char) :: singularity(160)
         integer(c_int64_t) :: refinements

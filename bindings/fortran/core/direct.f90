@@ -13,7 +13,7 @@ module hoist_core_direct
         character(16) :: solver = ''
         logical :: hermitian = .false.
         integer(c_int) :: owners = 0
-        logical :: in_host_memory = .false.
+        logical :: in_host_memory = .false., inconsistent = .false.
         integer(i8) :: entries = 0, analyses = 0, nullity = 0
         integer(i8) :: singular_row = 0 ! from 1, or 0
         character(160) :: singularity = ''
@@ -109,9 +109,9 @@ contains
         c%size = c_sizeof(c)
         code = c_direct_get_info(direct%handle, c)
         if (code == HOIST_OK) info = hoist_direct_info(from_chars(c%solver), c%hermitian /= 0, &
-            c%owners, c%in_host_memory /= 0, c%entries, c%analyses, c%nullity, c%singular_row + 1, &
-            from_chars(c%singularity), c%refinements, c%backward_error, c%analysis_seconds, &
-            c%factor_seconds)
+            c%owners, c%in_host_memory /= 0, c%inconsistent /= 0, c%entries, c%analyses, &
+            c%nullity, c%singular_row + 1, from_chars(c%singularity), c%refinements, &
+            c%backward_error, c%analysis_seconds, c%factor_seconds)
         call finish('hoist_direct_get_info', code, status)
     end subroutine
 

@@ -218,8 +218,10 @@ static void solve_on_owners(hoist_direct *direct, hoist_transpose op, const stru
     prepare_right_sides(direct, op, columns);
     const enum direct_outcome outcome =
         direct_solve(direct->direct, op, columns->count, columns->values, columns->values);
+    const bool inconsistent = direct->info.inconsistent || outcome == DIRECT_INCONSISTENT;
     bool finite = outcome != DIRECT_NOT_FINITE;
     update_info(direct);
+    direct->info.inconsistent = inconsistent;
     for (int64_t j = 0; j < columns->count; j++) {
         void *x = column_at(columns, j);
         subspace_project(direct->null_spaces[op], x);
@@ -271,6 +273,7 @@ static void solve_in_turns(hoist_direct *direct, hoist_transpose op, int64_t cou
         columns.values = scope_device(&scope, width, vector_bytes(&columns.space));
         columns.exponents = scope_host(&scope, width, sizeof *columns.exponents);
     }
+    direct->info.inconsistent = false;
     bool well = context_agree(context);
     for (int64_t done = 0; well && done < count; done += width) {
         columns.count = smaller(width, count - done);
