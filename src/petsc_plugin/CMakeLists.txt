@@ -62,13 +62,14 @@ foreach(variant IN LISTS petsc_variants relinked)
   hoist_add_objects(petsc-${variant} Petsc::${variant} register.c
     common/contexts.c common/device.c common/nesting.c common/plugin.c common/run_link.c
     common/settings.c common/view.c
-    mat/densify.c mat/device_matrix.c mat/fingerprint.c mat/mirror.c mat/null_function.c mat/rows.c
-    mat/rows_device.c
+    mat/densify.c mat/device_matrix.c mat/fingerprint.c mat/mirror.c mat/null_function.c
+    mat/reflection.c mat/rows.c mat/rows_device.c mat/symmetry.c
     pc/coordinates.c pc/pc.c
     ksp/callbacks.c ksp/ksp.c ksp/preonly.c ksp/prepare.c ksp/solve.c ksp/task.c
-    factor/factor.c factor/solve.c factor/store.c
-    take/hooks.c take/idle_pc.c take/intent.c take/ksp_override.c take/reserve.c
-    take/symmetry_probe.c take/take.c)
+    factor/dense.c factor/dense_inertia.c factor/factor.c factor/mumps_calls.c factor/package.c
+    factor/pc_link.c factor/solve.c factor/sparse.c factor/store.c
+    take/factor_override.c take/hooks.c take/idle_pc.c take/intent.c take/ksp_override.c
+    take/obstacle.c take/pc_override.c take/redundant.c take/reserve.c take/take.c)
 endforeach()
 foreach(variant IN LISTS petsc_variants)
   hoist_add_plugin(petsc-${variant} ${CMAKE_DL_LIBS} pthread)
@@ -91,7 +92,7 @@ hoist_add_loader(hoist_slepc loader/slepc_entry.c)
 add_dependencies(hoist_slepc hoist_petsc)
 foreach(variant IN LISTS slepc_variants relinked)
   hoist_add_objects(slepc-${variant} Slepc::${variant} eps/choice.c eps/deflation.c eps/eps.c
-                    eps/pairs.c eps/pencil.c eps/solve.c eps/sparse.c eps/transform.c)
+                    eps/pairs.c eps/pencil.c eps/solve.c eps/transform.c)
 endforeach()
 foreach(variant IN LISTS slepc_variants)
   hoist_add_plugin(slepc-${variant} petsc-${variant})

@@ -1,6 +1,7 @@
 /* Registers all that the plug-in offers with PETSc. */
 #include "common/contexts.h"
-#include "factor/factor.h"
+#include "factor/package.h"
+#include "factor/pc_link.h"
 #include "ksp/preonly.h"
 #include "take/hooks.h"
 
@@ -30,6 +31,7 @@ PetscErrorCode hoist_plugin_register(void)
     PetscCall(register_preonly());
     PetscCall(PCRegister(TYPE_NAME, create_pc));
     PetscCall(register_factor_package());
+    PetscCall(register_pc_links());
     PetscCall(PetscRegisterFinalize(contexts_destroy));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

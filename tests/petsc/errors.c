@@ -182,25 +182,6 @@ static PetscErrorCode cholesky_of_nonsymmetric_matrix(void)
     PetscFunctionReturn(0);
 }
 
-#if defined(PETSC_USE_COMPLEX)
-static PetscErrorCode cholesky_of_complex_symmetric_matrix(void)
-{
-    struct system system;
-    Mat halved;
-
-    PetscFunctionBeginUser;
-    PetscCall(create_system((struct problem){.side = 7, .singular = true}, &system));
-    PetscCall(MatShift(system.a, PetscCMPLX(1, 1)));
-    PetscCall(MatSetOption(system.a, MAT_SYMMETRIC, PETSC_TRUE));
-    PetscCall(MatConvert(system.a, MATSBAIJ, MAT_INITIAL_MATRIX, &halved));
-    PetscCall(expect_refusal(system.a, &system, CHOLESKY, "Hermitian"));
-    PetscCall(expect_refusal(halved, &system, CHOLESKY, "Hermitian"));
-    PetscCall(MatDestroy(&halved));
-    PetscCall(destroy_system(&system));
-    PetscFunctionReturn(0);
-}
-#endif
-
 static PetscErrorCode factor_refusals(void)
 {
     struct system system;
@@ -208,9 +189,8 @@ static PetscErrorCode factor_refusals(void)
     PetscFunctionBeginUser;
     PetscCall(create_system((struct problem){.side = 7}, &system));
     PetscCall(expect_refusal(system.a, &system, LU " -hoist_blok 8", "block"));
-    PetscCall(add_to_entry(system.a, 48, 48, -5));
-    PetscCall(expect_refusal(system.a, &system, CHOLESKY " -ksp_error_if_not_converged",
-                             "no positive pivot in row 48"));
+    PetscCall(MatZeroRowsColumns(system.a, 1, (const PetscInt[]){48}, 0, NULL, NULL));
+    PetscCall(expect_refusal(system.a, &system, CHOLESKY " -ksp_error_if_not_converged", "row 48"));
     PetscCall(destroy_system(&system));
     PetscFunctionReturn(0);
 }
@@ -225,9 +205,26 @@ static PetscErrorCode factor_too_large(void)
     PetscCall(assemble(system.a));
     PetscCall(complete_system(&system));
     PetscCall(expect_refusal(system.a, &system, LU, "a dense factor of order 1500000 takes"));
+    PetscCall(expect_refusal(system.a, &system, LU, "install"));
     PetscCall(destroy_system(&system));
     PetscFunctionReturn(0);
 }
+
+static PetscErrorCode no_solution_as_error(void)
+{
+    struct system system;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_system((struct problem){.side = 7, .singular = true}, &system));
+    PetscCall(VecShift(system.b, 0.01));
+    PetscCall(expect_refusal(system.a, &system, LU " -ksp_error_if_not_converged", "singular"));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
+/* The first needs a library for sparse factors, and the second that there be none. */
+const struct test_case sparse_error_cases[] = {
+    TEST(no_solution_as_error), TEST(factor_too_large), {0}};
 
 const struct test_case error_cases[] = {
     TEST(bad_options),
@@ -238,11 +235,7 @@ const struct test_case error_cases[] = {
     TEST(failure_as_error_on_request),
     TEST(error_in_a_callback),
     TEST(cholesky_of_nonsymmetric_matrix),
-#if defined(PETSC_USE_COMPLEX)
-    TEST(cholesky_of_complex_symmetric_matrix),
-#endif
     TEST(factor_refusals),
     TEST(halves_must_pair_up),
-    TEST(factor_too_large),
     {0},
 };

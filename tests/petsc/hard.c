@@ -94,7 +94,7 @@ static PetscErrorCode beams_and_chains(void)
     PetscCall(solve_within(&system, BOTH, 1e-5));
     PetscCall(destroy_system(&system));
     PetscCall(create_hard_system(UPWIND_CHAIN, 40, 0, &system));
-    PetscCall(create_solver(system.a, LOOSE, &ksp));
+    PetscCall(create_solver(system.a, LOOSE " -hoist_fallback iterative", &ksp));
     PetscCall(KSPSolve(ksp, system.b, system.x));
     PetscCall(expect_accurate(ksp, &system, 1e-5));
     PetscCall(expect_in_view(ksp, "method: natural-ilu, which the last solve turned to"));

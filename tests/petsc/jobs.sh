@@ -31,3 +31,9 @@ hoist_run() {
 take_all() {
     HOIST_OPTIONS="offload_min=0 ${HOIST_OPTIONS:-}" hoist_run "$1" --take all "${@:2}"
 }
+
+# Skips the test if the latest job has found no library for a sparse factorization.
+skip_without_sparse_factor() {
+    ! grep -qE '(would be smaller|takes over).* install' "$output" ||
+        skip "neither cuDSS nor MUMPS is installed"
+}

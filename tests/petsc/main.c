@@ -10,9 +10,14 @@ static const struct suite usual[] = {{"solves", solve_cases},    {"monitors", mo
                                      {"changes", change_cases},  {0}};
 
 /* Each needs a job of its own. An error leaves PETSc's counters and locks half set, a memory limit
- * holds for the whole program, and hard.sh counts the lines that the job logs. */
-static const struct suite apart[] = {
-    {"errors", error_cases}, {"small_device", small_device_cases}, {"hard", hard_cases}, {0}};
+ * holds for the whole program, hard.sh counts the lines that the job logs, and sparse factors need
+ * a library. */
+static const struct suite apart[] = {{"errors", error_cases},
+                                     {"sparse_factors", sparse_factor_cases},
+                                     {"sparse_errors", sparse_error_cases},
+                                     {"small_device", small_device_cases},
+                                     {"hard", hard_cases},
+                                     {0}};
 
 int main(int argc, char **argv)
 {

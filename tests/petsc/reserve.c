@@ -1,6 +1,7 @@
-/* Under `hoist run --take all`: what a program that asked for a factorization gets, and how its own
+/* Under `hoist run --take all`: what a program that asked for preonly gets, and how its own
  * solver takes over. Each case has a prefix or an order of its own, since failures are remembered.
  */
+#include "factor_checks.h"
 #include "systems.h"
 
 #include <string.h>
@@ -35,22 +36,32 @@ static PetscErrorCode solve_counting(KSP ksp, const struct system *system, int a
     PetscFunctionReturn(0);
 }
 
-static PetscErrorCode count_factors(int *count)
+/* A direct solver that Hoist cannot recognize: another KSP, with a factorization on every rank. */
+static PetscErrorCode create_disguised(Mat a, const char *prefix, KSP *ksp)
 {
-    return count_event("MatLUFactorNum", count);
+    KSP inner;
+    PC pc;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_prefixed(a, prefix, KSPPREONLY, PCKSP, ksp));
+    PetscCall(KSPGetPC(*ksp, &pc));
+    PetscCall(PCKSPGetKSP(pc, &inner));
+    PetscCall(KSPSetType(inner, KSPPREONLY));
+    PetscCall(KSPGetPC(inner, &pc));
+    PetscCall(PCSetType(pc, PCREDUNDANT));
+    PetscFunctionReturn(0);
 }
 
 /* The KSP's tolerances would allow an error of 60%, and x = 0. */
 static PetscErrorCode a_factorizations_accuracy(void)
 {
     struct system system;
-    int before, after;
     KSP ksp;
 
     PetscFunctionBeginUser;
     PetscCall(use_options(""));
     PetscCall(create_hard_system(BEAM, 28, 0, &system));
-    PetscCall(create_prefixed(system.a, "beam_", KSPGMRES, PCREDUNDANT, &ksp));
+    PetscCall(create_disguised(system.a, "beam_", &ksp));
     PetscCall(solve_counting(ksp, &system, 1, 2e-6));
     PetscCall(KSPDestroy(&ksp));
     PetscCall(destroy_system(&system));
@@ -58,72 +69,32 @@ static PetscErrorCode a_factorizations_accuracy(void)
     PetscCall(create_system((struct problem){.comm = PETSC_COMM_SELF}, &system));
     PetscCall(VecScale(system.b, 1e-12));
     PetscCall(VecScale(system.exact, 1e-12));
-    PetscCall(count_factors(&before));
-    for (int i = 0; i < 2; i++) {
-        PetscCall(create_prefixed(system.a, "small_", i ? KSPCG : KSPPREONLY, PCLU, &ksp));
-        PetscCall(KSPSetTolerances(ksp, 1e-2, 1e-10, PETSC_DEFAULT, 1));
-        PetscCall(solve_counting(ksp, &system, 1, 1e-13));
-        PetscCall(KSPDestroy(&ksp));
-    }
-    PetscCall(count_factors(&after));
-    EXPECT(after == before);
+    PetscCall(create_disguised(system.a, "small_", &ksp));
+    PetscCall(KSPSetTolerances(ksp, 1e-2, 1e-10, PETSC_DEFAULT, 1));
+    PetscCall(solve_counting(ksp, &system, 1, 1e-13));
+    PetscCall(KSPDestroy(&ksp));
     PetscCall(destroy_system(&system));
     PetscFunctionReturn(0);
 }
 
+/* With so much fill, incomplete Cholesky is exact. */
 static PetscErrorCode one_stored_triangle(void)
 {
     struct system system;
-    PetscInt order;
     KSP ksp;
     PC pc;
 
     PetscFunctionBeginUser;
     PetscCall(create_system((struct problem){.comm = PETSC_COMM_SELF, .side = 9}, &system));
-    PetscCall(create_prefixed(system.a, "whole_", KSPPREONLY, PCCHOLESKY, &ksp));
-    PetscCall(solve_counting(ksp, &system, 1, 1e-13));
-    PetscCall(KSPDestroy(&ksp));
-    PetscCall(MatGetSize(system.a, &order, NULL));
-    for (PetscInt row = 1; row < order; row++) {
-        PetscCall(MatSetValue(system.a, row, row - 1, 0, INSERT_VALUES));
-        PetscCall(MatSetValue(system.a, row, row - 9, 0, INSERT_VALUES));
+    for (int whole = 1; whole >= 0; whole--) {
+        if (!whole)
+            PetscCall(clear_other_triangle(system.a, 9));
+        PetscCall(create_prefixed(system.a, whole ? "whole_" : "upper_", KSPPREONLY, PCICC, &ksp));
+        PetscCall(KSPGetPC(ksp, &pc));
+        PetscCall(PCFactorSetLevels(pc, 30));
+        PetscCall(solve_counting(ksp, &system, whole, 1e-13));
+        PetscCall(KSPDestroy(&ksp));
     }
-    PetscCall(assemble(system.a));
-    PetscCall(MatSetOption(system.a, MAT_SYMMETRIC, PETSC_TRUE));
-    PetscCall(create_prefixed(system.a, "upper_", KSPPREONLY, PCCHOLESKY, &ksp));
-    PetscCall(KSPGetPC(ksp, &pc));
-    PetscCall(PCFactorSetMatOrderingType(pc, MATORDERINGNATURAL));
-    PetscCall(solve_counting(ksp, &system, 0, 1e-13));
-    PetscCall(KSPDestroy(&ksp));
-    PetscCall(destroy_system(&system));
-    PetscFunctionReturn(0);
-}
-
-/* A factorization behind another PC counts too, and one that is being reused stays as it is. */
-static PetscErrorCode factorizations_in_disguise(void)
-{
-    struct system system;
-    KSP ksp;
-
-    PetscFunctionBeginUser;
-    PetscCall(use_options("-block_sub_pc_type lu"));
-    PetscCall(create_system((struct problem){.comm = PETSC_COMM_SELF}, &system));
-    PetscCall(create_prefixed(system.a, "block_", KSPGMRES, PCBJACOBI, &ksp));
-    PetscCall(solve_counting(ksp, &system, 1, 1e-13));
-    PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
-    PetscCall(VecZeroEntries(system.b));
-    PetscCall(KSPSolve(ksp, system.b, system.x));
-    PetscCall(VecAXPY(system.x, 1, system.exact));
-    PetscCall(expect_accurate(ksp, &system, 1e-12));
-    PetscCall(KSPDestroy(&ksp));
-    PetscCall(MatMult(system.a, system.exact, system.b));
-    PetscCall(create_prefixed(system.a, "frozen_", KSPPREONLY, PCLU, &ksp));
-    PetscCall(KSPSetReusePreconditioner(ksp, PETSC_TRUE));
-    for (int step = 0; step < 2; step++) {
-        PetscCall(solve_counting(ksp, &system, 0, 1e-13));
-        PetscCall(MatShift(system.a, 1));
-    }
-    PetscCall(KSPDestroy(&ksp));
     PetscCall(destroy_system(&system));
     PetscFunctionReturn(0);
 }
@@ -145,9 +116,9 @@ static PetscErrorCode later_systems_go_straight_to_it(void)
     KSP ksp;
 
     PetscFunctionBeginUser;
-    PetscCall(use_options(""));
+    PetscCall(use_options("-solve_hoist_fallback iterative"));
     PetscCall(create_shuffled(22, &system));
-    PetscCall(create_prefixed(system.a, "solve_1417_", KSPPREONLY, PCREDUNDANT, &ksp));
+    PetscCall(create_disguised(system.a, "solve_1417_", &ksp));
     PetscCall(KSPSetErrorIfNotConverged(ksp, PETSC_TRUE));
     PetscCall(solve_counting(ksp, &system, 1, 1e-12));
     PetscCall(view_to_text(ksp, &view));
@@ -157,13 +128,13 @@ static PetscErrorCode later_systems_go_straight_to_it(void)
     PetscCall(VecScale(system.b, 2));
     PetscCall(solve_counting(ksp, &system, 0, 1e-12));
     PetscCall(KSPDestroy(&ksp));
-    PetscCall(create_prefixed(system.a, "solve_98_", KSPPREONLY, PCREDUNDANT, &ksp));
+    PetscCall(create_disguised(system.a, "solve_98_", &ksp));
     PetscCall(solve_counting(ksp, &system, 0, 1e-12));
     PetscCall(KSPDestroy(&ksp));
     PetscCall(destroy_system(&system));
 
     PetscCall(create_system((struct problem){.side = 10}, &system));
-    PetscCall(create_prefixed(system.a, "solve_99_", KSPPREONLY, PCREDUNDANT, &ksp));
+    PetscCall(create_disguised(system.a, "solve_99_", &ksp));
     PetscCall(solve_counting(ksp, &system, 1, 1e-12));
     PetscCall(KSPDestroy(&ksp));
     PetscCall(destroy_system(&system));
@@ -257,7 +228,7 @@ static PetscErrorCode several_columns(void)
     PetscCall(MatDuplicate(system.a, MAT_DO_NOT_COPY_VALUES, &identity));
     PetscCall(MatDuplicate(system.a, MAT_DO_NOT_COPY_VALUES, &inverse));
     PetscCall(MatShift(identity, 1));
-    PetscCall(create_prefixed(system.a, "columns_", KSPPREONLY, PCREDUNDANT, &ksp));
+    PetscCall(create_disguised(system.a, "columns_", &ksp));
     PetscCall(KSPMatSolve(ksp, identity, inverse));
     PetscCall(MatMatMult(system.a, inverse, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product));
     PetscCall(MatShift(product, -1));
@@ -291,7 +262,6 @@ const struct test_case reserve_cases[] = {
     {"a_factorizations_accuracy", a_factorizations_accuracy},
     {"later_systems_go_straight_to_it", later_systems_go_straight_to_it},
     {"one_stored_triangle", one_stored_triangle},
-    {"factorizations_in_disguise", factorizations_in_disguise},
     {"an_iterative_reserve", an_iterative_reserve},
     {"a_nan_is_not_held_against_it", a_nan_is_not_held_against_it},
     {"several_columns", several_columns},

@@ -1,6 +1,6 @@
 /* Programs that choose their solvers in code, as `hoist run --take all` meets them. With -named it
  * is one with two prefixes, of which the test names some. The suites reserve and reserve_memory
- * are in reserve.c. */
+ * are in reserve.c, and the others in taken_factors.c. */
 #include "fixture.h"
 
 #include <petscdmda.h>
@@ -129,9 +129,9 @@ static PetscErrorCode tolerances_are_kept(void)
     PetscFunctionReturn(0);
 }
 
-/* The factor is made only when the program asks for it, and from then on PETSc keeps it up to date.
- */
-static PetscErrorCode direct_solver(void)
+/* An incomplete factor is made only when the program asks for it, and from then on PETSc keeps it
+ * up to date. With so much fill it is exact. */
+static PetscErrorCode fetched_incomplete_factor(void)
 {
     struct system system;
     PetscReal residual;
@@ -142,7 +142,8 @@ static PetscErrorCode direct_solver(void)
 
     PetscFunctionBeginUser;
     PetscCall(create_system((struct problem){.comm = PETSC_COMM_SELF, .side = 12}, &system));
-    PetscCall(hard_code(system.a, KSPPREONLY, PCLU, &ksp, &pc));
+    PetscCall(hard_code(system.a, KSPPREONLY, PCILU, &ksp, &pc));
+    PetscCall(PCFactorSetLevels(pc, 30));
     PetscCall(KSPSetTolerances(ksp, 1e-2, PETSC_DEFAULT, PETSC_DEFAULT, 1));
     PetscCall(use_options(""));
     for (int step = 0; step < 2; step++) {
@@ -377,7 +378,7 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {
         {"types_set_after_options", types_set_after_options},
         {"tolerances_are_kept", tolerances_are_kept},
-        {"direct_solver", direct_solver},
+        {"fetched_incomplete_factor", fetched_incomplete_factor},
         {"multigrid_and_a_reset", multigrid_and_a_reset},
         {"nested_solvers_stay", nested_solvers_stay},
         {"some_are_left", some_are_left},
@@ -386,8 +387,11 @@ int main(int argc, char **argv)
         {NULL, NULL},
     };
     static const struct suite usual[] = {{"take", cases}, {0}};
-    static const struct suite apart[] = {
-        {"reserve", reserve_cases}, {"reserve_memory", reserve_memory_cases}, {0}};
+    static const struct suite apart[] = {{"taken_factors", taken_factor_cases},
+                                         {"no_library", no_library_cases},
+                                         {"reserve", reserve_cases},
+                                         {"reserve_memory", reserve_memory_cases},
+                                         {0}};
     const struct selection selection = read_selection(argc - 1, argv + 1);
     PetscBool named;
 

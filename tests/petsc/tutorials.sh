@@ -99,22 +99,32 @@ check_taken() {
     expect "$2"
 }
 
+# check_factored RANKS PATTERN OPTION... does the same for a factorization.
+check_factored() {
+    take_all "$1" "$program" "${@:3}" -ksp_view
+    skip_without_sparse_factor
+    expect "Hoist's sparse L"
+    expect_lines 0 'takes over'
+    expect "$2"
+}
+
 case $name in
 ksp_ex2)
     problem=(-m 40 -n 40)
     check 3 25 "${both[@]}"
     check 3 25 -ksp_type cg -pc_type hoist
     # One step of flexible CG reaches the rounding level.
-    check_taken 1 'Norm of error ([0-9.]+e-1[4-9]|0\.) ' -m 3 -n 3 -ksp_type preonly -pc_type lu
+    check_taken 1 'Norm of error ([0-9.]+e-1[4-9]|0\.) ' -m 3 -n 3 -ksp_type preonly -pc_type ilu
+    check_factored 1 'Norm of error ([0-9.]+e-1[4-9]|0\.) ' -m 3 -n 3 -ksp_type preonly -pc_type lu
     check_taken 1 'Norm of error' -ksp_atol -1
     if attempt 2 "$program" -pc_type lu -pc_factor_mat_solver_type superlu_dist; then
-        check_taken 2 'Norm of error' -pc_type lu -pc_factor_mat_solver_type superlu_dist
+        check_factored 2 'Norm of error' -pc_type lu -pc_factor_mat_solver_type superlu_dist
     fi
     ;;
 ksp_ex52)
     # It fetches the factor before the solve, and reads its diagonal afterwards.
     take_all 1 "$program" -use_petsc_lu
-    expect 'the program has fetched its factor'
+    expect 'own solver takes over'
     expect 'Norm of error'
     ;;
 ksp_ex81)

@@ -31,6 +31,7 @@ add_slepc_test(large large.sh ${program})
 add_slepc_test(small_device small_device.sh ${program})
 add_slepc_test(command_line command_line.sh ${program})
 add_slepc_test(inner_solves inner_solves.sh ${program})
+add_slepc_test(factor_package factor_package.sh ${program})
 
 # The fixture of the CUDA cases is built for PETSc's default variant alone.
 get_property(petsc_variants GLOBAL PROPERTY HOIST_PETSC_VARIANTS)

@@ -57,3 +57,12 @@ bool serves_as_preconditioner(KSP ksp)
             return true;
     return running_pc_calls > 0;
 }
+
+bool belongs_to_eigensolver(const char *prefix)
+{
+    static const char *const parts[] = {"st_", "eps_", "pep_", "nep_", "svd_"};
+    for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++)
+        if (find_part(prefix, parts[i]))
+            return true;
+    return false;
+}

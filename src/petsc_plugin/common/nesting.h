@@ -13,4 +13,8 @@ bool only_preconditions_eigensolver(KSP ksp);
 /* Whether the KSP is part of a preconditioner, where a rough answer is the purpose. */
 bool serves_as_preconditioner(KSP ksp);
 
+/* Whether the prefix is that of a solver inside SLEPc, which inverts matrices that are singular or
+ * nearly so on purpose. */
+bool belongs_to_eigensolver(const char *prefix);
+
 #endif

@@ -23,28 +23,30 @@ static PetscErrorCode error_code(hoist_status status)
     }
 }
 
-static hoist_status raised;
+static struct raised raised;
 
-hoist_status status_being_raised(void)
+struct raised being_raised(void)
 {
     return raised;
 }
 
-PetscErrorCode check_status(MPI_Comm comm, hoist_status status)
+PetscErrorCode raise_status(MPI_Comm comm, hoist_status status, const char *message)
 {
-    if (status == HOIST_OK)
-        return PETSC_SUCCESS;
-    raised = status;
-    const PetscErrorCode error =
-        PetscError(comm, __LINE__, __func__, __FILE__, error_code(status), PETSC_ERROR_INITIAL,
-                   "Hoist: %s", hoist_error_message());
-    raised = HOIST_OK;
+    raised = (struct raised){status, message};
+    const PetscErrorCode error = PetscError(comm, __LINE__, __func__, __FILE__, error_code(status),
+                                            PETSC_ERROR_INITIAL, "Hoist: %s", message);
+    raised = (struct raised){HOIST_OK, NULL};
     return error ? error : error_code(status);
 }
 
-const char *prefix_of(KSP ksp)
+PetscErrorCode check_status(MPI_Comm comm, hoist_status status)
 {
-    const char *const prefix = ((PetscObject)ksp)->prefix;
+    return status == HOIST_OK ? PETSC_SUCCESS : raise_status(comm, status, hoist_error_message());
+}
+
+const char *prefix_of(const void *object)
+{
+    const char *const prefix = ((const struct _p_PetscObject *)object)->prefix;
     return prefix ? prefix : "";
 }
 

@@ -11,6 +11,9 @@
 
 #define comm_of(object) PetscObjectComm((PetscObject)(object))
 
+/* Room for the words on why something failed. */
+enum { CAUSE_SIZE = 512 };
+
 /* Exports a declaration to the SLEPc plug-in, under a name that no program's symbol displaces. */
 #define SHARED(name) __asm__("hoist_plugin_" #name) __attribute__((visibility("default")))
 
@@ -38,11 +41,18 @@ PetscErrorCode create_pc(PC pc);
  */
 PetscErrorCode check_status(MPI_Comm comm, hoist_status status) SHARED(check_status);
 
-/* For an error handler: the status that check_status is raising at this moment, or HOIST_OK. */
-hoist_status status_being_raised(void);
+/* The same for a failure that has the plug-in's own words. */
+PetscErrorCode raise_status(MPI_Comm comm, hoist_status status, const char *message);
 
-/* The options prefix, which is empty if there is none. */
-const char *prefix_of(KSP ksp);
+/* For an error handler: what those two are raising at this moment; HOIST_OK if nothing. */
+struct raised {
+    hoist_status status;
+    const char *message;
+};
+struct raised being_raised(void);
+
+/* The options prefix of a PETSc object, which is empty if there is none. */
+const char *prefix_of(const void *object);
 
 /* Makes *holds false on every rank unless it is true on all. */
 PetscErrorCode reduce_and(MPI_Comm comm, bool *holds);

@@ -44,17 +44,15 @@ static PetscErrorCode extend_basis(struct deflation *deflation, Mat b, Vec given
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode deflation_send(struct deflation *deflation)
+static PetscErrorCode send_basis(struct deflation *deflation)
 {
+    MPI_Comm comm = comm_of(deflation->basis);
     hoist_context *context;
     hoist_status status;
     PetscInt rows;
     Mat columns;
 
     PetscFunctionBegin;
-    if (deflation->rank == 0)
-        PetscFunctionReturn(PETSC_SUCCESS);
-    MPI_Comm comm = comm_of(deflation->basis);
     PetscCall(context_of(comm, &context));
     PetscCall(BVGetSizes(deflation->basis, NULL, &rows, NULL));
     const hoist_dense_shape shape = {
@@ -92,6 +90,8 @@ PetscErrorCode deflation_prepare(struct deflation *deflation, Mat b)
     for (PetscInt i = 0; i < deflation->count; i++)
         PetscCall(extend_basis(deflation, b, deflation->given[i]));
     PetscCall(BVSetActiveColumns(deflation->basis, 0, deflation->rank));
+    if (deflation->rank > 0)
+        PetscCall(send_basis(deflation));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

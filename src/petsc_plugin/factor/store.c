@@ -22,8 +22,9 @@ static PetscErrorCode node_has_memory(MPI_Comm comm, double bytes, bool *fits)
 }
 
 /* PetscMalloc would raise its error on some ranks only. */
-static PetscErrorCode allocate_rows(Mat model, struct row_slab *slab)
+static PetscErrorCode allocate_rows(Mat model, const char *advice, struct row_slab *slab)
 {
+    char message[2 * CAUSE_SIZE];
     bool fits = false;
 
     PetscFunctionBegin;
@@ -35,14 +36,15 @@ static PetscErrorCode allocate_rows(Mat model, struct row_slab *slab)
     slab->values = fits ? calloc(count + 1, sizeof(PetscScalar)) : NULL;
     bool everywhere = slab->values != NULL;
     PetscCall(reduce_and(comm_of(model), &everywhere));
-    if (!everywhere)
-        free(slab->values);
-    PetscCheck(everywhere, comm_of(model), PETSC_ERR_LIB,
-               "Hoist: a dense factor of order %" PetscInt_FMT
-               " takes %.3g GiB, which fits neither "
-               "the devices nor the nodes' memory. Use more nodes, or -pc_type hoist",
-               slab->columns, (double)slab->columns * row_bytes / 0x1p30);
-    PetscFunctionReturn(PETSC_SUCCESS);
+    if (everywhere)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    free(slab->values);
+    snprintf(message, sizeof message,
+             "a dense factor of order %" PetscInt_FMT " takes %.3g GiB, which fits neither the "
+             "devices nor the nodes' memory. %s",
+             slab->columns, (double)slab->columns * row_bytes / 0x1p30,
+             advice ? advice : "Use more nodes, or -pc_type hoist");
+    PetscFunctionReturn(raise_status(comm_of(model), HOIST_ERROR_MEMORY, message));
 }
 
 PetscErrorCode factor_store_restart_on_host(struct factor_store *store, Mat model)
@@ -53,7 +55,7 @@ PetscErrorCode factor_store_restart_on_host(struct factor_store *store, Mat mode
     PetscFunctionBegin;
     PetscCall(PetscInfo(model, "Hoist keeps the factor on the host: %s\n", hoist_error_message()));
     PetscCall(factor_store_clear(store));
-    PetscCall(allocate_rows(model, &slab));
+    PetscCall(allocate_rows(model, store->advice, &slab));
     store->host_rows = slab.values;
     PetscCall(wrap_slab(model, slab, &store->matrix, &status));
     PetscCall(check_status(comm_of(model), status));
@@ -80,7 +82,7 @@ PetscErrorCode factor_store_create(struct factor_store *store, Mat model)
 PetscErrorCode factor_store_move_to_host(struct factor_store *store, Mat model,
                                          hoist_status *status)
 {
-    struct factor_store host = {0};
+    struct factor_store host = {.advice = store->advice};
 
     PetscFunctionBegin;
     PetscCall(factor_store_restart_on_host(&host, model));
@@ -97,7 +99,7 @@ PetscErrorCode factor_store_clear(struct factor_store *store)
 
     PetscFunctionBegin;
     free(store->host_rows);
-    *store = (struct factor_store){0};
+    *store = (struct factor_store){.advice = store->advice};
     PetscCall(check_status(PETSC_COMM_SELF, status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

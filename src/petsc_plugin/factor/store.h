@@ -9,6 +9,7 @@
 struct factor_store {
     hoist_dense *matrix;
     PetscScalar *host_rows; /* NULL on the devices */
+    const char *advice;     /* for a matrix that fits nowhere, or NULL; clearing keeps it */
 };
 
 /* Allocates a square matrix like `model` in an empty store, on the devices if it fits there. */

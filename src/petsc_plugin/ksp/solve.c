@@ -242,8 +242,9 @@ static const char *advise(KSP ksp)
         return "Try a larger -ksp_max_it, or hoist run --take all without the hoist types, which "
                "keeps the program's own solver in reserve";
     default:
-        return "Try -pc_type lu, or hoist run --take all without the hoist types, which keeps the "
-               "program's own solver in reserve";
+        return "Try -ksp_type preonly -pc_type lu -pc_factor_mat_solver_type hoist, which names "
+               "the cause if the matrix is singular, or hoist run --take all without the hoist "
+               "types, which keeps the program's own solver in reserve";
     }
 }
 

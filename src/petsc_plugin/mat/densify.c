@@ -72,12 +72,6 @@ static PetscErrorCode send_dense(Mat source, hoist_dense *target, hoist_status *
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int64_t global_column(const hoist_csr *csr, PetscInt position)
-{
-    const PetscInt *columns = csr->columns, *map = csr->column_map;
-    return map ? map[columns[position]] : columns[position] + csr->column_offset;
-}
-
 /* PETSc keeps each row's columns in ascending order, and the panels depend on it. */
 static PetscErrorCode check_sorted(MPI_Comm comm, const struct rows *rows)
 {

@@ -1,8 +1,10 @@
-/* Passes a Mat's block size and null spaces on to its hoist_matrix when they change. */
+/* Sends a Mat's rows to its hoist_matrix, and its block size and null spaces when they change. */
 #include "mat/device_matrix.h"
 
+#include "common/contexts.h"
 #include "common/device.h"
 #include "mat/null_function.h"
+#include "mat/rows_device.h"
 
 #include <petsc/private/petscimpl.h>
 
@@ -25,6 +27,29 @@ PetscErrorCode device_matrix_clear(struct device_matrix *copy)
     PetscFunctionBegin;
     *copy = (struct device_matrix){0};
     PetscCall(check_status(PETSC_COMM_SELF, status));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode device_matrix_send(struct device_matrix *copy, Mat source, struct rows *rows,
+                                  bool new_pattern, hoist_status *status)
+{
+    const PetscLogEvent event = new_pattern ? events.matrix : events.values;
+    hoist_context *context;
+
+    PetscFunctionBegin;
+    PetscCall(context_of(comm_of(source), &context));
+    PetscCall(PetscLogEventBegin(event, source, 0, 0, 0));
+    if (new_pattern) {
+        hoist_matrix *created;
+        PetscCall(device_matrix_clear(copy));
+        PetscCall(rows_complete_pattern(source, rows));
+        *status = hoist_matrix_create(context, SCALAR_TYPE, &rows->own.csr, &created);
+        if (created)
+            device_matrix_adopt(copy, created);
+    } else {
+        *status = hoist_matrix_set_values(copy->matrix, &rows->own.csr);
+    }
+    PetscCall(PetscLogEventEnd(event, source, 0, 0, 0));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,7 +3,7 @@
 #ifndef HOIST_PETSC_PLUGIN_MAT_DEVICE_MATRIX_H
 #define HOIST_PETSC_PLUGIN_MAT_DEVICE_MATRIX_H
 
-#include "common/plugin.h"
+#include "mat/rows.h"
 
 struct device_matrix {
     hoist_matrix *matrix; /* NULL if there is none yet */
@@ -29,6 +29,11 @@ void device_matrix_note_values(struct device_matrix *copy);
 
 /* Gives up the matrix, if there is one. Collective, like all that follow. */
 PetscErrorCode device_matrix_clear(struct device_matrix *copy);
+
+/* Makes the copy from the rows of `source` or, unless the pattern is new, sends only their values.
+ */
+PetscErrorCode device_matrix_send(struct device_matrix *copy, Mat source, struct rows *rows,
+                                  bool new_pattern, hoist_status *status);
 
 /* Passes on the null spaces of `source` and of its transpose. */
 PetscErrorCode device_matrix_set_null_spaces(struct device_matrix *copy, Mat source);

@@ -1,9 +1,6 @@
 /* Keeps a Mat's device copy current, sending the pattern or only the values. */
 #include "mat/mirror.h"
 
-#include "common/contexts.h"
-#include "mat/rows_device.h"
-
 #include <petsc/private/petscimpl.h>
 
 #define KEY "hoist_mirror"
@@ -80,11 +77,9 @@ static PetscErrorCode find_change(Mat matrix, const struct mirror *mirror, struc
 static PetscErrorCode send_rows(Mat matrix, struct mirror *mirror, enum change change,
                                 hoist_status *status)
 {
-    hoist_context *context;
     struct rows rows;
 
     PetscFunctionBegin;
-    PetscCall(context_of(comm_of(matrix), &context));
     PetscCall(rows_get(matrix, HOIST_DEVICE, &rows));
     /* A conversion may drop zeros, so new values can come out in a new pattern. */
     const uint64_t layout = rows.is_copy ? rows_hash_pattern(&rows) : rows_hash_sizes(&rows);
@@ -94,19 +89,7 @@ static PetscErrorCode send_rows(Mat matrix, struct mirror *mirror, enum change c
     PetscCall(agree(matrix, &change));
     PetscCall(fingerprint_forget(&mirror->fingerprint, change));
     mirror->found = change;
-    const PetscLogEvent event = change == NEW_PATTERN ? events.matrix : events.values;
-    PetscCall(PetscLogEventBegin(event, matrix, 0, 0, 0));
-    if (change == NEW_PATTERN) {
-        hoist_matrix *created;
-        PetscCall(device_matrix_clear(&mirror->copy));
-        PetscCall(rows_complete_pattern(matrix, &rows));
-        *status = hoist_matrix_create(context, SCALAR_TYPE, &rows.own.csr, &created);
-        if (created)
-            device_matrix_adopt(&mirror->copy, created);
-    } else {
-        *status = hoist_matrix_set_values(mirror->copy.matrix, &rows.own.csr);
-    }
-    PetscCall(PetscLogEventEnd(event, matrix, 0, 0, 0));
+    PetscCall(device_matrix_send(&mirror->copy, matrix, &rows, change == NEW_PATTERN, status));
     PetscCall(rows_restore(&rows));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -12,14 +12,18 @@
 #include "pc/coordinates.h"
 
 #include <petsc/private/pcimpl.h>
+#include <string.h>
 
 struct pc_data {
     struct settings settings;
     struct coordinates coordinates;
     struct modes modes; /* made from the coordinates at the next set-up */
     hoist_preconditioner *preconditioner;
-    uint64_t values;    /* of the copy that it was built from */
-    char last_used[16]; /* the method that the last solve ended with, or empty */
+    /* One for older values, which cannot be applied but can be updated. */
+    hoist_preconditioner *outdated;
+    uint64_t serial, values; /* of the copy that it was built from */
+    char *built_with;        /* the options then */
+    char last_used[16];      /* the method that the last solve ended with, or empty */
     bool may_postpone, postponed, delegated;
     PCFailedReason failure;
     char *failure_message;
@@ -86,18 +90,45 @@ static PetscErrorCode note_status(PC pc, hoist_status status)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode discard_preconditioner(PC pc)
+static PetscErrorCode drop_outdated(PC pc)
 {
     struct pc_data *data = pc->data;
-    const hoist_status status = hoist_preconditioner_destroy(data->preconditioner);
+    const hoist_status status = hoist_preconditioner_destroy(data->outdated);
+    data->outdated = NULL;
+    return check_status(comm_of(pc), status);
+}
+
+static bool is_direct(const hoist_preconditioner *preconditioner)
+{
+    hoist_preconditioner_info info = {.size = sizeof info};
+    return hoist_preconditioner_get_info(preconditioner, &info) == HOIST_OK &&
+           strcmp(info.method, "direct") == 0;
+}
+
+/* Keeps a factorization for an update, with its analysis, if the pattern and the options have
+ * stayed. Anything else is freed at once, so that the device never holds an old hierarchy beside
+ * the new values. */
+static PetscErrorCode retire_preconditioner(PC pc, bool may_update)
+{
+    struct pc_data *data = pc->data;
 
     PetscFunctionBegin;
+    if (data->preconditioner) {
+        data->outdated = data->preconditioner;
+        may_update = may_update && is_direct(data->outdated);
+    }
     data->preconditioner = NULL;
     *data->last_used = '\0';
     data->postponed = data->delegated = false;
     data->failure = pc->failedreason = PC_NOERROR;
     PetscCall(PetscFree(data->failure_message));
-    PetscCall(check_status(comm_of(pc), status));
+    if (may_update && data->outdated) {
+        PetscCall(mirror_is_reusable(pc->pmat, data->serial, &may_update));
+        may_update = may_update && strcmp(data->built_with, pc_options(pc)) == 0;
+        PetscCall(reduce_and(comm_of(pc), &may_update));
+    }
+    if (!may_update)
+        PetscCall(drop_outdated(pc));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -116,7 +147,7 @@ static PetscErrorCode check_readable(PC pc)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode pc_send_matrix(PC pc, struct device_matrix **copy)
+static PetscErrorCode send_matrix(PC pc, struct device_matrix **copy)
 {
     struct pc_data *data = pc->data;
     struct space modes;
@@ -127,11 +158,36 @@ PetscErrorCode pc_send_matrix(PC pc, struct device_matrix **copy)
     data->values = *copy ? (*copy)->values : 0;
     if (!*copy)
         PetscFunctionReturn(PETSC_SUCCESS);
+    if ((*copy)->serial != data->serial)
+        PetscCall(drop_outdated(pc));
+    data->serial = (*copy)->serial;
+    PetscCall(PetscFree(data->built_with));
+    PetscCall(PetscStrallocpy(pc_options(pc), &data->built_with));
     if (data->modes.count == 0)
         PetscCall(modes_create(&data->coordinates, pc->pmat, &data->modes));
     PetscCall(modes_as_space(&data->modes, &modes));
     PetscCall(device_matrix_set_structure(*copy, pc->pmat, &modes, data->modes.block_size));
     PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode pc_send_matrix(PC pc, struct device_matrix **copy)
+{
+    PetscFunctionBegin;
+    PetscCall(drop_outdated(pc));
+    PetscCall(send_matrix(pc, copy));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static hoist_status create_or_update(struct pc_data *data, hoist_matrix *matrix)
+{
+    if (!data->outdated)
+        return hoist_preconditioner_create(matrix, data->settings.words, &data->preconditioner);
+    const hoist_status status = hoist_preconditioner_update(data->outdated);
+    if (status == HOIST_OK) {
+        data->preconditioner = data->outdated;
+        data->outdated = NULL;
+    }
+    return status;
 }
 
 /* *stale says that the matrix had changed unseen, and that a `first` attempt was in vain. */
@@ -143,14 +199,12 @@ static PetscErrorCode attempt_build(PC pc, bool first, bool *stale)
     struct audit audit;
 
     PetscFunctionBegin;
-    /* First, so that the device never holds the old hierarchy beside the new matrix. */
-    PetscCall(discard_preconditioner(pc));
-    PetscCall(pc_send_matrix(pc, &copy));
+    PetscCall(retire_preconditioner(pc, true));
+    PetscCall(send_matrix(pc, &copy));
     PetscCall(audit_begin(pc->pmat, true, &audit));
     if (copy && !(first && audit.stale)) {
         (void)PetscLogEventBegin(events.pc_setup, pc, 0, 0, 0);
-        status =
-            hoist_preconditioner_create(copy->matrix, data->settings.words, &data->preconditioner);
+        status = create_or_update(data, copy->matrix);
         (void)PetscLogEventEnd(events.pc_setup, pc, 0, 0, 0);
     }
     PetscCall(audit_end(&audit));
@@ -182,7 +236,7 @@ PetscErrorCode pc_postpone(PC pc)
     struct pc_data *data = pc->data;
 
     PetscFunctionBegin;
-    PetscCall(discard_preconditioner(pc));
+    PetscCall(retire_preconditioner(pc, true));
     data->postponed = true;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -346,7 +400,8 @@ static PetscErrorCode pc_reset(PC pc)
     struct pc_data *data = pc->data;
 
     PetscFunctionBegin;
-    PetscCall(discard_preconditioner(pc));
+    PetscCall(retire_preconditioner(pc, false));
+    PetscCall(PetscFree(data->built_with));
     PetscCall(modes_clear(&data->modes));
     PetscCall(coordinates_clear(&data->coordinates));
     PetscFunctionReturn(PETSC_SUCCESS);

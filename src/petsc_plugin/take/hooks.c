@@ -57,6 +57,8 @@ static int enter(enum petsc_call call, void *object, bool nested, void **token)
         sees_inner_calls = true;
     if (call == CALL_PACKAGE || !object)
         PetscFunctionReturn(PETSC_SUCCESS);
+    if (call >= CALL_PC_SET_UP && !nested && take_is_requested())
+        PetscCall(take_pc(object, call == CALL_PC_MAKE_FACTOR));
     if (call == CALL_PC_WORK) {
         nesting_note_pc_call(1);
         *token = &pc_work;

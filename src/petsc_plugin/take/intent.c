@@ -2,27 +2,24 @@
  * direct solve. */
 #include "take/intent.h"
 
-#include "mat/rows.h"
-
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 #include <string.h>
 
 enum { TYPE_SIZE = 64 };
 
-/* The one inner solver of a PC, if the program can have set its type in code. */
-static PetscErrorCode find_inner_solver(PC pc, KSP *inner)
+PetscErrorCode find_inner_pc(PC pc, PC *inner)
 {
-    const char *const type = ((PetscObject)pc)->type_name;
-    PetscInt count = 0;
-    KSP *blocks = NULL;
+    const char *const type = pc->setupcalled ? ((PetscObject)pc)->type_name : "";
+    PetscInt count = 1;
+    KSP only = NULL, *blocks = &only;
 
     PetscFunctionBegin;
-    if (strcmp(type, PCBJACOBI) == 0 && pc->setupcalled)
+    if (strcmp(type, PCBJACOBI) == 0)
         PetscCall(PCBJacobiGetSubKSP(pc, &count, NULL, &blocks));
-    else if (strcmp(type, PCASM) == 0 && pc->setupcalled)
+    else if (strcmp(type, PCASM) == 0)
         PetscCall(PCASMGetSubKSP(pc, &count, NULL, &blocks));
-    *inner = count == 1 ? blocks[0] : NULL;
+    *inner = count == 1 && blocks[0] ? blocks[0]->pc : NULL;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -38,7 +35,7 @@ static PetscErrorCode find_effective_type(PC pc, char type[TYPE_SIZE])
                     {PCBJACOBI, "-sub_pc_type", "", true},
                     {PCASM, "-sub_pc_type", "", true}};
     PetscObject object = (PetscObject)pc;
-    KSP inner = NULL;
+    PC inner = NULL;
     int ranks;
 
     PetscFunctionBegin;
@@ -48,39 +45,42 @@ static PetscErrorCode find_effective_type(PC pc, char type[TYPE_SIZE])
         PetscBool given;
         if (strcmp(type, wrappers[i].type) != 0 || (wrappers[i].on_one_rank && ranks > 1))
             continue;
-        PetscCall(find_inner_solver(pc, &inner));
+        PetscCall(find_inner_pc(pc, &inner));
         PetscCall(PetscOptionsGetString(object->options, object->prefix, wrappers[i].option, type,
                                         TYPE_SIZE, &given));
-        if (inner && inner->pc && ((PetscObject)inner->pc)->type_name)
-            snprintf(type, TYPE_SIZE, "%s", ((PetscObject)inner->pc)->type_name);
-        else if (!given)
+        if (inner && ((PetscObject)inner)->type_name)
+            snprintf(type, TYPE_SIZE, "%s", ((PetscObject)inner)->type_name);
+        else if (!given || (wrappers[i].on_one_rank && pc->setupcalled))
             snprintf(type, TYPE_SIZE, "%s", wrappers[i].usual);
         break;
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Under a matrix-free operator a factorization is only a preconditioner. A Cholesky factorization
- * may hide in any PC but LU, where only the matrix's declaration of symmetry gives it away. */
+PetscErrorCode intends_factorization(PC pc, bool *factors)
+{
+    char type[TYPE_SIZE];
+
+    PetscFunctionBegin;
+    PetscCall(find_effective_type(pc, type));
+    *factors = strcmp(type, PCLU) == 0 || strcmp(type, PCCHOLESKY) == 0;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A Cholesky factorization may hide in any PC, where only the matrix's declaration of symmetry
+ * gives it away. */
 PetscErrorCode find_intent(KSP ksp, struct intent *intent)
 {
-    PetscBool preonly, is_lu, known = PETSC_FALSE, symmetric = PETSC_FALSE;
+    PetscBool preonly, known = PETSC_FALSE, symmetric = PETSC_FALSE;
     char type[TYPE_SIZE];
-    bool stored = true;
     PC pc = ksp->pc;
 
     PetscFunctionBegin;
     PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &preonly, KSPPREONLY, "none", ""));
-    PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCLU, &is_lu));
     PetscCall(find_effective_type(pc, type));
-    if (pc->mat != pc->pmat && pc->mat)
-        PetscCall(rows_are_stored(pc->mat, &stored));
-    if (pc->pmat && !is_lu)
+    if (pc->pmat)
         PetscCall(MatIsSymmetricKnown(pc->pmat, &known, &symmetric));
-    const bool cholesky = strcmp(type, PCCHOLESKY) == 0;
     intent->preonly = preonly;
-    intent->direct = preonly || (stored && (cholesky || strcmp(type, PCLU) == 0));
-    intent->one_triangle =
-        intent->direct && (cholesky || strcmp(type, PCICC) == 0 || (known && symmetric));
+    intent->one_triangle = preonly && (strcmp(type, PCICC) == 0 || (known && symmetric));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

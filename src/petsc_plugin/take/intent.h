@@ -4,13 +4,19 @@
 
 #include "common/plugin.h"
 
+/* Whether the PC is LU or Cholesky, or only hands the whole matrix to one of them. None of these
+ * calls communicates. */
+PetscErrorCode intends_factorization(PC pc, bool *factors);
+
+/* The PC of the one block of block Jacobi or Schwarz, once that is set up; otherwise NULL. */
+PetscErrorCode find_inner_pc(PC pc, PC *inner);
+
 struct intent {
     bool preonly;      /* one application of the PC stands for the solution */
-    bool direct;       /* the answer is as accurate as rounding allows */
-    bool one_triangle; /* and comes from a factorization that may read only one triangle */
+    bool one_triangle; /* and may come from a factorization that reads only one triangle */
 };
 
-/* For a KSP that has its own types. It does not communicate. */
+/* For a KSP that has its own types. */
 PetscErrorCode find_intent(KSP ksp, struct intent *intent);
 
 #endif

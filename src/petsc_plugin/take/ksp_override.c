@@ -2,10 +2,10 @@
 #include "take/ksp_override.h"
 
 #include "ksp/ksp.h"
+#include "mat/symmetry.h"
 #include "pc/pc.h"
 #include "take/intent.h"
 #include "take/reserve.h"
-#include "take/symmetry_probe.h"
 
 #include <petsc/private/pcimpl.h>
 
@@ -111,7 +111,7 @@ static PetscErrorCode check_triangles(struct ksp_override *override, char cause[
 {
     Mat matrix = override->program->pc->pmat;
     PetscObjectState state;
-    bool symmetric = true;
+    struct symmetry symmetry = {.whole = true};
     PetscObjectId id;
 
     PetscFunctionBegin;
@@ -120,10 +120,10 @@ static PetscErrorCode check_triangles(struct ksp_override *override, char cause[
     bool checked = id == override->symmetric_id && state == override->symmetric_state;
     PetscCall(reduce_and(comm_of(matrix), &checked));
     if (!checked)
-        PetscCall(is_stored_hermitian(matrix, &symmetric));
+        PetscCall(symmetry_find(matrix, &symmetry));
     override->symmetric_id = id;
     override->symmetric_state = state;
-    if (!symmetric)
+    if (!symmetry.whole)
         snprintf(cause, CAUSE_SIZE, "it reads one triangle of a matrix whose other one differs");
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -141,16 +141,16 @@ static PetscErrorCode use_reserve(struct ksp_override *override, const char *cau
     if (override->replaces_pc)
         PetscCall(copy_operators(override->hidden->pc, ksp->pc));
     if (!bad_numbers)
-        PetscCall(reserve_announce(ksp, cause));
+        PetscCall(reserve_announce((PetscObject)ksp, cause));
     PetscCall(reserve_solve(ksp, override->own_type_is_set_up));
     override->own_type_is_set_up = true;
     override->hidden->pc->failedreason = ksp->pc->failedreason;
     if (override->has_failed || (bad_numbers && (ksp->reason < 0 || override->intent.preonly)))
         PetscFunctionReturn(PETSC_SUCCESS);
     override->has_failed = true;
-    PetscCall(reserve_announce(ksp, cause));
+    PetscCall(reserve_announce((PetscObject)ksp, cause));
     PetscCall(MatGetSize(ksp->pc->mat, &order, NULL));
-    PetscCall(reserve_remember(ksp, order));
+    PetscCall(reserve_remember((PetscObject)ksp, order));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -262,7 +262,7 @@ PetscErrorCode ksp_override_enter(struct ksp_override *override, enum purpose pu
         override->has_solved = true;
     }
     PetscCall(find_intent(program, &override->intent));
-    const bool direct = override->intent.direct;
+    const bool direct = override->intent.preonly;
     PetscCall(PetscObjectTypeCompare((PetscObject)program->pc, TYPE_NAME, &has_hoist_pc));
     override->purpose = purpose;
     override->replaces_pc = !has_hoist_pc;

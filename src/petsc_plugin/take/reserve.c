@@ -1,4 +1,4 @@
-/* Runs Hoist's solve with its errors caught, then the program's own solver if that failed, and
+/* Runs Hoist's work with its errors caught, then the program's own solver if that failed, and
  * remembers such failures. */
 #include "take/reserve.h"
 
@@ -23,9 +23,9 @@ static PetscErrorCode keep_quiet(MPI_Comm comm, int line, const char *function, 
                                  PetscErrorCode error, PetscErrorType type, const char *message,
                                  void *cause)
 {
-    const hoist_status status = status_being_raised();
-    if (status != HOIST_OK && status != HOIST_ERROR_OPTION)
-        snprintf(cause, CAUSE_SIZE, "%s", hoist_error_message());
+    const struct raised raised = being_raised();
+    if (raised.status != HOIST_OK && raised.status != HOIST_ERROR_OPTION)
+        snprintf(cause, CAUSE_SIZE, "%s", raised.message);
     if (*(const char *)cause)
         return error;
     (void)PetscPopErrorHandler();
@@ -34,17 +34,29 @@ static PetscErrorCode keep_quiet(MPI_Comm comm, int line, const char *function, 
     return error;
 }
 
+PetscErrorCode reserve_begin_attempt(char cause[CAUSE_SIZE])
+{
+    *cause = '\0';
+    return PetscPushErrorHandler(keep_quiet, cause);
+}
+
+PetscErrorCode reserve_end_attempt(PetscErrorCode error, const char cause[CAUSE_SIZE])
+{
+    PetscFunctionBegin;
+    PetscCall(PetscPopErrorHandler());
+    PetscCall(*cause ? PETSC_SUCCESS : error);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode reserve_try_hoist(KSP ksp, char cause[CAUSE_SIZE])
 {
     const struct _p_KSP before = *ksp;
     Vec guess;
 
     PetscFunctionBegin;
-    *cause = '\0';
     PetscCall(ksp_keep_guess(ksp, &guess));
-    PetscCall(PetscPushErrorHandler(keep_quiet, cause));
-    const PetscErrorCode error = ksp_solve(ksp);
-    PetscCall(PetscPopErrorHandler());
+    PetscCall(reserve_begin_attempt(cause));
+    const PetscErrorCode error = reserve_end_attempt(ksp_solve(ksp), cause);
     if (!*cause && !error && ksp->reason < 0)
         ksp_describe_failure(ksp, cause, CAUSE_SIZE);
     if (*cause) {
@@ -53,7 +65,7 @@ PetscErrorCode reserve_try_hoist(KSP ksp, char cause[CAUSE_SIZE])
         ksp->err_hist_len = before.err_hist_len;
     }
     PetscCall(VecDestroy(&guess));
-    PetscCall(*cause ? PETSC_SUCCESS : error);
+    PetscCall(error);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -95,26 +107,37 @@ PetscErrorCode reserve_solve(KSP ksp, bool was_set_up)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode reserve_announce(KSP ksp, const char *cause)
+PetscErrorCode reserve_check_unchanged(MPI_Comm comm, bool unchanged, const char *cause)
+{
+    PetscFunctionBegin;
+    PetscCall(reduce_and(comm, &unchanged));
+    PetscCheck(unchanged, comm, PETSC_ERR_LIB,
+               "The program's own solver is needed, because %s. But the matrix that Hoist factored "
+               "has changed or is gone. Leave this KSP out of --take",
+               cause);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode reserve_announce(PetscObject solver, const char *cause)
 {
     PetscFunctionBegin;
     if (!announced)
-        PetscCall(PetscFPrintf(comm_of(ksp), PETSC_STDERR,
+        PetscCall(PetscFPrintf(comm_of(solver), PETSC_STDERR,
                                "hoist: the program's own solver takes over the KSP with %s%s, and "
                                "later systems like this one, because %s. This is said once.\n",
-                               *prefix_of(ksp) ? "the prefix " : "no prefix", prefix_of(ksp),
+                               *prefix_of(solver) ? "the prefix " : "no prefix", prefix_of(solver),
                                cause));
     announced = true;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static struct failure describe(KSP ksp, PetscInt order)
+static struct failure describe(PetscObject solver, PetscInt order)
 {
-    const char *const type = ((PetscObject)ksp)->type_name;
+    const char *const type = solver->type_name;
     struct failure failure = {.order = order};
     size_t used =
         (size_t)snprintf(failure.kind, sizeof failure.kind, "%.64s ", type ? type : KSPGMRES);
-    for (const char *at = prefix_of(ksp); *at && used + 1 < sizeof failure.kind; at++)
+    for (const char *at = prefix_of(solver); *at && used + 1 < sizeof failure.kind; at++)
         if (!isdigit((unsigned char)*at))
             failure.kind[used++] = *at;
     return failure;
@@ -126,31 +149,31 @@ static PetscErrorCode keep_mark(container_argument argument)
     return PETSC_SUCCESS;
 }
 
-PetscErrorCode reserve_remember(KSP ksp, PetscInt order)
+PetscErrorCode reserve_remember(PetscObject solver, PetscInt order)
 {
     struct failure *failure;
 
     PetscFunctionBegin;
     PetscCall(PetscNew(&failure));
-    *failure = describe(ksp, order);
+    *failure = describe(solver, order);
     failure->older = newest;
     newest = failure;
-    PetscCall(attach_data((PetscObject)ksp, KEY, &announced, keep_mark));
+    PetscCall(attach_data(solver, KEY, &announced, keep_mark));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Ranks that have shared other communicators remember other failures. */
-PetscErrorCode reserve_recalls(KSP ksp, PetscInt order, bool *failed)
+PetscErrorCode reserve_recalls(PetscObject solver, PetscInt order, bool *failed)
 {
-    const struct failure wanted = describe(ksp, order);
+    const struct failure wanted = describe(solver, order);
     void *mark;
 
     PetscFunctionBegin;
-    PetscCall(find_attached((PetscObject)ksp, KEY, &mark));
+    PetscCall(find_attached(solver, KEY, &mark));
     bool untried = !mark;
     for (const struct failure *failure = newest; failure && untried; failure = failure->older)
         untried = failure->order != order || strcmp(failure->kind, wanted.kind) != 0;
-    PetscCall(reduce_and(comm_of(ksp), &untried));
+    PetscCall(reduce_and(comm_of(solver), &untried));
     *failed = !untried;
     PetscFunctionReturn(PETSC_SUCCESS);
 }

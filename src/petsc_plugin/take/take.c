@@ -1,12 +1,13 @@
-/* The reasons for which a KSP stays with PETSc under --take, tested before each call on it. */
+/* Decides, before each call on a KSP, whether Hoist replaces it, or its factorization, or nothing.
+ */
 #include "take/take.h"
 
-#include "common/contexts.h"
 #include "common/nesting.h"
 #include "ksp/ksp.h"
-#include "mat/rows.h"
 #include "take/idle_pc.h"
 #include "take/intent.h"
+#include "take/obstacle.h"
+#include "take/pc_override.h"
 #include "take/reserve.h"
 
 #include <petsc/private/pcimpl.h>
@@ -14,39 +15,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum obstacle {
-    NONE,
-    NOT_ASKED,
-    OTHER_PROBLEM,
-    WANTS_SPECTRUM,
-    ROUGH_ON_PURPOSE,
-    HOLDS_FACTOR,
-    NOT_SQUARE,
-    NO_ENTRIES,
-    TOO_SMALL,
-    NO_GPU,
-    HAS_FAILED,
-    OBSTACLES
-};
-
-/* What a user might mend is said at once. */
-static const char *const explanations[OBSTACLES] = {
-    [OTHER_PROBLEM] = "its type does more than solve a linear system",
-    [WANTS_SPECTRUM] = "the program asks it for eigenvalues or singular values",
-    [ROUGH_ON_PURPOSE] = "it does a fixed amount of work, with no tolerance to meet",
-    [HOLDS_FACTOR] = "the program has fetched its factor, and may read it",
-    [NOT_SQUARE] = "its matrix is not square, with rows and columns distributed alike",
-    [NO_ENTRIES] = "it has no matrix with entries to build a preconditioner from",
-};
-
-/* What is only for the best waits for the line at exit. */
-static const char *const remarks[OBSTACLES] = {
-    [TOO_SMALL] = "too small to gain; offload_min=0 takes it",
-    [NO_GPU] = "no usable GPU; backend=host takes it",
-};
-
 static char *requested;
-static bool explained[OBSTACLES];
 
 PetscErrorCode take_set_request(const char *prefixes)
 {
@@ -106,19 +75,7 @@ static PetscErrorCode has_chosen_hoist(KSP ksp, PC pc, bool *chosen)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode judge_matrices(PC pc, enum obstacle *obstacle)
-{
-    PetscBool square;
-    bool readable;
-
-    PetscFunctionBegin;
-    PetscCall(MatHasCongruentLayouts(pc->mat, &square));
-    PetscCall(rows_are_readable(pc->pmat, &readable));
-    *obstacle = !square ? NOT_SQUARE : !readable ? NO_ENTRIES : NONE;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* A direct solver needs no tolerance. But preonly applies the inverse of the second matrix, or of
+/* Preonly needs no tolerance. But it applies the inverse of the second matrix, or of
  * one that is being reused, and in a preconditioned eigensolver it need not even do that. */
 static PetscErrorCode is_rough_on_purpose(KSP ksp, bool *rough)
 {
@@ -130,7 +87,7 @@ static PetscErrorCode is_rough_on_purpose(KSP ksp, bool *rough)
         *rough = ksp->pc->mat != ksp->pc->pmat || ksp->pc->reusepreconditioner ||
                  only_preconditions_eigensolver(ksp);
     else
-        *rough = !intent.direct && ksp_only_counts(ksp);
+        *rough = ksp_only_counts(ksp);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -138,20 +95,16 @@ static PetscErrorCode is_rough_on_purpose(KSP ksp, bool *rough)
 static PetscErrorCode judge_problem(KSP ksp, enum obstacle *obstacle)
 {
     PetscBool special, least_squares;
-    bool chosen = false, rough = false, held = false;
-    PC pc;
+    bool rough = false, held = false;
+    PC pc = ksp->pc;
 
     PetscFunctionBegin;
     *obstacle = NOT_ASKED;
-    PetscCall(KSPGetPC(ksp, &pc));
-    PetscCall(has_chosen_hoist(ksp, pc, &chosen));
     PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &special, KSPLSQR, KSPCGLS, KSPNASH,
                                         KSPSTCG, KSPGLTR, KSPQCG, KSPFETIDP, KSPTSIRM, ""));
     PetscCall(PetscObjectTypeCompareAny((PetscObject)pc, &least_squares, PCSVD, PCQR, ""));
     PetscCall(is_rough_on_purpose(ksp, &rough));
     PetscCall(idle_pc_factor_is_held(pc, &held));
-    if (chosen)
-        PetscFunctionReturn(PETSC_SUCCESS);
     if (special || least_squares)
         *obstacle = OTHER_PROBLEM;
     else if (ksp->calc_sings || ksp->calc_ritz)
@@ -161,7 +114,7 @@ static PetscErrorCode judge_problem(KSP ksp, enum obstacle *obstacle)
     else if (held)
         *obstacle = HOLDS_FACTOR;
     else if (pc->mat && pc->pmat)
-        PetscCall(judge_matrices(pc, obstacle));
+        PetscCall(obstacle_in_matrices(pc, obstacle));
     else if (ksp->dmActive)
         *obstacle = NONE;
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -182,46 +135,36 @@ static PetscErrorCode find_order(KSP ksp, PetscInt *order)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A small system costs no communication here, and opens no device. */
 static PetscErrorCode judge_gain(KSP ksp, enum obstacle *obstacle)
 {
-    bool failed = false, opens = false;
-    int64_t least;
     PetscInt order;
 
     PetscFunctionBegin;
     PetscCall(find_order(ksp, &order));
-    PetscCall(context_least_order(comm_of(ksp), &least));
-    *obstacle = TOO_SMALL;
-    if (order < least)
-        PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(context_can_offload(comm_of(ksp), &opens));
-    if (opens)
-        PetscCall(reserve_recalls(ksp, order, &failed));
-    *obstacle = !opens ? NO_GPU : failed ? HAS_FAILED : NONE;
+    PetscCall(obstacle_to_gain((PetscObject)ksp, order, obstacle));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A factorization is replaced where it stands, and the KSP around it stays as it is. */
 static PetscErrorCode find_obstacle(KSP ksp, enum obstacle *obstacle)
 {
+    bool chosen = false, factors = false;
+    PC pc;
+
     PetscFunctionBegin;
     *obstacle = NOT_ASKED;
-    if (is_named(prefix_of(ksp)))
-        PetscCall(judge_problem(ksp, obstacle));
-    if (*obstacle == NONE)
+    if (!is_named(prefix_of(ksp)))
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(has_chosen_hoist(ksp, pc, &chosen));
+    if (chosen)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(intends_factorization(pc, &factors));
+    PetscCall(factors ? pc_override_install(pc) : judge_problem(ksp, obstacle));
+    if (*obstacle == NONE || (factors && (pc->mat || ksp->dmActive)))
         PetscCall(judge_gain(ksp, obstacle));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode explain(KSP ksp, enum obstacle obstacle)
-{
-    PetscFunctionBegin;
-    if (explanations[obstacle] && !explained[obstacle])
-        PetscCall(PetscFPrintf(comm_of(ksp), PETSC_STDERR,
-                               "hoist: --take leaves the KSP with %s%s to PETSc, because %s\n",
-                               *prefix_of(ksp) ? "the prefix " : "no prefix", prefix_of(ksp),
-                               explanations[obstacle]));
-    explained[obstacle] = true;
+    if (factors && *obstacle == NONE)
+        *obstacle = NOT_ASKED;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -248,15 +191,30 @@ PetscErrorCode take_begin(KSP ksp, enum purpose purpose, bool nested, void **tok
     else if (!nested)
         PetscCall(find_obstacle(ksp, &obstacle));
     if (obstacle != NONE) {
-        *remark = remarks[obstacle];
+        *remark = obstacle_remark(obstacle);
         PetscCall(ksp_override_remove(ksp, &override));
-        PetscCall(purpose == FOR_SOLVE ? explain(ksp, obstacle) : PETSC_SUCCESS);
+        PetscCall(purpose == FOR_SOLVE ? obstacle_explain((PetscObject)ksp, obstacle)
+                                       : PETSC_SUCCESS);
         PetscFunctionReturn(PETSC_SUCCESS);
     }
     if (!override)
         PetscCall(ksp_override_create(ksp, &override));
     PetscCall(ksp_override_enter(override, purpose));
     *token = override;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode take_pc(PC pc, bool makes_factor)
+{
+    bool factors = false;
+
+    PetscFunctionBegin;
+    if (is_named(prefix_of(pc)))
+        PetscCall(intends_factorization(pc, &factors));
+    if (factors)
+        PetscCall(pc_override_install(pc));
+    if (factors && makes_factor)
+        PetscCall(pc_override_supply_package(pc));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -15,6 +15,10 @@ PetscErrorCode take_begin(KSP ksp, enum purpose purpose, bool nested, void **tok
                           const char **remark);
 PetscErrorCode take_end(void *token, bool failed);
 
+/* Precedes the program's own call on a PC, which may be about to make its factor matrix. Only that
+ * is collective. */
+PetscErrorCode take_pc(PC pc, bool makes_factor);
+
 /* Frees what Hoist holds for a KSP that is being reset. Collective. */
 PetscErrorCode take_forget(KSP ksp);
 
