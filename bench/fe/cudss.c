@@ -31,7 +31,7 @@ enum { MATRIX_CLASS = 1211216, VECTOR_CLASS = 1211214 };
     X(Destroy)
 
 static struct {
-#define DECLARE(name) __typeof__(cudss##name) *name;
+#define DECLARE(name) __typeof__(cudss##name) *(name);
     FUNCTIONS(DECLARE)
 } cudss;
 

@@ -21,11 +21,14 @@ struct terms {
 
 static double diagonal_root(const struct sparse_rows *a, int64_t row)
 {
-    double sum[2] = {0, 0};
-    for (int64_t k = a->row_starts[row] - 1; k < a->row_starts[row + 1] - 1; k++)
-        for (int part = 0; part < a->parts && a->columns[k] - 1 == a->split.first + row; part++)
-            sum[part] += a->values[k * a->parts + part];
-    return sqrt(hypot(sum[0], sum[1]));
+    double real = 0, imaginary = 0;
+    for (int64_t k = a->row_starts[row] - 1; k < a->row_starts[row + 1] - 1; k++) {
+        if (a->columns[k] - 1 == a->split.first + row) {
+            real += a->values[k * a->parts];
+            imaginary += a->parts == 2 ? a->values[2 * k + 1] : 0;
+        }
+    }
+    return sqrt(hypot(real, imaginary));
 }
 
 static void list_own(const struct sparse_rows *a, struct term *list)
