@@ -249,6 +249,24 @@ static void graphs_without_small_separators(void)
     }
 }
 
+/* Its small sets have small separators, but taking them off one by one would take quadratic time.
+ */
+static void sparse_expanders_are_halved(void)
+{
+    struct edges edges = {.n = 12000};
+    for (int k = 0; k < 3 * edges.n; k++)
+        add_edge(&edges, (int32_t)draw(edges.n), (int32_t)draw(edges.n));
+    const struct graph graph = graph_of(&edges, 1);
+    struct fault fault = {0};
+    struct scope scope = {.fault = &fault};
+    const struct team_cores cores = cores_for(2);
+    const struct dissection result = dissect(&graph, 2, &cores, &scope);
+    CHECK(!faulted(&fault));
+    check_tree(&graph, &result);
+    AT_MOST(larger(result.sizes[0], result.sizes[1]), 0.7 * graph.n);
+    scope_close(&scope);
+}
+
 /* Three fields that meet only in a coarser fourth, like velocities in a pressure. */
 static void fields_are_cut_in_one_place(void)
 {
@@ -322,6 +340,7 @@ const struct plain_test dissection_tests[] = {TEST(small_graphs_of_every_density
                                               TEST(cliques_do_not_fill),
                                               TEST(components_are_ordered_apart),
                                               TEST(graphs_without_small_separators),
+                                              TEST(sparse_expanders_are_halved),
                                               TEST(fields_are_cut_in_one_place),
                                               TEST(weights_may_differ_widely),
                                               TEST(callers_thread_is_left_as_it_was),

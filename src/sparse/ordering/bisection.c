@@ -11,6 +11,8 @@
 #include <string.h>
 
 enum { NONE = -1, COARSEST = 48, STARTS = 4, PASSES = 4 };
+/* A pass ends when its moves have visited about so many edges without a gain. */
+enum { FRUITLESS_EDGES = 8000 };
 /* Of the weight, the most that a move may bring to one side. */
 static const double largest_share = 0.62;
 
@@ -251,7 +253,8 @@ static bool improve(struct cut *cut)
         if (cut->external[v] > 0)
             offer(cut, v);
     const int64_t boundary = cut->heaps[LEFT].count + cut->heaps[RIGHT].count;
-    const int64_t patience = smaller(8 + boundary / 2, 1000); /* moves without a gain */
+    const int64_t degree = 1 + cut->graph->starts[cut->graph->n] / cut->graph->n;
+    const int64_t patience = 8 + smaller(boundary / 2, FRUITLESS_EDGES / degree);
     double least = cost_of(cut);
     int32_t moved = 0, kept = 0;
     for (int side; moved - kept < patience && (side = side_to_move_from(cut)) != NONE;) {

@@ -186,8 +186,16 @@ static struct graph network_of(struct worker *worker, const struct band *band,
     return (struct graph){band->count, starts, neighbours, weights};
 }
 
-/* Takes the better balanced of two minimum cuts of the band. Leaves the separator as the band's
- * first members, and returns their number. */
+/* In an expander, cut after cut would wear the lighter side away. */
+static bool is_improvement(const int64_t *weights, const int64_t *before)
+{
+    const int64_t total = weights[LEFT] + weights[RIGHT] + weights[SEPARATOR];
+    return ratio_of(weights) < ratio_of(before) &&
+           (double)larger(weights[LEFT], weights[RIGHT]) <= (1 - least_share) * (double)total;
+}
+
+/* Takes the better balanced of two minimum cuts of the band, unless there is a separator that it
+ * does not improve. Leaves the separator as the band's first members, and returns their number. */
 static int32_t cut_band(struct worker *worker, struct split *split, struct band *band)
 {
     const size_t used = worker_scratch_used(worker);
@@ -204,12 +212,15 @@ static int32_t cut_band(struct worker *worker, struct split *split, struct band 
         }
     }
     const int best = ratio_of(weights[RIGHT]) < ratio_of(weights[LEFT]);
-    memcpy(split->weights, weights[best], sizeof split->weights);
+    const bool taken =
+        split->weights[SEPARATOR] == 0 || is_improvement(weights[best], split->weights);
+    if (taken)
+        memcpy(split->weights, weights[best], sizeof split->weights);
     int32_t count = 0;
     for (int32_t b = 0; b < band->count; b++) {
         const int32_t i = band->members[b];
         band->codes[part_vertex(split->part, i)] = 0;
-        split->sides[i] = cuts[best][b];
+        split->sides[i] = taken ? cuts[best][b] : split->sides[i];
         if (split->sides[i] == SEPARATOR)
             band->members[count++] = i;
     }
@@ -238,7 +249,7 @@ static int32_t least_connected(const struct part *part)
  * the cube of its weight, outweigh the work on the part's edges. */
 static void cut_bands(struct worker *worker, struct split *split, struct band *band, int32_t count)
 {
-    enum { MOST_CUTS = 16, FLOPS_PER_EDGE = 1500 };
+    enum { MOST_CUTS = 16, FLOPS_PER_EDGE = 1500, EDGES_PER_VERTEX = 8 }; /* of equal cost */
     const struct part *part = split->part;
     const int64_t degree = part->graph->starts[part->graph->n] / part->graph->n;
     const int layers = 1 + (degree < 16) + (degree < 8);
@@ -248,7 +259,8 @@ static void cut_bands(struct worker *worker, struct split *split, struct band *b
         count = cut_band(worker, split, band);
         const double weight = (double)split->weights[SEPARATOR];
         if (weight > 0.99 * before ||
-            weight * weight * weight < (double)(FLOPS_PER_EDGE * degree * part->count))
+            weight * weight * weight <
+                (double)(FLOPS_PER_EDGE * (degree + EDGES_PER_VERTEX) * part->count))
             break;
         before = weight;
     }
