@@ -224,7 +224,7 @@ static void components_are_ordered_apart(void)
     for (int k = 0; k < 4000; k++)
         add_clique(&triangles, 3);
     shuffle_vertices(&triangles);
-    CHECK(order_checked(&triangles, 1, 7).counts.entries == 2 * triangles.n);
+    CHECK(order_checked(&triangles, 1, 7).counts.entries == 2 * (int64_t)triangles.n);
     add_grid(&mixed, 15, 15, 15, true);
     const double alone = order_checked(&mixed, 1, 7).counts.flops;
     for (int k = 0; k < 3; k++) {

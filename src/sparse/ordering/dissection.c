@@ -28,7 +28,7 @@ struct dissector {
     int levels;
     int32_t leaf_size;
     struct run *runs; /* of the tree's nodes, as they are listed */
-    struct elimination total;
+    struct contribution total;
 };
 
 /* A part on its way down and up. Below the result's tree, `index` is 0. */
@@ -43,7 +43,7 @@ struct subtree {
     atomic_int pending; /* trials, and then children */
     uint8_t *trial_sides[MOST_TRIALS];
     double trial_ratios[MOST_TRIALS];
-    struct elimination children[2];
+    struct contribution children[2];
 };
 
 static int32_t end_of(const struct part *part)

@@ -25,7 +25,7 @@ struct element_index {
 };
 
 static struct element_index index_elements(struct worker *worker, const struct part *separator,
-                                           const struct elimination sides[2])
+                                           const struct contribution sides[2])
 {
     struct element_index index = {
         worker_zeros(worker, separator->count + 2, sizeof *index.starts),
@@ -63,7 +63,7 @@ static void enter(struct front *front, int32_t position)
 }
 
 static void eliminate_vertex(struct front *front, const struct element_index *index, int32_t v,
-                             struct elimination *result)
+                             struct contribution *result)
 {
     const struct graph *graph = front->separator->graph;
     const int32_t i = part_index(front->separator, v);
@@ -80,7 +80,7 @@ static void eliminate_vertex(struct front *front, const struct element_index *in
 }
 
 static void eliminate_front(struct front *front, const struct element_index *index, int32_t first,
-                            struct elimination *result)
+                            struct contribution *result)
 {
     const int64_t header = front->length++;
     int32_t next = front->pivot_count;
@@ -94,7 +94,7 @@ static void eliminate_front(struct front *front, const struct element_index *ind
 }
 
 /* Hands on the elements that do not meet the separator. */
-static void pass_elements(struct front *front, const struct elimination *side)
+static void pass_elements(struct front *front, const struct contribution *side)
 {
     for (int64_t at = 0; at < side->length;) {
         const int32_t size = side->elements[at];
@@ -107,11 +107,11 @@ static void pass_elements(struct front *front, const struct elimination *side)
     }
 }
 
-struct elimination eliminate_separator(struct worker *worker, const struct part *separator,
-                                       const struct elimination sides[2])
+struct contribution eliminate_separator(struct worker *worker, const struct part *separator,
+                                        const struct contribution sides[2])
 {
-    struct elimination result = {.entries = sides[LEFT].entries + sides[RIGHT].entries,
-                                 .flops = sides[LEFT].flops + sides[RIGHT].flops};
+    struct contribution result = {.entries = sides[LEFT].entries + sides[RIGHT].entries,
+                                  .flops = sides[LEFT].flops + sides[RIGHT].flops};
     const struct element_index index = index_elements(worker, separator, sides);
     int64_t bound = sides[LEFT].length + sides[RIGHT].length;
     for (int32_t i = 0; i < separator->count; i++) {

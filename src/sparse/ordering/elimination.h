@@ -7,7 +7,7 @@
 
 /* What the elimination of a part leaves: the counts of its columns of the factor, and the cliques
  * that it makes in its halo, which are called elements. */
-struct elimination {
+struct contribution {
     int64_t entries;
     double flops;
     int32_t *elements; /* from worker_allocate: each one's size, then its vertices' positions */
@@ -15,15 +15,16 @@ struct elimination {
 };
 
 /* Counts `columns` columns that form a dense triangle above `below` rows. */
-static inline void count_supernode(struct elimination *elimination, int64_t columns, int64_t below)
+static inline void count_supernode(struct contribution *contribution, int64_t columns,
+                                   int64_t below)
 {
     const double k = (double)columns, b = (double)below;
-    elimination->entries += columns * below + columns * (columns + 1) / 2;
-    elimination->flops += k * b * (b + k + 1) + k * (k + 1) * (2 * k + 1) / 6;
+    contribution->entries += columns * below + columns * (columns + 1) / 2;
+    contribution->flops += k * b * (b + k + 1) + k * (k + 1) * (2 * k + 1) / 6;
 }
 
 /* Orders and eliminates a separator, given what its two sides left, whose elements it frees. */
-struct elimination eliminate_separator(struct worker *worker, const struct part *separator,
-                                       const struct elimination sides[2]);
+struct contribution eliminate_separator(struct worker *worker, const struct part *separator,
+                                        const struct contribution sides[2]);
 
 #endif

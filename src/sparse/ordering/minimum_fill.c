@@ -277,7 +277,7 @@ static void store_element(struct worker *worker, struct quotient *q, int32_t piv
 }
 
 /* Members of L_p without other neighbours are eliminated with the pivot. */
-static void eliminate_pivot(struct worker *worker, struct quotient *q, struct elimination *result)
+static void eliminate_pivot(struct worker *worker, struct quotient *q, struct contribution *result)
 {
     const int32_t pivot = heap_pop(&q->heap);
     int64_t columns = q->weights[pivot];
@@ -338,7 +338,7 @@ static void place_in_postorder(struct worker *worker, struct quotient *q, const 
 
 /* The elements that are left hold only the halo. */
 static void export_elements(struct worker *worker, const struct quotient *q,
-                            struct elimination *result)
+                            struct contribution *result)
 {
     for (int32_t e = 0; e < q->step; e++)
         result->length += q->elements[e].weight > 0 ? q->elements[e].size + 1 : 0;
@@ -353,9 +353,9 @@ static void export_elements(struct worker *worker, const struct quotient *q,
     }
 }
 
-struct elimination eliminate_leaf(struct worker *worker, const struct part *leaf)
+struct contribution eliminate_leaf(struct worker *worker, const struct part *leaf)
 {
-    struct elimination result = {0};
+    struct contribution result = {0};
     struct quotient q = open_quotient(worker, leaf);
     while (q.heap.count > 0)
         eliminate_pivot(worker, &q, &result);

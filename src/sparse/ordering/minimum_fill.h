@@ -5,6 +5,6 @@
 #include "sparse/ordering/elimination.h"
 
 /* Orders and eliminates a part, with regard to the fill that it causes in its halo. */
-struct elimination eliminate_leaf(struct worker *worker, const struct part *leaf);
+struct contribution eliminate_leaf(struct worker *worker, const struct part *leaf);
 
 #endif
