@@ -226,7 +226,7 @@ static bool limit_hybrid(struct library_factor *f, const int64_t estimates[ESTIM
 static struct library_factor *analyse(struct gpu *gpu, const struct factor_problem *problem,
                                       struct fault *refusal)
 {
-    struct library_factor own = {dss_open(refusal), gpu, scope_open(gpu), *problem};
+    struct library_factor own = {dss_open(refusal), gpu, scope_open(gpu), .problem = *problem};
     struct library_factor *f = malloc(sizeof *f);
     const int64_t available = pool_available(&gpu->memory);
     int64_t estimates[ESTIMATES] = {0};
