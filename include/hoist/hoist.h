@@ -12,6 +12,7 @@
 #include <hoist/factor.h>
 #include <hoist/halo.h>
 #include <hoist/matrix.h>
+#include <hoist/modes.h>
 #include <hoist/preconditioner.h>
 #include <hoist/queue.h>
 #include <hoist/solver.h>
