@@ -155,7 +155,7 @@ static PetscErrorCode find_mumps(Mat matrix, enum call call, any_function *own)
 
 static PetscErrorCode get_null_pivots(Mat matrix, PetscInt *count, PetscInt **rows)
 {
-    any_function own;
+    any_function own = NULL;
 
     PetscFunctionBegin;
     PetscCall(find_mumps(matrix, GET_NULL_PIVOTS, &own));
@@ -165,7 +165,7 @@ static PetscErrorCode get_null_pivots(Mat matrix, PetscInt *count, PetscInt **ro
 
 static PetscErrorCode get_entries(Mat matrix, enum call call, Mat entries)
 {
-    any_function own;
+    any_function own = NULL;
 
     PetscFunctionBegin;
     PetscCall(find_mumps(matrix, call, &own));
