@@ -1,4 +1,4 @@
-/* cuBLAS and cuSOLVER. They take long to load, so they are opened at their first use: guests, and
+/* cuBLAS and cuSOLVER. They take long to load, so each is opened at its first use: guests, and
  * programs that solve only sparse systems, never pay for them. */
 #include "gpu/blas.h"
 #include "gpu/cuda/cuda.h"
@@ -42,8 +42,8 @@ static struct {
     strided_routine *strided[SCALAR_TYPES];
     trsm_routine *trsm[SCALAR_TYPES];
 } api;
-static struct fault loading;
-static pthread_once_t loaded = PTHREAD_ONCE_INIT;
+static struct fault loading_blas, loading_solver;
+static pthread_once_t blas_loaded = PTHREAD_ONCE_INIT, solver_loaded = PTHREAD_ONCE_INIT;
 
 struct cuda_libraries {
     cublasHandle_t blas;
@@ -70,36 +70,42 @@ void *cuda_open_library(const char *name, int version, const char *folder)
     return library;
 }
 
-static void *open_library(const char *name, int version)
+static void *open_library(const char *name, int version, struct fault *loading)
 {
     void *library = cuda_open_library(name, version, "");
     if (!library)
-        fault_set(&loading, HOIST_ERROR_DEVICE,
+        fault_set(loading, HOIST_ERROR_DEVICE,
                   "dense routines need the CUDA Toolkit's libraries: %s", dlerror());
     return library;
 }
 
-static void find(void *library, const char *name, void *slot)
+static void find(void *library, const char *name, void *slot, struct fault *loading)
 {
     if (library && !(*(void **)slot = dlsym(library, name)))
-        fault_set(&loading, HOIST_ERROR_DEVICE, "%s", dlerror());
+        fault_set(loading, HOIST_ERROR_DEVICE, "%s", dlerror());
 }
 
-static void load(void)
+static void load_blas(void)
 {
-    void *library = open_library("cublas", CUBLAS_VER_MAJOR);
-#define FIND(name) find(library, #name, &api.name);
+    struct fault *loading = &loading_blas;
+    void *library = open_library("cublas", CUBLAS_VER_MAJOR, loading);
+#define FIND(name) find(library, #name, &api.name, loading);
     BLAS_ROUTINES(FIND)
     for (int type = 0; type < SCALAR_TYPES; type++) {
         char name[48];
         snprintf(name, sizeof name, "cublas%cgemm_v2_64", "SDCZ"[type]);
-        find(library, name, &api.gemm[type]);
+        find(library, name, &api.gemm[type], loading);
         snprintf(name, sizeof name, "cublas%cgemmStridedBatched_64", "SDCZ"[type]);
-        find(library, name, &api.strided[type]);
+        find(library, name, &api.strided[type], loading);
         snprintf(name, sizeof name, "cublas%ctrsm_v2_64", "SDCZ"[type]);
-        find(library, name, &api.trsm[type]);
+        find(library, name, &api.trsm[type], loading);
     }
-    library = open_library("cusolver", CUSOLVER_VER_MAJOR);
+}
+
+static void load_solver(void)
+{
+    struct fault *loading = &loading_solver;
+    void *library = open_library("cusolver", CUSOLVER_VER_MAJOR, loading);
     SOLVER_ROUTINES(FIND)
 }
 
@@ -116,9 +122,13 @@ static bool check(struct gpu_queue *queue, unsigned status, const char *routine)
 static struct cuda_libraries *libraries_of(struct gpu_queue *queue, bool with_solver)
 {
     struct cuda_queue *state = cuda_state(queue);
-    pthread_once(&loaded, load);
-    if (faulted(&loading))
-        fault_set(queue->fault, loading.status, "%s", loading.message);
+    pthread_once(&blas_loaded, load_blas);
+    if (with_solver)
+        pthread_once(&solver_loaded, load_solver);
+    const struct fault *loading =
+        with_solver && !faulted(&loading_blas) ? &loading_solver : &loading_blas;
+    if (faulted(loading))
+        fault_set(queue->fault, loading->status, "%s", loading->message);
     else if (!state->libraries && !(state->libraries = calloc(1, sizeof *state->libraries)))
         fault_set(queue->fault, HOIST_ERROR_MEMORY, "no host memory for cuBLAS's handles");
     struct cuda_libraries *own = faulted(queue->fault) ? NULL : state->libraries;
