@@ -1,5 +1,5 @@
-/* Selects eigenvalues from the whole spectrum: filters them by interval and region, sorts them by
- * the EPS's comparison, and cuts at nev or a threshold. */
+/* Selects eigenvalues from those that Hoist has found: filters them by interval and region, sorts
+ * them by the EPS's comparison, and cuts at nev or a threshold. */
 #include "eps/choice.h"
 
 #include <slepc/private/epsimpl.h>
@@ -184,6 +184,7 @@ static PetscErrorCode select_candidates(struct choice *choice, PetscInt n, const
     while (kept < choice->count && kept < choice->most &&
            !is_past_threshold(eps, choice->candidates[0].value, choice->candidates[kept].value))
         kept++;
+    choice->met_threshold = kept < choice->count && kept < choice->most;
     choice->count = kept;
     PetscFunctionReturn(PETSC_SUCCESS);
 }

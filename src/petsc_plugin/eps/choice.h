@@ -19,6 +19,7 @@ struct choice {
     PetscInt most;        /* pairs that can be stored */
     struct candidate *candidates; /* best first */
     PetscInt count;
+    bool met_threshold; /* it has cut the candidates short */
     PetscErrorCode error;
 };
 

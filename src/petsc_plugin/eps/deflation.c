@@ -44,15 +44,17 @@ static PetscErrorCode extend_basis(struct deflation *deflation, Mat b, Vec given
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode send_basis(struct deflation *deflation)
+PetscErrorCode deflation_send(struct deflation *deflation)
 {
-    MPI_Comm comm = comm_of(deflation->basis);
     hoist_context *context;
     hoist_status status;
     PetscInt rows;
     Mat columns;
 
     PetscFunctionBegin;
+    if (deflation->rank == 0)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    MPI_Comm comm = comm_of(deflation->basis);
     PetscCall(context_of(comm, &context));
     PetscCall(BVGetSizes(deflation->basis, NULL, &rows, NULL));
     const hoist_dense_shape shape = {
@@ -90,8 +92,6 @@ PetscErrorCode deflation_prepare(struct deflation *deflation, Mat b)
     for (PetscInt i = 0; i < deflation->count; i++)
         PetscCall(extend_basis(deflation, b, deflation->given[i]));
     PetscCall(BVSetActiveColumns(deflation->basis, 0, deflation->rank));
-    if (deflation->rank > 0)
-        PetscCall(send_basis(deflation));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -14,7 +14,7 @@ struct deflation {
     /* From deflation_prepare on: */
     PetscInt rank;
     BV basis;                 /* of B C, orthonormal */
-    hoist_dense *constraints; /* the same on the devices, or NULL if the rank is 0 */
+    hoist_dense *constraints; /* the same on the devices, or NULL */
 };
 
 /* Takes over the vectors that the EPS has been given since its last set-up, if there are any. */
@@ -23,6 +23,9 @@ PetscErrorCode deflation_take(struct deflation *deflation, EPS eps);
 /* Forms the basis. `b` is NULL in a standard problem. Vectors that depend on earlier ones are left
  * out. */
 PetscErrorCode deflation_prepare(struct deflation *deflation, Mat b);
+
+/* Makes `constraints`, for the dense way. */
+PetscErrorCode deflation_send(struct deflation *deflation);
 
 /* Removes the part of a residual that the restricted problem does not see. */
 PetscErrorCode deflation_project(const struct deflation *deflation, Vec residual);

@@ -8,6 +8,8 @@
 #include "eps/pairs.h"
 #include "eps/transform.h"
 
+#include <inttypes.h>
+
 /* What SLEPc keeps in ncv, mpd and max_it until a solver has chosen them. */
 #if SLEPC_VERSION_LT(3, 22, 0)
 #define UNSET PETSC_DEFAULT
@@ -69,7 +71,13 @@ static PetscErrorCode view_report(const struct report *report, PetscViewer viewe
 {
     PetscFunctionBegin;
     PetscCall(PetscViewerASCIIPrintf(viewer, "  method: %s\n",
-                                     report->result.two_stage ? "two-stage" : "vendor"));
+                                     report->sparse             ? "sparse shift-and-invert"
+                                     : report->result.two_stage ? "two-stage"
+                                                                : "vendor"));
+    if (report->sparse)
+        PetscCall(PetscViewerASCIIPrintf(
+            viewer, "  factorizations: %" PRId64 ", solves with a block: %" PRId64 "\n",
+            report->modes.factorizations, report->modes.solves));
     if (report->shifts > 0)
         PetscCall(
             PetscViewerASCIIPrintf(viewer, "  inversions of A - sigma B: %d\n", report->shifts));
@@ -88,7 +96,10 @@ static PetscErrorCode eps_view(EPS eps, PetscViewer viewer)
     PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
     if (!ascii)
         PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(PetscViewerASCIIPrintf(viewer, "  dense solver; the ST and its KSP are not used\n"));
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  %sthe ST and its KSP are not used\n",
+                                     !data->report.solved  ? ""
+                                     : data->report.sparse ? "sparse solver; "
+                                                           : "dense solver; "));
     if (data->report.solved)
         PetscCall(view_report(&data->report, viewer));
     PetscCall(view_teams(comm_of(eps), viewer));
@@ -101,6 +112,7 @@ PetscErrorCode eps_release(EPS eps)
 
     PetscFunctionBegin;
     PetscCall(pencil_clear(&data->pencil));
+    PetscCall(sparse_clear(&data->sparse));
     PetscCall(choice_clear(&data->choice));
     PetscCall(deflation_clear(&data->deflation));
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,14 +1,16 @@
-/* The EPS type: SLEPc's Hermitian eigenproblems, solved densely by Hoist. */
+/* The EPS type: SLEPc's Hermitian eigenproblems, solved by Hoist's sparse or dense eigensolver. */
 #ifndef HOIST_PETSC_PLUGIN_EPS_EPS_H
 #define HOIST_PETSC_PLUGIN_EPS_EPS_H
 
 #include "eps/pencil.h"
+#include "eps/sparse.h"
 
 #include <slepc/private/epsimpl.h>
 
 /* The latest solve, for -eps_view. */
 struct report {
-    bool solved;
+    bool solved, sparse;
+    hoist_modes_info modes;
     hoist_eigen_result result;
     int shifts;
     PetscInt deflated;
@@ -19,6 +21,7 @@ struct report {
 struct eps_data {
     struct deflation deflation;
     struct pencil pencil;
+    struct sparse_pencil sparse;
     struct choice choice;
     struct report report;
     /* What the set-up has changed in the EPS: */

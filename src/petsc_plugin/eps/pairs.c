@@ -74,9 +74,11 @@ PetscErrorCode pairs_store(EPS eps)
         PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(BVSetActiveColumns(eps->V, 0, count));
     PetscCall(BVGetMat(eps->V, &vectors));
-    PetscCall(pencil_get_vectors(&data->pencil, count, vectors));
+    PetscCall(data->sparse.modes ? sparse_get_vectors(&data->sparse, &data->choice, vectors)
+                                 : pencil_get_vectors(&data->pencil, count, vectors));
     PetscCall(BVRestoreMat(eps->V, &vectors));
-    PetscCall(order_vectors(eps->V, data->choice.candidates, count));
+    if (!data->sparse.modes)
+        PetscCall(order_vectors(eps->V, data->choice.candidates, count));
     for (PetscInt i = 0; i < count; i++) {
         eps->eigr[i] = data->choice.candidates[i].value;
         PetscCall(scale_vector(eps, i));

@@ -5,7 +5,7 @@
 #include "common/device.h"
 #include "mat/densify.h"
 
-static PetscLogEvent eigensolve_event;
+PetscLogEvent eigensolve_event;
 
 PetscErrorCode pencil_register_event(void)
 {

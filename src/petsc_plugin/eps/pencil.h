@@ -1,5 +1,5 @@
-/* The matrices of one call to Hoist's eigensolver, on the devices. Every call is collective, and
- * one with a `status` returns Hoist's status there instead of raising it. */
+/* The matrices of one call to Hoist's dense eigensolver, on the devices. Every call is collective,
+ * and one with a `status` returns Hoist's status there instead of raising it. */
 #ifndef HOIST_PETSC_PLUGIN_EPS_PENCIL_H
 #define HOIST_PETSC_PLUGIN_EPS_PENCIL_H
 
@@ -19,6 +19,7 @@ struct pencil {
 
 /* Adds the solver's row to -log_view. */
 PetscErrorCode pencil_register_event(void);
+extern PetscLogEvent eigensolve_event;
 
 /* Replaces the matrices by copies of `a` and `b`, which may be NULL. It first refuses
  * a problem that would not fit with this many vectors. */

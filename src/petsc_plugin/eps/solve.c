@@ -1,6 +1,6 @@
-/* One EPSSolve: A and B are made dense on the devices, and one call finds all eigenvalues and the
- * wanted vectors. That call also says which eigenvalues it could not make accurate, and the pairs
- * count as converged up to the first such. */
+/* One EPSSolve. Unless sparse.c serves it, A and B are made dense on the devices, and one call
+ * finds all eigenvalues and the wanted vectors. That call also says which eigenvalues it could not
+ * make accurate, and the pairs count as converged up to the first such. */
 #include "eps/eps.h"
 
 #include "common/run_link.h"
@@ -58,6 +58,7 @@ static PetscErrorCode load_and_check(EPS eps)
     if (b)
         PetscCall(check_hermitian(b, data->pencil.b, "B"));
     PetscCall(deflation_prepare(&data->deflation, b));
+    PetscCall(deflation_send(&data->deflation));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,7 +127,10 @@ static PetscErrorCode set_convergence(EPS eps)
 
     PetscFunctionBegin;
     eps->its = 1;
-    eps->reason = accurate < eps->nconv ? EPS_DIVERGED_BREAKDOWN : EPS_CONVERGED_TOL;
+    const bool undetermined =
+        data->report.sparse && data->report.modes.outcome != HOIST_MODES_COMPLETE;
+    eps->reason =
+        accurate < eps->nconv || undetermined ? EPS_DIVERGED_BREAKDOWN : EPS_CONVERGED_TOL;
     /* Programs ask for nev to learn how many eigenvalues an interval holds. */
     if (eps->which == EPS_ALL)
         eps->nev = eps->nconv;
@@ -140,14 +144,25 @@ static PetscErrorCode set_convergence(EPS eps)
 PetscErrorCode eps_solve(EPS eps)
 {
     struct eps_data *data = eps->data;
+    bool sparse = false;
 
     PetscFunctionBegin;
     note_served("EPSSolve");
     data->report = (struct report){0};
     PetscCall(transform_restore(eps));
-    PetscCall(load_and_check(eps));
-    if (data->deflation.rank < eps->n)
-        PetscCall(find_pairs(eps));
+    PetscCall(pencil_clear(&data->pencil));
+    PetscCall(sparse_solve(eps, &data->sparse, &data->deflation, &data->choice, &sparse));
+    if (sparse) {
+        PetscCall(pairs_store(eps));
+        data->report = (struct report){.solved = true,
+                                       .sparse = true,
+                                       .modes = data->sparse.info,
+                                       .deflated = data->deflation.rank};
+    } else {
+        PetscCall(load_and_check(eps));
+        if (data->deflation.rank < eps->n)
+            PetscCall(find_pairs(eps));
+    }
     PetscCall(set_convergence(eps));
     PetscCall(eps_release(eps));
     PetscFunctionReturn(PETSC_SUCCESS);

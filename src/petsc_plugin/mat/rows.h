@@ -49,7 +49,7 @@ PetscErrorCode rows_are_stored(Mat matrix, bool *stored);
 PetscErrorCode rows_are_in_place(Mat matrix, bool *in_place);
 
 /* Whether rows_get can get at the entries at all. */
-PetscErrorCode rows_are_readable(Mat matrix, bool *readable);
+PetscErrorCode rows_are_readable(Mat matrix, bool *readable) SHARED(rows_are_readable);
 
 /* A number that grows with most changes to this rank's entries. */
 PetscErrorCode rows_state(Mat matrix, PetscObjectState *state);
@@ -57,7 +57,7 @@ PetscErrorCode rows_state(Mat matrix, PetscObjectState *state);
 /* Points to the arrays of an AIJ matrix, or to those of a copy. With HOIST_DEVICE as `allowed`, a
  * block or a dense matrix that PETSc keeps on its device is described there, though only well
  * enough for hoist_matrix_set_values. Collective. */
-PetscErrorCode rows_get(Mat matrix, hoist_memory allowed, struct rows *rows);
+PetscErrorCode rows_get(Mat matrix, hoist_memory allowed, struct rows *rows) SHARED(rows_get);
 
 /* Hashes of the pattern, of its sizes alone, and of the values that lie on the host. They call
  * nothing, so any thread may take them. */
@@ -65,6 +65,6 @@ uint64_t rows_hash_pattern(const struct rows *rows);
 uint64_t rows_hash_sizes(const struct rows *rows);
 uint64_t rows_hash_host_values(const struct rows *rows);
 
-PetscErrorCode rows_restore(struct rows *rows);
+PetscErrorCode rows_restore(struct rows *rows) SHARED(rows_restore);
 
 #endif
