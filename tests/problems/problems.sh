@@ -10,14 +10,16 @@ export HOIST_OPTIONS="team_size=1 offload_min=0 ${HOIST_OPTIONS:-}"
 reference=(env "PYTHONPATH=$here/../../bench/fe${PYTHONPATH:+:$PYTHONPATH}" OPENBLAS_NUM_THREADS=1
     "$python" -B "$here/reference.py")
 
-# launch WAY FOLDER OPTION...: "take" asks for MUMPS, and must not be left to it.
+# launch WAY FOLDER OPTION...
 launch() {
     local take=()
     [[ $1 != take ]] || take=(--take all)
     capture "$LAUNCH" "$owners" "$HOIST" run "${take[@]}" "$program" -dir "$2" "${@:3}"
-    if ((status == 0)) && grep -E '^hoist: .*(served no|its own|own solver|PETSc)' err; then
-        fail "Hoist did not do the work"
-    fi
+}
+
+# Whether the program succeeded, and no solver of its own did the work.
+was_served() {
+    ((status == 0)) && ! grep -qE '^hoist: .*(served no|takes over|--take)' err
 }
 
 solve() {
@@ -25,13 +27,12 @@ solve() {
     [[ $1 != package ]] || options=(-ksp_type preonly -pc_type lu -pc_factor_mat_solver_type hoist)
     [[ $1 != take ]] || options=(-pc_type lu -pc_factor_mat_solver_type mumps)
     launch "$1" "$2" "${options[@]}" -ksp_view_solution "binary:$2/solution_$1.bin"
-    # This one has no exact solution, so a failure that is called one is right too.
-    if [[ $2 == */singular && $status != 0 ]]; then
-        expect 'step 0 ended with DIVERGED'
-        rm -f "$2/solution_$1.bin"
-    elif ((status != 0)); then
-        fail "the exit status is $status"
-    fi
+    ! was_served || return 0
+    # A factorization may refuse a singular matrix, and nothing solves an inconsistent system.
+    [[ $2 == */singular || ($2 == */islands && $1 != default) ]] || fail "Hoist did not solve it"
+    [[ $1 == take ]] || expect 'step 0 ended with DIVERGED'
+    [[ $1 == default ]] || expect '^hoist: .*singular'
+    rm -f "$2/solution_$1.bin"
 }
 
 # The penalties leave the Laplacian of 20 by 20 points, with the eigenvalues
@@ -41,7 +42,7 @@ find_modes() {
     [[ $1 != package ]] || options=(-st_pc_factor_mat_solver_type hoist)
     [[ $1 != take ]] || options=(-st_pc_factor_mat_solver_type mumps)
     launch "$1" "$2" -modes 2 -st_type sinvert -eps_target 0 "${options[@]}"
-    ((status == 0)) || fail "the exit status is $status"
+    was_served || fail "Hoist did not solve it"
     read -r lowest second < <(sed -nE 's/^modes: .* from (.*) to (.*),.*/\1 \2/p' out)
     awk -v x="$lowest" -v y="$second" 'BEGIN { h = atan2(0, -1) / 21
         exit !((x - 4 + 4 * cos(h)) ^ 2 + (y - 4 + 2 * cos(h) + 2 * cos(2 * h)) ^ 2 < 1e-17) }' ||

@@ -64,7 +64,7 @@ def judge(folder: Path) -> bool:
     paths = sorted(folder.glob("solution_*.bin"))
     if not (folder / "b.bin").exists():
         return True
-    if len(paths) < 3 and folder.name != "singular":
+    if len(paths) < 3 and folder.name not in SINGULAR:
         return verdict(folder, "missing solutions", 3 - len(paths), 0)
     a, b = read_matrix(folder / "A.bin"), read_vector(folder / "b.bin")
     if folder.name in SINGULAR:
