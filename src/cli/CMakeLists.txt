@@ -9,7 +9,7 @@ add_executable(hoist_command main.c commands/devices.c commands/eig.c commands/o
                commands/run.c commands/run_libraries.c commands/solve.c common/arguments.c
                common/libraries.c common/progress_bar.c common/report.c
                dense/hermitian.c dense/slab_matrix.c
-               eig/eigenproblem.c eig/pencil.c eig/range.c solve/accuracy.c solve/dense_system.c
+               eig/eigenproblem.c eig/pencil.c eig/range.c eig/sparse.c solve/accuracy.c solve/dense_system.c
                solve/dense_direct.c solve/hermitian_part.c solve/iterative.c solve/problem.c
                solve/sparse_direct.c solve/sparse_system.c solve/system_files.c)
 add_dependencies(hoist_command hoist_preload)

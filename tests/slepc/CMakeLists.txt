@@ -15,13 +15,17 @@ foreach(variant IN LISTS variants)
   add_library(slepc_fixture_${variant} OBJECT fixture.c)
   target_link_libraries(slepc_fixture_${variant} PUBLIC Slepc::${variant} test_harness)
   add_executable(slepc_cases_${variant} choices.c errors.c main.c matrices.c penalties.c pencils.c
-                                        reuse.c)
+                                        reuse.c sparse.c)
   target_link_libraries(slepc_cases_${variant} PRIVATE petsc_fixture_${variant}
                                                        slepc_fixture_${variant})
   set(program $<TARGET_FILE:slepc_cases_${variant}>)
   add_slepc_test(${variant} cases.sh ${program} 3 eigensolver=two-stage)
   if(variant STREQUAL default OR variant MATCHES complex)
     add_slepc_test(${variant}.one_rank cases.sh ${program} 1)
+    add_slepc_test(${variant}.sparse sparse.sh ${program})
+    if(NOT variant STREQUAL default)
+      hoist_mark_slow(slepc.${variant}.sparse)
+    endif()
   endif()
 endforeach()
 

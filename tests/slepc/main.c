@@ -25,8 +25,10 @@ static const struct suite usual[] = {{"choices", choice_cases}, {"matrices", eps
                                      {"pencils", pencil_cases}, {"penalties", penalty_cases},
                                      {"reuse", reuse_cases},    {0}};
 
-/* An error leaves PETSc's counters and locks half set, and large problems need large blocks. */
-static const struct suite apart[] = {{"errors", eps_error_cases}, {"large", large_cases}, {0}};
+/* An error leaves PETSc's counters and locks half set, large problems need large blocks, and
+ * the sparse way needs a direct solver. */
+static const struct suite apart[] = {
+    {"errors", eps_error_cases}, {"large", large_cases}, {"sparse", sparse_cases}, {0}};
 
 int main(int argc, char **argv)
 {

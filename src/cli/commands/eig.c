@@ -65,7 +65,9 @@ const struct command eig_command = {
     .summary = "Solve A x = lambda B x, given as Matrix Market or .npy files",
     .details = "It runs alone or under mpirun. A and B are real symmetric or complex Hermitian,\n"
                "and B, by default the identity, is positive definite. The eigenvalues go to\n"
-               "standard output, ascending, one a line, and a report goes to standard error.\n\n"
+               "standard output, ascending, one a line, and a report goes to standard error.\n"
+               "A few pairs of large coordinate files are found without making them dense. With\n"
+               "--index or --interval, a coordinate file's B may also be singular.\n\n"
                "  --index I:J                Only the Ith to the Jth lowest, counting from 1\n"
                "  --interval LO:HI           Only those with LO <= lambda <= HI, as in -inf:0.5\n"
                "  --vectors Z.mtx            Write their eigenvectors there, one in each column;\n"
