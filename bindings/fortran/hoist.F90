@@ -24,6 +24,7 @@
 #include "core/matrix.f90"
 #include "core/solver.f90"
 #include "core/direct.f90"
+#include "core/modes.f90"
 #include "core/task.f90"
 #include "core/halo.f90"
 #include "core/legacy.f90"
@@ -75,6 +76,9 @@ module hoist
     use hoist_core_direct, only: hoist_direct, hoist_direct_info, hoist_direct_create, &
         hoist_direct_factor, hoist_direct_solve, hoist_direct_get_inertia, hoist_direct_get_info, &
         hoist_direct_destroy
+    use hoist_core_modes, only: hoist_modes, hoist_modes_request, hoist_modes_info, &
+        hoist_modes_advise, hoist_modes_find, hoist_modes_get_info, hoist_modes_get_values, &
+        hoist_modes_get_vectors, hoist_modes_destroy
     use hoist_core_task, only: hoist_task, hoist_solve_begin, hoist_lu_begin, &
         hoist_cholesky_begin, hoist_least_squares_begin, hoist_eigh_begin, hoist_task_test, &
         hoist_task_end

@@ -121,6 +121,44 @@ module hoist_c_calls_sparse
             import
             type(c_ptr), value, intent(in), target :: direct
         end function
+        integer(c_int) function c_modes_advise(context, order, entries, most) &
+                bind(c, name='hoist_modes_advise')
+            import
+            type(c_ptr), value, intent(in), target :: context
+            integer(c_int64_t), value, intent(in) :: order, entries
+            integer(c_int64_t), intent(inout) :: most
+        end function
+        integer(c_int) function c_modes_find(a, b, request, options, modes) &
+                bind(c, name='hoist_modes_find')
+            import
+            type(c_ptr), value, intent(in), target :: a, b
+            type(c_modes_request), intent(in) :: request
+            character(kind=c_char), intent(in) :: options(*)
+            type(c_ptr), intent(inout) :: modes
+        end function
+        integer(c_int) function c_modes_get_info(modes, info) bind(c, name='hoist_modes_get_info')
+            import
+            type(c_ptr), value, intent(in), target :: modes
+            type(c_modes_info), intent(inout) :: info
+        end function
+        integer(c_int) function c_modes_get_values(modes, first, count, values) &
+                bind(c, name='hoist_modes_get_values')
+            import
+            type(c_ptr), value, intent(in), target :: modes
+            integer(c_int64_t), value, intent(in) :: first, count
+            real(c_double), intent(inout) :: values(*)
+        end function
+        integer(c_int) function c_modes_get_vectors(modes, first, count, memory, z, ldz) &
+                bind(c, name='hoist_modes_get_vectors')
+            import
+            type(c_ptr), value, intent(in), target :: modes, z
+            integer(c_int64_t), value, intent(in) :: first, count, ldz
+            integer(c_int), value, intent(in) :: memory
+        end function
+        integer(c_int) function c_modes_destroy(modes) bind(c, name='hoist_modes_destroy')
+            import
+            type(c_ptr), value, intent(in), target :: modes
+        end function
         pure type(c_ptr) function c_reason_string(reason) bind(c, name='hoist_reason_string')
             import
             integer(c_int), value, intent(in) :: reason

@@ -129,6 +129,25 @@ module hoist_c_structs
         real(c_double) :: backward_error, analysis_seconds, factor_seconds
     end type
 
+    type, bind(c) :: c_modes_request
+        integer(c_size_t) :: size
+        integer(c_int) :: choice
+        integer(c_int64_t) :: first, count
+        real(c_double) :: target, low, high
+        integer(c_int) :: bounded, any_b
+        integer(c_int64_t) :: constraint_count, constraint_leading
+        integer(c_int) :: constraint_memory
+        type(c_ptr) :: constraints
+    end type
+
+    type, bind(c) :: c_modes_info
+        integer(c_size_t) :: size
+        integer(c_int) :: outcome
+        integer(c_int64_t) :: count, first, asymmetric_row
+        integer(c_int) :: asymmetric_b
+        integer(c_int64_t) :: factorizations, solves
+    end type
+
     type, bind(c) :: c_result
         integer(c_size_t) :: size
         integer(c_int) :: reason
