@@ -40,8 +40,13 @@ run 3 "$1" -n 6 -ksp_type preonly -pc_type cholesky -pc_factor_mat_solver_type h
     -hoist_block 8 -ksp_view -log_view -options_left
 awk '/^step/ { solved += $7 ~ /^[0-9]/ && $7 + 0 <= 1e-12 } END { exit solved != 2 }' "$output" ||
     fail "the steps were not solved"
-expect_lines 2 'dense Cholesky factor, on the devices'
-expect '^HoistDenseFill +2 '
+if grep -q 'would be smaller.* install' "$output"; then
+    expect_lines 2 'dense Cholesky factor, on the devices'
+    expect '^HoistDenseFill +2 '
+else
+    expect_lines 2 'sparse LDL factor, .* analyses: 1$'
+    expect '^HoistMatValues +1 '
+fi
 expect '^HoistFactor +2 '
 expect '^HoistFactorSolve +2 '
 expect 'There are no unused options'

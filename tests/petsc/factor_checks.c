@@ -302,7 +302,7 @@ PetscErrorCode solve_indefinite(PetscInt side, MatType type, bool one_triangle)
         PetscCall(MatMult(whole.a, system.exact, system.b));
         PetscCall(VecAXPY(system.b, -shifts[i], system.exact));
         PetscCall(MatShift(system.a, -shifts[i]));
-        if (strcmp(type, MATSBAIJ) == 0)
+        if ((one_triangle && PetscDefined(USE_COMPLEX)) || strcmp(type, MATSBAIJ) == 0)
             PetscCall(MatSetOption(system.a, MAT_HERMITIAN, PETSC_TRUE));
         PetscCall(KSPSolve(ksp, system.b, system.x));
         PetscCall(distance(system.x, system.exact, &error));

@@ -28,12 +28,13 @@ capture env -u PETSC_OPTIONS "$LAUNCH" 1 "$HOIST" run "$1" "${common[@]}" -st_pc
     -st_pc_factor_mat_solver_type hoist
 skip_without_sparse_factor
 
-hoist_run 1 "$1" "${common[@]}" "${cholesky[@]}" hoist -eps_interval 0.5,3.1
-expect_interval 0.5 3.1
+hoist_run 1 "$1" "${common[@]}" "${cholesky[@]}" hoist -eps_interval 0,3.1
+expect_interval 0 3.1
 
-hoist_run 3 "$1" "${common[@]}" "${cholesky[@]}" hoist -eps_interval 0,2.2 \
-    -eps_krylovschur_partitions 2
-expect_interval 0 2.2
+# The partitions meet at 4, which is an eigenvalue nine times.
+hoist_run 3 "$1" "${common[@]}" "${cholesky[@]}" hoist -eps_interval 3.5,4.5 \
+    -eps_krylovschur_partitions 2 -eps_krylovschur_detect_zeros
+expect_interval 3.5 4.5
 
 take_all 2 "$1" "${common[@]}" "${cholesky[@]}" mumps -eps_interval 0.5,3.1
 expect_interval 0.5 3.1

@@ -1,6 +1,7 @@
 /* The numeric phase, which does all the work, and the questions that a factor answers. */
 #include "factor/factor.h"
 
+#include "common/contexts.h"
 #include "common/nesting.h"
 #include "common/run_link.h"
 #include "common/settings.h"
@@ -98,6 +99,23 @@ static PetscErrorCode compute_dense(struct factor *factor, Mat source)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Hoist's last resort is MUMPS on one core, which a program's own package on several outruns. */
+static PetscErrorCode prefer_reserve_to_host(Mat source, struct request *request)
+{
+    hoist_binding binding = {.size = sizeof binding};
+    hoist_context *context;
+    int ranks;
+
+    PetscFunctionBegin;
+    PetscCall(context_of(comm_of(source), &context));
+    PetscCall(check_status(PETSC_COMM_SELF, hoist_context_get_binding(context, &binding)));
+    PetscCallMPI(MPI_Comm_size(comm_of(source), &ranks));
+    if (ranks > 1 && strcmp(binding.backend, "cuda") == 0 &&
+        strcmp(request->direct_solver, "auto") == 0)
+        snprintf(request->direct_solver, WORD_SIZE, "cudss");
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode compute_sparse(struct factor *factor, Mat source)
 {
     struct request request = factor->request;
@@ -106,6 +124,8 @@ static PetscErrorCode compute_sparse(struct factor *factor, Mat source)
     factor->tolerates = factor->tolerates && strcmp(request.singular, "auto") == 0;
     if (factor->tolerates)
         snprintf(request.singular, WORD_SIZE, "solve");
+    if (factor->hand_over)
+        PetscCall(prefer_reserve_to_host(source, &request));
     PetscCall(dense_factor_clear(&factor->dense));
     PetscCall(sparse_factor_compute(&factor->sparse, source, &request, &factor->outcome));
     factor->kind = SPARSE_FACTOR;
@@ -231,17 +251,32 @@ static PetscErrorCode prepare_cholesky(Mat matrix, Mat source, IS order, const M
     return prepare_lu(matrix, source, order, order, info);
 }
 
-/* A matrix that was refused for its pattern has an inertia all the same. */
-static PetscErrorCode count_sparse_signs(Mat matrix, struct factor *factor, struct inertia *inertia)
+static void ask_inertia(const struct sparse_factor *sparse, struct inertia *inertia,
+                        struct outcome *outcome)
 {
+    if (outcome->status == HOIST_OK)
+        note_outcome(outcome, hoist_direct_get_inertia(sparse->direct, &inertia->negative,
+                                                       &inertia->zero, &inertia->positive));
+}
+
+/* A matrix that was refused for its pattern has an inertia all the same. And a factor that lets x
+ * grow gives the zero eigenvalues a sign, so they too are counted with singular=solve. */
+static PetscErrorCode count_sparse_signs(Mat matrix, struct factor *factor, bool counts_zeros,
+                                         struct inertia *inertia)
+{
+    struct sparse_factor *sparse = &factor->sparse;
     struct outcome outcome = {.status = HOIST_OK};
 
     PetscFunctionBegin;
     if (factor->outcome.status == HOIST_ERROR_ZERO_PIVOT)
-        PetscCall(sparse_factor_tolerate(&factor->sparse, matrix, &outcome));
-    if (outcome.status == HOIST_OK)
-        note_outcome(&outcome, hoist_direct_get_inertia(factor->sparse.direct, &inertia->negative,
-                                                        &inertia->zero, &inertia->positive));
+        PetscCall(sparse_factor_redo(sparse, matrix, "solve", &outcome));
+    ask_inertia(sparse, inertia, &outcome);
+    if (outcome.status == HOIST_OK && counts_zeros && sparse_factor_info(sparse).nullity > 0 &&
+        strcmp(sparse->request.singular, "invert") == 0) {
+        PetscCall(sparse_factor_redo(sparse, matrix, "solve", &outcome));
+        ask_inertia(sparse, inertia, &outcome);
+        PetscCall(sparse_factor_redo(sparse, matrix, "invert", &factor->outcome));
+    }
     if (outcome.status != HOIST_OK)
         PetscCall(raise_status(comm_of(matrix), outcome.status, outcome.cause));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -263,7 +298,7 @@ static PetscErrorCode get_inertia(Mat matrix, PetscInt *negative, PetscInt *zero
     if (factor->kind == DENSE_FACTOR)
         PetscCall(dense_factor_inertia(&factor->dense, matrix, &inertia));
     else
-        PetscCall(count_sparse_signs(matrix, factor, &inertia));
+        PetscCall(count_sparse_signs(matrix, factor, zero || positive, &inertia));
     if (negative)
         *negative = (PetscInt)inertia.negative;
     if (zero)

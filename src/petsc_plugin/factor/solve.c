@@ -32,7 +32,7 @@ static PetscErrorCode solve_sparse(Mat matrix, struct factor *factor, hoist_tran
     run_direct(factor, op, operands, outcome);
     if (outcome->status == HOIST_ERROR_ZERO_PIVOT && factor->approximates) {
         factor->tolerates = true;
-        PetscCall(sparse_factor_tolerate(&factor->sparse, matrix, outcome));
+        PetscCall(sparse_factor_redo(&factor->sparse, matrix, "solve", outcome));
         if (outcome->status == HOIST_OK)
             run_direct(factor, op, operands, outcome);
         else

@@ -123,11 +123,11 @@ PetscErrorCode sparse_factor_compute(struct sparse_factor *sparse, Mat source,
                              : send_and_factor(sparse, source, source, request, outcome);
 }
 
-PetscErrorCode sparse_factor_tolerate(struct sparse_factor *sparse, Mat model,
-                                      struct outcome *outcome)
+PetscErrorCode sparse_factor_redo(struct sparse_factor *sparse, Mat model, const char *singular,
+                                  struct outcome *outcome)
 {
     struct request request = sparse->request;
-    snprintf(request.singular, sizeof request.singular, "solve");
+    snprintf(request.singular, sizeof request.singular, "%s", singular);
     return factor_copy(sparse, model, &request, outcome);
 }
 

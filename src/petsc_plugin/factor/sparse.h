@@ -22,9 +22,10 @@ struct sparse_factor {
 PetscErrorCode sparse_factor_compute(struct sparse_factor *sparse, Mat source,
                                      const struct request *request, struct outcome *outcome);
 
-/* Factors the same values again with singular=solve. `model` is distributed like them. */
-PetscErrorCode sparse_factor_tolerate(struct sparse_factor *sparse, Mat model,
-                                      struct outcome *outcome);
+/* Factors the same values again, with another value of the option `singular`. `model` is
+ * distributed like them. */
+PetscErrorCode sparse_factor_redo(struct sparse_factor *sparse, Mat model, const char *singular,
+                                  struct outcome *outcome);
 
 /* All zeros, with no singular row, if there is no factor yet. */
 hoist_direct_info sparse_factor_info(const struct sparse_factor *sparse);
