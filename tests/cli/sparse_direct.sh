@@ -65,12 +65,13 @@ residual_within 1e-13 a.mtx out b.mtx
 
 # Singular but for the last digits, so that rounding hides b.
 band real 40 -1 2.000000000000004 -1 | sed -E 's/^(1 1|40 40) 2/\1 1/' >a.mtx
-market b.mtx 'coordinate real general' '40 1 1' '20 1 1'
+noise real 40 1 | awk 'NR > 2 { $1 += 2 } 1' >b.mtx
 unsolved 1 "nothing was written" a.mtx b.mtx --method lu
 exits 0 "$LAUNCH" 1 "$HOIST" solve a.mtx b.mtx --method lu --options singular=invert
 
 # Rows so large that their rounding swamps b do not make a right answer look wrong.
 band real 40 -1 4 -2 | sed -E '3,$s/^(1[0-9] .*)/\1e20/' >a.mtx
+market b.mtx 'coordinate real general' '40 1 1' '20 1 1'
 exits 0 "$LAUNCH" 2 "$HOIST" solve a.mtx b.mtx --method lu
 band real 40 -1 4 -2 >unscaled.mtx
 residual_at_floor unscaled.mtx out b.mtx

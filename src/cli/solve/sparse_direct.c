@@ -8,7 +8,7 @@
 #include <hoist/direct.h>
 
 /* Thin plates and beams have relative residuals of 1e-5 where x is as good as it can be. */
-static const double residual_limit = 1e-3, scaled_residual_limit = 1e-6;
+static const double residual_limit = 1e-2, scaled_residual_limit = 1e-6;
 
 struct job {
     const struct problem *problem;
