@@ -44,6 +44,11 @@ static int allocate(void *self, void **memory, size_t bytes, cudaStream_t stream
 {
     struct library_factor *f = self;
     const struct fault before = *f->scope.fault;
+    /* cuDSS expects NULL for no bytes, as from cudaMalloc. */
+    *memory = NULL;
+    if (knob("DSS_TRACE", 0) > 1) notify("alloc %zu", bytes); //TMP
+    if (bytes == 0)
+        return 0;
     if (stream != stream_of(f))
         cudaStreamSynchronize(stream_of(f));
     *memory = scope_device(&f->scope, (int64_t)bytes, 1);
@@ -158,6 +163,7 @@ static bool open_session(struct library_factor *f, int64_t estimates[ESTIMATES])
     CALL(f, Create, &f->handle);
     ); //TMP
     CALL(f, SetStream, f->handle, stream_of(f));
+    if (!knob("DSS_NOALLOC", 0)) //TMP
     CALL(f, SetDeviceMemHandler, f->handle, &allocator);
     if (f->problem.owners)
         join_owners(f);
