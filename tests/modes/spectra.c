@@ -94,6 +94,25 @@ static void identity_rows(hoist_context *context)
     model_close(&p);
 }
 
+/* All but two eigenvalues of a star graph are 0, and their vectors meet no entry twice. */
+static void star_graph(hoist_context *context)
+{
+    enum { LEAVES = 100 };
+    struct model_pencil p = model_begin(context, HOIST_F64);
+    for (int row = 0; row <= LEAVES; row++) {
+        add_point(&p, 0, 1);
+        model_couple(&p.a, row, 0, row > 0);
+    }
+    p.spectrum[0] = -sqrt(LEAVES);
+    p.spectrum[1] = sqrt(LEAVES);
+    p.floor = 1e-3;
+    model_open(&p);
+    expect_modes(&p, lowest(4));
+    expect_modes(&p, nearest(0, 3));
+    expect_modes(&p, (hoist_modes_request){.first = 80, .count = 2});
+    model_close(&p);
+}
+
 static void clusters(hoist_context *context)
 {
     struct model_pencil p = model_begin(context, HOIST_F64);
@@ -255,8 +274,20 @@ static void many_slices(hoist_context *context)
     model_close(&p);
 }
 
-const struct test spectrum_tests[] = {
-    TEST(consistent_mass), TEST(indefinite_a),  TEST(narrow_band), TEST(free_bodies),
-    TEST(many_copies),     TEST(identity_rows), TEST(clusters),    TEST(penalties),
-    TEST(tiny_masses),     TEST(singular_mass), TEST(few_masses),  TEST(multipliers),
-    TEST(buckling),        TEST(beam),          TEST(many_slices), {0}};
+const struct test spectrum_tests[] = {TEST(consistent_mass),
+                                      TEST(indefinite_a),
+                                      TEST(narrow_band),
+                                      TEST(free_bodies),
+                                      TEST(many_copies),
+                                      TEST(identity_rows),
+                                      TEST(star_graph),
+                                      TEST(clusters),
+                                      TEST(penalties),
+                                      TEST(tiny_masses),
+                                      TEST(singular_mass),
+                                      TEST(few_masses),
+                                      TEST(multipliers),
+                                      TEST(buckling),
+                                      TEST(beam),
+                                      TEST(many_slices),
+                                      {0}};

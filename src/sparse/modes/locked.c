@@ -80,8 +80,7 @@ struct mode measure_mode(const struct pencil *pencil, const void *x, struct colu
     if (!fetched || mass == 0)
         return (struct mode){.value = NAN};
     const double value = forms[0].re / forms[2].re;
-    return (struct mode){.value = value,
-                         .rounding =
-                             pencil->epsilon * (forms[1].re + fabs(value) * forms[3].re) / mass,
-                         .mass = mass};
+    const double of_entries = pencil->epsilon * (forms[1].re + fabs(value) * forms[3].re) / mass;
+    const double of_vector = pencil_separation(pencil) * pencil_clearance(pencil, 0);
+    return (struct mode){.value = value, .rounding = of_entries + of_vector, .mass = mass};
 }

@@ -6,7 +6,7 @@
 
 struct mode {
     double value;
-    double rounding; /* the most that rounding the entries of A and B could move it */
+    double rounding; /* about the most that rounding in A, B and the vector could move it */
     double mass;     /* |x^H B x| */
     int64_t column;
     bool wanted;

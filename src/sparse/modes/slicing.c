@@ -137,11 +137,14 @@ static bool is_beyond(const struct front *front, double x, double y)
     return front->sign * x > front->sign * y;
 }
 
-/* Eigenvalues closer than this cannot be told apart by counting. */
+/* Eigenvalues closer than this cannot be told apart by counting. One that is 0 by the pattern has
+ * no rounding of its own, but the factor has. */
 static double margin_of(const struct pencil *pencil, const struct mode *mode)
 {
-    return fmax(pencil_separation(pencil) * fabs(mode->value), 32 * mode->rounding) +
-           pencil->epsilon * pencil_clearance(pencil, 0);
+    const double size = fabs(mode->value), rounding = 32 * mode->rounding;
+    return fmax(size > rounding ? pencil_separation(pencil) * size
+                                : 32 * pencil->epsilon * pencil->scale,
+                rounding);
 }
 
 /* Sets the range, and returns the worst mode in it, or NULL. */
