@@ -15,10 +15,11 @@ struct batch_tuning {
 };
 
 struct sparse_tuning {
-    int64_t resident_threads; /* with fewer rows than this, each row gets more lanes */
-    int64_t spgemm_few_rows;  /* with fewer than this, each row of a matrix product gets a warp */
-    int64_t lanczos_block;    /* the columns that one step of block Lanczos solves for */
-    int64_t lanczos_steps;    /* the most at one shift */
+    int64_t resident_threads;   /* with fewer rows than this, each row gets more lanes */
+    int64_t spgemm_few_rows;    /* with fewer than this, each row of a matrix product gets a warp */
+    int64_t lanczos_block;      /* the columns that one step of block Lanczos solves for */
+    int64_t lanczos_steps;      /* the most at one shift */
+    int64_t inner_product_rows; /* the fewest that one gemm of a block's inner product sums over */
 };
 
 /* The costs are a model of the card and its host, in seconds. It decides from counts when a

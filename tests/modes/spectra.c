@@ -256,10 +256,10 @@ static void beam(hoist_context *context)
     model_close(&p);
 }
 
-/* Short runs of narrow blocks need many shifts. */
+/* Short runs of narrow blocks need many shifts. Inner products go in chunks, as at large orders. */
 static void many_slices(hoist_context *context)
 {
-    struct model_pencil p = model_begin(context, HOIST_F64);
+    struct model_pencil p = model_begin(context, HOIST_C64);
     struct sparse_tuning unused,
         *tuning = context->owners ? &context->owners->gpu.tuning.sparse : &unused;
     const struct sparse_tuning tuned = context->owners ? *tuning : (struct sparse_tuning){0};
@@ -267,6 +267,7 @@ static void many_slices(hoist_context *context)
     model_open(&p);
     tuning->lanczos_block = 3;
     tuning->lanczos_steps = 24;
+    tuning->inner_product_rows = 60;
     expect_modes(&p, between(gap_after(&p, 30), gap_after(&p, 130)));
     expect_modes(&p, lowest(70));
     expect_modes(&p, nearest(gap_after(&p, 200), 50));

@@ -1,10 +1,11 @@
-/* Each tile of a small matrix takes one gemm. An inner product adds the owners' parts on the first
- * owner and sends the sum back, so that all have the same bits. */
+/* Products go tile by tile through the BLAS. One gemm would leave most of a GPU idle on an inner
+ * product, so that is a batch over chunks of rows, whose results are then added. The owners' parts
+ * are added on the first owner and sent back, so that all have the same bits. */
 #include "sparse/modes/columns.h"
 
 #include "gpu/blas.h"
 
-enum { TILE = TILE_ROWS * TILE_COLUMNS };
+enum { TILE = TILE_ROWS * TILE_COLUMNS, MOST_CHUNKS = 256 };
 
 struct column_space column_space_create(struct vector_space vectors, struct scope *scope)
 {
@@ -12,6 +13,14 @@ struct column_space column_space_create(struct vector_space vectors, struct scop
     space.tile = scope_device(scope, TILE, scalar_bytes(vectors.type));
     space.host_tile = scope_pinned(scope, TILE, scalar_bytes(vectors.type));
     space.sums = scope_host(scope, TILE, sizeof *space.sums);
+    space.chunks =
+        smaller(vectors.n / vectors.owners->gpu.tuning.sparse.inner_product_rows, MOST_CHUNKS);
+    if (space.chunks > 1) {
+        const struct vector_space chunks = {vectors.owners, vectors.type, space.chunks, 0};
+        space.partial_tiles = scope_device(scope, TILE * space.chunks, scalar_bytes(vectors.type));
+        space.ones = vector_new(&chunks, scope);
+        vector_fill(&chunks, space.ones, 1, 0);
+    }
     return space;
 }
 
@@ -71,14 +80,48 @@ static void gemm(const struct column_space *space, double alpha, struct block a,
                                        (struct number){beta, 0}, c);
 }
 
+/* The rows from `top` up to `bottom` of X, or their adjoint. */
+static struct block rows_of(const struct column_space *space, struct columns x, int64_t top,
+                            int64_t bottom, bool adjoint)
+{
+    void *data = advance(x.data, top * scalar_bytes(space->vectors.type));
+    if (adjoint)
+        return (struct block){data, x.count, bottom - top, space->vectors.n,
+                              HOIST_CONJUGATE_TRANSPOSE};
+    return (struct block){data, bottom - top, x.count, space->vectors.n, HOIST_NO_TRANSPOSE};
+}
+
+/* Leaves this owner's part of X^H Y in space->tile. */
+static void local_inner(const struct column_space *space, struct columns x, struct columns y)
+{
+    struct gpu_queue *queue = space->vectors.owners->queue;
+    const int64_t n = space->vectors.n, count = x.count * y.count, chunks = space->chunks;
+    const int64_t each = chunks > 1 ? n / chunks : 0, done = each * chunks;
+    if (done > 0 && !faulted(queue->fault)) {
+        const struct block blocks[] = {
+            rows_of(space, x, 0, each, true),
+            rows_of(space, y, 0, each, false),
+            {space->partial_tiles, x.count, y.count, x.count, HOIST_NO_TRANSPOSE}};
+        queue->backend->blas->multiply_strided(queue, space->vectors.type, (struct number){1, 0},
+                                               blocks, (struct number){0, 0},
+                                               (const int64_t[]){each, each, count}, chunks);
+        gemm(space, 1,
+             (struct block){space->partial_tiles, count, chunks, count, HOIST_NO_TRANSPOSE},
+             (struct block){space->ones, chunks, 1, chunks, HOIST_NO_TRANSPOSE}, 0,
+             tile_block(space, count, 1));
+    }
+    if (done < n)
+        gemm(space, 1, rows_of(space, x, done, n, true), rows_of(space, y, done, n, false),
+             done > 0, tile_block(space, x.count, y.count));
+}
+
 /* Leaves X^H Y in space->sums. */
 static bool inner_tile(const struct column_space *space, struct columns x, struct columns y)
 {
     struct owners *owners = space->vectors.owners;
     const hoist_type type = space->vectors.type;
     const int64_t count = x.count * y.count, n = space->vectors.n;
-    gemm(space, 1, (struct block){x.data, x.count, n, n, HOIST_CONJUGATE_TRANSPOSE},
-         as_block(space, y), 0, tile_block(space, x.count, y.count));
+    local_inner(space, x, y);
     gpu_download(owners->queue, space->host_tile, space->tile, count * scalar_bytes(type));
     const bool agreed = owners_agree(owners);
     for (int64_t i = 0; i < count; i++)

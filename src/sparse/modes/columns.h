@@ -25,7 +25,8 @@ enum { TILE_ROWS = 320, TILE_COLUMNS = 16 };
 
 struct column_space {
     struct vector_space vectors;
-    void *tile, *host_tile;
+    int64_t chunks; /* of rows, in an inner product */
+    void *tile, *host_tile, *partial_tiles, *ones;
     coefficient *sums;
 };
 

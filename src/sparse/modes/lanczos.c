@@ -160,9 +160,9 @@ static bool is_swamped(const struct lanczos *lanczos, const struct ritz *ritz)
 /* From so far away, the tolerance would not resolve the eigenvalue to its own size. */
 static bool is_remote(const struct lanczos *lanczos, const struct ritz *ritz)
 {
-    const double range = dynamic_range(lanczos), size = fabs(value_of(lanczos, ritz->theta));
+    const double range = sqrt(dynamic_range(lanczos)), size = fabs(value_of(lanczos, ritz->theta));
     return lanczos->op->unit / fabs(ritz->theta) >
-           fmax(size * sqrt(range), lanczos->op->pencil->scale / range);
+           fmax(size * range, lanczos->op->pencil->scale / range);
 }
 
 static bool is_inside(struct lanczos_goal goal, double value)

@@ -140,23 +140,62 @@ static bool take_interval(struct slicer *slicer, const hoist_modes_request *requ
     return true;
 }
 
-/* Narrows two probes around the eigenvalue whose count is `wanted`, by interpolation and bisection
- * in turn, until few others lie before it. Returns false after a failure. */
-static bool bracket(struct slicer *slicer, int64_t wanted, struct probe *low, struct probe *high)
+/* Two probes, and the count of an eigenvalue that lies between them. */
+struct bracket {
+    struct probe low, high;
+    int64_t wanted;
+};
+
+static bool narrow_at(struct slicer *slicer, struct bracket *bracket, double shift, enum side side)
 {
-    enum { FEW = 24, MOST_STEPS = 200 };
-    for (int step = 0; wanted - low->count > FEW && step < MOST_STEPS; step++) {
-        const double even =
-            ((double)(wanted - low->count) - FEW / 2.0) / (double)(high->count - low->count);
-        const double shift = slicer_split(slicer, low->shift, high->shift, step % 2 ? 0.47 : even);
-        struct probe probe;
-        if (high->shift - low->shift < 4 * pencil_clearance(slicer->pencil, shift))
+    struct probe probe;
+    if (shift <= bracket->low.shift || shift >= bracket->high.shift)
+        return true;
+    if (!slicer_probe(slicer, shift, side, &probe))
+        return false;
+    if (probe.shift > bracket->low.shift && probe.shift < bracket->high.shift)
+        *(probe.count <= bracket->wanted ? &bracket->low : &bracket->high) = probe;
+    return true;
+}
+
+/* Probes on both sides of the bracket's first eigenvalue. */
+static bool narrow_around_first(struct slicer *slicer, struct bracket *bracket)
+{
+    const struct slice_goal goal = {-INFINITY, bracket->low.shift, INFINITY, 1, true};
+    struct mode_range range;
+    if (!slicer_find(slicer, goal, bracket->low, &range) || range.begin == range.end)
+        return false;
+    const double value = slicer->locked->modes[range.begin].value;
+    const double clearance = pencil_clearance(slicer->pencil, value);
+    return narrow_at(slicer, bracket, value + clearance, ABOVE) &&
+           narrow_at(slicer, bracket, value - clearance, BELOW);
+}
+
+static bool is_one_point(const struct slicer *slicer, const struct bracket *bracket)
+{
+    return bracket->high.shift - bracket->low.shift <
+           32 * pencil_clearance(slicer->pencil, bracket->low.shift);
+}
+
+/* Narrows the bracket, by interpolation and bisection in turn, until few others lie before the
+ * wanted eigenvalue. If the counts stand still, there is a multiple one, which Lanczos finds
+ * sooner. */
+static bool narrow(struct slicer *slicer, struct bracket *bracket)
+{
+    enum { FEW = 24, MOST_STEPS = 200, PATIENCE = 4 };
+    for (int step = 0, idle = 0; step < MOST_STEPS; step++) {
+        const int64_t before = bracket->wanted - bracket->low.count,
+                      inside = bracket->high.count - bracket->low.count;
+        if (before <= FEW || is_one_point(slicer, bracket))
             break;
-        if (!slicer_probe(slicer, shift, BELOW, &probe))
+        const double share = step % 2 ? 0.47 : ((double)before - FEW / 2.0) / (double)inside;
+        const double shift = slicer_split(slicer, bracket->low.shift, bracket->high.shift, share);
+        if (idle == PATIENCE ? !narrow_around_first(slicer, bracket)
+                             : !narrow_at(slicer, bracket, shift, BELOW))
             return false;
-        if (probe.shift <= low->shift)
-            break;
-        *(probe.count <= wanted ? low : high) = probe;
+        const bool is_narrow =
+            bracket->high.shift - bracket->low.shift < fmax(fabs(shift), slicer->pencil->scale);
+        idle = is_narrow && bracket->high.count - bracket->low.count == inside ? idle + 1 : 0;
     }
     return true;
 }
@@ -166,9 +205,9 @@ static bool take_after(struct slicer *slicer, struct probe origin, int64_t skipp
 {
     const struct slice_goal goal = {-INFINITY, origin.shift, INFINITY, skipped + count, true};
     struct mode_range range;
-    if (count > 0 && !slicer_find(slicer, goal, origin, &range))
+    if (!slicer_find(slicer, goal, origin, &range))
         return false;
-    for (int64_t i = count > 0 ? range.begin + skipped : 0; count > 0 && i < range.end; i++)
+    for (int64_t i = range.begin + skipped; i < range.end; i++)
         slicer->locked->modes[i].wanted = true;
     return true;
 }
@@ -186,14 +225,17 @@ static bool take_by_index(struct slicer *slicer, int64_t first, int64_t count)
         return false;
     if (wanted >= high.count)
         return true;
-    if (!bracket(slicer, wanted, &low, &high))
+    struct bracket bracket = {low, high, wanted};
+    if (!narrow(slicer, &bracket))
         return false;
-    const double width = high.shift - low.shift;
-    if (wanted - low.count <= NEAR_END || width > 4 * pencil_clearance(slicer->pencil, low.shift))
+    low = bracket.low;
+    high = bracket.high;
+    if (wanted - low.count <= NEAR_END || !is_one_point(slicer, &bracket))
         return take_after(slicer, low, wanted - low.count, count);
     /* The probes enclose one multiple eigenvalue, and any of its copies will do. */
     const int64_t copies = smaller(count, high.count - wanted);
-    return take_after(slicer, low, 0, copies) && take_after(slicer, high, 0, count - copies);
+    return take_after(slicer, low, 0, copies) &&
+           (copies == count || take_after(slicer, high, 0, count - copies));
 }
 
 static bool take_requested(struct slicer *slicer, const hoist_modes_request *request,

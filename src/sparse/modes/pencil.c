@@ -45,39 +45,42 @@ double pencil_clearance(const struct pencil *pencil, double value)
     return pencil_separation(pencil) * fmax(fabs(value), pencil->scale);
 }
 
-static double dot(const struct column_space *space, void *x, void *y)
+/* `sum` is work space on the device. */
+static double dot(const struct vector_space *vectors, struct number *sum, const void *x,
+                  const void *y)
 {
-    coefficient product;
-    columns_inner(space, &product, (struct columns){x, 1}, (struct columns){y, 1});
-    return creal(product);
+    struct number product;
+    vector_dots(vectors, sum, y, VECTORS(x));
+    owners_fetch(vectors->owners, &product, sum, sizeof product);
+    return product.re;
 }
 
 /* Runs conjugate gradients on W B W, where W has the weights. */
 static bool converges_as_definite(const struct pencil *pencil)
 {
     enum { MOST_STEPS = 200 };
-    const struct column_space *space = &pencil->space;
-    const struct vector_space *vectors = &space->vectors;
+    const struct vector_space *vectors = &pencil->space.vectors;
     struct scope scratch = scope_open(&vectors->owners->gpu);
+    struct number *sum = scope_device(&scratch, 1, sizeof *sum);
     void *r = vector_new(vectors, &scratch), *p = vector_new(vectors, &scratch),
          *q = vector_new(vectors, &scratch), *t = vector_new(vectors, &scratch);
     vector_fill(vectors, r, 0, 1);
     vector_weigh(vectors, r, pencil->mask, 1, r);
     vector_copy(vectors, p, r);
     const double vanished = 1e-14;
-    double square = dot(space, r, r);
+    double square = dot(vectors, sum, r, r);
     for (int step = 0; step < MOST_STEPS && square > vanished; step++) {
         /* q = W B W p */
         vector_weigh(vectors, t, pencil->weights, 1, p);
         sparse_spmv(pencil->b, (struct spmv_args){
                                    .y = q, .x = t, .weights = pencil->weights, .of_product = 1});
-        const double curvature = dot(space, p, q), before = square;
+        const double curvature = dot(vectors, sum, p, q), before = square;
         if (!(curvature > sqrt(pencil->epsilon) * square))
             break;
         /* r -= (r^H r / p^H q) q, and p = r + beta p */
         vector_add(vectors, q, -square / curvature, r);
         vector_copy(vectors, r, q);
-        square = dot(space, r, r);
+        square = dot(vectors, sum, r, r);
         vector_add(vectors, p, square / before, r);
     }
     scope_close(&scratch);

@@ -9,99 +9,6 @@
 #include "sparse/modes/slicing.h"
 
 #include <math.h>
-#include <string.h>
-
-bool slicer_open(struct slicer *slicer, struct pencil *pencil, struct locked *locked,
-                 struct columns constraints)
-{
-    struct owners *owners = pencil->space.vectors.owners;
-    const bool definite = pencil->mass == MASS_DEFINITE;
-    *slicer = (struct slicer){.pencil = pencil,
-                              .locked = locked,
-                              .scope = scope_open(&owners->gpu),
-                              .ends = {0, pencil->order - constraints.count},
-                              .knows_end = {definite, definite}};
-    slicer->op = shift_invert_create(pencil, constraints, WIDEST_BLOCK, &slicer->scope);
-    return owners_agree(owners);
-}
-
-void slicer_close(struct slicer *slicer)
-{
-    scope_close(&slicer->scope);
-}
-
-static bool record_probe(struct slicer *slicer, struct probe probe)
-{
-    const int64_t count = slicer->probe_count;
-    if (count == slicer->probe_capacity) {
-        struct probe *probes = scope_host(&slicer->scope, 2 * count + 8, sizeof *probes);
-        if (!owners_agree(slicer->pencil->space.vectors.owners))
-            return false;
-        if (count > 0)
-            memcpy(probes, slicer->probes, (size_t)count * sizeof *probes);
-        slicer->probes = probes;
-        slicer->probe_capacity = 2 * count + 8;
-    }
-    int64_t place = slicer->probe_count++;
-    for (; place > 0 && slicer->probes[place - 1].shift > probe.shift; place--)
-        slicer->probes[place] = slicer->probes[place - 1];
-    slicer->probes[place] = probe;
-    /* No count can pass these two. */
-    for (enum side side = BELOW; side <= ABOVE; side++)
-        slicer->knows_end[side] |=
-            slicer->pencil->mass != MASS_INDEFINITE && probe.count == slicer->ends[side];
-    return true;
-}
-
-static bool probe_at(struct slicer *slicer, double shift, double step, int retries,
-                     struct probe *probe)
-{
-    if (!shift_invert_move(&slicer->op, shift, step, retries))
-        return false;
-    *probe = (struct probe){slicer->op.shift, slicer->op.count};
-    return record_probe(slicer, *probe);
-}
-
-bool slicer_probe(struct slicer *slicer, double shift, enum side side, struct probe *probe)
-{
-    enum { RETRIES = 8 };
-    const double step = 8 * side_sign(side) * pencil_clearance(slicer->pencil, shift);
-    return probe_at(slicer, shift, step, RETRIES, probe);
-}
-
-double slicer_horizon(const struct slicer *slicer, enum side side)
-{
-    const struct pencil *pencil = slicer->pencil;
-    const double both = fmax(fabs(pencil->bounds[BELOW]), fabs(pencil->bounds[ABOVE]));
-    const double bound =
-        pencil->mass == MASS_INDEFINITE ? both : side_sign(side) * pencil->bounds[side];
-    /* Much farther out, the rounding of shift B would outweigh A where B is singular. */
-    const double distance = pencil->mass == MASS_DEFINITE
-                                ? INFINITY
-                                : fmax(bound, pencil->scale) / sqrt(pencil->epsilon);
-    return side_sign(side) * fmin(distance, pencil->largest);
-}
-
-bool slicer_count_end(struct slicer *slicer, enum side side)
-{
-    struct probe probe;
-    if (slicer->knows_end[side])
-        return true;
-    if (!slicer_probe(slicer, slicer_horizon(slicer, side), side, &probe))
-        return false;
-    slicer->ends[side] = probe.count;
-    return slicer->knows_end[side] = true;
-}
-
-double slicer_split(const struct slicer *slicer, double from, double to, double share)
-{
-    const double scale = slicer->pencil->scale;
-    const double small = fmax(fmin(fabs(from), fabs(to)), scale),
-                 large = fmax(fabs(from), fabs(to));
-    if (large > 1e3 * small)
-        return copysign(sqrt(small) * sqrt(large), fabs(from) > fabs(to) ? from : to);
-    return (1 - share) * from + share * to;
-}
 
 /* One call of slicer_find. */
 struct search {
@@ -115,6 +22,7 @@ struct search {
     double run_shift;
     bool untried;  /* the present factor has had no run, and may be worth one */
     int setbacks;  /* steps since a run last found a pair that it was asked for */
+    int idle_runs; /* the runs among them */
     int overshots; /* shifts in a row that were passed over */
     /* For each side: the last edges that got a probe beyond and before them, and the second probe.
      */
@@ -273,8 +181,9 @@ static bool run(struct search *search, const struct front *front)
     search->run = lanczos_run(&slicer->lanczos, goal);
     search->run_shift = slicer->op.shift;
     search->untried = false;
+    search->idle_runs++;
     if (search->run.found > 0)
-        search->setbacks = 0;
+        search->setbacks = search->idle_runs = 0;
     return owners_agree(slicer->pencil->space.vectors.owners);
 }
 
@@ -301,6 +210,18 @@ static double gap_beyond(const struct search *search, const struct front *front)
     return last + front->sign * fmax(distance, 32 * front->margin);
 }
 
+/* Whether the latest run has seen an eigenvalue that is missing before the edge. */
+static bool sees_missing(const struct search *search, const struct front *front)
+{
+    const double short_of_edge = front->edge - 64 * front->sign * front->margin;
+    for (enum side side = BELOW; side <= ABOVE; side++) {
+        const double value = search->run.next[side].value;
+        if (is_in_front(search, front, value) && is_beyond(front, short_of_edge, value))
+            return true;
+    }
+    return false;
+}
+
 /* Counts beside the edge, if that is due. Sets *counted if it was. */
 static bool count_at_edge(struct search *search, const struct front *front, bool *counted)
 {
@@ -311,7 +232,7 @@ static bool count_at_edge(struct search *search, const struct front *front, bool
     struct probe probe;
     *counted = false;
     if (!inside || !crowded || !is_beyond(front, slicer_horizon(slicer, side), front->edge) ||
-        (front->at_limit && is_in_front(search, front, search->run.next[side].value)))
+        (sees_missing(search, front) && (front->at_limit || search->idle_runs < 3)))
         return true;
     const double beyond = gap_beyond(search, front);
     if (!is_same_edge(front, search->counted_beyond[side]) &&
@@ -327,7 +248,7 @@ static bool count_at_edge(struct search *search, const struct front *front, bool
     search->counted_before[side] = front->edge;
     search->untried = search->run.interrupted = false;
     *counted = true;
-    if (!probe_at(slicer, front->edge + back, 4 * back, 3, &probe))
+    if (!slicer_probe_stepping(slicer, front->edge + back, 4 * back, 5, &probe))
         return false;
     search->before[side] = probe.shift;
     return true;
@@ -368,7 +289,7 @@ static double follow_estimate(const struct search *search, const struct front *f
     struct estimate next = latest->next[front->side];
     if (!is_in_front(search, front, next.value))
         next = latest->next[opposite(front->side)];
-    if (!is_in_front(search, front, next.value) || (front->bounded && search->setbacks % 3 == 0))
+    if (!is_in_front(search, front, next.value) || (front->bounded && search->idle_runs % 4 == 3))
         return NAN;
     const double heading = next.value > search->run_shift ? 1 : -1;
     const double error = fabs(next.value - next.before);
@@ -384,7 +305,9 @@ static double follow_estimate(const struct search *search, const struct front *f
         const double small = -heading * 4 * pencil->scale;
         shift = is_in_front(search, front, small) ? small : shift;
     }
-    return is_in_front(search, front, shift) ? shift : NAN;
+    if (!is_in_front(search, front, shift))
+        shift = heading == front->sign ? front->near.shift : front_end(search, front);
+    return shift != search->run_shift && (front->bounded || heading == front->sign) ? shift : NAN;
 }
 
 /* A count that a found pair contradicts must have been taken within rounding of it. */
@@ -426,13 +349,15 @@ static bool move_and_run(struct search *search, const struct front *front)
         return slicer_probe(slicer, is_beyond(front, shift, horizon) ? horizon : shift, front->side,
                             &probe);
     }
-    if (isnan(shift))
+    const bool guessed = isnan(shift);
+    if (guessed)
         shift = split_front(search, front);
     if (!slicer_probe(slicer, shift, opposite(front->side), &probe))
         return false;
     /* Pairs at a shift that has passed many others may well not be wanted. */
     const int64_t passed = missing_up_to(search, front->sign, probe);
-    if (passed > 2 * larger(slicer->lanczos.yield, 32) && search->overshots++ < 3) {
+    if ((guessed || search->run.found > 0) && passed > 2 * larger(slicer->lanczos.yield, 32) &&
+        search->overshots++ < 3) {
         search->run = (struct lanczos_outcome){.repeated = NAN, .next = {{NAN, NAN}, {NAN, NAN}}};
         return true;
     }
