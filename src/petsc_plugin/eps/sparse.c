@@ -6,7 +6,7 @@
 #include "common/contexts.h"
 #include "common/device.h"
 #include "eps/pencil.h"
-#include "mat/rows.h"
+#include "mat/rows_device.h"
 
 #include <inttypes.h>
 #include <slepc/private/epsimpl.h>
@@ -36,7 +36,8 @@ static PetscErrorCode load_matrix(Mat source, const char *name, hoist_matrix **c
     PetscCall(context_of(comm, &context));
     PetscCall(MatGetSize(source, &order, NULL));
     PetscCall(PetscLogEventBegin(events.matrix, source, 0, 0, 0));
-    PetscCall(rows_get(source, HOIST_HOST, &rows));
+    PetscCall(rows_get(source, HOIST_DEVICE, &rows));
+    PetscCall(rows_complete_pattern(source, &rows));
     const hoist_csr *csr = &rows.own.csr;
     int64_t entries = csr->entries + (csr->plus ? csr->plus->entries : 0);
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &entries, 1, MPI_INT64_T, MPI_SUM, comm));

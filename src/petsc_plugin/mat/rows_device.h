@@ -14,6 +14,6 @@ PetscErrorCode agree_on_device_work(Mat matrix, hoist_status status, struct rows
 void rows_use_host_pattern(struct rows *rows);
 
 /* Makes borrowed rows fit for hoist_matrix_create. Collective. */
-PetscErrorCode rows_complete_pattern(Mat matrix, struct rows *rows);
+PetscErrorCode rows_complete_pattern(Mat matrix, struct rows *rows) SHARED(rows_complete_pattern);
 
 #endif
