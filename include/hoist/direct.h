@@ -9,7 +9,8 @@
 
 typedef struct hoist_direct hoist_direct;
 
-/* Makes a direct solver, and does no work yet. Takes the options `direct_solver` and `singular`.
+/* Makes a direct solver, and does no work yet. Takes the options `direct_solver`, `singular` and
+ * `repeatable`.
  * Collective. Gives HOIST_ERROR_UNSUPPORTED for a callback matrix, and if no library that can
  * factor is installed; the message then says what to install. On failure *direct is NULL. */
 HOIST_API hoist_status hoist_direct_create(hoist_matrix *matrix, const char *options,

@@ -60,6 +60,8 @@
       "The library that factors a sparse matrix; auto takes cuDSS on a GPU, and MUMPS after it") \
     X(PRECONDITIONER, singular, choice, "auto|solve|invert", "auto", 0, 0, \
       "With a singular matrix: fail if there is no solution, return a bounded x, or let x grow") \
+    X(PRECONDITIONER, repeatable, integer, "0|1", "0", 0, 1, \
+      "Make cuDSS give the same bits each time, on one device; solves take about 7 times as long") \
     X(SOLVER, krylov, choice, "auto|cg|fcg|gmres|fgmres|bicgstab|minres", "auto", 0, 0, \
       "The Krylov method; auto picks it from the matrix and the preconditioner") \
     X(SOLVER, restart, integer, "<integer>", "30", 1, 1000, \

@@ -20,10 +20,14 @@ struct factor_owners {
     void *self;
 };
 
+/* Of a Hermitian matrix only the upper triangle is given. LU has a symmetric pattern. */
+enum factor_form { SPARSE_LU, SPARSE_LDL, SPARSE_CHOLESKY, FACTOR_FORMS };
+
 /* The device arrays are the first owner's, and must last as long as the factor. */
 struct factor_problem {
     hoist_type type;
-    bool hermitian; /* only the upper triangle is given; otherwise the pattern is symmetric */
+    enum factor_form form;
+    bool repeatable; /* the same values must give the same bits */
     int64_t n, entries;
     const int64_t *starts; /* on the device, in CSR form with sorted rows and a full diagonal */
     const int32_t *columns;
@@ -38,7 +42,7 @@ struct factor_problem {
 
 /* What a factorization found. The matrix's entries are taken to lie around one. */
 struct factor_outcome {
-    bool done;           /* false if the library broke down, which is no fault */
+    bool done;           /* false if it broke down, as Cholesky may; that is no fault */
     bool in_host_memory; /* all or some of the factor */
     int64_t negative;    /* pivots, of a Hermitian matrix */
     int64_t small;       /* pivots below the threshold, which were replaced */
@@ -58,6 +62,9 @@ struct factorizer {
     bool spreads;  /* over several owners */
     /* Opens the library. If it cannot, `why` says what to install. Any thread may call it. */
     bool (*load)(struct fault *why);
+    /* Optional: does now what would slow a process's first such factorization down. It does not
+     * communicate. */
+    void (*warm_up)(struct gpu *gpu, hoist_type type, enum factor_form form);
     /* The symbolic phase. It returns NULL with the fault set or, with `refusal` set instead, if the
      * factor is beyond the memory or the limits of this library. */
     struct library_factor *(*analyse)(struct gpu *gpu, const struct factor_problem *problem,

@@ -3,6 +3,7 @@
 #ifndef HOIST_GPU_TUNING_H
 #define HOIST_GPU_TUNING_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* None of these changes a member's bits. */
@@ -26,6 +27,7 @@ struct sparse_tuning {
  * factorization is the quicker way, and nothing is ever timed. */
 struct direct_tuning {
     int64_t spread_rows; /* with fewer rows than this for each owner, the first factors alone */
+    bool imitates_static_pivots; /* for tests: the host tries MUMPS without a search first */
 
     double level_cost;           /* of an iteration, for each level of its preconditioner, */
     double entry_cost, row_cost; /* for each pass over an entry, and for each row */

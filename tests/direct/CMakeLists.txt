@@ -6,7 +6,7 @@ function(add_direct_job name ranks options)
                  $<TARGET_FILE:test_direct> ${options} ${ARGN})
 endfunction()
 
-# On the host the checking mode imitates static pivoting, and without it MUMPS searches at once.
+# On the host these imitate static pivoting, but with check=0 MUMPS searches at once.
 add_direct_job(one_owner 1 team_size=1 regular singular fallback resources)
 add_direct_job(uneven_teams 3 "team_size=2 transport=staged" regular singular resources)
 add_direct_job(three_owners 3 "team_size=1 check=0" regular singular fallback resources)

@@ -43,6 +43,25 @@ static void grids_in_four_types(hoist_context *context)
     }
 }
 
+/* Only a mode with alternating signs is negative, so the matrix looks definite. */
+static void cholesky_gives_way_once(hoist_context *context)
+{
+    const struct grid grid = {9, 1, .shift = -0.4};
+    struct fixture f = {context, model_grid(grid), .type = HOIST_F64};
+    for (int64_t k = 0; k < f.model.starts[f.model.n]; k++)
+        f.model.values[k] = cabs(f.model.values[k]);
+    hoist_direct *direct = open_and_factor(&f, "");
+    const int64_t analyses = direct_info(direct).analyses;
+    for (int step = 0; step < 2; step++) {
+        check_inertia(direct, 1, 0, f.model.n - 1);
+        AT_MOST(direct_error(&f, direct), 1e-13);
+        check_stayed_static(&f, direct);
+        OK(hoist_direct_factor(direct));
+    }
+    CHECK(grid_negative_eigenvalues(grid) == 1 && direct_info(direct).analyses == analyses);
+    close_both(&f, direct);
+}
+
 /* A unitary scaling leaves the eigenvalues as they are. */
 static void complex_hermitian_inertia(hoist_context *context)
 {
@@ -123,7 +142,8 @@ static void a_zero_diagonal_is_solved(hoist_context *context)
     close_both(&f, direct);
 }
 
-/* A cyclic shift keeps the matrix regular. Its diagonal is small, but not so small that it shows. */
+/* A cyclic shift keeps the matrix regular. Its diagonal is small, but not so small that it shows.
+ */
 static void random_matrices_are_solved(hoist_context *context)
 {
     for (int trial = 0; trial < 24; trial++) {
@@ -219,23 +239,23 @@ static void new_values_keep_the_analysis(hoist_context *context)
     close_both(&f, direct);
 }
 
-static void the_same_input_gives_the_same_bits(hoist_context *context)
+static void repeatable_gives_the_same_bits(hoist_context *context)
 {
     struct fixture f = {context, model_grid((struct grid){16, 1, .shift = -1}), .type = HOIST_F64};
     const value *b = random_vector(f.model.n, f.type), *x[2];
-    hoist_direct_info info;
     for (int i = 0; i < 2; i++) {
-        hoist_direct *direct = open_and_factor(&f, "");
+        hoist_direct *direct = open_and_factor(&f, "repeatable=1");
         hoist_status status;
         x[i] = direct_run(&f, direct, HOIST_NO_TRANSPOSE, b, &status);
         OK(status);
-        info = direct_info(direct);
+        check_stayed_static(&f, direct);
         close_both(&f, direct);
     }
-    AT_MOST(distance(x[0], x[1], f.model.n), info.owners > 1 ? 1e-10 * norm(x[0], f.model.n) : 0);
+    CHECK(distance(x[0], x[1], f.model.n) == 0);
 }
 
 const struct test regular_tests[] = {TEST(grids_in_four_types),
+                                     TEST(cholesky_gives_way_once),
                                      TEST(complex_hermitian_inertia),
                                      TEST(saddle_points_need_no_search),
                                      TEST(shuffled_rows_are_matched),
@@ -244,5 +264,5 @@ const struct test regular_tests[] = {TEST(grids_in_four_types),
                                      TEST(scaling_changes_nothing),
                                      TEST(many_columns_at_once),
                                      TEST(new_values_keep_the_analysis),
-                                     TEST(the_same_input_gives_the_same_bits),
+                                     TEST(repeatable_gives_the_same_bits),
                                      {0}};

@@ -71,7 +71,7 @@ static void the_factor_is_spread_over_the_owners(hoist_context *context)
 static void a_factor_beyond_the_device_lies_in_host_memory(hoist_context *job)
 {
     const bool on_host = strcmp(job->binding.backend, "host") == 0;
-    const int64_t side = on_host ? 24 : 64, limit = (on_host ? 12 : 400) * (int64_t)1000000;
+    const int64_t side = on_host ? 24 : 64, limit = (on_host ? 12 : 1700) * (int64_t)1000000;
     char option[48];
     hoist_context *context;
     snprintf(option, sizeof option, "memory_limit=%lld", (long long)limit);

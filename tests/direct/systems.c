@@ -66,6 +66,8 @@ int64_t grid_negative_eigenvalues(struct grid grid)
 hoist_direct *direct_open(const struct fixture *f, const char *options)
 {
     hoist_direct *direct;
+    if (f->context->owners)
+        f->context->owners->gpu.tuning.direct.imitates_static_pivots = f->context->options.check;
     const hoist_status status = hoist_direct_create(f->matrix, options, &direct);
     if (status == HOIST_ERROR_UNSUPPORTED)
         skip("%s", hoist_error_message());

@@ -4,8 +4,8 @@
 
 #include "support.h"
 
-/* Mixed Poisson on side^2 cells: [M B^T; sign B 0], with each cell's pressure among its fluxes. With
- * `closed` no flux leaves the square, so the constant pressure is a null vector. */
+/* Mixed Poisson on side^2 cells: [M B^T; sign B 0], with each cell's pressure among its fluxes.
+ * With `closed` no flux leaves the square, so the constant pressure is a null vector. */
 struct mixed {
     int64_t side;
     double mass, sign;
@@ -19,11 +19,12 @@ struct model model_shuffle(struct model m, int64_t step);
 /* `copies` of `m` along the diagonal. */
 struct model model_repeat(struct model m, int64_t copies);
 
-/* The grid's eigenvalues below zero, from their formula. It must have wall = 1 and no wind or twist.
+/* The grid's eigenvalues below zero, from their formula. It must have wall = 1 and no wind or
+ * twist.
  */
 int64_t grid_negative_eigenvalues(struct grid grid);
 
-/* Skips the job if no library can factor. */
+/* Skips the job if no library can factor. In checking mode the host imitates static pivoting. */
 hoist_direct *direct_open(const struct fixture *f, const char *options);
 hoist_direct_info direct_info(const hoist_direct *direct);
 void check_inertia(hoist_direct *direct, int64_t negative, int64_t zero, int64_t positive);

@@ -89,6 +89,55 @@ static hoist_status ilu_on_the_host(hoist_context *context, struct answer *answe
                    false);
 }
 
+/* The Laplacian with its rows reversed, which needs a matching, or with free ends, which needs a
+ * pin. Without a library that can factor, the job ends after the matrix is made. */
+static hoist_status factor_sparse(hoist_context *context, struct answer *answer, bool reversed)
+{
+    const struct share own = share_of(context, JOB_ROWS);
+    int32_t starts[JOB_ROWS + 1] = {0}, columns[3 * JOB_ROWS], count = 0;
+    double values[3 * JOB_ROWS], *x = answer->values;
+    *answer = (struct answer){0};
+    for (int k = 0; k < own.count; starts[++k] = count) {
+        const int i = reversed ? JOB_ROWS - 1 - own.first - k : own.first + k;
+        for (int j = i > 0 ? i - 1 : 0; j <= i + 1 && j < JOB_ROWS; j++, count++) {
+            columns[count] = j;
+            values[count] = entry(i, j) * (reversed ? 1 + i % 2 : 1) -
+                            (!reversed && i == j && (i == 0 || i == JOB_ROWS - 1));
+            x[k] += values[count] * (j + 1);
+        }
+    }
+    const hoist_csr csr = {sizeof csr, HOIST_HOST,      4, 0, own.count, count, starts,
+                           columns,    .values = values};
+    hoist_matrix *a = NULL;
+    hoist_direct *direct = NULL;
+    int64_t inertia[3] = {0, 1, JOB_ROWS - 1};
+    if (context->owners)
+        context->owners->gpu.tuning.direct.imitates_static_pivots = true;
+    hoist_status status = hoist_matrix_create(context, HOIST_F64, &csr, &a);
+    THEN(hoist_matrix_set_space(a, HOIST_NULL_SPACE, !reversed, 0, HOIST_HOST, NULL));
+    THEN(hoist_direct_create(a, "repeatable=1", &direct));
+    THEN(hoist_direct_factor(direct));
+    THEN(hoist_direct_solve(direct, HOIST_NO_TRANSPOSE, HOIST_HOST, 1, x, 0, x, 0));
+    if (!reversed)
+        THEN(hoist_direct_get_inertia(direct, &inertia[0], &inertia[1], &inertia[2]));
+    CHECK(inertia[0] == 0 && inertia[1] == 1);
+    for (int k = 0; !reversed && k < own.count; k++)
+        x[k] += (JOB_ROWS + 1) / 2.;
+    hoist_direct_destroy(direct);
+    hoist_matrix_destroy(a);
+    return status == HOIST_ERROR_UNSUPPORTED ? HOIST_OK : judged(status, answer, own);
+}
+
+static hoist_status sparse_lu(hoist_context *context, struct answer *answer)
+{
+    return factor_sparse(context, answer, true);
+}
+
+static hoist_status singular_sparse_ldl(hoist_context *context, struct answer *answer)
+{
+    return factor_sparse(context, answer, false);
+}
+
 static hoist_status wrap(hoist_context *context, int columns, double *local, hoist_dense **matrix)
 {
     const hoist_layout layout = {sizeof layout,
@@ -180,6 +229,13 @@ static hoist_status eigenpairs(hoist_context *context, struct answer *answer)
     return status;
 }
 
-const struct job jobs[] = {
-    TEST(multigrid), TEST(ilu_in_background), TEST(ilu_on_the_host), TEST(lu),
-    TEST(cholesky),  TEST(least_squares),     TEST(eigenpairs),      {0}};
+const struct job jobs[] = {TEST(multigrid),
+                           TEST(ilu_in_background),
+                           TEST(ilu_on_the_host),
+                           TEST(sparse_lu),
+                           TEST(singular_sparse_ldl),
+                           TEST(lu),
+                           TEST(cholesky),
+                           TEST(least_squares),
+                           TEST(eigenpairs),
+                           {0}};

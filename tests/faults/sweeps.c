@@ -139,7 +139,7 @@ static void making_a_context_may_fail(hoist_context *job)
 /* The second context runs the jobs in the other order, on memory that they have left dirty. */
 static void other_contexts_give_the_same_bits(hoist_context *job)
 {
-    struct answer first[8], again;
+    struct answer first[16], again;
     int count = 0;
     for (; jobs[count].name; count++)
         OK(jobs[count].run(job, &first[count]));

@@ -6,6 +6,7 @@
 #include "dist/team/launcher.h"
 
 #include <math.h>
+#include <signal.h>
 #include <unistd.h>
 
 static const double rounding = 1e-6;
@@ -73,4 +74,21 @@ bool owners_have_spare_cores(MPI_Comm comm, MPI_Comm node, bool is_owner)
     int spare = !is_owner || (cores > 0 && sum <= cores + rounding);
     MPI_Allreduce(MPI_IN_PLACE, &spare, 1, MPI_INT, MPI_MIN, comm);
     return spare;
+}
+
+bool cores_start_thread(const cpu_set_t *allowed, pthread_t *thread, void *(*run)(void *),
+                        void *argument)
+{
+    pthread_attr_t attributes;
+    sigset_t all, before;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setaffinity_np(&attributes, sizeof *allowed, allowed);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const bool started = pthread_create(thread, &attributes, run, argument) == 0 ||
+                         pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
 }

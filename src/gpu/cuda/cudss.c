@@ -5,6 +5,7 @@
 #include "gpu/cuda/cudss_api.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include "core/clock.h" //TMP
 static int knob(const char *n, int d) { return getenv(n) ? atoi(getenv(n)) : d; } //TMP
@@ -20,7 +21,7 @@ struct library_factor {
     struct factor_problem problem;
     struct dss_group group;
     void *handle, *config, *data, *matrix;
-    bool hybrid, deterministic;
+    bool hybrid;
     bool overflowed; /* an allocation went to host memory */
     int status;      /* cuDSS's first error */
     const char *failed_call;
@@ -141,13 +142,15 @@ static void join_owners(struct library_factor *f)
 static void describe_matrix(struct library_factor *f)
 {
     const struct factor_problem *p = &f->problem;
-    int symmetry = scalar_is_complex(p->type) ? DSS_MTYPE_HERMITIAN : DSS_MTYPE_SYMMETRIC;
+    static const int types[FACTOR_FORMS][2] = {
+        [SPARSE_LU] = {DSS_MTYPE_GENERAL, DSS_MTYPE_GENERAL},
+        [SPARSE_LDL] = {DSS_MTYPE_SYMMETRIC, DSS_MTYPE_HERMITIAN},
+        [SPARSE_CHOLESKY] = {DSS_MTYPE_SPD, DSS_MTYPE_HPD}};
     const size_t index = sizeof(int32_t);
-    symmetry += 2 * knob("DSS_SPD", 0); //TMP
     CALL(f, MatrixCreateCsr, &f->matrix, p->n, p->n, p->entries, p->starts, NULL, p->columns,
          p->values, CUDA_R_64I, CUDA_R_32I, data_types[p->type],
-         p->hermitian ? symmetry : DSS_MTYPE_GENERAL,
-         p->hermitian ? DSS_MVIEW_UPPER : DSS_MVIEW_FULL, DSS_BASE_ZERO);
+         types[p->form][scalar_is_complex(p->type)],
+         p->form == SPARSE_LU ? DSS_MVIEW_FULL : DSS_MVIEW_UPPER, DSS_BASE_ZERO);
     if (knob("DSS_OWN", 0)) return; //TMP
     configure(f, DSS_CONFIG_ND_NLEVELS, p->levels);
     CALL(f, DataSet, f->handle, f->data, DSS_DATA_USER_PERM, p->order, (size_t)p->n * index);
@@ -159,6 +162,8 @@ static void describe_matrix(struct library_factor *f)
 static bool open_session(struct library_factor *f, int64_t estimates[ESTIMATES])
 {
     const struct dss_allocator allocator = {f, allocate, release, "hoist"};
+    if (f->hybrid && f->problem.repeatable)
+        return false;
     TRACE("create", //TMP
     CALL(f, Create, &f->handle);
     ); //TMP
@@ -172,13 +177,10 @@ static bool open_session(struct library_factor *f, int64_t estimates[ESTIMATES])
     for (int i = 0; f->problem.owners && i < 2; i++)
         CALL(f, DataSet, f->handle, f->data, i ? DSS_DATA_COMM_HOST : DSS_DATA_COMM_DEVICE,
              &f->group, sizeof(void *));
-    f->deterministic = !f->hybrid && !f->problem.owners;
-    f->deterministic &= knob("DSS_DET", 0); //TMP
     configure(f, DSS_CONFIG_MATCHING_ALG, DSS_MATCHING_ALG_NONE);
     configure(f, DSS_CONFIG_HYBRID_MEMORY_MODE, f->hybrid);
-    configure(f, DSS_CONFIG_DETERMINISTIC_MODE, f->deterministic);
-    if (f->problem.hermitian)
-    if (!knob("DSS_SPD", 0)) //TMP
+    configure(f, DSS_CONFIG_DETERMINISTIC_MODE, f->problem.repeatable);
+    if (f->problem.form == SPARSE_LDL)
         configure(f, DSS_CONFIG_PIVOT_TYPE, DSS_PIVOT_DIAGONAL);
     if (knob("DSS_PIVOT", -1) >= 0) configure(f, DSS_CONFIG_PIVOT_TYPE, knob("DSS_PIVOT", 0)); //TMP
     if (knob("DSS_PANELS", -1) >= 0) configure(f, 20, knob("DSS_PANELS", 0)); //TMP
@@ -255,6 +257,10 @@ static struct library_factor *analyse(struct gpu *gpu, const struct factor_probl
         f->hybrid = true;
         ready = open_session(f, estimates);
     }
+    if (f->hybrid && problem->repeatable)
+        fault_set(refusal, HOIST_ERROR_MEMORY,
+                  "with repeatable=1 the factor must fit the device, which has %lld bytes free",
+                  (long long)available);
     if (!ready)
         explain_failure(f, refusal);
     if (ready && (!f->hybrid || limit_hybrid(f, estimates, available, refusal)))
@@ -272,13 +278,13 @@ static struct factor_outcome factor(struct library_factor *f, struct factor_pivo
     if (all_well(f)) {
         get(f, DSS_DATA_INFO, &info, sizeof info);
         get(f, DSS_DATA_NPIVOTS, &small, sizeof small);
-        if (f->problem.hermitian)
+        if (f->problem.form == SPARSE_LDL)
             get(f, DSS_DATA_INERTIA, inertia, sizeof inertia);
     }
     if (knob("DSS_TRACE", 0)) notify("info %d small %d inertia %d %d of %lld used %.3g overflow %d", info, small, inertia[0], inertia[1], (long long)f->problem.n, (double)f->gpu->memory.used, f->overflowed); //TMP
     if (!all_well(f))
         explain_failure(f, &(struct fault){0});
-    if (knob("DSS_BLOCK", 0) && !f->status && !f->deterministic) for (int c = 1; c <= 32; c *= 2) { void *b = scope_zeros(&f->scope, 2 * c * f->problem.n, 8); execute(f, DSS_PHASE_SOLVE, c, b, advance(b, 8 * c * f->problem.n)); execute(f, DSS_PHASE_SOLVE, c, b, advance(b, 8 * c * f->problem.n)); scope_free(&f->scope, b); } //TMP
+    if (knob("DSS_BLOCK", 0) && !f->status) for (int c = 1; c <= 32; c *= 2) { void *b = scope_zeros(&f->scope, 2 * c * f->problem.n, 8); execute(f, DSS_PHASE_SOLVE, c, b, advance(b, 8 * c * f->problem.n)); execute(f, DSS_PHASE_SOLVE, c, b, advance(b, 8 * c * f->problem.n)); scope_free(&f->scope, b); } //TMP
     return (struct factor_outcome){.done = !f->status && info == 0,
                                    .in_host_memory = most_of(f, f->hybrid || f->overflowed),
                                    .negative = inertia[1],
@@ -289,7 +295,7 @@ static struct factor_outcome factor(struct library_factor *f, struct factor_pivo
 /* The deterministic mode takes one column at a time. */
 static void solve(struct library_factor *f, bool transposed, int64_t count, void *b, void *x)
 {
-    const int64_t step = f->deterministic ? 1 : count;
+    const int64_t step = f->problem.repeatable ? 1 : count;
     const int64_t column = f->problem.n * scalar_bytes(f->problem.type);
     configure(f, DSS_CONFIG_SOLVE_MODE,
               transposed ? DSS_SOLVE_MODE_TRANSPOSE : DSS_SOLVE_MODE_NORMAL);
@@ -300,6 +306,50 @@ static void solve(struct library_factor *f, bool transposed, int64_t count, void
         explain_failure(f, f->scope.fault);
 }
 
+/* CUDA loads cuDSS's kernels at their first use, which takes a fifth of a second in all. Solving with
+ * a small identity, stored in full, has it do that. */
+static void solve_identity(struct gpu *gpu, hoist_type type, enum factor_form form)
+{
+    enum { ORDER = 48 };
+    struct scope scope = scope_open(gpu);
+    const int64_t size = scalar_bytes(type);
+    int64_t starts[ORDER + 1] = {0};
+    int32_t columns[ORDER * ORDER], order[ORDER];
+    char *values = scope_host(&scope, (int64_t)ORDER * ORDER, size);
+    for (int32_t i = 0; values && i < ORDER; i++) {
+        int64_t at = starts[i];
+        for (int32_t j = form == SPARSE_LU ? 0 : i; j < ORDER; j++, at++) {
+            columns[at] = j;
+            if (scalar_is_single(type))
+                *(float *)(values + at * size) = (float)(i == j);
+            else
+                *(double *)(values + at * size) = i == j;
+        }
+        starts[i + 1] = at;
+        order[i] = i;
+    }
+    struct factor_problem problem = {type, form, .n = ORDER, .entries = starts[ORDER], .order = order,
+                                     .tree = (const int32_t[]){0, 0, ORDER}, .levels = 2};
+    problem.starts = scope_upload(&scope, starts, ORDER + 1, sizeof *starts);
+    problem.columns = scope_upload(&scope, columns, problem.entries, sizeof *columns);
+    problem.values = scope_upload(&scope, values, problem.entries, size);
+    void *vectors = scope_zeros(&scope, (int64_t)2 * ORDER, size);
+    struct library_factor *f = vectors ? analyse(gpu, &problem, &(struct fault){0}) : NULL;
+    if (f && factor(f, (struct factor_pivots){.threshold = DBL_EPSILON}).done)
+        solve(f, false, 1, vectors, advance(vectors, ORDER * size));
+    if (f)
+        destroy(f);
+    scope_close(&scope);
+}
+
+static void warm_up(struct gpu *gpu, hoist_type type, enum factor_form form)
+{
+    static atomic_bool warm[SCALAR_TYPES][FACTOR_FORMS];
+    if (knob("DSS_COLD", 0)) return; //TMP
+    if (!atomic_exchange(&warm[type][form], true) && dss_open(&(struct fault){0}))
+        solve_identity(gpu, type, form);
+}
+
 static bool load(struct fault *why)
 {
     bool opened;
@@ -307,5 +357,5 @@ static bool load(struct fault *why)
     return opened;
 }
 
-const struct factorizer cudss_factorizer = {"cudss", .spreads = true, load, analyse, factor, solve,
+const struct factorizer cudss_factorizer = {"cudss", .spreads = true, load, warm_up, analyse, factor, solve,
                                             destroy};

@@ -61,8 +61,9 @@ hoist_status hoist_direct_create(hoist_matrix *matrix, const char *options, hois
     hoist_direct *made = context_new_object(context, sizeof *made);
     if (made)
         *made = (hoist_direct){matrix_retain(matrix), parsed, .info.singular_row = -1};
-    const struct consensus consensus = {HASH_OF(parsed.direct_solver, parsed.singular),
-                                        "the direct solver's options"};
+    const struct consensus consensus = {
+        HASH_OF(parsed.direct_solver, parsed.singular, parsed.repeatable),
+        "the direct solver's options"};
     if (context_agree_on(context, consensus) && made && context->owners &&
         direct_is_available(context->owners, &parsed, fault))
         made->direct = direct_create(matrix->analysis, &parsed);

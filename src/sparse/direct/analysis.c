@@ -120,10 +120,10 @@ static struct compression compress(const struct sparse_matrix *a, const int32_t 
                                  : number_leaders(n, leaders, lists, weights);
 }
 
-/* Leaves of at least 64 unknowns, in a tree no deeper than cuDSS's own. */
+/* cuDSS is fastest with leaves of a hundred unknowns or so; beyond twelve levels it gains no more. */
 static int choose_levels(int64_t n)
 {
-    enum { LEAF = 64, MOST_LEVELS = 10 };
+    enum { LEAF = 48, MOST_LEVELS = 12 };
     int levels = 2;
     if (getenv("DSS_LEVELS")) return atoi(getenv("DSS_LEVELS")); //TMP
     while (levels < MOST_LEVELS && (int64_t)LEAF << levels <= n)
@@ -131,31 +131,68 @@ static int choose_levels(int64_t n)
     return levels;
 }
 
+/* A dissection on a thread of its own, and so with a fault and a scope of its own. */
+struct dissection_job {
+    const struct graph *graph;
+    int levels;
+    const struct team_cores *cores;
+    struct fault fault;
+    struct scope scope;
+    struct dissection result;
+};
+
+static void *run_dissection(void *argument)
+{
+    struct dissection_job *job = argument;
+    double t1 = clock_seconds(); //TMP
+    job->result = dissect(job->graph, job->levels, job->cores, &job->scope);
+    if (getenv("DSS_TRACE")) notify("dissect %.4f", clock_seconds() - t1); //TMP
+    return NULL;
+}
+
+/* Each vertex's unknowns follow one another. */
+static void expand(const struct compression *c, const struct dissection *d, int64_t n,
+                   struct elimination *e, struct scope *scratch)
+{
+    int32_t *next = scope_host(scratch, c->graph.n, sizeof *next);
+    if (!next)
+        return;
+    for (int32_t k = 0, position = 0; k < c->graph.n; position += c->graph.weights[d->order[k++]])
+        next[d->order[k]] = position;
+    for (int32_t i = 0; i < n; i++)
+        e->order[next[c->vertices[i]]++] = i;
+    memcpy(e->tree, d->sizes, (((size_t)1 << e->levels) - 1) * sizeof *e->tree);
+    e->entries = d->entries;
+    e->flops = d->flops;
+}
+
 static void order_unknowns(const struct sparse_matrix *a, const int32_t *targets,
-                           const struct team_cores *cores, struct elimination *e)
+                           const struct team_cores *cores, struct meanwhile meanwhile,
+                           struct elimination *e)
 {
     struct scope scratch = scope_open(e->scope.gpu);
     double t0 = clock_seconds(); //TMP
     const struct compression c = compress(a, targets, &scratch);
-    double t1 = clock_seconds(); //TMP
-    int32_t *next = scope_host(&scratch, c.graph.n, sizeof *next);
-    const struct dissection d =
-        next ? dissect(&c.graph, e->levels, cores, &scratch) : (struct dissection){0};
-    if (getenv("DSS_TRACE")) notify("compress %.4f to %d dissect %.4f on %d entries %.4g flops %.4g", t1 - t0, c.graph.n, clock_seconds() - t1, cores->threads, (double)d.entries, d.flops); //TMP
-    if (!faulted(scratch.fault) && next) {
-        for (int32_t k = 0, position = 0; k < c.graph.n; position += c.graph.weights[d.order[k++]])
-            next[d.order[k]] = position;
-        for (int32_t i = 0; i < a->op.range.n; i++)
-            e->order[next[c.vertices[i]]++] = i;
-        memcpy(e->tree, d.sizes, (((size_t)1 << e->levels) - 1) * sizeof *e->tree);
-        e->entries = d.entries;
-        e->flops = d.flops;
+    if (getenv("DSS_TRACE")) notify("compress %.4f", clock_seconds() - t0); //TMP
+    struct dissection_job job = {&c.graph, e->levels, .cores = cores, .scope.fault = &job.fault};
+    pthread_t thread;
+    if (!faulted(scratch.fault)) {
+        const bool apart = cores_start_thread(&cores->allowed, &thread, run_dissection, &job);
+        meanwhile.run(meanwhile.self);
+        if (apart)
+            pthread_join(thread, NULL);
+        else
+            run_dissection(&job);
     }
+    if (faulted(&job.fault) && !faulted(scratch.fault))
+        *scratch.fault = job.fault;
+    expand(&c, &job.result, a->op.range.n, e, &scratch);
+    scope_close(&job.scope);
     scope_close(&scratch);
 }
 
 struct elimination elimination_find(const struct sparse_matrix *a, const int32_t *targets,
-                                    const struct team_cores *cores)
+                                    const struct team_cores *cores, struct meanwhile meanwhile)
 {
     struct owners *owners = a->op.range.owners;
     const int64_t n = sparse_global_rows(a), index = sizeof(int32_t);
@@ -164,7 +201,9 @@ struct elimination elimination_find(const struct sparse_matrix *a, const int32_t
     e.order = scope_host(&e.scope, n, index);
     e.tree = scope_host(&e.scope, nodes, index);
     if (owners->rank == 0)
-        order_unknowns(a, targets, cores, &e);
+        order_unknowns(a, targets, cores, meanwhile, &e);
+    else
+        meanwhile.run(meanwhile.self);
     if (!owners_agree(owners)) {
         scope_close(&e.scope);
         return (struct elimination){0};

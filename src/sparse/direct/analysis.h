@@ -28,9 +28,15 @@ struct direct_analysis {
 int64_t symmetric_pattern(const struct sparse_matrix *a, const int32_t *targets, bool upper,
                           struct scope *scope, struct csr *pattern);
 
+/* Work for each owner's own thread, while others dissect the graph. It must not communicate. */
+struct meanwhile {
+    void (*run)(void *self);
+    void *self;
+};
+
 /* Orders that pattern. After a fault the result is empty. */
 struct elimination elimination_find(const struct sparse_matrix *a, const int32_t *targets,
-                                    const struct team_cores *cores);
+                                    const struct team_cores *cores, struct meanwhile meanwhile);
 
 /* The targets that make the diagonal's product largest, in device memory. *unmatched is -1, or a
  * row that shows the matrix to be structurally singular. */

@@ -1,6 +1,7 @@
 /* What the direct solver tries, until a factor passes its probe:
  *
- * 1. The back end's library, which pivots only within supernodes, on the scaled and shifted matrix.
+ * 1. The back end's library, which pivots only within supernodes, on the scaled and shifted matrix:
+ *    by Cholesky if that seems definite, and else or then by L D L^H, or by LU.
  *    Null vectors that show are pinned, a few at most.
  * 2. For a matrix that is not Hermitian, the same after a matching has permuted large entries onto
  *    the diagonal. This comes first if the diagonal is plainly of no use.
@@ -10,16 +11,6 @@
 #include "sparse/direct/state.h"
 
 #include <stdatomic.h>
-
-/* NULL if the back end has none, or the options rule it out. */
-static const struct factorizer *fast_library(const struct owners *owners,
-                                             enum direct_solver_choice choice)
-{
-    const struct gpu_queue *queue = owners->queue;
-    if (choice == DIRECT_SOLVER_AUTO && queue->backend->is_host && queue->checking)
-        return &static_mumps_factorizer;
-    return choice == DIRECT_SOLVER_MUMPS ? NULL : queue->backend->factorizer;
-}
 
 /* Joins the reasons why the two libraries could not serve. A lack of memory is the greater one. */
 static void give_up(struct fault *to, const struct fault *fast, const struct fault *last)
@@ -34,7 +25,7 @@ static void give_up(struct fault *to, const struct fault *fast, const struct fau
 bool direct_is_available(struct owners *owners, const struct options *options, struct fault *why)
 {
     const enum direct_solver_choice choice = (enum direct_solver_choice)options->direct_solver;
-    const struct factorizer *fast = fast_library(owners, choice);
+    const struct factorizer *fast = library_fast(owners, choice);
     struct fault missing[2] = {{0}};
     if (choice == DIRECT_SOLVER_CUDSS && !fast)
         fault_set_verbatim(&missing[0], HOIST_ERROR_UNSUPPORTED,
@@ -70,6 +61,7 @@ struct direct *direct_create(struct direct_analysis *analysis, const struct opti
                          owners,
                          analysis_retain(analysis),
                          (enum direct_solver_choice)options->direct_solver,
+                         options->repeatable,
                          .values.scope = empty,
                          .matching.scope = empty,
                          .pins.scope = empty,
@@ -194,7 +186,8 @@ static enum verdict factor_statically(struct direct *d)
         d->report.nullity = d->pins.count + singular;
         if (singular && d->singular != SINGULAR_INVERT)
             return FACTOR_BAD;
-        if (verdict != FACTOR_BAD || d->outcome.small == 0 || pivots.threshold > 4 * epsilon)
+        if (verdict != FACTOR_BAD || d->library.form == SPARSE_CHOLESKY || d->outcome.small == 0 ||
+            pivots.threshold > 4 * epsilon)
             return verdict;
         pivots.threshold = sqrt(epsilon);
     }
@@ -263,11 +256,16 @@ static void announce_last_resort(const struct direct *d, const struct fault *why
 
 bool direct_factor_from(struct direct *d, enum step step)
 {
-    const struct factorizer *fast = fast_library(d->owners, d->choice);
+    const struct factorizer *fast = library_fast(d->owners, d->choice);
     struct fault why = {0}, last = {0};
     d->factored = false;
     if (fast && step == STEP_STATIC && try_library(d, fast, &why))
         return true;
+    if (fast && step <= STEP_MATCHED && d->library.form == SPARSE_CHOLESKY && may_factor(d)) {
+        d->indefinite = true;
+        if (try_library(d, fast, &why))
+            return true;
+    }
     if (fast && step <= STEP_MATCHED && !faulted(&why) && !d->values.properties.hermitian &&
         !d->matching.fresh && may_factor(d)) {
         match(d);

@@ -43,6 +43,22 @@ bool input_orient(struct direct *d, hoist_transpose op)
     return values->weights[op] != NULL;
 }
 
+/* The smoothest vector, the constant, is the likeliest to show a negative eigenvalue. */
+static bool seems_definite(const struct sparse_matrix *a, const struct matrix_properties *properties)
+{
+    if (properties->sign <= 0 || properties->zero_row_sums)
+        return false;
+    const struct vector_space *space = &a->op.range;
+    struct scope scratch = scope_open(&space->owners->gpu);
+    void *ones = vector_new(space, &scratch), *image = vector_new(space, &scratch);
+    struct number energy, *sum = scope_device(&scratch, 1, sizeof *sum);
+    vector_fill(space, ones, 1, 0);
+    operator_apply_dot(&a->op, ones, image, sum);
+    owners_fetch(space->owners, &energy, sum, sizeof energy);
+    scope_close(&scratch);
+    return energy.re > 0;
+}
+
 bool input_take(struct direct *d, struct sparse_matrix *matrix,
                 const struct matrix_properties *properties)
 {
@@ -57,6 +73,7 @@ bool input_take(struct direct *d, struct sparse_matrix *matrix,
     struct whole_matrix *values = &d->values;
     values->given = sparse_retain(matrix);
     values->properties = *properties;
+    values->seems_definite = seems_definite(matrix, properties);
     values->oriented[HOIST_NO_TRANSPOSE] = gather_matrix(&d->gather, matrix);
     if (!values->oriented[HOIST_NO_TRANSPOSE])
         return false;
@@ -113,7 +130,7 @@ void input_fill(const struct direct *d)
     GPU_RUN_SPARSE(d->owners->queue, type, fill_factor_input, a->csr, library->input,
                    d->matching.targets, d->values.pivots, d->values.pins, a->op.range.n,
                    .shift = library->factorizer->searches ? 0 : shift_for(type),
-                   .lanes = sparse_lanes(a, 2), .upper = library->hermitian);
+                   .lanes = sparse_lanes(a, 2), .upper = library->form != SPARSE_LU);
 }
 
 int64_t input_row_at(const struct direct *d, int64_t position)

@@ -1,10 +1,38 @@
 /* Drives a solver library: gives it the pattern and the order, keeps its symbolic factorization,
  * and moves vectors into its scaled system and back. */
 #include "core/clock.h"
+#include "sparse/direct/mumps.h"
 #include "sparse/direct/state.h"
 #include <stdlib.h> //TMP
 
 enum { TRANSFER_BYTES = 16 << 20 };
+
+const struct factorizer *library_fast(const struct owners *owners, enum direct_solver_choice choice)
+{
+    const struct gpu_queue *queue = owners->queue;
+    if (choice == DIRECT_SOLVER_AUTO && queue->backend->is_host && owners->gpu.tuning.direct.imitates_static_pivots)
+        return &static_mumps_factorizer;
+    return choice == DIRECT_SOLVER_MUMPS ? NULL : queue->backend->factorizer;
+}
+
+/* Cholesky takes a quarter less time, but another form needs another symbolic factorization. So it
+ * is not tried for shift-and-invert, whose next shift is likely to lie inside the spectrum. */
+static enum factor_form form_for(const struct direct *d, const struct factorizer *factorizer)
+{
+    if (!d->values.properties.hermitian)
+        return SPARSE_LU;
+    const bool definite = d->values.seems_definite && !d->indefinite && !factorizer->searches &&
+                          d->singular != SINGULAR_INVERT;
+    return definite ? SPARSE_CHOLESKY : SPARSE_LDL;
+}
+
+static void warm_up(void *self)
+{
+    struct direct *d = self;
+    const struct factorizer *fast = library_fast(d->owners, d->choice);
+    if (fast && fast->warm_up)
+        fast->warm_up(&d->owners->gpu, d->space.type, form_for(d, fast));
+}
 
 const struct elimination *library_elimination(struct direct *d)
 {
@@ -15,7 +43,7 @@ const struct elimination *library_elimination(struct direct *d)
     const double start = clock_seconds();
     struct sparse_matrix *pattern = gather_pattern(&d->gather, d->analysis->pattern);
     if (pattern)
-        *e = elimination_find(pattern, d->matching.targets, &d->analysis->cores);
+        *e = elimination_find(pattern, d->matching.targets, &d->analysis->cores, (struct meanwhile){warm_up, d});
     sparse_release(pattern);
     d->report.analysis_seconds += clock_seconds() - start;
     return e->order ? e : NULL;
@@ -52,7 +80,7 @@ static bool should_spread(const struct direct *d, const struct factorizer *facto
                           const struct elimination *e)
 {
     const int64_t size = d->owners->size, n = sparse_global_rows(d->analysis->pattern);
-    return factorizer->spreads && size > 1 && 2 * size <= (int64_t)1 << (e->levels - 1) &&
+    return factorizer->spreads && !d->repeatable && size > 1 && 2 * size <= (int64_t)1 << (e->levels - 1) &&
            n >= size * d->owners->gpu.tuning.direct.spread_rows;
 }
 
@@ -63,9 +91,9 @@ static struct factor_problem describe_problem(struct direct *d, const struct fac
     struct library_state *library = &d->library;
     const bool spread = should_spread(d, factorizer, e);
     struct sparse_matrix *pattern = gather_pattern(&d->gather, d->analysis->pattern);
-    library->hermitian = d->values.properties.hermitian;
+    library->form = form_for(d, factorizer);
     if (pattern && owners->rank == 0) {
-        library->entries = symmetric_pattern(pattern, d->matching.targets, library->hermitian,
+        library->entries = symmetric_pattern(pattern, d->matching.targets, library->form != SPARSE_LU,
                                              &library->scope, &library->input);
         library->input.values =
             scope_zeros(&library->scope, library->entries, scalar_bytes(d->space.type));
@@ -78,7 +106,7 @@ static struct factor_problem describe_problem(struct direct *d, const struct fac
         library->transfer =
             transfer_reserve(&owners->channel, &library->scope, TRANSFER_BYTES, TRANSFER_BYTES, 1);
     return (struct factor_problem){d->space.type,
-                                   library->hermitian,
+                                   library->form, d->repeatable,
                                    sparse_global_rows(d->analysis->pattern),
                                    library->entries,
                                    library->input.starts,
@@ -123,7 +151,9 @@ static void check_room(const struct direct *d, const struct factor_problem *prob
 bool library_analyse(struct direct *d, const struct factorizer *factorizer, struct fault *refusal)
 {
     struct library_state *library = &d->library;
-    if (library->factorizer == factorizer && library->hermitian == d->values.properties.hermitian)
+    const enum factor_form form = form_for(d, factorizer);
+    if (library->factorizer == factorizer &&
+        (library->form == form || (library->form == SPARSE_LDL && form == SPARSE_CHOLESKY)))
         return true;
     library_release(d);
     const struct elimination *e = library_elimination(d);
@@ -134,7 +164,7 @@ bool library_analyse(struct direct *d, const struct factorizer *factorizer, stru
     if (takes_part(d) && factorizer->load(refusal))
         check_room(d, &problem, refusal);
     library->factorizer = factorizer;
-    d->report.entries = library->hermitian ? e->entries : 2 * e->entries - problem.n;
+    d->report.entries = form != SPARSE_LU ? e->entries : 2 * e->entries - problem.n;
     bool ready = owners_agree(d->owners) && agree_on_refusal(d->owners, refusal);
     if (ready && takes_part(d))
         library->factor = factorizer->analyse(&d->owners->gpu, &problem, refusal);
@@ -169,7 +199,7 @@ void library_apply(const struct direct *d, hoist_transpose op, int64_t count, co
     const struct library_state *library = &d->library;
     const struct vector_space *space = whole_space(d);
     struct scope scratch = scope_open(&d->owners->gpu);
-    const bool transposed = op == HOIST_TRANSPOSE && !library->hermitian;
+    const bool transposed = op == HOIST_TRANSPOSE && library->form == SPARSE_LU;
     void *in = scope_device(&scratch, count, vector_bytes(space));
     void *out = scope_device(&scratch, count, vector_bytes(space));
     struct scale_for_factor_args args = {in,
@@ -179,7 +209,7 @@ void library_apply(const struct direct *d, hoist_transpose op, int64_t count, co
                                          count * space->n,
                                          space->n,
                                          .rows = !transposed,
-                                         .conjugate = op == HOIST_TRANSPOSE && library->hermitian};
+                                         .conjugate = op == HOIST_TRANSPOSE && !transposed};
     gpu_launcher *scale = d->owners->queue->backend->sparse[space->type]->scale_for_factor;
     gpu_launch(d->owners->queue, scale, &args);
     if (owners_agree(d->owners) && takes_part(d))

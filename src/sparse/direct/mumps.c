@@ -162,7 +162,7 @@ static bool run_analysis(struct library_factor *f, struct fault *refusal)
 static struct library_factor *analyse(struct gpu *gpu, const struct factor_problem *problem,
                                       bool searches, struct fault *refusal)
 {
-    const int width = problem->hermitian && scalar_is_complex(problem->type) ? 2 : 1;
+    const int width = problem->form != SPARSE_LU && scalar_is_complex(problem->type) ? 2 : 1;
     const bool is_complex = scalar_is_complex(problem->type) && width == 1;
     const int64_t n = width * problem->n, entries = (int64_t)width * width * problem->entries;
     struct scope scope = scope_open(gpu);
@@ -173,12 +173,13 @@ static struct library_factor *analyse(struct gpu *gpu, const struct factor_probl
     struct library_factor *f = scope_host(&scope, 1, sizeof *f);
     if (!f)
         return NULL;
-    *f = (struct library_factor){scope,
-                                 *problem,
-                                 {is_complex, problem->hermitian, (int32_t)n, .entries = entries},
-                                 .width = width,
-                                 .slack = FIRST_SLACK,
-                                 .searches = searches};
+    *f = (struct library_factor){
+        scope,
+        *problem,
+        {is_complex, problem->form != SPARSE_LU, (int32_t)n, .entries = entries},
+        .width = width,
+        .slack = FIRST_SLACK,
+        .searches = searches};
     f->matrix.rows = scope_host(&f->scope, entries, sizeof(int32_t));
     f->matrix.columns = scope_host(&f->scope, entries, sizeof(int32_t));
     f->matrix.values = scope_host(&f->scope, entries, (is_complex ? 2 : 1) * sizeof(double));
@@ -215,12 +216,14 @@ static struct factor_outcome factor(struct library_factor *f, struct factor_pivo
     }
     if (result.error != SINGULAR)
         report_error(f->scope.fault, result);
-    return (struct factor_outcome){.done = result.error >= 0 && !faulted(f->scope.fault),
-                                   .in_host_memory = true,
-                                   .negative = result.negative / f->width,
-                                   .small = ceil_div(result.small, f->width),
-                                   .small_row =
-                                       result.small_row < 0 ? -1 : result.small_row / f->width};
+    const bool indefinite =
+        f->problem.form == SPARSE_CHOLESKY && result.negative + result.small > 0;
+    return (struct factor_outcome){
+        .done = result.error >= 0 && !indefinite && !faulted(f->scope.fault),
+        .in_host_memory = true,
+        .negative = result.negative / f->width,
+        .small = ceil_div(result.small, f->width),
+        .small_row = result.small_row < 0 ? -1 : result.small_row / f->width};
 }
 
 static void solve(struct library_factor *f, bool transposed, int64_t count, void *b, void *x)
@@ -235,6 +238,6 @@ static void solve(struct library_factor *f, bool transposed, int64_t count, void
 }
 
 const struct factorizer mumps_factorizer = {
-    "mumps", .searches = true, .load = load, analyse_searching, factor, solve, destroy};
-const struct factorizer static_mumps_factorizer = {"mumps-static", .load = load, analyse_static,
-                                                   factor,         solve,        destroy};
+    "mumps", .searches = true, .load = load, .analyse = analyse_searching, factor, solve, destroy};
+const struct factorizer static_mumps_factorizer = {
+    "mumps-static", .load = load, .analyse = analyse_static, factor, solve, destroy};

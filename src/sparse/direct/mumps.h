@@ -6,7 +6,7 @@
 
 extern const struct factorizer mumps_factorizer;
 
-/* The same without a search for pivots. With it the host's checking mode imitates cuDSS. */
+/* The same without a search for pivots. With it tests imitate cuDSS on the host. */
 extern const struct factorizer static_mumps_factorizer;
 
 #endif

@@ -88,7 +88,7 @@ int64_t choose_pin(struct direct *d, const void *v)
     const void *left = v;
     int64_t best = 0;
     bool found = true;
-    if (!d->library.hermitian) {
+    if (d->library.form == SPARSE_LU) {
         void *w = vector_new(whole_space(d), &scratch);
         found = input_orient(d, HOIST_TRANSPOSE) &&
                 probe_factor(d, HOIST_TRANSPOSE, w) == FACTOR_SINGULAR;

@@ -122,7 +122,9 @@ static int64_t refine_by_gmres(const struct direct *d, hoist_transpose op, const
         return 0;
     for (int round = 0; round < GMRES_ROUNDS; round++) {
         const double error = backward_error(norms);
-        if (error <= acceptable_error(d->space.type) || !(LEAST_GAIN * error < before))
+        const bool polishes = round > 0 || d->inexact;
+        if (error <= (polishes ? target_for(d) : acceptable_error(d->space.type)) ||
+            !(LEAST_GAIN * error < before))
             break;
         before = error;
         steps += correct_by_gmres(d, op, r, x);

@@ -22,6 +22,7 @@ struct whole_matrix {
     struct sparse_matrix *oriented[2]; /* by hoist_transpose; the second is made when needed */
     const void *weights[2];            /* 1 over the 1-norms of their rows */
     struct matrix_properties properties;
+    bool seems_definite;
     struct pivot *pivots;
     struct pivot_counts counts;
     int32_t *pins; /* NULL if the matrix is not known to need any */
@@ -51,7 +52,7 @@ struct library_state {
     struct scope scope;
     struct csr input;
     int64_t entries;
-    bool hermitian;
+    enum factor_form form;
     struct factor_owners owners;
     struct transfer transfer;
 };
@@ -61,6 +62,8 @@ struct direct {
     struct owners *owners;
     struct direct_analysis *analysis;
     enum direct_solver_choice choice;
+    bool repeatable;
+    bool indefinite;           /* Cholesky has failed on some values, and is not tried again */
     struct vector_space space; /* as the caller distributes it */
     struct gather gather;
     struct whole_matrix values;
@@ -124,6 +127,10 @@ bool input_orient(struct direct *d, hoist_transpose op);
 int64_t input_row_at(const struct direct *d, int64_t position);
 
 /* library.c */
+
+/* The back end's library, or NULL if it has none or the options rule it out. */
+const struct factorizer *library_fast(const struct owners *owners,
+                                      enum direct_solver_choice choice);
 
 /* The order for the present matching, which it finds if need be. NULL after a fault. */
 const struct elimination *library_elimination(struct direct *d);

@@ -3,11 +3,12 @@
  * tasks neither meet in malloc nor fault the same pages in again. */
 #include "sparse/ordering/workers.h"
 
+#include "dist/team/cores.h"
+
 #include "core/scalar.h"
 
 #include <pthread.h>
 #include <setjmp.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,25 +89,13 @@ static void *serve(void *argument)
     return NULL;
 }
 
-/* The program's signals stay with its own threads. If `allowed` is refused, the threads inherit
- * the caller's mask. */
 static void start_threads(struct workers *workers, int threads, const cpu_set_t *allowed)
 {
-    pthread_attr_t attributes;
-    if (threads < 2 || pthread_attr_init(&attributes) != 0)
-        return;
-    pthread_attr_setaffinity_np(&attributes, sizeof *allowed, allowed);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; workers->count < threads; workers->count++) {
         struct worker *worker = &workers->each[workers->count];
-        if (pthread_create(&worker->thread, &attributes, serve, worker) != 0 &&
-            pthread_create(&worker->thread, NULL, serve, worker) != 0)
+        if (!cores_start_thread(allowed, &worker->thread, serve, worker))
             break;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 static void report_lack(struct fault *fault, size_t bytes)
