@@ -94,6 +94,38 @@ static void identity_rows(hoist_context *context)
     model_close(&p);
 }
 
+/* Identity rows beside a body in SI units, whose entries' ratios are near 10^13. */
+static void identity_rows_in_steel(hoist_context *context)
+{
+    for (int is_free = 0; is_free < 2; is_free++) {
+        struct model_pencil p = model_begin(context, HOIST_F64);
+        add_chain(&p, 150, is_free);
+        for (int64_t k = 0; k < p.a.count; k++)
+            p.a.list[k].entry *= 0x1p43;
+        for (int64_t k = 0; k < p.finite; k++)
+            p.spectrum[k] *= 0x1p43;
+        for (int row = 0; row < 200; row++)
+            add_point(&p, 1, 1);
+        p.floor = 1e4;
+        model_open(&p);
+        expect_modes(&p, lowest(5));
+        AT_MOST(expect_modes(&p, between(2, 1e11)).solves, 40);
+        model_close(&p);
+    }
+}
+
+/* Eigenvalues that are tiny beside the other rows' entries are not copies of each other. */
+static void index_among_small_values(hoist_context *context)
+{
+    struct model_pencil p = model_begin(context, HOIST_F64);
+    add_membrane(&p, 9, 8, 0x1p-36, 0);
+    for (int row = 0; row < 120; row++)
+        add_point(&p, 1 + row / 64.0, 1);
+    model_open(&p);
+    expect_modes(&p, (hoist_modes_request){.first = 118, .count = 4});
+    model_close(&p);
+}
+
 /* All but two eigenvalues of a star graph are 0, and their vectors meet no entry twice. */
 static void star_graph(hoist_context *context)
 {
@@ -128,7 +160,7 @@ static void add_held_chain(struct model_pencil *p, int length, double a, double 
     const int64_t first = p->order;
     add_chain(p, length, false);
     for (int end = 0; end < 2; end++) {
-        model_couple(&p->a, p->order, first + end * (length - 1), -1);
+        model_couple(&p->a, p->order, end ? first + length - 1 : first, -1);
         add_point(p, a * (1 + end), b);
     }
 }
@@ -281,6 +313,8 @@ const struct test spectrum_tests[] = {TEST(consistent_mass),
                                       TEST(free_bodies),
                                       TEST(many_copies),
                                       TEST(identity_rows),
+                                      TEST(identity_rows_in_steel),
+                                      TEST(index_among_small_values),
                                       TEST(star_graph),
                                       TEST(clusters),
                                       TEST(penalties),

@@ -84,3 +84,12 @@ struct mode measure_mode(const struct pencil *pencil, const void *x, struct colu
     const double of_vector = pencil_separation(pencil) * pencil_clearance(pencil, 0);
     return (struct mode){.value = value, .rounding = of_entries + of_vector, .mass = mass};
 }
+
+/* An eigenvalue that is 0 by the pattern has no rounding of its own, but the factor has. */
+double mode_margin(const struct pencil *pencil, const struct mode *mode)
+{
+    const double size = fabs(mode->value), rounding = 32 * mode->rounding;
+    return fmax(size > rounding ? pencil_separation(pencil) * size
+                                : 32 * pencil->epsilon * pencil->scale,
+                rounding);
+}

@@ -32,4 +32,7 @@ int64_t locked_below(const struct locked *locked, double x);
 /* The Rayleigh quotient of a vector. `work` has two columns. Collective; NaN after a fault. */
 struct mode measure_mode(const struct pencil *pencil, const void *x, struct columns work);
 
+/* Eigenvalues that are closer to the mode than this cannot be told from it by counting. */
+double mode_margin(const struct pencil *pencil, const struct mode *mode);
+
 #endif

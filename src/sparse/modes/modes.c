@@ -50,7 +50,7 @@ static bool find_limit(struct slicer *slicer, double limit, enum side side, stru
         if (sign * probe->shift <= sign * limit)
             return true;
     }
-    const double shift = limit + sign * pencil_clearance(pencil, limit);
+    const double shift = limit + sign * pencil_padding(pencil, limit);
     return slicer_probe(slicer, sign * shift > sign * horizon ? shift : horizon, side, probe);
 }
 
@@ -144,18 +144,13 @@ static bool take_interval(struct slicer *slicer, const hoist_modes_request *requ
 struct bracket {
     struct probe low, high;
     int64_t wanted;
+    bool is_one_point; /* they enclose only copies of that eigenvalue */
 };
 
-static bool narrow_at(struct slicer *slicer, struct bracket *bracket, double shift, enum side side)
+static void narrow_to(struct bracket *bracket, struct probe probe)
 {
-    struct probe probe;
-    if (shift <= bracket->low.shift || shift >= bracket->high.shift)
-        return true;
-    if (!slicer_probe(slicer, shift, side, &probe))
-        return false;
     if (probe.shift > bracket->low.shift && probe.shift < bracket->high.shift)
         *(probe.count <= bracket->wanted ? &bracket->low : &bracket->high) = probe;
-    return true;
 }
 
 /* Probes on both sides of the bracket's first eigenvalue. */
@@ -163,36 +158,43 @@ static bool narrow_around_first(struct slicer *slicer, struct bracket *bracket)
 {
     const struct slice_goal goal = {-INFINITY, bracket->low.shift, INFINITY, 1, true};
     struct mode_range range;
+    struct probe below, above;
     if (!slicer_find(slicer, goal, bracket->low, &range) || range.begin == range.end)
         return false;
-    const double value = slicer->locked->modes[range.begin].value;
-    const double clearance = pencil_clearance(slicer->pencil, value);
-    return narrow_at(slicer, bracket, value + clearance, ABOVE) &&
-           narrow_at(slicer, bracket, value - clearance, BELOW);
-}
-
-static bool is_one_point(const struct slicer *slicer, const struct bracket *bracket)
-{
-    return bracket->high.shift - bracket->low.shift <
-           32 * pencil_clearance(slicer->pencil, bracket->low.shift);
+    const struct mode first = slicer->locked->modes[range.begin];
+    const double margin = mode_margin(slicer->pencil, &first);
+    if (!slicer_probe_beside(slicer, first.value, margin, &above) ||
+        !slicer_probe_beside(slicer, first.value, -margin, &below))
+        return false;
+    narrow_to(bracket, above);
+    narrow_to(bracket, below);
+    bracket->is_one_point = below.count == bracket->low.count && above.count == bracket->high.count;
+    return true;
 }
 
 /* Narrows the bracket, by interpolation and bisection in turn, until few others lie before the
  * wanted eigenvalue. If the counts stand still, there is a multiple one, which Lanczos finds
- * sooner. */
+ * sooner.
+ */
 static bool narrow(struct slicer *slicer, struct bracket *bracket)
 {
     enum { FEW = 24, MOST_STEPS = 200, PATIENCE = 4 };
-    for (int step = 0, idle = 0; step < MOST_STEPS; step++) {
+    for (int step = 0, idle = 0; step < MOST_STEPS && idle <= PATIENCE; step++) {
         const int64_t before = bracket->wanted - bracket->low.count,
                       inside = bracket->high.count - bracket->low.count;
-        if (before <= FEW || is_one_point(slicer, bracket))
+        if (before <= FEW || bracket->is_one_point)
             break;
         const double share = step % 2 ? 0.47 : ((double)before - FEW / 2.0) / (double)inside;
-        const double shift = slicer_split(slicer, bracket->low.shift, bracket->high.shift, share);
+        const double low = bracket->low.shift, high = bracket->high.shift;
+        /* Idle steps downwards suggest eigenvalues that are far smaller than the rows' scale. */
+        const bool descends = idle > 0 && high > 1e3 * fabs(low) && low != 0;
+        const double shift =
+            descends ? sqrt(fabs(low)) * sqrt(high) : slicer_split(slicer, low, high, share);
+        struct probe probe = bracket->low;
         if (idle == PATIENCE ? !narrow_around_first(slicer, bracket)
-                             : !narrow_at(slicer, bracket, shift, BELOW))
+                             : !slicer_probe(slicer, shift, BELOW, &probe))
             return false;
+        narrow_to(bracket, probe);
         const bool is_narrow =
             bracket->high.shift - bracket->low.shift < fmax(fabs(shift), slicer->pencil->scale);
         idle = is_narrow && bracket->high.count - bracket->low.count == inside ? idle + 1 : 0;
@@ -225,12 +227,12 @@ static bool take_by_index(struct slicer *slicer, int64_t first, int64_t count)
         return false;
     if (wanted >= high.count)
         return true;
-    struct bracket bracket = {low, high, wanted};
+    struct bracket bracket = {low, high, wanted, false};
     if (!narrow(slicer, &bracket))
         return false;
     low = bracket.low;
     high = bracket.high;
-    if (wanted - low.count <= NEAR_END || !is_one_point(slicer, &bracket))
+    if (wanted - low.count <= NEAR_END || !bracket.is_one_point)
         return take_after(slicer, low, wanted - low.count, count);
     /* The probes enclose one multiple eigenvalue, and any of its copies will do. */
     const int64_t copies = smaller(count, high.count - wanted);

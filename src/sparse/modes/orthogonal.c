@@ -151,7 +151,7 @@ int64_t orthonormalize(struct orthogonalizer *self, struct columns w, struct blo
     const struct column_space *space = &pencil->space;
     const int64_t b = w.count;
     const struct columns mw = {self->work.data, b};
-    struct progress progress[WIDEST_BLOCK];
+    struct progress progress[WIDEST_BLOCK] = {{0}};
     memset(qr->diagonal_block, 0, sizeof qr->diagonal_block);
     for (int64_t i = 0; i < b * b; i++)
         qr->r[i] = i % (b + 1) == 0;

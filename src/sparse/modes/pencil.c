@@ -45,6 +45,13 @@ double pencil_clearance(const struct pencil *pencil, double value)
     return pencil_separation(pencil) * fmax(fabs(value), pencil->scale);
 }
 
+double pencil_padding(const struct pencil *pencil, double end)
+{
+    const double rounding = 4 * pencil->epsilon * pencil->scale;
+    return fabs(end) <= rounding ? pencil_clearance(pencil, end)
+                                 : fmax(pencil_separation(pencil) * fabs(end), rounding);
+}
+
 /* `sum` is work space on the device. */
 static double dot(const struct vector_space *vectors, struct number *sum, const void *x,
                   const void *y)
@@ -142,6 +149,21 @@ static enum mass_kind classify_mass(struct pencil *pencil, const struct row_size
     return has_negative(pencil, b, tilt, work) ? MASS_INDEFINITE : MASS_SEMIDEFINITE;
 }
 
+/* Rows that stand alone, as boundary conditions leave them, say nothing of the others' units. They
+ * only cap the ratio, so that their own eigenvalues stay accurate. */
+static double typical_ratio(const struct pencil *pencil, const struct row_size *a, double *ratios)
+{
+    const struct vector_space *vectors = &pencil->space.vectors;
+    const double most = rows_typical(vectors, ratios) / (64 * pencil->epsilon);
+    bool coupled = false;
+    for (int64_t i = 0; i < vectors->n; i++)
+        coupled |= ratios[i] > 0 && a[i].others > 0;
+    coupled = anywhere(pencil, coupled);
+    for (int64_t i = 0; i < vectors->n && coupled; i++)
+        ratios[i] = a[i].others > 0 ? ratios[i] : 0;
+    return fmin(rows_typical(vectors, ratios), most);
+}
+
 static void find_scales(struct pencil *pencil, const struct row_size *a, const struct row_size *b,
                         double *ratios)
 {
@@ -162,7 +184,7 @@ static void find_scales(struct pencil *pencil, const struct row_size *a, const s
     const double top = scalar_is_single(vectors->type) ? FLT_MAX / 64 : DBL_MAX / 64;
     const double room = top / owners_largest(vectors->owners, heaviest);
     pencil->largest = fmin(top, room * room);
-    pencil->scale = rows_typical(vectors, ratios);
+    pencil->scale = typical_ratio(pencil, a, ratios);
     pencil->constrained = anywhere(pencil, constrained);
     for (enum side side = BELOW; side <= ABOVE; side++) {
         const double bound = owners_largest(vectors->owners, outward[side]);

@@ -75,4 +75,8 @@ static inline double pencil_separation(const struct pencil *pencil)
 /* How far a shift should stay from a number that may well be an eigenvalue. */
 double pencil_clearance(const struct pencil *pencil, double value);
 
+/* How far outside the end of an interval to count. It may be less than the clearance, since the end
+ * may have been chosen to shut out the many eigenvalues 1 of identity rows. */
+double pencil_padding(const struct pencil *pencil, double end);
+
 #endif

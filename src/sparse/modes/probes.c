@@ -46,8 +46,8 @@ static bool record_probe(struct slicer *slicer, struct probe probe)
     return true;
 }
 
-bool slicer_probe_stepping(struct slicer *slicer, double shift, double step, int retries,
-                           struct probe *probe)
+static bool probe_at(struct slicer *slicer, double shift, double step, int retries,
+                     struct probe *probe)
 {
     if (!shift_invert_move(&slicer->op, shift, step, retries))
         return false;
@@ -59,7 +59,13 @@ bool slicer_probe(struct slicer *slicer, double shift, enum side side, struct pr
 {
     enum { RETRIES = 8 };
     const double step = 8 * side_sign(side) * pencil_clearance(slicer->pencil, shift);
-    return slicer_probe_stepping(slicer, shift, step, RETRIES, probe);
+    return probe_at(slicer, shift, step, RETRIES, probe);
+}
+
+bool slicer_probe_beside(struct slicer *slicer, double value, double offset, struct probe *probe)
+{
+    enum { RETRIES = 5 };
+    return probe_at(slicer, value + offset, 4 * offset, RETRIES, probe);
 }
 
 double slicer_horizon(const struct slicer *slicer, enum side side)

@@ -32,9 +32,8 @@ void slicer_close(struct slicer *slicer);
 /* Factors at `shift` or, if that is an eigenvalue, a little towards `side`. */
 bool slicer_probe(struct slicer *slicer, double shift, enum side side, struct probe *probe);
 
-/* The same with the steps of shift_invert_move. */
-bool slicer_probe_stepping(struct slicer *slicer, double shift, double step, int retries,
-                           struct probe *probe);
+/* Factors at `offset` from an eigenvalue, or as little farther as the factor's rounding needs. */
+bool slicer_probe_beside(struct slicer *slicer, double value, double offset, struct probe *probe);
 
 /* Beyond this an eigenvalue counts as infinite. */
 double slicer_horizon(const struct slicer *slicer, enum side side);

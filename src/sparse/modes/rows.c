@@ -121,7 +121,7 @@ struct sparse_matrix *rows_hermitian_part(struct sparse_matrix *m, int64_t *row)
                        .conjugate = true);
     struct sparse_matrix *pattern = sparse_union(m, adjoint),
                          *difference = sparse_add(1, m, -1, adjoint, pattern);
-    *row = difference ? find_asymmetry(m, adjoint, difference) : -1;
+    *row = adjoint && difference ? find_asymmetry(m, adjoint, difference) : -1;
     if (*row < 0)
         part = sparse_pack(sparse_add(0.5, m, 0.5, adjoint, pattern));
     sparse_release(difference);

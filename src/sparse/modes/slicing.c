@@ -45,16 +45,6 @@ static bool is_beyond(const struct front *front, double x, double y)
     return front->sign * x > front->sign * y;
 }
 
-/* Eigenvalues closer than this cannot be told apart by counting. One that is 0 by the pattern has
- * no rounding of its own, but the factor has. */
-static double margin_of(const struct pencil *pencil, const struct mode *mode)
-{
-    const double size = fabs(mode->value), rounding = 32 * mode->rounding;
-    return fmax(size > rounding ? pencil_separation(pencil) * size
-                                : 32 * pencil->epsilon * pencil->scale,
-                rounding);
-}
-
 /* Sets the range, and returns the worst mode in it, or NULL. */
 static const struct mode *select_modes(struct search *search)
 {
@@ -104,7 +94,7 @@ static struct front find_front(const struct search *search, enum side side,
                                 : worst->value;
         if (!is_beyond(&front, edge, front.edge)) {
             front.edge = edge;
-            front.margin = margin_of(slicer->pencil, worst);
+            front.margin = mode_margin(slicer->pencil, worst);
             front.at_limit = false;
         }
     }
@@ -194,7 +184,7 @@ static double gap_beyond(const struct search *search, const struct front *front)
     const int64_t step = (int64_t)front->sign;
     double last = front->edge, next = search->run.next[front->side].value;
     if (front->at_limit)
-        return last + front->sign * pencil_clearance(search->slicer->pencil, last);
+        return last + front->sign * pencil_padding(search->slicer->pencil, last);
     for (int64_t i = locked_below(locked, last) - (step < 0); i >= 0 && i < locked->vectors.count;
          i += step) {
         const double value = locked->modes[i].value;
@@ -244,11 +234,10 @@ static bool count_at_edge(struct search *search, const struct front *front, bool
     }
     if (front->at_limit || is_same_edge(front, search->counted_before[side]))
         return true;
-    const double back = -front->sign * front->margin;
     search->counted_before[side] = front->edge;
     search->untried = search->run.interrupted = false;
     *counted = true;
-    if (!slicer_probe_stepping(slicer, front->edge + back, 4 * back, 5, &probe))
+    if (!slicer_probe_beside(slicer, front->edge, -front->sign * front->margin, &probe))
         return false;
     search->before[side] = probe.shift;
     return true;
@@ -343,7 +332,7 @@ static bool move_and_run(struct search *search, const struct front *front)
             front->sign * 64 *
             fmax(fmax(front->sign * slicer->pencil->bounds[front->side], fabs(front->near.shift)),
                  slicer->pencil->scale);
-        shift = limit + front->sign * pencil_clearance(slicer->pencil, limit);
+        shift = limit + front->sign * pencil_padding(slicer->pencil, limit);
         shift = is_beyond(front, shift, bound) && slicer->knows_end[front->side] ? bound : shift;
         search->untried = false;
         return slicer_probe(slicer, is_beyond(front, shift, horizon) ? horizon : shift, front->side,
