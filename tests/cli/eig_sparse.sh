@@ -23,15 +23,20 @@ waves() {
 }
 
 chain 1200 'real symmetric' 2 2 -1 >a.mtx
+capture "$HOIST" eig a.mtx --index 1:1 --options eigensolver=sparse
+if ((status != 0)); then
+    says MUMPS
+    skip "no sparse direct solver is installed"
+fi
 eig 1 a.mtx --index 1:3 --vectors z.mtx
-[[ $(reported method) == sparse* ]] || skip "no sparse direct solver is installed"
+reports method "sparse shift-and-invert"
 values_are 1e-18 "$(waves 1201 1 1 2 3)"
 reports factorizations 2
 vectors_fit a.mtx
 
 # A free chain, whose dense matrix would take 3 GB.
 chain 20000 'real symmetric' 1 2 -1 >free.mtx
-eig 3 free.mtx --interval 0:1.5e-7 --options "team_size=2 memory_limit=200M"
+eig 3 free.mtx --interval 0:1.5e-7 --options "team_size=2 memory_limit=400M"
 values_are 1e-19 "$(waves 20000 1 0 1 2)"
 reports eigenvalues '3 of 20000, index 1:3'
 

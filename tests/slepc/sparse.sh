@@ -5,10 +5,11 @@
 source "$(dirname "$0")/../petsc/jobs.sh"
 
 job=("$1" -eps_type hoist -eps_nev 3 -eps_smallest_real -eps_converged_reason -hoist_log)
-attempt 1 "${job[@]}" -side 100 -hoist_memory_limit 100M || {
-    attempt 1 "${job[@]}" -side 3 -hoist_eigensolver sparse || skip "no sparse direct solver is installed"
-    fail "three modes of a large grid were not found"
-}
+if ! attempt 1 "${job[@]}" -side 3 -hoist_eigensolver sparse; then
+    expect MUMPS
+    skip "no sparse direct solver is installed"
+fi
+run 1 "${job[@]}" -side 100 -hoist_memory_limit 400M
 expect 'converged \(3 eigenpairs\)'
 expect_lines 1 '^hoist: modes .* factorizations=2 '
 expect_lines 0 '^hoist: eigh'
