@@ -1,4 +1,5 @@
-/* Hoist declares cuDSS's interface itself. This holds its constants and structs to NVIDIA's header. */
+/* Hoist declares cuDSS's interface itself. This holds its constants and structs to NVIDIA's header.
+ */
 #include "harness.h"
 
 #ifdef HAVE_CUDSS_HEADER
@@ -6,7 +7,8 @@
 
 #include <cudss.h>
 
-#define SAME_PLACE(own_type, own, type, member) CHECK(offsetof(own_type, own) == offsetof(type, member))
+#define SAME_PLACE(own_type, own, type, member)                                                    \
+    CHECK(offsetof(own_type, own) == offsetof(type, member))
 #define SAME_MESSAGE(own, name)                                                                    \
     SAME_PLACE(struct dss_layer, device.own, cudssDistributedInterface_t, cudss##name##Device);    \
     SAME_PLACE(struct dss_layer, host.own, cudssDistributedInterface_t, cudss##name##Host)

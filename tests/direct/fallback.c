@@ -66,7 +66,8 @@ static void what_the_caller_names_stays(hoist_context *context)
                                           "krylov=gmres max_iterations=600", "max_iterations=40"};
     struct fixture f = open_hopeless(context);
     for (int i = 0; i < COUNT(options); i++) {
-        const struct outcome o = fixture_solve(&f, random_vector(f.model.n, f.type), "%s", options[i]);
+        const struct outcome o =
+            fixture_solve(&f, random_vector(f.model.n, f.type), "%s", options[i]);
         CHECK(o.result.reason < 0 && !is_direct(&o));
     }
     fixture_close(&f);

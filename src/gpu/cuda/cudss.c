@@ -1,15 +1,12 @@
 /* Sparse factorizations by cuDSS, in Hoist's order and with memory from Hoist's pool.
  *
- * cuDSS pivots only within a supernode. A factor beyond the device uses its hybrid mode, which keeps
- * the factor in host memory and brings a part at a time. */
+ * cuDSS pivots only within a supernode. A factor beyond the device uses its hybrid mode, which
+ * keeps the factor in host memory and brings a part at a time. */
 #include "gpu/cuda/cudss_api.h"
 
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include "core/clock.h" //TMP
-static int knob(const char *n, int d) { return getenv(n) ? atoi(getenv(n)) : d; } //TMP
-#define TRACE(what, code) do { double t0 = clock_seconds(); code; if (knob("DSS_TRACE", 0)) { cudaDeviceSynchronize(); notify("%s %.4f", what, clock_seconds() - t0); } } while (0) //TMP
 
 /* Positions in the array of CUDSS_DATA_MEMORY_ESTIMATES. */
 enum { PEAK_DEVICE = 1, HYBRID_LEAST_DEVICE = 4, HYBRID_HOST = 5, ESTIMATES = 16 };
@@ -32,7 +29,8 @@ static const cudaDataType data_types[SCALAR_TYPES] = {CUDA_R_32F, CUDA_R_64F, CU
 
 /* Calls cudssName unless an earlier call has failed. */
 #define CALL(f, name, ...)                                                                         \
-    ((f)->status ? 0 : ((f)->failed_call = "cudss" #name, (f)->status = (f)->api->name(__VA_ARGS__)))
+    ((f)->status ? 0                                                                               \
+                 : ((f)->failed_call = "cudss" #name, (f)->status = (f)->api->name(__VA_ARGS__)))
 
 static cudaStream_t stream_of(const struct library_factor *f)
 {
@@ -47,7 +45,6 @@ static int allocate(void *self, void **memory, size_t bytes, cudaStream_t stream
     const struct fault before = *f->scope.fault;
     /* cuDSS expects NULL for no bytes, as from cudaMalloc. */
     *memory = NULL;
-    if (knob("DSS_TRACE", 0) > 1) notify("alloc %zu", bytes); //TMP
     if (bytes == 0)
         return 0;
     if (stream != stream_of(f))
@@ -105,10 +102,8 @@ static void execute(struct library_factor *f, int phase, int64_t count, void *b,
     void *rhs = NULL, *solution = NULL;
     CALL(f, MatrixCreateDn, &rhs, n, count, n, b, type, DSS_LAYOUT_COL_MAJOR);
     CALL(f, MatrixCreateDn, &solution, n, count, n, x, type, DSS_LAYOUT_COL_MAJOR);
-    TRACE(phase == 3 ? "analysis" : phase == 4 ? "factor" : count > 1 ? "solves" : "solve", //TMP
     if (all_well(f))
         CALL(f, Execute, f->handle, phase, f->config, f->data, f->matrix, solution, rhs);
-    ); //TMP
     if (rhs)
         f->api->MatrixDestroy(rhs);
     if (solution)
@@ -151,7 +146,6 @@ static void describe_matrix(struct library_factor *f)
          p->values, CUDA_R_64I, CUDA_R_32I, data_types[p->type],
          types[p->form][scalar_is_complex(p->type)],
          p->form == SPARSE_LU ? DSS_MVIEW_FULL : DSS_MVIEW_UPPER, DSS_BASE_ZERO);
-    if (knob("DSS_OWN", 0)) return; //TMP
     configure(f, DSS_CONFIG_ND_NLEVELS, p->levels);
     CALL(f, DataSet, f->handle, f->data, DSS_DATA_USER_PERM, p->order, (size_t)p->n * index);
     CALL(f, DataSet, f->handle, f->data, DSS_DATA_USER_ND_PARTITION_TREE, p->tree,
@@ -164,11 +158,8 @@ static bool open_session(struct library_factor *f, int64_t estimates[ESTIMATES])
     const struct dss_allocator allocator = {f, allocate, release, "hoist"};
     if (f->hybrid && f->problem.repeatable)
         return false;
-    TRACE("create", //TMP
     CALL(f, Create, &f->handle);
-    ); //TMP
     CALL(f, SetStream, f->handle, stream_of(f));
-    if (!knob("DSS_NOALLOC", 0)) //TMP
     CALL(f, SetDeviceMemHandler, f->handle, &allocator);
     if (f->problem.owners)
         join_owners(f);
@@ -182,14 +173,10 @@ static bool open_session(struct library_factor *f, int64_t estimates[ESTIMATES])
     configure(f, DSS_CONFIG_DETERMINISTIC_MODE, f->problem.repeatable);
     if (f->problem.form == SPARSE_LDL)
         configure(f, DSS_CONFIG_PIVOT_TYPE, DSS_PIVOT_DIAGONAL);
-    if (knob("DSS_PIVOT", -1) >= 0) configure(f, DSS_CONFIG_PIVOT_TYPE, knob("DSS_PIVOT", 0)); //TMP
-    if (knob("DSS_PANELS", -1) >= 0) configure(f, 20, knob("DSS_PANELS", 0)); //TMP
-    if (knob("DSS_FALG", -1) >= 0) configure(f, 1, knob("DSS_FALG", 0)); //TMP
     describe_matrix(f);
     execute(f, DSS_PHASE_ANALYSIS, 1, NULL, NULL);
     if (all_well(f))
         get(f, DSS_DATA_MEMORY_ESTIMATES, estimates, ESTIMATES * sizeof *estimates);
-    if (knob("DSS_TRACE", 0)) { int64_t nnz = 0; get(f, 1, &nnz, 8); notify("hybrid %d bytes %.3g lu_nnz %.4g peak %.3g least %.3g host %.3g used %.3g", f->hybrid, (double)f->problem.factor_bytes, (double)nnz, (double)estimates[1], (double)estimates[4], (double)estimates[5], (double)f->gpu->memory.used); } //TMP
     return all_well(f);
 }
 
@@ -207,12 +194,13 @@ static void explain_failure(struct library_factor *f, struct fault *refusal)
     cudaGetLastError();
     if (!cuda_check(&f->gpu->queue, cudaStreamSynchronize(stream_of(f)), "cuDSS"))
         return;
-    fault_set(refusal, f->status == DSS_STATUS_ALLOC_FAILED ? HOIST_ERROR_MEMORY : HOIST_ERROR_DEVICE,
+    fault_set(refusal,
+              f->status == DSS_STATUS_ALLOC_FAILED ? HOIST_ERROR_MEMORY : HOIST_ERROR_DEVICE,
               "%s failed with status %d", f->failed_call, f->status);
-    if (knob("DSS_TRACE", 0)) notify("%s", refusal->message); //TMP
 }
 
-/* Gives the hybrid mode its share of the device, and returns whether it has enough of both memories.
+/* Gives the hybrid mode its share of the device, and returns whether it has enough of both
+ * memories.
  */
 static bool limit_hybrid(struct library_factor *f, const int64_t estimates[ESTIMATES],
                          int64_t available, struct fault *refusal)
@@ -281,10 +269,8 @@ static struct factor_outcome factor(struct library_factor *f, struct factor_pivo
         if (f->problem.form == SPARSE_LDL)
             get(f, DSS_DATA_INERTIA, inertia, sizeof inertia);
     }
-    if (knob("DSS_TRACE", 0)) notify("info %d small %d inertia %d %d of %lld used %.3g overflow %d", info, small, inertia[0], inertia[1], (long long)f->problem.n, (double)f->gpu->memory.used, f->overflowed); //TMP
     if (!all_well(f))
         explain_failure(f, &(struct fault){0});
-    if (knob("DSS_BLOCK", 0) && !f->status) for (int c = 1; c <= 32; c *= 2) { void *b = scope_zeros(&f->scope, 2 * c * f->problem.n, 8); execute(f, DSS_PHASE_SOLVE, c, b, advance(b, 8 * c * f->problem.n)); execute(f, DSS_PHASE_SOLVE, c, b, advance(b, 8 * c * f->problem.n)); scope_free(&f->scope, b); } //TMP
     return (struct factor_outcome){.done = !f->status && info == 0,
                                    .in_host_memory = most_of(f, f->hybrid || f->overflowed),
                                    .negative = inertia[1],
@@ -306,8 +292,8 @@ static void solve(struct library_factor *f, bool transposed, int64_t count, void
         explain_failure(f, f->scope.fault);
 }
 
-/* CUDA loads cuDSS's kernels at their first use, which takes a fifth of a second in all. Solving with
- * a small identity, stored in full, has it do that. */
+/* CUDA loads cuDSS's kernels at their first use, which takes a fifth of a second in all. Solving
+ * with a small identity, stored in full, has it do that. */
 static void solve_identity(struct gpu *gpu, hoist_type type, enum factor_form form)
 {
     enum { ORDER = 48 };
@@ -328,8 +314,10 @@ static void solve_identity(struct gpu *gpu, hoist_type type, enum factor_form fo
         starts[i + 1] = at;
         order[i] = i;
     }
-    struct factor_problem problem = {type, form, .n = ORDER, .entries = starts[ORDER], .order = order,
-                                     .tree = (const int32_t[]){0, 0, ORDER}, .levels = 2};
+    struct factor_problem problem = {type,           form,
+                                     .n = ORDER,     .entries = starts[ORDER],
+                                     .order = order, .tree = (const int32_t[]){0, 0, ORDER},
+                                     .levels = 2};
     problem.starts = scope_upload(&scope, starts, ORDER + 1, sizeof *starts);
     problem.columns = scope_upload(&scope, columns, problem.entries, sizeof *columns);
     problem.values = scope_upload(&scope, values, problem.entries, size);
@@ -345,17 +333,14 @@ static void solve_identity(struct gpu *gpu, hoist_type type, enum factor_form fo
 static void warm_up(struct gpu *gpu, hoist_type type, enum factor_form form)
 {
     static atomic_bool warm[SCALAR_TYPES][FACTOR_FORMS];
-    if (knob("DSS_COLD", 0)) return; //TMP
     if (!atomic_exchange(&warm[type][form], true) && dss_open(&(struct fault){0}))
         solve_identity(gpu, type, form);
 }
 
 static bool load(struct fault *why)
 {
-    bool opened;
-    TRACE("load", opened = dss_open(why) != NULL); //TMP
-    return opened;
+    return dss_open(why) != NULL;
 }
 
-const struct factorizer cudss_factorizer = {"cudss", .spreads = true, load, warm_up, analyse, factor, solve,
-                                            destroy};
+const struct factorizer cudss_factorizer = {"cudss", .spreads = true, load,  warm_up,
+                                            analyse, factor,          solve, destroy};

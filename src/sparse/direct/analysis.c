@@ -6,8 +6,6 @@
 #include "gpu/kernels/sparse/table.h"
 #include "sparse/ordering/dissection.h"
 #include "sparse/ordering/matching.h"
-#include <stdlib.h> //TMP
-#include "core/clock.h" //TMP
 
 struct direct_analysis *analysis_create(struct sparse_matrix *pattern,
                                         const struct team_cores *cores)
@@ -46,8 +44,8 @@ int64_t symmetric_pattern(const struct sparse_matrix *a, const int32_t *targets,
     struct scope scratch = scope_open(gpu);
     const int64_t n = a->op.range.n, listed = n + (upper ? 1 : 2) * a->entries;
     int64_t *keys = scope_device(&scratch, listed, sizeof *keys);
-    GPU_RUN_UNTYPED(&gpu->queue, pattern_keys, a->csr, targets, keys, .n = n, .lanes = sparse_lanes(a, 2),
-                    .upper = upper);
+    GPU_RUN_UNTYPED(&gpu->queue, pattern_keys, a->csr, targets, keys, .n = n,
+                    .lanes = sparse_lanes(a, 2), .upper = upper);
     keys = gpu_sort(&scratch, keys, listed, 0, n * n);
 
     int64_t *places = scope_device(&scratch, listed + 1, sizeof *places);
@@ -56,7 +54,8 @@ int64_t symmetric_pattern(const struct sparse_matrix *a, const int32_t *targets,
     pattern->starts = scope_device(scope, n + 1, sizeof *pattern->starts);
     pattern->columns = scope_device(scope, count, sizeof *pattern->columns);
     GPU_RUN_UNTYPED(&gpu->queue, pattern_starts, *pattern, .keys = keys, places, n + 1, n, listed);
-    GPU_RUN_UNTYPED(&gpu->queue, pattern_columns, *pattern, .keys = keys, places, listed, n, listed);
+    GPU_RUN_UNTYPED(&gpu->queue, pattern_columns, *pattern, .keys = keys, places, listed, n,
+                    listed);
     scope_close(&scratch);
     return count;
 }
@@ -120,12 +119,12 @@ static struct compression compress(const struct sparse_matrix *a, const int32_t 
                                  : number_leaders(n, leaders, lists, weights);
 }
 
-/* cuDSS is fastest with leaves of a hundred unknowns or so; beyond twelve levels it gains no more. */
+/* cuDSS is fastest with leaves of a hundred unknowns or so; beyond twelve levels it gains no more.
+ */
 static int choose_levels(int64_t n)
 {
     enum { LEAF = 48, MOST_LEVELS = 12 };
     int levels = 2;
-    if (getenv("DSS_LEVELS")) return atoi(getenv("DSS_LEVELS")); //TMP
     while (levels < MOST_LEVELS && (int64_t)LEAF << levels <= n)
         levels++;
     return levels;
@@ -144,9 +143,7 @@ struct dissection_job {
 static void *run_dissection(void *argument)
 {
     struct dissection_job *job = argument;
-    double t1 = clock_seconds(); //TMP
     job->result = dissect(job->graph, job->levels, job->cores, &job->scope);
-    if (getenv("DSS_TRACE")) notify("dissect %.4f", clock_seconds() - t1); //TMP
     return NULL;
 }
 
@@ -171,9 +168,7 @@ static void order_unknowns(const struct sparse_matrix *a, const int32_t *targets
                            struct elimination *e)
 {
     struct scope scratch = scope_open(e->scope.gpu);
-    double t0 = clock_seconds(); //TMP
     const struct compression c = compress(a, targets, &scratch);
-    if (getenv("DSS_TRACE")) notify("compress %.4f", clock_seconds() - t0); //TMP
     struct dissection_job job = {&c.graph, e->levels, .cores = cores, .scope.fault = &job.fault};
     pthread_t thread;
     if (!faulted(scratch.fault)) {

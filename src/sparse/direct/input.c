@@ -6,12 +6,10 @@
  * the root of epsilon, which refinement removes. */
 #include "sparse/direct/state.h"
 #include "sparse/matrix/row_weights.h"
-#include <stdlib.h> //TMP
 
 /* A shift of s perturbs the matrix by s, and lets rounding errors grow by 1 / s. */
 static double shift_for(hoist_type type)
 {
-    if (getenv("DSS_SHIFT")) return atof(getenv("DSS_SHIFT")); //TMP
     return sqrt(scalar_epsilon(type)) / 4;
 }
 
@@ -37,14 +35,16 @@ bool input_orient(struct direct *d, hoist_transpose op)
         return true;
     if (!values->oriented[op])
         values->oriented[op] = sparse_transpose(values->oriented[HOIST_NO_TRANSPOSE]);
-    const void *weights =
-        values->oriented[op] ? row_weights(values->oriented[op], &values->scope, WEIGHT_L1_PLAIN) : NULL;
+    const void *weights = values->oriented[op]
+                              ? row_weights(values->oriented[op], &values->scope, WEIGHT_L1_PLAIN)
+                              : NULL;
     values->weights[op] = owners_agree(d->owners) ? weights : NULL;
     return values->weights[op] != NULL;
 }
 
 /* The smoothest vector, the constant, is the likeliest to show a negative eigenvalue. */
-static bool seems_definite(const struct sparse_matrix *a, const struct matrix_properties *properties)
+static bool seems_definite(const struct sparse_matrix *a,
+                           const struct matrix_properties *properties)
 {
     if (properties->sign <= 0 || properties->zero_row_sums)
         return false;
@@ -91,8 +91,12 @@ void input_estimate_pivots(struct direct *d)
     const bool zeros = values->properties.zero_diagonal;
     scope_free(&values->scope, values->pins);
     values->pins = zeros ? scope_zeros(&values->scope, n, sizeof *values->pins) : NULL;
-    struct pivots_args args = {a->csr, d->matching.targets, values->pivots, .pins = values->pins,
-                               .n = n, .negligible = shift_for(d->space.type),
+    struct pivots_args args = {a->csr,
+                               d->matching.targets,
+                               values->pivots,
+                               .pins = values->pins,
+                               .n = n,
+                               .negligible = shift_for(d->space.type),
                                .lanes = sparse_lanes(a, 4),
                                .scales_rows = !values->properties.hermitian};
     args.weak = scope_device(&scratch, n, sizeof(bool));

@@ -3,14 +3,14 @@
 #include "core/clock.h"
 #include "sparse/direct/mumps.h"
 #include "sparse/direct/state.h"
-#include <stdlib.h> //TMP
 
 enum { TRANSFER_BYTES = 16 << 20 };
 
 const struct factorizer *library_fast(const struct owners *owners, enum direct_solver_choice choice)
 {
     const struct gpu_queue *queue = owners->queue;
-    if (choice == DIRECT_SOLVER_AUTO && queue->backend->is_host && owners->gpu.tuning.direct.imitates_static_pivots)
+    if (choice == DIRECT_SOLVER_AUTO && queue->backend->is_host &&
+        owners->gpu.tuning.direct.imitates_static_pivots)
         return &static_mumps_factorizer;
     return choice == DIRECT_SOLVER_MUMPS ? NULL : queue->backend->factorizer;
 }
@@ -43,7 +43,8 @@ const struct elimination *library_elimination(struct direct *d)
     const double start = clock_seconds();
     struct sparse_matrix *pattern = gather_pattern(&d->gather, d->analysis->pattern);
     if (pattern)
-        *e = elimination_find(pattern, d->matching.targets, &d->analysis->cores, (struct meanwhile){warm_up, d});
+        *e = elimination_find(pattern, d->matching.targets, &d->analysis->cores,
+                              (struct meanwhile){warm_up, d});
     sparse_release(pattern);
     d->report.analysis_seconds += clock_seconds() - start;
     return e->order ? e : NULL;
@@ -80,7 +81,8 @@ static bool should_spread(const struct direct *d, const struct factorizer *facto
                           const struct elimination *e)
 {
     const int64_t size = d->owners->size, n = sparse_global_rows(d->analysis->pattern);
-    return factorizer->spreads && !d->repeatable && size > 1 && 2 * size <= (int64_t)1 << (e->levels - 1) &&
+    return factorizer->spreads && !d->repeatable && size > 1 &&
+           2 * size <= (int64_t)1 << (e->levels - 1) &&
            n >= size * d->owners->gpu.tuning.direct.spread_rows;
 }
 
@@ -93,8 +95,9 @@ static struct factor_problem describe_problem(struct direct *d, const struct fac
     struct sparse_matrix *pattern = gather_pattern(&d->gather, d->analysis->pattern);
     library->form = form_for(d, factorizer);
     if (pattern && owners->rank == 0) {
-        library->entries = symmetric_pattern(pattern, d->matching.targets, library->form != SPARSE_LU,
-                                             &library->scope, &library->input);
+        library->entries =
+            symmetric_pattern(pattern, d->matching.targets, library->form != SPARSE_LU,
+                              &library->scope, &library->input);
         library->input.values =
             scope_zeros(&library->scope, library->entries, scalar_bytes(d->space.type));
     }
@@ -106,7 +109,8 @@ static struct factor_problem describe_problem(struct direct *d, const struct fac
         library->transfer =
             transfer_reserve(&owners->channel, &library->scope, TRANSFER_BYTES, TRANSFER_BYTES, 1);
     return (struct factor_problem){d->space.type,
-                                   library->form, d->repeatable,
+                                   library->form,
+                                   d->repeatable,
                                    sparse_global_rows(d->analysis->pattern),
                                    library->entries,
                                    library->input.starts,
@@ -185,7 +189,6 @@ bool library_factor(struct direct *d, struct factor_pivots pivots)
         return false;
     if (takes_part(d))
         d->outcome = library->factorizer->factor(library->factor, pivots);
-    if (getenv("DSS_TRACE")) notify("%s done %d small %lld", library->factorizer->name, d->outcome.done, (long long)d->outcome.small); //TMP
     const bool agreed = owners_agree(d->owners);
     owners_broadcast(d->owners, 0, &d->outcome, sizeof d->outcome);
     return agreed && d->outcome.done;

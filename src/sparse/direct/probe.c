@@ -1,9 +1,9 @@
 /* Tests a factor F of A by the power method on G = I - F^-1 A, from a random vector.
  *
  * G propagates the error of refinement, so a good factor makes the vector vanish, usually in one
- * step. A includes its pins. A null vector of A is a fixed point of G, so if there is one the vector turns into it. */
+ * step. A includes its pins. A null vector of A is a fixed point of G, so if there is one the
+ * vector turns into it. */
 #include "sparse/direct/state.h"
-#include <stdlib.h> //TMP
 
 enum { MOST_STEPS = 8 };
 
@@ -50,7 +50,8 @@ enum verdict probe_factor(const struct direct *d, hoist_transpose op, void *v)
     measure_residuals(d, op, 1, NULL, v, r, &norms);
     /* Along an empty column |A| |v| is zero too, so there the first floor is the measure. */
     const struct pivot_counts *counts = &d->values.counts;
-    const double least_floor = (op ? counts->empty_row_mark : counts->empty_column_mark) ? norms.floor : 0;
+    const double least_floor =
+        (op ? counts->empty_row_mark : counts->empty_column_mark) ? norms.floor : 0;
     for (int step = 0; step < MOST_STEPS && verdict == FACTOR_BAD && norms.floor < INFINITY;
          step++) {
         /* v -= F^-1 A v */
@@ -58,7 +59,6 @@ enum verdict probe_factor(const struct direct *d, hoist_transpose op, void *v)
         library_apply(d, op, 1, r, r);
         vector_add(space, v, 1, r);
         measure_residuals(d, op, 1, NULL, v, r, &norms);
-        if (getenv("DSS_TRACE")) notify("probe %d size %.2e omega %.2e pinned %.2e", step, norms.solution, norms.residual / norms.floor, norms.pinned / norms.floor); //TMP
         norms.floor = fmax(norms.floor, least_floor * norms.solution);
         if (norms.solution <= vanished)
             verdict = FACTOR_GOOD;
