@@ -199,9 +199,7 @@ static void explain_failure(struct library_factor *f, struct fault *refusal)
               "%s failed with status %d", f->failed_call, f->status);
 }
 
-/* Gives the hybrid mode its share of the device, and returns whether it has enough of both
- * memories.
- */
+/* Gives the hybrid mode its share of the device, and returns whether both memories suffice. */
 static bool limit_hybrid(struct library_factor *f, const int64_t estimates[ESTIMATES],
                          int64_t available, struct fault *refusal)
 {
@@ -260,6 +258,7 @@ static struct library_factor *analyse(struct gpu *gpu, const struct factor_probl
 static struct factor_outcome factor(struct library_factor *f, struct factor_pivots pivots)
 {
     int32_t info = 0, small = 0, inertia[2] = {0};
+    f->status = DSS_STATUS_SUCCESS;
     CALL(f, ConfigSet, f->config, DSS_CONFIG_PIVOT_EPSILON, &pivots.threshold, sizeof(double));
     CALL(f, DataSet, f->handle, f->data, DSS_DATA_INFO, &info, sizeof info);
     execute(f, DSS_PHASE_FACTORIZATION, 1, NULL, NULL);
