@@ -69,7 +69,6 @@ static PetscErrorCode dense_lu(void)
     return solve_three_ways((struct problem){.side = 12, .wind = 1}, true, LU);
 }
 
-/* The matrix has more columns than go to the factor at once. */
 static PetscErrorCode sparse_lu(void)
 {
     return solve_three_ways((struct problem){.wind = 1}, false, LU);

@@ -18,6 +18,7 @@ static PetscErrorCode sparse_factors_of_each_type(void)
 
 static PetscErrorCode sparse_factors_with_empty_ranks(void)
 {
+    struct system system;
     int ranks;
 
     PetscFunctionBeginUser;
@@ -25,6 +26,10 @@ static PetscErrorCode sparse_factors_with_empty_ranks(void)
     const struct problem lopsided = {.side = SIDE, .empty_ranks = ranks > 1 ? 5 : 0};
     PetscCall(solve_both_ways(lopsided, MATAIJ, CHOLESKY, "rows=49"));
     PetscCall(solve_both_ways((struct problem){.side = 1}, MATAIJ, LU, "rows=1"));
+    PetscCall(create_system(lopsided, &system));
+    PetscCall(solve_with("-ksp_pc_side right -pc_type bjacobi -sub_pc_type cholesky "
+                         "-sub_pc_factor_mat_solver_type hoist", &system, NULL));
+    PetscCall(destroy_system(&system));
     PetscFunctionReturn(0);
 }
 
