@@ -28,7 +28,8 @@ static PetscErrorCode sparse_factors_with_empty_ranks(void)
     PetscCall(solve_both_ways((struct problem){.side = 1}, MATAIJ, LU, "rows=1"));
     PetscCall(create_system(lopsided, &system));
     PetscCall(solve_with("-ksp_pc_side right -pc_type bjacobi -sub_pc_type cholesky "
-                         "-sub_pc_factor_mat_solver_type hoist", &system, NULL));
+                         "-sub_pc_factor_mat_solver_type hoist",
+                         &system, NULL));
     PetscCall(destroy_system(&system));
     PetscFunctionReturn(0);
 }

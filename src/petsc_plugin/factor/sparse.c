@@ -91,17 +91,21 @@ static PetscErrorCode find_symmetry(Mat source, const struct request *request,
 }
 
 /* Hoist tests each matrix for symmetry anyway, so once both triangles have agreed, later values go
- * to it untested. A complex symmetric matrix gets an LU factorization there. */
+ * to it untested. A complex symmetric matrix gets an LU factorization there. The reflection is
+ * quicker than PETSc's conversion of an SBAIJ matrix. */
 static PetscErrorCode compute_cholesky(struct sparse_factor *sparse, Mat source,
                                        const struct request *request, struct outcome *outcome)
 {
     struct symmetry symmetry = {.conjugate = true, .whole = true};
-    const bool untested = sparse->was_hermitian;
+    bool halved = false;
 
     PetscFunctionBegin;
+    PetscCall(rows_are_halved(source, &halved));
+    sparse->was_hermitian = sparse->was_hermitian && !halved;
+    const bool untested = sparse->was_hermitian;
     if (!untested)
         PetscCall(find_symmetry(source, request, &symmetry));
-    if (symmetry.whole && !sparse->reflection.whole) {
+    if (symmetry.whole && !halved && !sparse->reflection.whole) {
         PetscCall(send_and_factor(sparse, source, source, request, outcome));
         if (outcome->status != HOIST_OK && outcome->status != HOIST_ERROR_ZERO_PIVOT)
             PetscFunctionReturn(PETSC_SUCCESS);

@@ -67,7 +67,7 @@ PetscErrorCode reflection_update(struct reflection *reflection, Mat source, bool
 
     PetscFunctionBegin;
     PetscCall(MatGetOwnershipRange(source, &first, NULL));
-    PetscCall(rows_get(source, HOIST_HOST, &rows));
+    PetscCall(rows_get_upper(source, &rows));
     const uint64_t pattern = rows_hash_pattern(&rows);
     bool planned = reflection->whole && pattern == reflection->pattern;
     PetscCall(reduce_and(comm_of(source), &planned));

@@ -282,6 +282,32 @@ PetscErrorCode rows_get(Mat matrix, hoist_memory allowed, struct rows *rows)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode rows_are_halved(Mat matrix, bool *halved)
+{
+    PetscBool match;
+
+    PetscFunctionBegin;
+    PetscCall(
+        PetscObjectBaseTypeCompareAny((PetscObject)matrix, &match, MATSEQSBAIJ, MATMPISBAIJ, ""));
+    *halved = match;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode rows_get_upper(Mat matrix, struct rows *rows)
+{
+    bool halved = false;
+
+    PetscFunctionBegin;
+    PetscCall(rows_are_halved(matrix, &halved));
+    if (!halved)
+        PetscFunctionReturn(rows_get(matrix, HOIST_HOST, rows));
+    *rows = (struct rows){.is_copy = true};
+    PetscCall(MatGetRowUpperTriangular(matrix));
+    PetscCall(copy_by_row(matrix, rows));
+    PetscCall(MatRestoreRowUpperTriangular(matrix));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static uint64_t stir(uint64_t hash, uint64_t word)
 {
     hash = (hash + word + 1) * UINT64_C(0x9e3779b97f4a7c15);

@@ -59,6 +59,12 @@ PetscErrorCode rows_state(Mat matrix, PetscObjectState *state);
  * enough for hoist_matrix_set_values. Collective. */
 PetscErrorCode rows_get(Mat matrix, hoist_memory allowed, struct rows *rows) SHARED(rows_get);
 
+/* Whether the type is SBAIJ, which stores only the upper triangle. */
+PetscErrorCode rows_are_halved(Mat matrix, bool *halved);
+
+/* The same as rows_get on the host, but it may leave out entries below the diagonal. */
+PetscErrorCode rows_get_upper(Mat matrix, struct rows *rows);
+
 /* Hashes of the pattern, of its sizes alone, and of the values that lie on the host. They call
  * nothing, so any thread may take them. */
 uint64_t rows_hash_pattern(const struct rows *rows);

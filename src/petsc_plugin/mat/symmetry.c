@@ -167,12 +167,10 @@ static PetscErrorCode stores_one_triangle(Mat matrix, bool *one)
  * matrix has no entries that could contradict those. */
 PetscErrorCode symmetry_find(Mat matrix, struct symmetry *symmetry)
 {
-    bool hermitian = false, symmetric = false;
-    PetscBool halved;
+    bool hermitian = false, symmetric = false, halved = false;
 
     PetscFunctionBegin;
-    PetscCall(
-        PetscObjectBaseTypeCompareAny((PetscObject)matrix, &halved, MATSEQSBAIJ, MATMPISBAIJ, ""));
+    PetscCall(rows_are_halved(matrix, &halved));
     for (int conjugate = 1; !halved && conjugate >= !PetscDefined(USE_COMPLEX); conjugate--) {
         PetscReal share = 0;
         PetscCall(measure_share(matrix, conjugate, &share));
