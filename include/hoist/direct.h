@@ -60,6 +60,8 @@ typedef struct hoist_direct_info {
     int64_t refinements;   /* the steps after the first, for the column that took the most */
     double backward_error; /* the largest among the columns, with the rows equilibrated */
     double analysis_seconds, factor_seconds; /* the first is 0 if the analysis was kept */
+    /* As from hoist_direct_get_inertia, or -1 if it takes that call to tell. */
+    int64_t negative_eigenvalues;
 } hoist_direct_info;
 
 /* The same on every rank. Not collective. */

@@ -89,6 +89,7 @@ void check_inertia(hoist_direct *direct, int64_t negative, int64_t zero, int64_t
     OK(hoist_direct_get_inertia(direct, &got[0], &got[1], &got[2]));
     snprintf(text, sizeof text, "%lld %lld %lld", (long long)got[0], (long long)got[1],
              (long long)got[2]);
+    CHECK(direct_info(direct).negative_eigenvalues == got[0]);
     CHECK_WITH(got[0] == negative && got[1] == zero && got[2] == positive, text);
 }
 

@@ -249,7 +249,8 @@ static PetscErrorCode fetch_mumps(Mat a, const char *prefix, KSP *ksp, Mat *fact
     PetscFunctionReturn(0);
 }
 
-/* As in FEniCSx's demos; then with the determinant, 4 for one unknown, which only MUMPS has. */
+/* As in FEniCSx's demos; the negative pivots on one rank alone; then the determinant, 4 for one
+ * unknown, which only MUMPS has. */
 static PetscErrorCode controls_of_mumps(void)
 {
     struct system system;
@@ -258,6 +259,7 @@ static PetscErrorCode controls_of_mumps(void)
     PetscInt value;
     Mat factor;
     KSP ksp;
+    PC pc;
 
     PetscFunctionBeginUser;
     PetscCall(create_system((struct problem){.side = SIDE, .singular = true}, &system));
@@ -276,6 +278,19 @@ static PetscErrorCode controls_of_mumps(void)
     PetscCall(MatMumpsGetCntl(factor, 3, &number));
     EXPECT(number == 1e-9);
     PetscCall(expect_work(before, 1, 0));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(destroy_system(&system));
+
+    PetscCall(create_system((struct problem){.side = SIDE}, &system));
+    PetscCall(MatShift(system.a, -3.3));
+    PetscCall(create_direct(system.a, "signs_", PCCHOLESKY, &ksp, &pc));
+    PetscCall(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
+    PetscCall(KSPSetUp(ksp));
+    PetscCall(PCFactorGetMatrix(pc, &factor));
+    if (is_first_rank()) {
+        PetscCall(MatMumpsGetInfog(factor, 12, &value));
+        EXPECT(value == count_below(SIDE, 3.3));
+    }
     PetscCall(KSPDestroy(&ksp));
     PetscCall(destroy_system(&system));
 

@@ -127,6 +127,7 @@ module hoist_c_structs
         character(kind=c_char) :: singularity(160)
         integer(c_int64_t) :: refinements
         real(c_double) :: backward_error, analysis_seconds, factor_seconds
+        integer(c_int64_t) :: negative_eigenvalues
     end type
 
     type, bind(c) :: c_modes_request

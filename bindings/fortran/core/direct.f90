@@ -19,6 +19,7 @@ module hoist_core_direct
         character(160) :: singularity = ''
         integer(i8) :: refinements = 0
         real(c_double) :: backward_error = 0, analysis_seconds = 0, factor_seconds = 0
+        integer(i8) :: negative_eigenvalues = -1
     end type
 
     interface hoist_direct_solve
@@ -111,7 +112,7 @@ contains
         if (code == HOIST_OK) info = hoist_direct_info(from_chars(c%solver), c%hermitian /= 0, &
             c%owners, c%in_host_memory /= 0, c%inconsistent /= 0, c%entries, c%analyses, &
             c%nullity, c%singular_row + 1, from_chars(c%singularity), c%refinements, &
-            c%backward_error, c%analysis_seconds, c%factor_seconds)
+            c%backward_error, c%analysis_seconds, c%factor_seconds, c%negative_eigenvalues)
         call finish('hoist_direct_get_info', code, status)
     end subroutine
 

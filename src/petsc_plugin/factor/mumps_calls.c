@@ -77,6 +77,26 @@ static PetscInt as_count(int64_t count)
     return (PetscInt)(count <= INT32_MAX ? count : -(count / 1000000));
 }
 
+/* MatMumpsGetInfog is not collective, so several ranks can only give what they know already. */
+static PetscErrorCode count_negative_pivots(Mat matrix, const struct factor *factor,
+                                            PetscInt *count)
+{
+    int64_t known = factor->dense.knows_inertia ? factor->dense.inertia.negative : -1;
+    int ranks;
+
+    PetscFunctionBegin;
+    PetscCallMPI(MPI_Comm_size(comm_of(matrix), &ranks));
+    if (factor->kind == SPARSE_FACTOR)
+        known = sparse_factor_info(&factor->sparse).negative_eigenvalues;
+    PetscCheck(known >= 0 || ranks == 1, PETSC_COMM_SELF, PETSC_ERR_SUP,
+               "Hoist's factor of this matrix needs all ranks to count its negative pivots. Call "
+               "MatGetInertia");
+    *count = (PetscInt)known;
+    if (known < 0)
+        PetscCall(MatGetInertia(matrix, count, NULL, NULL));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* What only describes MUMPS's own work, such as its memory and its orderings, is 0. */
 static PetscErrorCode answer_infog(Mat matrix, const struct factor *factor, PetscInt index,
                                    PetscInt *value)
@@ -91,7 +111,7 @@ static PetscErrorCode answer_infog(Mat matrix, const struct factor *factor, Pets
     if (index == 3 || index == 9 || index == 20 || index == 29)
         *value = as_count(info.entries);
     if (index == 12 && factor->request.cholesky && (info.hermitian || !PetscDefined(USE_COMPLEX)))
-        PetscCall(MatGetInertia(matrix, value, NULL, NULL));
+        PetscCall(count_negative_pivots(matrix, factor, value));
     if (index == 28)
         *value = (PetscInt)info.nullity;
     PetscFunctionReturn(PETSC_SUCCESS);

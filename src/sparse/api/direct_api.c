@@ -60,7 +60,8 @@ hoist_status hoist_direct_create(hoist_matrix *matrix, const char *options, hois
                            "a factorization needs the matrix's entries, but it is a callback");
     hoist_direct *made = context_new_object(context, sizeof *made);
     if (made)
-        *made = (hoist_direct){matrix_retain(matrix), parsed, .info.singular_row = -1};
+        *made = (hoist_direct){matrix_retain(matrix), parsed,
+                               .info = {.singular_row = -1, .negative_eigenvalues = -1}};
     const struct consensus consensus = {
         HASH_OF(parsed.direct_solver, parsed.singular, parsed.repeatable),
         "the direct solver's options"};
@@ -122,7 +123,8 @@ static void update_info(hoist_direct *direct)
                                 .refinements = report->refinements,
                                 .backward_error = report->backward_error,
                                 .analysis_seconds = report->analysis_seconds,
-                                .factor_seconds = report->factor_seconds};
+                                .factor_seconds = report->factor_seconds,
+                                .negative_eigenvalues = report->negative};
     snprintf(info->solver, sizeof info->solver, "%s", report->solver);
     if (report->singularity != SINGULARITY_NONE)
         describe_singularity(direct->matrix, report, info);

@@ -129,8 +129,12 @@ static bool prepare(struct direct *d, struct sparse_matrix *matrix,
     const struct pivot_counts *counts = &d->values.counts;
     d->factored = d->matching.fresh = false;
     d->singular = singular;
-    d->report = (struct direct_report){"", properties->hermitian, .entries = d->report.entries,
-                                       .analyses = d->report.analyses, .singular_row = -1};
+    d->report = (struct direct_report){"",
+                                       properties->hermitian,
+                                       .entries = d->report.entries,
+                                       .analyses = d->report.analyses,
+                                       .negative = -1,
+                                       .singular_row = -1};
     if (properties->hermitian && d->matching.targets)
         drop_matching(d);
     if (!input_take(d, matrix, properties))
@@ -217,12 +221,28 @@ static enum verdict factor_with_search(struct direct *d)
     return done ? FACTOR_GOOD : FACTOR_BAD;
 }
 
+/* A pin turns a zero eigenvalue into one of its own sign. */
+static int64_t count_negative_pins(const struct direct *d)
+{
+    int64_t negative = 0;
+    for (int i = 0; i < d->pins.count; i++) {
+        struct pivot pivot = {0};
+        if (d->owners->rank == 0)
+            gpu_download(d->owners->queue, &pivot, ELEMENT(d->values.pivots, d->pins.rows[i]),
+                         sizeof pivot);
+        negative += pivot.estimate.re < 0;
+    }
+    return owners_reduce(d->owners, negative, MPI_MAX);
+}
+
 static void describe_factor(struct direct *d)
 {
     struct direct_report *report = &d->report;
     report->in_host_memory = d->outcome.in_host_memory;
     report->owners = d->library.owners.size;
     report->nullity += d->values.counts.isolated;
+    report->negative =
+        report->hermitian && !d->inexact ? d->outcome.negative - count_negative_pins(d) : -1;
     if (report->nullity > 0)
         note_singularity(d, SINGULARITY_DEPENDENT,
                          d->pins.count > 0 ? d->pins.rows[0]

@@ -85,6 +85,7 @@ struct direct_report {
     bool hermitian, in_host_memory;
     int owners;
     int64_t entries, analyses, nullity, refinements;
+    int64_t negative; /* eigenvalues, or -1 if the factor does not tell */
     enum singularity singularity;
     int64_t singular_row; /* in the owners' global numbering */
     double backward_error, analysis_seconds, factor_seconds;

@@ -93,20 +93,6 @@ enum direct_outcome direct_solve(struct direct *d, hoist_transpose op, int64_t c
     return owners_agree(d->owners) ? worst : DIRECT_FAULT;
 }
 
-/* A pin turns a zero eigenvalue into one of its own sign. */
-static int64_t count_negative_pins(const struct direct *d)
-{
-    int64_t negative = 0;
-    for (int i = 0; i < d->pins.count; i++) {
-        struct pivot pivot = {0};
-        if (d->owners->rank == 0)
-            gpu_download(d->owners->queue, &pivot, ELEMENT(d->values.pivots, d->pins.rows[i]),
-                         sizeof pivot);
-        negative += pivot.estimate.re < 0;
-    }
-    return owners_reduce(d->owners, negative, MPI_MAX);
-}
-
 bool direct_inertia(struct direct *d, struct inertia *inertia)
 {
     if (!check_factored(d))
@@ -119,7 +105,7 @@ bool direct_inertia(struct direct *d, struct inertia *inertia)
     if (d->inexact && !direct_factor_from(d, STEP_SEARCH))
         return false;
     inertia->zero = d->singular == SINGULAR_INVERT ? d->values.counts.isolated : d->report.nullity;
-    inertia->negative = d->outcome.negative - count_negative_pins(d);
+    inertia->negative = sparse_global_rows(d->analysis->pattern) > 0 ? d->report.negative : 0;
     inertia->positive =
         sparse_global_rows(d->analysis->pattern) - inertia->negative - inertia->zero;
     return owners_agree(d->owners);
