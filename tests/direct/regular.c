@@ -187,6 +187,19 @@ static void scaling_changes_nothing(hoist_context *context)
     }
 }
 
+/* Beside its penalty the first row is symmetric to rounding, but not in the transpose. */
+static void a_nearly_symmetric_matrix_is_transposed(hoist_context *context)
+{
+    struct fixture f = {context, model_grid((struct grid){5, .wall = 1}), .type = HOIST_F64};
+    for (int64_t i = 0; i < f.model.n; i++)
+        for (int64_t k = f.model.starts[i]; k < f.model.starts[i + 1]; k++)
+            if (f.model.columns[k] == 0)
+                f.model.values[k] = i == 0 ? 1e30 : 0;
+    hoist_direct *direct = open_and_factor(&f, "");
+    AT_MOST(direct_error(&f, direct), 1e-13);
+    close_both(&f, direct);
+}
+
 static void many_columns_at_once(hoist_context *context)
 {
     enum { COLUMNS = 37, GAP = 3 };
@@ -262,6 +275,7 @@ const struct test regular_tests[] = {TEST(grids_in_four_types),
                                      TEST(a_zero_diagonal_is_solved),
                                      TEST(random_matrices_are_solved),
                                      TEST(scaling_changes_nothing),
+                                     TEST(a_nearly_symmetric_matrix_is_transposed),
                                      TEST(many_columns_at_once),
                                      TEST(new_values_keep_the_analysis),
                                      TEST(repeatable_gives_the_same_bits),

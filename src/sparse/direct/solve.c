@@ -69,8 +69,6 @@ enum direct_outcome direct_solve(struct direct *d, hoist_transpose op, int64_t c
 {
     if (!check_factored(d))
         return DIRECT_FAULT;
-    if (d->values.properties.hermitian && !scalar_is_complex(d->space.type))
-        op = HOIST_NO_TRANSPOSE;
     d->report.refinements = 0;
     d->report.backward_error = 0;
     if (!d->library.factorizer || count == 0)
