@@ -69,6 +69,36 @@ static void an_enclosed_flow_has_a_free_pressure(hoist_context *context)
     }
 }
 
+/* Two chains, of which the first is stiff and held nowhere. */
+static void a_load_on_stiff_rows_is_not_dropped(hoist_context *context)
+{
+    enum { ORDER = 40 };
+    struct fixture f = {context, model_new(ORDER, (int64_t)3 * ORDER), .type = HOIST_F64};
+    value b[ORDER];
+    for (int i = 0; i < ORDER; i++) {
+        const double stiffness = i < ORDER / 2 ? 1e10 : 1;
+        const bool left = i % (ORDER / 2) > 0, right = (i + 1) % (ORDER / 2) > 0;
+        if (left)
+            model_add(&f.model, i - 1, -stiffness);
+        model_add(&f.model, i, stiffness * (left + right + (i == ORDER - 1)));
+        if (right)
+            model_add(&f.model, i + 1, -stiffness);
+        model_end_row(&f.model);
+        b[i] = 1;
+    }
+    fixture_open(&f);
+    hoist_direct *direct = direct_open(&f, "");
+    hoist_status status;
+    OK(hoist_direct_factor(direct));
+    direct_run(&f, direct, HOIST_NO_TRANSPOSE, b, &status);
+    FAILS(status, HOIST_ERROR_ZERO_PIVOT, "no solution, since the matrix is singular");
+    b[0] = 1 - ORDER / 2.0;
+    direct_run(&f, direct, HOIST_NO_TRANSPOSE, b, &status);
+    OK(status);
+    OK(hoist_direct_destroy(direct));
+    fixture_close(&f);
+}
+
 static void pins_go_when_the_matrix_turns_regular(hoist_context *context)
 {
     struct fixture f = {context, model_grid((struct grid){.side = 8}), .type = HOIST_F64};
@@ -187,6 +217,7 @@ static void inverse_iteration_finds_the_null_vector(hoist_context *context)
 
 const struct test singular_tests[] = {TEST(null_vectors_are_counted),
                                       TEST(an_enclosed_flow_has_a_free_pressure),
+                                      TEST(a_load_on_stiff_rows_is_not_dropped),
                                       TEST(pins_go_when_the_matrix_turns_regular),
                                       TEST(empty_rows_and_columns_are_named),
                                       TEST(a_singular_pattern_is_named),

@@ -13,7 +13,8 @@ static void launch_residual(const struct direct *d, hoist_transpose op, const vo
     const struct sparse_matrix *a = d->values.oriented[op];
     GPU_RUN_SPARSE(d->owners->queue, d->space.type, weighted_residual, a->csr, x, b,
                    d->values.weights[op], r, d->values.pins, d->matching.targets, d->values.pivots,
-                   sizes, a->op.range.n, sparse_lanes(a, 4), op == HOIST_TRANSPOSE);
+                   sizes, a->op.range.n, sparse_lanes(a, 4), op == HOIST_TRANSPOSE,
+                   acceptable_error(d->space.type));
 }
 
 void measure_residuals(const struct direct *d, hoist_transpose op, int64_t count, const void *b,

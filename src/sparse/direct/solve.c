@@ -3,7 +3,8 @@
 #include "sparse/direct/state.h"
 
 /* A pinned row takes up all that b has outside the range, which an error of the root of epsilon in
- * each row may sum to. */
+ * each row may sum to. The weights hide that in a row of large entries, so it is measured in the
+ * scaled system too. */
 static bool is_inconsistent(const struct direct *d, const struct residual_norms *norms)
 {
     const double root = sqrt(scalar_epsilon(d->space.type));
@@ -11,7 +12,8 @@ static bool is_inconsistent(const struct direct *d, const struct residual_norms 
         fmin(root * sqrt((double)sparse_global_rows(d->analysis->pattern)), 0.01);
     if (d->report.nullity == 0 || d->singular == SINGULAR_INVERT)
         return backward_error(norms) > root;
-    return fmax(norms->residual, norms->pinned) > tolerance * norms->rhs;
+    return fmax(norms->residual, norms->pinned) > tolerance * norms->rhs ||
+           norms->unsolved > tolerance * norms->load;
 }
 
 /* Up to MOST_COLUMNS whole columns. */

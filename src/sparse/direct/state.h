@@ -154,7 +154,7 @@ void library_apply(const struct direct *d, hoist_transpose op, int64_t count, co
 
 /* As struct residual_sizes. */
 struct residual_norms {
-    double residual, pinned, floor, rhs, solution;
+    double residual, pinned, floor, rhs, solution, unsolved, load;
 };
 
 /* r = b - op(A + E) x, with E the pins, and its norms, for up to MOST_COLUMNS columns. b may be

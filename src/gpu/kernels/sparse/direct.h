@@ -131,9 +131,12 @@ struct residual_sizes {
     int64_t floor;    /* of W (|A| |x| + |b|) */
     int64_t rhs;      /* of |W b| */
     int64_t solution; /* of |C^-1 x| */
+    int64_t unsolved; /* of |R (b - A x)|, in the rows where that is more than rounding */
+    int64_t load;     /* of |R b| */
 };
 
-/* r = b - (A + E) x, summed in double precision. b may be NULL. */
+/* r = b - (A + E) x, summed in double precision. b may be NULL. Up to `rounding` times the sum of a
+ * row's terms is rounding. For the transpose R and C change places. */
 struct weighted_residual_args {
     struct csr m;
     const void *x, *b, *weights;
@@ -145,6 +148,7 @@ struct weighted_residual_args {
     int64_t n;
     int lanes;
     bool transposed; /* `m` is the transpose of A */
+    double rounding;
 };
 
 /* Given null vectors `right` of A and `left` of its transpose, finds the diagonal position of F at

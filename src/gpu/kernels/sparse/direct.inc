@@ -248,8 +248,13 @@ BODY void weighted_residual_body(const struct weighted_residual_args *a, int64_t
     const struct number b = a->b ? widened(((const scalar *)a->b)[i], 0) : number_real(0);
     const double weight = real_part(((const scalar *)a->weights)[i]);
     const int32_t t = target_of(a->targets, i), position = a->transposed ? (int32_t)i : t;
+    const struct pivot *pivot = &a->pivots[position];
+    const int scale = a->transposed ? pivot->column_exponent : row_exponent(pivot);
+    const double unsolved = number_magnitude(number_add(b, number_scale(-1, product)));
+    if (unsolved > a->rounding * terms)
+        raise_size(&a->sizes->unsolved, ldexp(unsolved, scale));
+    raise_size(&a->sizes->load, ldexp(number_magnitude(b), scale));
     if (a->pins && a->pins[position]) {
-        const struct pivot *pivot = &a->pivots[position];
         const struct number pinned = number_multiply(
             pin_value(pivot), widened(x[a->transposed ? a->pins[position] - 1 : t],
                                       -row_exponent(pivot) - pivot->column_exponent));
