@@ -48,6 +48,32 @@ static void null_vectors_are_counted(hoist_context *context)
     }
 }
 
+/* The shift is a rounding error, which lets Cholesky run until there are too many null vectors. */
+static void a_second_attempt_starts_without_pins(hoist_context *context)
+{
+    enum { ISLANDS = 12 };
+    const struct model one = model_grid((struct grid){.side = 4});
+    for (int trial = 0; trial < 4; trial++) {
+        struct fixture f = {context, model_repeat(one, ISLANDS), .type = HOIST_F64};
+        model_scale(&f.model, 0.37 + 0.1 * trial);
+        for (int64_t i = 0; i < f.model.n; i++) {
+            for (int64_t k = f.model.starts[i]; k < f.model.starts[i + 1]; k++) {
+                const int64_t j = f.model.columns[k];
+                f.model.values[k] *= (double)((1 + i % 2) * (1 + j % 2));
+                if (i == j && i % one.n == 0)
+                    f.model.values[k] += 1e-14;
+            }
+        }
+        describe("trial %d", trial);
+        fixture_open(&f);
+        hoist_direct *direct = direct_open(&f, "");
+        OK(hoist_direct_factor(direct));
+        CHECK(direct_info(direct).nullity == ISLANDS);
+        OK(hoist_direct_destroy(direct));
+        fixture_close(&f);
+    }
+}
+
 static void an_enclosed_flow_has_a_free_pressure(hoist_context *context)
 {
     for (int i = 0; i < 4; i++) {
@@ -216,6 +242,7 @@ static void inverse_iteration_finds_the_null_vector(hoist_context *context)
 }
 
 const struct test singular_tests[] = {TEST(null_vectors_are_counted),
+                                      TEST(a_second_attempt_starts_without_pins),
                                       TEST(an_enclosed_flow_has_a_free_pressure),
                                       TEST(a_load_on_stiff_rows_is_not_dropped),
                                       TEST(pins_go_when_the_matrix_turns_regular),

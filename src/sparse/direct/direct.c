@@ -150,10 +150,18 @@ static bool prepare(struct direct *d, struct sparse_matrix *matrix,
     return may_factor(d);
 }
 
+/* An earlier attempt on the same values leaves its pins in them. */
+static void unpin(struct direct *d)
+{
+    if (d->values.pinned)
+        input_estimate_pivots(d);
+}
+
 /* The last values' null vectors often stay, as a constant pressure does. */
 static void restore_pins(struct direct *d)
 {
     bool stay = d->singular != SINGULAR_INVERT;
+    unpin(d);
     for (int i = 0; stay && i < d->pins.count; i++)
         stay = is_null_vector(d, d->pins.null_vectors[i]);
     if (!stay)
@@ -205,10 +213,8 @@ static enum verdict factor_with_search(struct direct *d)
     const double raised[] = {pow(epsilon, 0.75), pow(epsilon, 0.55)};
     const bool fixes = d->singular != SINGULAR_INVERT;
     struct scope scratch = scope_open(&d->owners->gpu);
-    if (d->pins.count > 0) {
-        drop_pins(d);
-        input_estimate_pivots(d);
-    }
+    drop_pins(d);
+    unpin(d);
     bool done = library_factor(d, (struct factor_pivots){fixes ? 1e-5 * epsilon : epsilon, fixes});
     const bool singular =
         done && (d->outcome.small > 0 ||

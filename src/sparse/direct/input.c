@@ -90,6 +90,7 @@ void input_estimate_pivots(struct direct *d)
     const int64_t n = a->op.range.n;
     const bool zeros = values->properties.zero_diagonal;
     scope_free(&values->scope, values->pins);
+    values->pinned = false;
     values->pins = zeros ? scope_zeros(&values->scope, n, sizeof *values->pins) : NULL;
     struct pivots_args args = {a->csr,
                                d->matching.targets,
@@ -114,6 +115,7 @@ void input_pin(struct direct *d, int64_t row)
     struct whole_matrix *values = &d->values;
     const int32_t pin = (int32_t)row + 1;
     int32_t position = (int32_t)row;
+    values->pinned = true;
     if (!values->pins)
         values->pins = scope_zeros(&values->scope, whole_space(d)->n, sizeof pin);
     if (d->owners->rank > 0)

@@ -26,6 +26,7 @@ struct whole_matrix {
     struct pivot *pivots;
     struct pivot_counts counts;
     int32_t *pins; /* NULL if the matrix is not known to need any */
+    bool pinned;   /* input_pin has added to them */
 };
 
 /* A permutation of the rows, and the order that goes with it. */
