@@ -187,6 +187,32 @@ static void scaling_changes_nothing(hoist_context *context)
     }
 }
 
+static void the_search_ignores_the_units_of_unknowns(hoist_context *context)
+{
+    for (int trial = 0; trial < 4; trial++) {
+        const hoist_transpose op = trial % 2 ? HOIST_TRANSPOSE : HOIST_NO_TRANSPOSE;
+        struct fixture f = {context, model_grid((struct grid){8, 1, .wind = 1}),
+                            .type = trial < 2 ? HOIST_F64 : HOIST_C64};
+        const int64_t n = f.model.n;
+        double *units = scratch(n, sizeof *units);
+        const value *y = random_vector(n, f.type);
+        value *b = model_apply(&f.model, op, y);
+        for (int64_t i = 0; i < n; i++) {
+            units[i] = ldexp(1, (int)draw(160));
+            b[i] *= op ? units[i] : 1;
+        }
+        for (int64_t k = 0; k < f.model.starts[n]; k++)
+            f.model.values[k] *= units[f.model.columns[k]];
+        hoist_direct *direct = open_and_factor(&f, "direct_solver=mumps");
+        hoist_status status;
+        const value *x = direct_run(&f, direct, op, b, &status);
+        OK(status);
+        for (int64_t i = 0; i < n; i++)
+            AT_MOST(cabs(x[i] * (op ? 1 : units[i]) - y[i]), 1e-12);
+        close_both(&f, direct);
+    }
+}
+
 /* Beside its penalty the first row is symmetric to rounding, but not in the transpose. */
 static void a_nearly_symmetric_matrix_is_transposed(hoist_context *context)
 {
@@ -275,6 +301,7 @@ const struct test regular_tests[] = {TEST(grids_in_four_types),
                                      TEST(a_zero_diagonal_is_solved),
                                      TEST(random_matrices_are_solved),
                                      TEST(scaling_changes_nothing),
+                                     TEST(the_search_ignores_the_units_of_unknowns),
                                      TEST(a_nearly_symmetric_matrix_is_transposed),
                                      TEST(many_columns_at_once),
                                      TEST(new_values_keep_the_analysis),

@@ -10,6 +10,7 @@
 #include "modules/mumps.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,7 @@ struct library_factor {
     struct mumps_solver *solver;
     int width; /* MUMPS's rows for one of the problem's */
     int slack;
+    double *balance; /* MUMPS has D^-1 F D, with these powers of two in D; NULL if it has F */
     bool searches;
 };
 
@@ -122,6 +124,69 @@ static void fetch_values(struct library_factor *f)
     }
 }
 
+/* Sums the rows and the columns of D^-1 |F| D, and returns its largest entry. */
+static double sum_balanced(const struct library_factor *f, double *rows, double *columns)
+{
+    const struct mumps_matrix *m = &f->matrix;
+    const double *values = m->values;
+    double largest = 0;
+    for (int32_t i = 0; i < m->n; i++)
+        rows[i] = columns[i] = 0;
+    for (int64_t k = 0; k < m->entries; k++) {
+        const int32_t i = m->rows[k] - 1, j = m->columns[k] - 1;
+        const double size =
+            (m->is_complex ? fabs(values[2 * k]) + fabs(values[2 * k + 1]) : fabs(values[k])) *
+            (f->balance ? f->balance[j] / f->balance[i] : 1);
+        rows[i] += size;
+        columns[j] += size;
+        largest = size > largest ? size : largest;
+    }
+    return largest;
+}
+
+/* Unknowns in very different units leave F with a diagonal of ones among huge entries. The search
+ * would take those for pivots, and MUMPS's own scaling stops too early to prevent it. So F is
+ * balanced (Osborne), by half steps, since all rows move at once. */
+static void balance(struct library_factor *f)
+{
+    enum { HUGE_ENTRY = 1 << 12, MOST_SWEEPS = 50 };
+    const struct mumps_matrix *m = &f->matrix;
+    struct scope scratch = scope_open(f->scope.gpu);
+    double *rows = scope_host(&scratch, m->n, sizeof *rows);
+    double *columns = scope_host(&scratch, m->n, sizeof *columns), *values = m->values;
+    scope_free(&f->scope, f->balance);
+    f->balance = NULL;
+    if (!faulted(scratch.fault) && sum_balanced(f, rows, columns) > HUGE_ENTRY)
+        f->balance = scope_host(&f->scope, m->n, sizeof *f->balance);
+    for (int32_t i = 0; f->balance && i < m->n; i++)
+        f->balance[i] = 1;
+    bool moved = f->balance != NULL;
+    for (int sweep = 0; moved && sweep < MOST_SWEEPS; sweep++) {
+        moved = false;
+        for (int32_t i = 0; i < m->n; i++) {
+            const double ratio = rows[i] / columns[i];
+            const int step = isnormal(ratio) ? (int)lround(log2(ratio) / 4) : 0;
+            f->balance[i] = ldexp(f->balance[i], step);
+            moved |= step != 0;
+        }
+        sum_balanced(f, rows, columns);
+    }
+    for (int64_t k = 0; f->balance && k < reals_in(f, m->entries); k++) {
+        const int64_t entry = m->is_complex ? k / 2 : k;
+        values[k] *= f->balance[m->columns[entry] - 1] / f->balance[m->rows[entry] - 1];
+    }
+    scope_close(&scratch);
+}
+
+/* Multiplies `reals` numbers, which are whole columns, by D or by its inverse. */
+static void apply_balance(const struct library_factor *f, bool inverse, double *x, int64_t reals)
+{
+    for (int64_t k = 0; f->balance && !faulted(f->scope.fault) && k < reals; k++) {
+        const double scale = f->balance[(f->matrix.is_complex ? k / 2 : k) % f->matrix.n];
+        x[k] = inverse ? x[k] / scale : x[k] * scale;
+    }
+}
+
 static void destroy(struct library_factor *f)
 {
     if (f->solver)
@@ -207,6 +272,8 @@ static struct factor_outcome factor(struct library_factor *f, struct factor_pivo
 {
     struct mumps_result result = {0};
     fetch_values(f);
+    if (f->searches && !f->matrix.symmetric)
+        balance(f);
     for (; !faulted(f->scope.fault); f->slack *= 3) {
         result = module->factor(
             f->solver, (struct mumps_controls){f->searches, pivots.threshold,
@@ -231,8 +298,10 @@ static void solve(struct library_factor *f, bool transposed, int64_t count, void
     const int64_t reals = reals_in(f, count * f->problem.n);
     double *columns = scope_host(&f->scope, reals, sizeof *columns);
     download_reals(f, columns, b, reals);
+    apply_balance(f, !transposed, columns, reals);
     if (!faulted(f->scope.fault))
         report_error(f->scope.fault, module->solve(f->solver, transposed, (int)count, columns));
+    apply_balance(f, transposed, columns, reals);
     upload_reals(f, x, columns, reals);
     scope_free(&f->scope, columns);
 }
