@@ -213,6 +213,27 @@ static void the_search_ignores_the_units_of_unknowns(hoist_context *context)
     }
 }
 
+/* x_i = 1.7 x_(i+1) + 1 has a huge inverse, but no sum in it cancels. */
+static void a_growing_recurrence_is_regular(hoist_context *context)
+{
+    enum { ORDER = 100 };
+    struct fixture f = {context, model_new(ORDER, (int64_t)2 * ORDER), .type = HOIST_F64};
+    value b[ORDER];
+    for (int i = 0; i < ORDER; i++) {
+        model_add(&f.model, i, 1);
+        if (i + 1 < ORDER)
+            model_add(&f.model, i + 1, -1.7);
+        model_end_row(&f.model);
+        b[i] = 1;
+    }
+    hoist_direct *direct = open_and_factor(&f, "");
+    hoist_status status;
+    const value *x = direct_run(&f, direct, HOIST_NO_TRANSPOSE, b, &status);
+    OK(status);
+    AT_MOST(cabs(x[0] * 0.7 / pow(1.7, ORDER) - 1), 1e-12);
+    close_both(&f, direct);
+}
+
 /* Beside its penalty the first row is symmetric to rounding, but not in the transpose. */
 static void a_nearly_symmetric_matrix_is_transposed(hoist_context *context)
 {
@@ -302,6 +323,7 @@ const struct test regular_tests[] = {TEST(grids_in_four_types),
                                      TEST(random_matrices_are_solved),
                                      TEST(scaling_changes_nothing),
                                      TEST(the_search_ignores_the_units_of_unknowns),
+                                     TEST(a_growing_recurrence_is_regular),
                                      TEST(a_nearly_symmetric_matrix_is_transposed),
                                      TEST(many_columns_at_once),
                                      TEST(new_values_keep_the_analysis),

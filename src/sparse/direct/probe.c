@@ -60,9 +60,12 @@ enum verdict probe_factor(const struct direct *d, hoist_transpose op, void *v)
         vector_add(space, v, 1, r);
         measure_residuals(d, op, 1, NULL, v, r, &norms);
         norms.floor = fmax(norms.floor, least_floor * norms.solution);
+        /* A huge inverse, as of a growing recurrence, may magnify the first rounding only. */
+        const bool leaps = step == 0 && norms.solution > 1000 * before;
         if (norms.solution <= vanished)
             verdict = FACTOR_GOOD;
-        else if (norms.solution > before / 10 && is_at_floor(&norms, target_error(space->type)))
+        else if (!leaps && norms.solution > before / 10 &&
+                 is_at_floor(&norms, target_error(space->type)))
             verdict = FACTOR_SINGULAR;
     }
     if (verdict == FACTOR_BAD && norms.floor < INFINITY && krylov_converges(d, op, r, v))
