@@ -14,6 +14,7 @@
     X(double, dnrm2, 3) X(double, dznrm2, 3) X(double, dlamch, 2) \
     X(int, idamax, 3) X(int, ilaenv, 9)
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define LIST_2(T) T a, T b
 #define LIST_3(T) LIST_2(T), T c
 #define LIST_4(T) LIST_3(T), T d
@@ -35,6 +36,7 @@
         RETURN_##result name(LIST_##count());                                                      \
     }
 ROUTINES(DEFINE)
+// NOLINTEND(bugprone-macro-parentheses)
 
 const char *mumps_bind_blas(void *blas)
 {

@@ -11,7 +11,7 @@ struct mixed {
     double mass, sign;
     bool closed;
 };
-struct model model_mixed(struct mixed mixed);
+struct model model_mixed(struct mixed p);
 
 /* Row i of the result is row i * step mod n of `m`. */
 struct model model_shuffle(struct model m, int64_t step);

@@ -169,7 +169,7 @@ static void log_solve(const hoist_solver *solver, const hoist_result *result)
         given && !given->logged ? given->info.setup_seconds : result->setup_seconds;
     if (given)
         given->logged = true;
-    else
+    else if (solver->own)
         solver->own->logged = true;
     if (context->options.log && context->rank == 0)
         notify("solve n=%lld backend=%s owners=%d krylov=%s preconditioner=%s levels=%d "

@@ -152,7 +152,7 @@ static void expand(const struct compression *c, const struct dissection *d, int6
                    struct elimination *e, struct scope *scratch)
 {
     int32_t *next = scope_host(scratch, c->graph.n, sizeof *next);
-    if (!next)
+    if (!next || !c->vertices || !d->sizes)
         return;
     for (int32_t k = 0, position = 0; k < c->graph.n; position += c->graph.weights[d->order[k++]])
         next[d->order[k]] = position;

@@ -247,7 +247,8 @@ static struct library_factor *analyse(struct gpu *gpu, const struct factor_probl
         .searches = searches};
     f->matrix.rows = scope_host(&f->scope, entries, sizeof(int32_t));
     f->matrix.columns = scope_host(&f->scope, entries, sizeof(int32_t));
-    f->matrix.values = scope_host(&f->scope, entries, (is_complex ? 2 : 1) * sizeof(double));
+    f->matrix.values =
+        scope_host(&f->scope, entries, scalar_bytes(is_complex ? HOIST_C64 : HOIST_F64));
     f->matrix.positions = scope_host(&f->scope, n, sizeof(int32_t));
     if (run_analysis(f, refusal))
         return f;

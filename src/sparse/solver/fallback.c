@@ -69,6 +69,8 @@ static void advise(const struct owners *owners, const struct fault *why)
  * device, since its iterations are as much slower as its factorizations. */
 static bool order(struct fallback *f)
 {
+    if (!f->analysis)
+        return false;
     struct owners *owners = owners_of(f);
     const struct direct_tuning *model = model_of(f);
     struct direct_forecast forecast;
@@ -91,6 +93,7 @@ static bool order(struct fallback *f)
     if (!forecast.on_device)
         per_flop = owners->queue->backend->is_host ? model->flop_cost : model->host_flop_cost;
     f->cost += per_flop * forecast.flops;
+    f->wait = forecast.flops * (forecast.on_device ? per_flop : model->host_flop_cost);
     return true;
 }
 
@@ -108,6 +111,13 @@ static double project(struct fallback *f, int64_t iteration, double gap)
                           : INFINITY;
 }
 
+/* Nobody wants to wait for hours in place of a failure that the program may be ready for. */
+static bool is_worth_waiting(struct fallback *f)
+{
+    enum { LONGEST_WAIT = 300 };
+    return order(f) && f->wait <= fmax(LONGEST_WAIT, PATIENCE_SHARE * f->spent);
+}
+
 static bool pays(const struct fallback *f, double ahead)
 {
     return ahead > f->cost && PATIENCE_SHARE * f->spent > f->cost;
@@ -123,8 +133,8 @@ bool fallback_review(struct fallback *f, int64_t iteration, double gap, bool on_
     const bool doomed =
         limit >= ENOUGH_ITERATIONS && left <= 2 * (int64_t)REVIEW_EVERY && needed > (double)left;
     f->spent += REVIEW_EVERY * each;
-    if (doomed || pays(f, needed * each))
-        f->chosen = order(f) && (doomed || pays(f, needed * each));
+    f->chosen = (pays(f, needed * each) && order(f) && pays(f, needed * each)) ||
+                (doomed && is_worth_waiting(f));
     return f->chosen;
 }
 
@@ -140,5 +150,5 @@ bool fallback_beats_host(struct fallback *f)
 
 bool fallback_after_failure(struct fallback *f)
 {
-    return f->chosen || (f->analysis && order(f));
+    return f->chosen || is_worth_waiting(f);
 }

@@ -17,6 +17,7 @@ struct fallback {
     double entries;        /* of the matrix; 0 until it is needed */
     double spent;          /* on iterating */
     double cost;           /* of the factorization, as far as it is known */
+    double wait;           /* for its flops, at the rate of what would really do them */
     bool chosen;
     struct checkpoint {
         int64_t iteration;
