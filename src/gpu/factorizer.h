@@ -37,6 +37,7 @@ struct factor_problem {
     const int32_t *order, *tree;
     int levels;
     int64_t factor_bytes;               /* that the factor's entries alone take */
+    int64_t spare_bytes;                /* of the device, which the factor must leave free */
     const struct factor_owners *owners; /* NULL for one; it must last as long as the factor */
 };
 

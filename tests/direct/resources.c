@@ -68,10 +68,13 @@ static void the_factor_is_spread_over_the_owners(hoist_context *context)
     }
 }
 
+/* Several GPUs hold this factor between them, so there it takes one owner. */
 static void a_factor_beyond_the_device_lies_in_host_memory(hoist_context *job)
 {
     const bool on_host = strcmp(job->binding.backend, "host") == 0;
     const int64_t side = on_host ? 24 : 64, limit = (on_host ? 12 : 1700) * (int64_t)1000000;
+    if (!on_host && job->binding.teams > 1)
+        return;
     char option[48];
     hoist_context *context;
     snprintf(option, sizeof option, "memory_limit=%lld", (long long)limit);
@@ -82,6 +85,8 @@ static void a_factor_beyond_the_device_lies_in_host_memory(hoist_context *job)
     OK(hoist_direct_factor(direct));
     CHECK(direct_info(direct).in_host_memory && 8 * direct_info(direct).entries > limit);
     check_stayed_static(&f, direct);
+    set_values(&f);
+    OK(hoist_direct_factor(direct));
     AT_MOST(direct_error(&f, direct), 1e-12);
     AT_MOST(counters_of(context).device_bytes_peak, limit);
     OK(hoist_direct_destroy(direct));

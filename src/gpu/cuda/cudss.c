@@ -203,7 +203,7 @@ static void explain_failure(struct library_factor *f, struct fault *refusal)
 static bool limit_hybrid(struct library_factor *f, const int64_t estimates[ESTIMATES],
                          int64_t available, struct fault *refusal)
 {
-    const int64_t least = estimates[HYBRID_LEAST_DEVICE], limit = larger(least, available / 4 * 3);
+    const int64_t least = estimates[HYBRID_LEAST_DEVICE], limit = (least + available) / 2;
     const int64_t host = gpu_host_backend.runtime->free_bytes(&f->gpu->queue);
     if (!most_of(f, least > available || estimates[HYBRID_HOST] > host)) {
         CALL(f, ConfigSet, f->config, DSS_CONFIG_HYBRID_DEVICE_MEMORY_LIMIT, &limit, sizeof limit);
@@ -222,7 +222,7 @@ static struct library_factor *analyse(struct gpu *gpu, const struct factor_probl
 {
     struct library_factor own = {dss_open(refusal), gpu, scope_open(gpu), .problem = *problem};
     struct library_factor *f = malloc(sizeof *f);
-    const int64_t available = pool_available(&gpu->memory);
+    const int64_t available = larger(pool_available(&gpu->memory) - problem->spare_bytes, 0);
     int64_t estimates[ESTIMATES] = {0};
     if (problem->owners)
         MPI_Comm_dup(problem->owners->comm, &own.group.comm);

@@ -86,6 +86,16 @@ static bool should_spread(const struct direct *d, const struct factorizer *facto
            n >= size * d->owners->gpu.tuning.direct.spread_rows;
 }
 
+/* New values arrive, are sorted into rows and are packed while the old ones are still there, and a
+ * gathered copy follows. Solves need a few vectors. */
+static int64_t spare_bytes(const struct direct *d)
+{
+    const struct sparse_matrix *own = d->analysis->pattern, *whole = d->values.oriented[0];
+    const int64_t entry = scalar_bytes(d->space.type) + (int64_t)sizeof(int32_t);
+    return 3 * entry * (own->entries + (d->owners->alone ? 0 : whole->entries)) +
+           16 * vector_bytes(whole_space(d));
+}
+
 static struct factor_problem describe_problem(struct direct *d, const struct factorizer *factorizer,
                                               const struct elimination *e)
 {
@@ -120,6 +130,7 @@ static struct factor_problem describe_problem(struct direct *d, const struct fac
                                    e->tree,
                                    e->levels,
                                    library_factor_bytes(d, e),
+                                   spare_bytes(d),
                                    spread ? &library->owners : NULL};
 }
 
