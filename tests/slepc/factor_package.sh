@@ -3,9 +3,10 @@
 # SLEPc's shift-and-invert and spectrum slicing on Hoist's factorization, by name and under --take.
 source "$(dirname "$0")/../petsc/jobs.sh"
 
+# The program holds residuals to more than SLEPc's default tolerance.
 side=9
 common=(-side "$side" -eps_type krylovschur -st_type sinvert -st_ksp_type preonly -eps_view_values
-    -eps_view -hoist_log)
+    -eps_view -eps_tol 1e-13 -hoist_log)
 cholesky=(-st_pc_type cholesky -st_pc_factor_mat_solver_type)
 
 # expect_interval LOW HIGH: the values printed are those of 4 - 2 cos(i h) - 2 cos(j h) in there, with
