@@ -54,6 +54,13 @@ HOIST_API hoist_status hoist_matrix_create_callback(hoist_context *context, hois
  * every rank's rows. Collective. */
 HOIST_API hoist_status hoist_matrix_set_block_size(hoist_matrix *matrix, int block_size);
 
+/* Gives multigrid the positions of the mesh nodes. `points`, in host memory, has one point of
+ * `dimensions` numbers, 1 to 3, for each run of `rows_per_point` of this rank's rows. They are
+ * copied; dimensions = 0 removes them. Without a near-null space, a matrix with at least as many
+ * rows a node as dimensions gets their rigid-body modes. Collective. */
+HOIST_API hoist_status hoist_matrix_set_coordinates(hoist_matrix *matrix, int dimensions,
+                                                    int rows_per_point, const double *points);
+
 typedef enum hoist_space {
     HOIST_NULL_SPACE,           /* A v = 0: kept out of solutions */
     HOIST_TRANSPOSE_NULL_SPACE, /* the same for the transpose: kept out of right-hand sides */

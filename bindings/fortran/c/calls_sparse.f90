@@ -35,6 +35,13 @@ module hoist_c_calls_sparse
             type(c_ptr), value, intent(in), target :: matrix
             integer(c_int), value, intent(in) :: block_size
         end function
+        integer(c_int) function c_matrix_set_coordinates(matrix, dimensions, rows_per_point, &
+                points) bind(c, name='hoist_matrix_set_coordinates')
+            import
+            type(c_ptr), value, intent(in), target :: matrix
+            integer(c_int), value, intent(in) :: dimensions, rows_per_point
+            real(c_double), intent(in) :: points(*)
+        end function
         integer(c_int) function c_matrix_set_space(matrix, space, constant, count, memory, &
                 vectors) bind(c, name='hoist_matrix_set_space')
             import

@@ -144,6 +144,18 @@ contains
                     c_matrix_set_block_size(matrix%handle, block_size), status)
     end subroutine
 
+    ! Each column of points is a node's. Too few of them go on as a value that the C call refuses.
+    subroutine hoist_matrix_set_coordinates(matrix, rows_per_point, points, status)
+        type(hoist_matrix), intent(in) :: matrix
+        integer(c_int), intent(in) :: rows_per_point
+        real(c_double), intent(in), contiguous :: points(:, :)
+        integer(c_int), intent(out), optional :: status
+        logical :: fine
+        fine = size(points, 2, i8) * rows_per_point >= matrix%rows
+        call finish('hoist_matrix_set_coordinates', c_matrix_set_coordinates(matrix%handle, &
+                    size(points, 1), merge(rows_per_point, 0, fine), points), status)
+    end subroutine
+
     subroutine set_constant_space(matrix, space, constant, status)
         type(hoist_matrix), intent(in) :: matrix
         integer(c_int), intent(in) :: space

@@ -68,6 +68,8 @@ extern const struct gpu_sparse_kernels host_sparse_f32, host_sparse_f64, host_sp
 
 extern const struct gpu_dense_kernels host_dense_f32, host_dense_f64, host_dense_c32,
     host_dense_c64;
+extern const struct gpu_nodal_kernels host_nodal_f32, host_nodal_f64, host_nodal_c32,
+    host_nodal_c64;
 extern const struct gpu_eigen_kernels host_eigen_f32, host_eigen_f64, host_eigen_c32,
     host_eigen_c64;
 extern const struct gpu_batch_kernels host_batch_f32, host_batch_f64, host_batch_c32,

@@ -6,6 +6,7 @@
 PetscErrorCode coordinates_set(struct coordinates *coordinates, PetscInt dimensions,
                                PetscInt points, const PetscReal *values)
 {
+    static uint64_t given;
     const size_t count = (size_t)dimensions * (size_t)points;
 
     PetscFunctionBegin;
@@ -14,6 +15,7 @@ PetscErrorCode coordinates_set(struct coordinates *coordinates, PetscInt dimensi
     PetscCall(PetscArraycpy(coordinates->values, values, count));
     coordinates->dimensions = dimensions;
     coordinates->points = points;
+    coordinates->serial = ++given;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -41,6 +43,29 @@ static PetscErrorCode count_rows_per_point(const struct coordinates *coordinates
     PetscCall(reduce_and(comm_of(matrix), &fits));
     if (!fits)
         *rows_per_point = 0;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode coordinates_send(const struct coordinates *coordinates, Mat matrix,
+                                struct device_matrix *copy)
+{
+    const size_t count = (size_t)coordinates->dimensions * (size_t)coordinates->points;
+    PetscInt rows_per_point;
+    double *points;
+
+    PetscFunctionBegin;
+    if (copy->coordinates == coordinates->serial)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(count_rows_per_point(coordinates, matrix, &rows_per_point));
+    PetscCall(PetscMalloc1(count, &points));
+    for (size_t k = 0; k < count; k++)
+        points[k] = (double)coordinates->values[k];
+    const hoist_status status = hoist_matrix_set_coordinates(
+        copy->matrix, rows_per_point ? (int)coordinates->dimensions : 0, (int)rows_per_point,
+        points);
+    PetscCall(PetscFree(points));
+    PetscCall(check_status(comm_of(matrix), status));
+    copy->coordinates = coordinates->serial;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -8,6 +8,7 @@
 struct coordinates {
     PetscInt dimensions, points;
     PetscReal *values;
+    uint64_t serial; /* different for each set that this process is given */
 };
 
 struct modes {
@@ -18,6 +19,10 @@ struct modes {
 PetscErrorCode coordinates_set(struct coordinates *coordinates, PetscInt dimensions,
                                PetscInt points, const PetscReal *values);
 PetscErrorCode coordinates_clear(struct coordinates *coordinates);
+
+/* Passes them on to the copy of `matrix`, or none if they are not its nodes or rows. Collective. */
+PetscErrorCode coordinates_send(const struct coordinates *coordinates, Mat matrix,
+                                struct device_matrix *copy);
 
 /* Makes a translation for each unknown of a node, and the rotations of the first two or three. A
  * problem with fewer unknowns a node than dimensions has no modes, and neither has one whose

@@ -163,6 +163,7 @@ static PetscErrorCode send_matrix(PC pc, struct device_matrix **copy)
     data->serial = (*copy)->serial;
     PetscCall(PetscFree(data->built_with));
     PetscCall(PetscStrallocpy(pc_options(pc), &data->built_with));
+    PetscCall(coordinates_send(&data->coordinates, pc->pmat, *copy));
     if (data->modes.count == 0)
         PetscCall(modes_create(&data->coordinates, pc->pmat, &data->modes));
     PetscCall(modes_as_space(&data->modes, &modes));

@@ -20,6 +20,7 @@ hoist_status hoist_matrix_destroy(hoist_matrix *matrix)
         return HOIST_OK;
     for (int i = 0; i <= HOIST_NEAR_NULL_SPACE; i++)
         subspace_release(matrix->spaces[i]);
+    coordinates_release(matrix->coordinates);
     analysis_release(matrix->analysis);
     sparse_release(matrix->transpose);
     sparse_release(matrix->values.matrix);

@@ -7,6 +7,7 @@
 #include "sparse/matrix/import.h"
 #include "sparse/matrix/properties.h"
 #include "sparse/matrix/subspace.h"
+#include "sparse/nodal/coordinates.h"
 
 /* One set of values on an owner. */
 struct values {
@@ -27,6 +28,7 @@ struct hoist_matrix {
     struct values values;
     struct sparse_matrix *transpose;                    /* made when first needed */
     struct subspace *spaces[HOIST_NEAR_NULL_SPACE + 1]; /* NULL where there is none */
+    struct coordinates *coordinates;                    /* NULL where there are none */
     struct direct_analysis *analysis;                   /* NULL for a callback */
     bool needs_direct;                                  /* iterating has failed on this pattern */
 };

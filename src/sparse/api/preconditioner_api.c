@@ -21,6 +21,7 @@ static void release_built(hoist_preconditioner *p)
     operator_release(p->built[HOIST_NO_TRANSPOSE]);
     operator_release(p->built[HOIST_TRANSPOSE]);
     subspace_release(p->near_null_space);
+    coordinates_release(p->input.coordinates);
     sparse_release(p->input.matrix);
     p->built[HOIST_NO_TRANSPOSE] = p->built[HOIST_TRANSPOSE] = NULL;
     p->near_null_space = NULL;
@@ -92,7 +93,8 @@ static void build_on_owners(hoist_preconditioner *p)
                                       values->scaling.spread,
                                       matrix->block_size,
                                       p->near_null_space,
-                                      p->direct};
+                                      p->direct,
+                                      .coordinates = coordinates_retain(matrix->coordinates)};
     p->built[HOIST_NO_TRANSPOSE] =
         policy_create_preconditioner(&p->input, options, &p->choice, &report);
     if (p->direct && p->choice != PRECONDITIONER_DIRECT) {

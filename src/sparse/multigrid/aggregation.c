@@ -20,7 +20,7 @@ struct step {
     struct owners *owners;
     struct scope scratch;
     float *strength;
-    void *inverse_diagonal; /* of the filtered matrix; NULL with modes, which are not filtered */
+    void *inverse_diagonal; /* of the filtered matrix */
 };
 
 /* The strength of connection of each entry. */
@@ -39,15 +39,10 @@ static void find_couplings(struct step *step)
                                  .first = a->op.range.first,
                                  .longest = larger(500, 50 * a->entries / larger(a->op.range.n, 1)),
                                  .threshold = step->fine->threshold,
-                                 .block = step->fine->modes.block,
                                  .lanes = sparse_lanes(a, 2),
                                  .symmetric = step->fine->symmetric};
     if (!args.symmetric)
         halo_extend(a->halo, step->fine->weights);
-    if (step->fine->modes.count > 0) {
-        gpu_launch(queue, kernels->node_couplings, &args);
-        return;
-    }
     struct scope scratch = scope_open(&step->owners->gpu);
     if (!args.symmetric)
         args.remote = fetch_ghost_rows(a->halo, a, &scratch).csr;
@@ -58,41 +53,16 @@ static void find_couplings(struct step *step)
     scope_close(&scratch);
 }
 
-/* T_k = Q_k, where B_k = Q_k R_k holds the rows of the modes in aggregate k. */
-static void orthonormalize(struct step *step, struct tentative_args args, int64_t aggregates)
-{
-    struct gpu_queue *queue = step->owners->queue;
-    const struct gpu_sparse_kernels *kernels = queue->backend->sparse[step->a->op.range.type];
-    struct scope scratch = scope_open(&step->owners->gpu);
-    args.n = args.rows / args.block;
-    args.nodes = scope_device(&scratch, args.n, sizeof *args.nodes);
-    gpu_launch(queue, kernels->node_keys, &args);
-    args.nodes = gpu_sort(&scratch, args.nodes, args.n, 32, aggregates + 1);
-    args.aggregate_starts = scope_device(&scratch, aggregates + 2, sizeof *args.aggregate_starts);
-    GPU_RUN_UNTYPED(queue, key_starts, .keys = args.nodes, .starts = args.aggregate_starts,
-                    .n = aggregates + 2, .count = args.n);
-    args.n = aggregates;
-    gpu_launch(queue, kernels->orthonormalize_aggregates, &args);
-    scope_close(&scratch);
-}
-
-/* T: a block column for each aggregate, which holds the modes on its rows. */
+/* T: a column for each aggregate, with ones on its rows. */
 static struct sparse_matrix *tentative_prolongator(struct step *step)
 {
     const struct sparse_matrix *a = step->a;
-    const struct modes *modes = &step->fine->modes;
     struct gpu_queue *queue = step->owners->queue;
     const struct gpu_sparse_kernels *kernels = queue->backend->sparse[a->op.range.type];
-    const struct aggregates aggregates =
-        aggregate_mis2(a, step->strength, modes->block, &step->scratch);
-    struct tentative_args args = {.aggregates = aggregates.of_node,
-                                  .modes = modes->vectors,
-                                  .n = a->op.range.n,
-                                  .rows = a->op.range.n,
-                                  .block = modes->block,
-                                  .width = (int)larger(modes->count, 1)};
+    const struct aggregates aggregates = aggregate_mis2(a, step->strength, 1, &step->scratch);
+    struct tentative_args args = {.aggregates = aggregates.of_node, .n = a->op.range.n};
     struct partition *partition =
-        partition_coarse_level(step->fine, aggregates.count, args.width, &args.first_column);
+        partition_coarse_level(step->fine, aggregates.count, 1, &args.first_column);
     struct sparse_matrix *t =
         partition ? sparse_begin(step->owners, a->op.range.type, a->partition) : NULL;
     if (!t) {
@@ -105,8 +75,6 @@ static struct sparse_matrix *tentative_prolongator(struct step *step)
     args.t.columns = scope_device(&step->scratch, t->entries, sizeof *args.t.columns);
     args.t.values = t->csr.values;
     gpu_launch(queue, kernels->tentative_entries, &args);
-    if (modes->count > 0)
-        orthonormalize(step, args, aggregates.count);
     t = sparse_localize(t, partition, args.t.columns);
     partition_release(partition);
     scope_free(&step->scratch, args.t.columns);
@@ -127,16 +95,14 @@ static struct sparse_matrix *smooth_transfer(struct step *step, const struct spa
                                              bool by_column)
 {
     const struct fine_level *fine = step->fine;
-    const bool filtered = fine->modes.count == 0;
     struct sparse_matrix s = *step->a;
     s.csr.values = scope_device(&step->scratch, s.entries, scalar_bytes(s.op.range.type));
 
     GPU_RUN_SPARSE(step->owners->queue, s.op.range.type, smoothing_entries, .m = step->a->csr,
-                   .strength = filtered ? step->strength : NULL,
-                   .weights = filtered ? step->inverse_diagonal : fine->weights,
+                   .strength = step->strength, .weights = step->inverse_diagonal,
                    .signs = fine->weights, .values = s.csr.values, .n = s.op.range.n,
-                   .omega = 4 / (3 * (filtered ? filtered_radius(fine) : fine->radius)),
-                   .lanes = sparse_lanes(step->a, 2), .by_column = by_column);
+                   .omega = 4 / (3 * filtered_radius(fine)), .lanes = sparse_lanes(step->a, 2),
+                   .by_column = by_column);
     struct sparse_matrix *result =
         by_column ? sparse_multiply(t, &s, true) : sparse_multiply(&s, t, true);
     scope_free(&step->scratch, s.csr.values);
@@ -157,20 +123,6 @@ static struct sparse_matrix *apply_signs(struct step *step,
     return result;
 }
 
-/* T has orthonormal columns, so T^T times the modes is the triangular factor of their QR. */
-static struct modes restrict_modes(const struct modes *fine,
-                                   const struct sparse_matrix *t_transposed, struct scope *scope)
-{
-    const int64_t bytes = scalar_bytes(t_transposed->op.range.type);
-    const struct modes coarse = {scope_device(scope, t_transposed->op.range.n * fine->count, bytes),
-                                 fine->count, fine->count};
-    for (int j = 0; j < fine->count; j++)
-        operator_apply(&t_transposed->op,
-                       advance(fine->vectors, j * t_transposed->halo->owned * bytes),
-                       advance(coarse.vectors, j * t_transposed->op.range.n * bytes));
-    return coarse;
-}
-
 static struct transfers build_transfers(const struct fine_level *fine, bool smooths,
                                         struct scope *scope)
 {
@@ -179,10 +131,8 @@ static struct transfers build_transfers(const struct fine_level *fine, bool smoo
     struct transfers coarse = {.modes = fine->modes};
     find_couplings(&step);
     struct sparse_matrix *t = tentative_prolongator(&step), *t_transposed = NULL;
-    if (fine->modes.count > 0 || !fine->symmetric)
+    if (!fine->symmetric)
         t_transposed = sparse_transpose(t);
-    if (fine->modes.count > 0 && (t_transposed = sparse_pack(t_transposed)))
-        coarse.modes = restrict_modes(&fine->modes, t_transposed, scope);
     /* P = (I - w D^-1 F) T, and R = T^T S (I - w F D^-1) or P^T */
     coarse.prolongation = smooths ? smooth_transfer(&step, t, false) : sparse_retain(t);
     if (!fine->symmetric)
@@ -206,5 +156,11 @@ static struct transfers build_plain(const struct fine_level *fine, struct scope 
     return build_transfers(fine, false, scope);
 }
 
-const struct coarsener smoothed_aggregation = {.build = build_smoothed};
-const struct coarsener plain_aggregation = {.build = build_plain, .never_fills_in = true};
+static bool is_scalar(const struct fine_level *fine)
+{
+    return fine->modes.count == 0;
+}
+
+const struct coarsener smoothed_aggregation = {.suits = is_scalar, .build = build_smoothed};
+const struct coarsener plain_aggregation = {
+    .suits = is_scalar, .build = build_plain, .never_fills_in = true};

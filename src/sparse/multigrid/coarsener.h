@@ -43,6 +43,8 @@ struct coarsener {
  * own file defines. */
 // clang-format off
 #define COARSENER_TABLE(X) \
+    X(smoothed_nodal_aggregation) \
+    X(plain_nodal_aggregation) \
     X(smoothed_aggregation) \
     X(plain_aggregation)
 // clang-format on

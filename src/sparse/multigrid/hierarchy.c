@@ -2,7 +2,7 @@
  * hands them to the cycle. A level's matrices keep only their sliced ELL form. */
 #include "sparse/multigrid/amg.h"
 
-#include "gpu/kernels/sparse/table.h"
+#include "gpu/kernels/nodal/table.h"
 #include "sparse/multigrid/coarsener.h"
 #include "sparse/multigrid/cycle.h"
 #include "sparse/precond/inverse.h"
@@ -31,8 +31,8 @@ static struct modes finest_modes(const struct precond_input *input, struct scope
         return (struct modes){.block = 1};
     const struct modes modes = {scope_device(scope, space->n * block, scalar_bytes(space->type)),
                                 block, block};
-    GPU_RUN_SPARSE(space->owners->queue, space->type, translations, .modes = modes.vectors,
-                   .n = space->n * block, .rows = space->n, .block = block);
+    GPU_RUN_NODAL(space->owners->queue, space->type, translations, .modes = modes.vectors,
+                  .n = space->n * block, .rows = space->n, .block = block);
     return modes;
 }
 

@@ -8,6 +8,7 @@
 #include "core/options.h"
 #include "sparse/matrix/properties.h"
 #include "sparse/matrix/subspace.h"
+#include "sparse/nodal/coordinates.h"
 
 #include <hoist/preconditioner.h>
 
@@ -29,6 +30,7 @@ struct precond_input {
     /* A direct solver for the matrix's pattern, which outlasts the operator. Both orientations
      * share its factor. If it is NULL, a factorization makes one of its own. */
     struct direct *direct;
+    struct coordinates *coordinates; /* of the rows; may be NULL */
 };
 
 struct precond_report {

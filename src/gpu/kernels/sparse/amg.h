@@ -7,7 +7,6 @@
 #define AMG_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                       \
     SUM(measure_skew, 2)                                                                           \
     ROWS(filter_couplings)                                                                         \
-    ROWS(node_couplings)                                                                           \
     ROWS(smoothing_entries)                                                                        \
     ROWS(roots_start)                                                                              \
     ROWS(roots_spread)                                                                             \
@@ -16,13 +15,10 @@
     EACH(roots_number)                                                                             \
     ROWS(join_aggregates)                                                                          \
     EACH(take_signs)                                                                               \
-    EACH(translations)                                                                             \
     EACH(tentative_lengths)                                                                        \
     EACH(tentative_entries)                                                                        \
     SUM(count_product_terms, 1)                                                                    \
-    ROWS(drop_null_rows)                                                                           \
-    EACH(node_keys)                                                                                \
-    EACH(orthonormalize_aggregates)
+    ROWS(drop_null_rows)
 
 /* Over the pairs a_ij, a_ji of which neither is zero, sums_0 adds up the binary orders between
  * their sizes, at most 24 for a pair. sums_1 does the same with each row times its weight. The
@@ -46,9 +42,7 @@ struct measure_skew_args {
  * entries lumped on it. Each row has its own threshold, so a link may run one way only; that keeps
  * a well-conducting region from being aggregated with the poor conductor around it. A row whose
  * other entries are under PENALTY_RATIO of it, as a penalty row's are, keeps no link: the smoother
- * solves it, and inside an aggregate it would fix all the other nodes at zero. node_couplings, for
- * blocks, keeps the entries between two nodes whose size reaches `threshold` times the largest such
- * in the row. */
+ * solves it, and inside an aggregate it would fix all the other nodes at zero. */
 struct coupling_args {
     struct csr m;
     struct global_csr remote; /* unused if symmetric */
@@ -58,12 +52,11 @@ struct coupling_args {
     int64_t n, first;
     int64_t longest; /* a longer row keeps no coupling, or the coarse matrix would fill in */
     double threshold;
-    int block, lanes;
+    int lanes;
     bool symmetric;
 };
 
 #define filter_couplings_args coupling_args
-#define node_couplings_args coupling_args
 
 /* The values, on the pattern of m, of I - omega W F or, with `by_column`, of S (I - omega F W).
  * W is `weights` and S the sign of `signs`. With `strength`, F is m filtered and W its inverse
@@ -113,30 +106,15 @@ struct take_signs_args {
     int64_t n;
 };
 
-/* Items are the entries of `block` vectors of `rows`: vector j is one on each node's row j. */
-struct translations_args {
-    void *modes;
-    int64_t n, rows;
-    int block;
-};
-
-/* The tentative prolongator: a row of an aggregated node has `width` entries, in its aggregate's
- * columns, counted from `first_column`. They are ones, or that row of the vectors `modes`, which
- * lie `rows` apart. node_keys, whose items are nodes, writes (aggregate + 1) << 32 | node. With
- * those sorted, and their starts in `aggregate_starts`, orthonormalize_aggregates makes each
- * aggregate's columns orthonormal, and zero where they depend on earlier ones. */
+/* The tentative prolongator: an aggregated row has a one in its aggregate's column, counted from
+ * `first_column`. */
 struct tentative_args {
     struct global_csr t;
     const int32_t *aggregates;
-    const void *modes;
-    int64_t *nodes, *aggregate_starts;
-    int64_t n, rows, first_column;
-    int block, width;
+    int64_t n, first_column;
 };
 #define tentative_lengths_args tentative_args
 #define tentative_entries_args tentative_args
-#define node_keys_args tentative_args
-#define orthonormalize_aggregates_args tentative_args
 
 /* sums = the sum over the rows of the product of their lengths in `left` and `right`: the number
  * of terms in left^T right. */

@@ -80,25 +80,6 @@ BODY void filter_couplings_body(const struct coupling_args *a, int64_t i, struct
         ((scalar *)a->inverse_diagonal)[i] = from_real(diagonal == 0 ? 0 : 1 / diagonal);
 }
 
-BODY void node_couplings_body(const struct coupling_args *a, int64_t i, struct group g)
-{
-    const int64_t first = i - i % a->block;
-    const double weight = magnitude(((const scalar *)a->signs)[i]);
-    float largest = 0;
-    FOR_LANE (k, g, a->m.starts[i], a->m.starts[i + 1]) {
-        const int32_t j = a->m.columns[k];
-        const bool within = j >= first && j < first + a->block;
-        a->strength[k] = within ? 0 : (float)(weight * magnitude(entry_value(&a->m, k)));
-        largest = fmaxf(largest, a->strength[k]);
-    }
-    if (a->threshold == 0)
-        return;
-    largest = (float)group_max(g, (real)largest);
-    FOR_LANE (k, g, a->m.starts[i], a->m.starts[i + 1])
-        if (a->strength[k] < (float)a->threshold * largest)
-            a->strength[k] = 0;
-}
-
 BODY void smoothing_entries_body(const struct smoothing_entries_args *a, int64_t i, struct group g)
 {
     const real sign = a->by_column ? sign_at(a->signs, i) : 1;
@@ -215,24 +196,17 @@ BODY void take_signs_body(const struct take_signs_args *a, int64_t i)
     ((scalar *)a->signs)[i] = from_real(sign_at(a->x, i));
 }
 
-BODY void translations_body(const struct translations_args *a, int64_t item)
-{
-    ((scalar *)a->modes)[item] = from_real(item % a->block == item / a->rows);
-}
-
 BODY void tentative_lengths_body(const struct tentative_args *a, int64_t i)
 {
-    a->t.starts[i] = a->aggregates[(int32_t)i / a->block] < 0 ? 0 : a->width;
+    a->t.starts[i] = a->aggregates[i] >= 0;
 }
 
 BODY void tentative_entries_body(const struct tentative_args *a, int64_t i)
 {
-    const int64_t aggregate = a->aggregates[(int32_t)i / a->block], start = a->t.starts[i];
-    for (int j = 0; aggregate >= 0 && j < a->width; j++) {
-        a->t.columns[start + j] = a->first_column + aggregate * a->width + j;
-        ((scalar *)a->t.values)[start + j] =
-            a->modes ? ((const scalar *)a->modes)[j * a->rows + i] : from_real(1);
-    }
+    if (a->aggregates[i] < 0)
+        return;
+    a->t.columns[a->t.starts[i]] = a->first_column + a->aggregates[i];
+    ((scalar *)a->t.values)[a->t.starts[i]] = from_real(1);
 }
 
 BODY void count_product_terms_body(const struct count_product_terms_args *a, int64_t i,
@@ -259,41 +233,4 @@ BODY void drop_null_rows_body(const struct drop_null_rows_args *a, int64_t i, st
         return;
     for (int64_t k = a->coarse.starts[i]; k < a->coarse.starts[i + 1]; k++)
         ((scalar *)a->coarse.values)[k] = from_real(0);
-}
-
-BODY void node_keys_body(const struct tentative_args *a, int64_t i)
-{
-    a->nodes[i] = (int64_t)(a->aggregates[i] + 1) << 32 | i;
-}
-
-/* Over an aggregate's rows, sets column j to keep * column j + add * column k, and returns the dot
- * product of the new column j with column k. */
-BODY double update_column(const struct tentative_args *a, int64_t aggregate, int j, int k,
-                          double keep, double add)
-{
-    double dot = 0;
-    for (int64_t at = a->aggregate_starts[aggregate + 1]; at < a->aggregate_starts[aggregate + 2];
-         at++) {
-        scalar *row = (scalar *)a->t.values + a->t.starts[(a->nodes[at] & INT32_MAX) * a->block];
-        for (int r = 0; r < a->block; r++, row += a->width) {
-            if (keep != 1 || add != 0)
-                row[j] = from_real(keep * real_part(row[j]) + add * real_part(row[k]));
-            dot += (double)real_part(row[j]) * real_part(row[k]);
-        }
-    }
-    return dot;
-}
-
-/* Modified Gram-Schmidt, twice. */
-BODY void orthonormalize_aggregates_body(const struct tentative_args *a, int64_t aggregate)
-{
-    for (int j = 0; j < a->width; j++) {
-        const double before = update_column(a, aggregate, j, j, 1, 0);
-        for (int step = 0; step < 2 * j; step++)
-            update_column(a, aggregate, j, step % j, 1,
-                          -update_column(a, aggregate, j, step % j, 1, 0));
-        const double after = update_column(a, aggregate, j, j, 1, 0);
-        const bool independent = after > 1e4 * REAL_EPSILON * REAL_EPSILON * before;
-        update_column(a, aggregate, j, j, independent ? 1 / sqrt(after) : 0, 0);
-    }
 }

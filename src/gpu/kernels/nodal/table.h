@@ -1,0 +1,16 @@
+/* The table of kernels for matrices with several unknowns at each mesh node. */
+#ifndef HOIST_GPU_KERNELS_NODAL_TABLE_H
+#define HOIST_GPU_KERNELS_NODAL_TABLE_H
+
+#include "gpu/kernels/nodal/transfer.h"
+#include "gpu/run.h"
+
+#define NODAL_KERNELS(EACH, ROWS, SUM, CUSTOM) TRANSFER_KERNELS(EACH, ROWS, SUM, CUSTOM)
+
+struct gpu_nodal_kernels {
+    NODAL_KERNELS(KERNEL_SLOT, KERNEL_SLOT, KERNEL_SUM_SLOT, KERNEL_SLOT)
+};
+
+#define GPU_RUN_NODAL(queue, type, name, ...) GPU_RUN_FROM(nodal, queue, type, name, __VA_ARGS__)
+
+#endif
