@@ -1,4 +1,4 @@
-/* Square operators distributed by rows: sparse matrices, or callbacks that apply one.
+/* Operators distributed by rows: sparse matrices, or callbacks that apply one.
  *
  * Each rank holds a run of consecutive rows, possibly none, and the runs follow rank order. A
  * vector is distributed like the rows. Messages count rows and columns from `index_base`. */
@@ -35,6 +35,13 @@ typedef struct hoist_csr {
  * row. On failure *matrix is NULL. */
 HOIST_API hoist_status hoist_matrix_create(hoist_context *context, hoist_type type,
                                            const hoist_csr *csr, hoist_matrix **matrix);
+
+/* The same for a matrix with any number of columns. They are distributed in runs like the rows,
+ * and this rank holds `local_columns` of them: that is the length of its part of x in A x. Unless
+ * it equals csr->rows on every rank, calls that need a square matrix give HOIST_ERROR_ARGUMENT. */
+HOIST_API hoist_status hoist_matrix_create_rectangular(hoist_context *context, hoist_type type,
+                                                       const hoist_csr *csr, int64_t local_columns,
+                                                       hoist_matrix **matrix);
 
 /* Takes new values for the pattern that the matrix was created with, and moves nothing else: only
  * `memory`, `entries`, `values` and `plus` are read. Collective. On failure the old values stay. */
@@ -75,7 +82,8 @@ HOIST_API hoist_status hoist_matrix_set_space(hoist_matrix *matrix, hoist_space 
                                               int count, hoist_memory memory,
                                               const void *const *vectors);
 
-/* y = A x, or the same with the transpose. x and y live in `memory`. Collective. */
+/* y = A x, or the same with the transpose. x is distributed like the columns and y like the rows,
+ * or the other way round. Both live in `memory`. Collective. */
 HOIST_API hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose op,
                                              hoist_memory memory, const void *x, void *y);
 

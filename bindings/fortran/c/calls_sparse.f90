@@ -14,6 +14,15 @@ module hoist_c_calls_sparse
             type(hoist_csr), intent(in), target :: csr
             type(c_ptr), intent(inout) :: matrix
         end function
+        integer(c_int) function c_matrix_create_rectangular(context, type, csr, local_columns, &
+                matrix) bind(c, name='hoist_matrix_create_rectangular')
+            import
+            type(c_ptr), value, intent(in), target :: context
+            integer(c_int), value, intent(in) :: type
+            type(hoist_csr), intent(in), target :: csr
+            integer(c_int64_t), value, intent(in) :: local_columns
+            type(c_ptr), intent(inout) :: matrix
+        end function
         integer(c_int) function c_matrix_set_values(matrix, csr) &
                 bind(c, name='hoist_matrix_set_values')
             import

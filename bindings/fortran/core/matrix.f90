@@ -7,7 +7,7 @@ module hoist_core_matrix
     type :: hoist_matrix
         type(c_ptr) :: handle = c_null_ptr
         integer(c_int) :: type = no_type
-        integer(i8) :: rows = 0, entries = 0 ! on this rank
+        integer(i8) :: rows = 0, entries = 0, columns = 0 ! on this rank
     end type
 
     type :: hoist_preconditioner
@@ -55,7 +55,7 @@ contains
         parts%size = merge(c_sizeof(csr), 0_c_size_t, fine)
     end subroutine
 
-    subroutine create_checked(fine, context, type, csr, matrix, plus, status)
+    subroutine create_checked(fine, context, type, csr, matrix, plus, status, local_columns)
         logical, intent(in) :: fine
         type(hoist_context), intent(in) :: context
         integer(c_int), intent(in) :: type
@@ -63,31 +63,42 @@ contains
         type(hoist_matrix), intent(out) :: matrix
         type(hoist_csr), intent(in), target, optional :: plus
         integer(c_int), intent(out), optional :: status
+        integer(c_int), intent(in), optional :: local_columns
         type(hoist_csr), target :: parts(2)
         integer(c_int) :: code
+        integer(i8) :: columns
         call join_parts(fine, csr, plus, parts)
-        code = c_matrix_create(context%handle, type, parts(1), matrix%handle)
-        if (code == HOIST_OK) matrix = hoist_matrix(matrix%handle, type, csr%rows, csr%entries)
+        if (present(local_columns)) then
+            columns = local_columns
+            code = c_matrix_create_rectangular(context%handle, type, parts(1), columns, &
+                                               matrix%handle)
+        else
+            columns = csr%rows
+            code = c_matrix_create(context%handle, type, parts(1), matrix%handle)
+        end if
+        if (code == HOIST_OK) &
+            matrix = hoist_matrix(matrix%handle, type, csr%rows, csr%entries, columns)
         call finish('hoist_matrix_create', code, status)
     end subroutine
 
-    subroutine create_from_csr(context, type, csr, matrix, plus, status)
+    subroutine create_from_csr(context, type, csr, matrix, plus, status, local_columns)
         type(hoist_context), intent(in) :: context
         integer(c_int), intent(in) :: type
         type(hoist_csr), intent(in), target :: csr
         type(hoist_matrix), intent(out) :: matrix
         type(hoist_csr), intent(in), target, optional :: plus
         integer(c_int), intent(out), optional :: status
-        call create_checked(.true., context, type, csr, matrix, plus, status)
+        integer(c_int), intent(in), optional :: local_columns
+        call create_checked(.true., context, type, csr, matrix, plus, status, local_columns)
     end subroutine
 
     subroutine create_from_arrays(context, starts, columns, values, matrix, column_offset, map, &
-                                  index_base, status)
+                                  index_base, status, local_columns)
         type(hoist_context), intent(in) :: context
         type(array_ref), intent(in) :: starts, columns, values, map
         type(hoist_matrix), intent(out) :: matrix
         integer(i8), intent(in) :: column_offset
-        integer(c_int), intent(in), optional :: index_base
+        integer(c_int), intent(in), optional :: index_base, local_columns
         integer(c_int), intent(out), optional :: status
         integer(c_int32_t), pointer :: narrow(:)
         integer(c_int64_t), pointer :: wide(:)
@@ -109,7 +120,8 @@ contains
         call need_room(fine, 'columns', columns%rows, csr%entries)
         call need_room(fine, 'values', values%rows, csr%entries)
         if (map%rank > 0 .and. csr%entries > 0) call need_room(fine, 'column_map', map%rows, 1_i8)
-        call create_checked(fine, context, values%type, csr, matrix, status=status)
+        call create_checked(fine, context, values%type, csr, matrix, status=status, &
+                            local_columns=local_columns)
     end subroutine
 
     subroutine set_values_from_csr(matrix, csr, plus, status)
@@ -193,9 +205,13 @@ contains
         type(array_ref), intent(in) :: x, y
         integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
+        logical :: fine, transposed
+        fine = .true.
+        transposed = given(op) == HOIST_TRANSPOSE
+        call need_vector(fine, 'x', x, matrix%type, merge(matrix%rows, matrix%columns, transposed))
+        call need_vector(fine, 'y', y, matrix%type, merge(matrix%columns, matrix%rows, transposed))
         call finish('hoist_matrix_multiply', c_matrix_multiply(matrix%handle, given(op), &
-                    vetted_pair(matrix%type, matrix%rows, 'x', x, 'y', y), x%address, y%address), &
-                    status)
+                    vetted(x%memory, fine), x%address, y%address), status)
     end subroutine
 
     recursive subroutine multiply_on_device(matrix, x, y, op, status)

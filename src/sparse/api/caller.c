@@ -119,11 +119,12 @@ void *layout_new_vector(const struct layout *layout, struct scope *scope)
 void caller_apply_to_arrays(struct caller *caller, const struct linear_operator *op, int exponent,
                             hoist_memory memory, const void *x, void *y)
 {
-    const struct layout *layout = caller->layout;
+    const struct layout *layout = caller->layout,
+                        *domain = caller->domain ? caller->domain : layout;
     hoist_context *context = layout->context;
     struct scope scope = context_scope(context);
-    void *in = layout_new_vector(layout, &scope), *out = layout_new_vector(layout, &scope);
-    layout_gather(layout, in, x, memory);
+    void *in = layout_new_vector(domain, &scope), *out = layout_new_vector(layout, &scope);
+    layout_gather(domain, in, x, memory);
     if (context->owners && owners_agree(context->owners)) {
         const struct vector_space space = layout_vector_space(layout);
         if (op)

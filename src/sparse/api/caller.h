@@ -32,7 +32,8 @@ struct caller {
     hoist_transpose op;
     struct callback callbacks[CALLBACK_ROLES];
     struct monitor monitor;
-    bool monitoring; /* the monitor is running */
+    const struct layout *domain; /* of x in caller_apply_to_arrays; NULL stands for `layout` */
+    bool monitoring;             /* the monitor is running */
     struct callback_operator {
         struct linear_operator op;
         struct caller *caller;

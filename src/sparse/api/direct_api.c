@@ -55,6 +55,7 @@ hoist_status hoist_direct_create(hoist_matrix *matrix, const char *options, hois
     options_read(&parsed, options, fault);
     if (!direct)
         fault_set(fault, HOIST_ERROR_ARGUMENT, "direct is NULL");
+    matrix_check_square(matrix, "a factorization");
     if (matrix->callback.apply)
         fault_set_verbatim(fault, HOIST_ERROR_UNSUPPORTED,
                            "a factorization needs the matrix's entries, but it is a callback");

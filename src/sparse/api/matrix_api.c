@@ -1,6 +1,7 @@
 /* The sparse matrix's handle: its pattern, its present values, and the spaces attached to it. */
 #include "sparse/api/matrix_api.h"
 
+#include "core/checks.h"
 #include "core/hash.h"
 
 /* A space may be given by more vectors than the matrix has rows, up to this many. */
@@ -26,15 +27,32 @@ hoist_status hoist_matrix_destroy(hoist_matrix *matrix)
     sparse_release(matrix->values.matrix);
     sparse_release(matrix->pattern.sorted);
     partition_release(matrix->layout.partition);
+    partition_release(matrix->columns.partition);
     scope_close(&matrix->scope);
     context_free_object(matrix->layout.context, matrix);
     return HOIST_OK;
 }
 
-/* Makes a handle with its layout. The context agrees on the fault; with one, the result may be NULL
- * or not. */
+static bool is_square(const hoist_matrix *matrix)
+{
+    return matrix->columns.hash == matrix->layout.hash;
+}
+
+void matrix_check_square(const hoist_matrix *matrix, const char *use)
+{
+    if (!is_square(matrix))
+        fault_set_verbatim(
+            &matrix->layout.context->fault, HOIST_ERROR_ARGUMENT,
+            "%s needs a square matrix with rows and columns distributed alike, but this one "
+            "is %lld by %lld%s",
+            use, (long long)matrix->layout.order, (long long)matrix->columns.order,
+            matrix->layout.order == matrix->columns.order ? " with two distributions" : "");
+}
+
+/* Makes a handle with its layouts; `columns` is NULL if they are as the rows. The context agrees on
+ * the fault; with one, the result may be NULL or not. */
 static hoist_matrix *begin_matrix(hoist_context *context, hoist_type type, int64_t rows,
-                                  hoist_matrix **result)
+                                  const int64_t *columns, hoist_matrix **result)
 {
     if (!result)
         fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "matrix is NULL");
@@ -44,8 +62,15 @@ static hoist_matrix *begin_matrix(hoist_context *context, hoist_type type, int64
                                  .scope = context_scope(context),
                                  .layout.context = context,
                                  .block_size = 1};
-    if (context_agree(context) && matrix)
-        layout_create(&matrix->layout, context, &matrix->scope, type, rows);
+    if (!context_agree(context) || !matrix ||
+        !layout_create(&matrix->layout, context, &matrix->scope, type, rows))
+        return matrix;
+    if (columns) {
+        layout_create(&matrix->columns, context, &matrix->scope, type, *columns);
+    } else {
+        matrix->columns = matrix->layout;
+        partition_retain(matrix->columns.partition);
+    }
     return matrix;
 }
 
@@ -63,7 +88,7 @@ static void take_values(hoist_matrix *matrix, const hoist_csr *csr)
 {
     struct values values = {0};
     values.matrix = import_values(&matrix->pattern, &matrix->layout, csr, &values.scaling);
-    if (values.matrix)
+    if (values.matrix && is_square(matrix))
         values.properties = sparse_find_properties(values.matrix);
     if (!context_agree(matrix->layout.context)) {
         sparse_release(values.matrix);
@@ -76,22 +101,39 @@ static void take_values(hoist_matrix *matrix, const hoist_csr *csr)
     matrix->version++;
 }
 
+static hoist_status create_from_rows(struct call call, hoist_type type, const hoist_csr *csr,
+                                     const int64_t *columns, hoist_matrix **matrix)
+{
+    hoist_context *context = call.context;
+    import_check(context, csr, NULL);
+    hoist_matrix *made =
+        begin_matrix(context, type, faulted(&context->fault) ? 0 : csr->rows, columns, matrix);
+    if (!faulted(&context->fault) &&
+        import_pattern(&made->pattern, &made->layout, &made->columns, &made->scope, csr)) {
+        if (context->owners && is_square(made))
+            made->analysis = analysis_create(made->pattern.sorted, &context->team.cores);
+        take_values(made, csr);
+    }
+    return end_matrix(call, made, matrix);
+}
+
 hoist_status hoist_matrix_create(hoist_context *context, hoist_type type, const hoist_csr *csr,
                                  hoist_matrix **matrix)
 {
     if (!context)
         return report_null(__func__, "context");
+    return create_from_rows(call_enter(context, __func__), type, csr, NULL, matrix);
+}
+
+hoist_status hoist_matrix_create_rectangular(hoist_context *context, hoist_type type,
+                                             const hoist_csr *csr, int64_t local_columns,
+                                             hoist_matrix **matrix)
+{
+    if (!context)
+        return report_null(__func__, "context");
     const struct call call = call_enter(context, __func__);
-    import_check(context, csr, NULL);
-    hoist_matrix *made =
-        begin_matrix(context, type, faulted(&context->fault) ? 0 : csr->rows, matrix);
-    if (!faulted(&context->fault) &&
-        import_pattern(&made->pattern, &made->layout, &made->scope, csr)) {
-        if (context->owners)
-            made->analysis = analysis_create(made->pattern.sorted, &context->team.cores);
-        take_values(made, csr);
-    }
-    return end_matrix(call, made, matrix);
+    check_extent(&context->fault, "local_columns", local_columns, 0, LOCAL_LIMIT);
+    return create_from_rows(call, type, csr, &local_columns, matrix);
 }
 
 hoist_status hoist_matrix_create_callback(hoist_context *context, hoist_type type, int64_t rows,
@@ -101,7 +143,7 @@ hoist_status hoist_matrix_create_callback(hoist_context *context, hoist_type typ
     if (!context)
         return report_null(__func__, "context");
     const struct call call = call_enter(context, __func__);
-    hoist_matrix *made = begin_matrix(context, type, rows, matrix);
+    hoist_matrix *made = begin_matrix(context, type, rows, NULL, matrix);
     if (!faulted(&context->fault))
         made->callback = callback_create(&made->layout, &made->scope, apply, user);
     return end_matrix(call, made, matrix);
@@ -128,6 +170,7 @@ hoist_status hoist_matrix_set_block_size(hoist_matrix *matrix, int block_size)
         return report_null(__func__, "matrix");
     hoist_context *context = matrix->layout.context;
     const struct call call = call_enter(context, __func__);
+    matrix_check_square(matrix, "a block size");
     if (block_size < 1 || matrix->layout.rows % block_size != 0)
         fault_set(&context->fault, HOIST_ERROR_ARGUMENT,
                   "block_size is %d, which does not divide this rank's %lld rows", block_size,
@@ -168,6 +211,7 @@ hoist_status hoist_matrix_set_space(hoist_matrix *matrix, hoist_space space, int
     hoist_context *context = matrix->layout.context;
     struct fault *fault = &context->fault;
     const struct call call = call_enter(context, __func__);
+    matrix_check_square(matrix, "a null or near-null space");
     if ((unsigned)space > HOIST_NEAR_NULL_SPACE)
         fault_set(fault, HOIST_ERROR_ARGUMENT, "space is %d, which is no hoist_space", (int)space);
     if (count < 0 || count > matrix->layout.order + SPARE_VECTORS)
@@ -215,11 +259,13 @@ hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose op, hoi
     hoist_context *context = matrix->layout.context;
     const struct call call = call_enter(context, __func__);
     check_transpose(&context->fault, op);
-    layout_check_vector(&matrix->layout, "x", x, memory);
-    layout_check_vector(&matrix->layout, "y", y, memory);
+    const struct layout *domain = op == HOIST_TRANSPOSE ? &matrix->layout : &matrix->columns;
+    const struct layout *range = op == HOIST_TRANSPOSE ? &matrix->columns : &matrix->layout;
+    layout_check_vector(domain, "x", x, memory);
+    layout_check_vector(range, "y", y, memory);
     if (context_agree_on(context, (struct consensus){HASH_OF(op), "op"})) {
-        struct caller caller = {&matrix->layout, op,
-                                .callbacks[CALLBACK_MATRIX] = matrix->callback};
+        struct caller caller = {range, op, .callbacks[CALLBACK_MATRIX] = matrix->callback,
+                                .domain = domain};
         const struct linear_operator *a = matrix->callback.apply
                                               ? caller_operator(&caller, CALLBACK_MATRIX)
                                               : sparse_operator(matrix_oriented(matrix, op));

@@ -19,7 +19,7 @@ struct values {
 struct hoist_matrix {
     int references;
     struct scope scope;
-    struct layout layout;
+    struct layout layout, columns; /* of the rows and of the columns */
     struct callback callback;
     struct pattern pattern;
     int64_t version; /* counts the changes that a preconditioner would notice */
@@ -34,6 +34,9 @@ struct hoist_matrix {
 };
 
 hoist_matrix *matrix_retain(hoist_matrix *matrix);
+
+/* Sets the fault unless rows and columns are distributed alike. `use` begins the message. */
+void matrix_check_square(const hoist_matrix *matrix, const char *use);
 
 /* On owners: the matrix or its transpose. NULL for a callback, or after a fault. */
 struct sparse_matrix *matrix_oriented(hoist_matrix *matrix, hoist_transpose op);

@@ -70,6 +70,9 @@ hoist_status hoist_modes_destroy(hoist_modes *modes)
 static void check_matrices(const hoist_matrix *a, const hoist_matrix *b)
 {
     struct fault *fault = &a->layout.context->fault;
+    matrix_check_square(a, "an eigenproblem");
+    if (b && b->layout.context == a->layout.context)
+        matrix_check_square(b, "an eigenproblem");
     if (a->callback.apply || (b && b->callback.apply))
         fault_set_verbatim(fault, HOIST_ERROR_UNSUPPORTED,
                            "shift-and-invert needs the entries of A and B, but one is a callback");

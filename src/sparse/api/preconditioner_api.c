@@ -125,6 +125,7 @@ static hoist_preconditioner *agree_or_destroy(hoist_context *context, hoist_prec
 static hoist_preconditioner *begin_preconditioner(hoist_matrix *matrix)
 {
     hoist_context *context = matrix->layout.context;
+    matrix_check_square(matrix, "a preconditioner");
     hoist_preconditioner *p = context_new_object(context, sizeof *p);
     if (p)
         *p = (hoist_preconditioner){.references = 1,

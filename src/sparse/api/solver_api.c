@@ -52,6 +52,7 @@ hoist_status hoist_solver_create(hoist_matrix *matrix, const char *options, hois
     const struct call call = call_enter(context, __func__);
     struct options parsed;
     options_read(&parsed, options, &context->fault);
+    matrix_check_square(matrix, "a solver");
     if (!solver)
         fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "solver is NULL");
     hoist_solver *made = context_new_object(context, sizeof *made);

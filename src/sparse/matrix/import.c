@@ -146,7 +146,8 @@ static void drop_identity_permutation(struct sparse_matrix *m, struct scope *scr
 }
 
 static struct sparse_matrix *merge_parts(const struct pattern *pattern, const struct layout *layout,
-                                         void *const *places, struct scope *scratch)
+                                         const struct layout *columns, void *const *places,
+                                         struct scope *scratch)
 {
     struct owners *owners = layout->context->owners;
     const struct gpu_sparse_kernels *kernels = owners->queue->backend->sparse[HOIST_F64];
@@ -156,9 +157,9 @@ static struct sparse_matrix *merge_parts(const struct pattern *pattern, const st
     if (!m)
         return NULL;
     struct import_args args = {
-        .cursors = m->csr.starts, .order = layout->order, .runs = layout->runs};
-    args.run_starts = scope_upload(scratch, layout->run_starts, layout->runs, word);
-    args.run_targets = scope_upload(scratch, layout->run_targets, layout->runs, word);
+        .cursors = m->csr.starts, .order = columns->order, .runs = columns->runs};
+    args.run_starts = scope_upload(scratch, columns->run_starts, columns->runs, word);
+    args.run_targets = scope_upload(scratch, columns->run_targets, columns->runs, word);
     args.mark = scope_zeros(scratch, 1, word);
     gpu_fill(owners->queue, args.cursors, 0, layout->owned * word);
     int64_t row = run_on_parts(pattern, layout, places, kernels->import_lengths, args);
@@ -177,16 +178,16 @@ static struct sparse_matrix *merge_parts(const struct pattern *pattern, const st
     if (row >= 0)
         fault_set_verbatim(owners->fault, HOIST_ERROR_ARGUMENT,
                            "row %lld has a column out of range: columns run from %lld to %lld",
-                           (long long)row, (long long)base, (long long)layout->order - 1 + base);
-    m->halo = halo_create(owners, layout->type, layout->partition, args.global_columns, m->entries,
+                           (long long)row, (long long)base, (long long)columns->order - 1 + base);
+    m->halo = halo_create(owners, layout->type, columns->partition, args.global_columns, m->entries,
                           m->csr.columns);
     GPU_RUN_UNTYPED(owners->queue, sort_rows, .m = m->csr, .n = m->op.range.n);
     drop_identity_permutation(m, scratch);
     return sparse_finish(m);
 }
 
-bool import_pattern(struct pattern *pattern, const struct layout *layout, struct scope *scope,
-                    const hoist_csr *csr)
+bool import_pattern(struct pattern *pattern, const struct layout *layout,
+                    const struct layout *columns, struct scope *scope, const hoist_csr *csr)
 {
     hoist_context *context = layout->context;
     struct team *team = &context->team;
@@ -203,7 +204,7 @@ bool import_pattern(struct pattern *pattern, const struct layout *layout, struct
             for (enum array_kind kind = 0; kind < INDEX_ARRAYS; kind++)
                 gather_indices(pattern, team, &scratch, csr, p, kind, places);
         if (context_agree(context) && context->owners)
-            pattern->sorted = merge_parts(pattern, layout, places, &scratch);
+            pattern->sorted = merge_parts(pattern, layout, columns, places, &scratch);
     }
     scope_close(&scratch);
     return context_agree(context);

@@ -24,8 +24,8 @@ struct pattern {
 void import_check(hoist_context *context, const hoist_csr *csr, const struct pattern *pattern);
 
 /* Returns whether it worked, the same on all ranks. Host tables go to `scope`. */
-bool import_pattern(struct pattern *pattern, const struct layout *layout, struct scope *scope,
-                    const hoist_csr *csr);
+bool import_pattern(struct pattern *pattern, const struct layout *layout,
+                    const struct layout *columns, struct scope *scope, const hoist_csr *csr);
 
 struct scaling {
     int exponent; /* the caller's matrix is 2^exponent times the owners' */
