@@ -118,6 +118,54 @@ void halo_end(const struct halo *halo)
     transfer_end(&halo->transfer);
 }
 
+static void reserve_wide(struct halo *halo)
+{
+    struct wide_halo *wide = &halo->wide;
+    const int64_t sent = peers_total(&halo->readers);
+    const int64_t bytes = COLUMNS_AT_ONCE * scalar_bytes(halo->type);
+    wide->outgoing = scope_device(&halo->scope, sent, bytes);
+    wide->ghost_values = scope_device(&halo->scope, halo->ghosts, bytes);
+    wide->transfer =
+        transfer_reserve(&halo->owners->channel, &halo->scope, sent * bytes, halo->ghosts * bytes,
+                         larger(halo->readers.count, halo->sources.count));
+    wide->reserved = owners_agree(halo->owners);
+}
+
+static void add_messages(struct transfer *transfer, bool out, const struct peers *peers,
+                         int64_t item_bytes)
+{
+    for (int p = 0; p < peers->count; p++)
+        transfer_add(transfer, out, peers->ranks[p], peers->starts[p] * item_bytes,
+                     (peers->starts[p + 1] - peers->starts[p]) * item_bytes);
+}
+
+void halo_begin_many(struct halo *halo, void *const *x, int count)
+{
+    struct wide_halo *wide = &halo->wide;
+    struct gpu_queue *queue = halo->owners->queue;
+    if (!wide->reserved && !halo->owners->alone)
+        reserve_wide(halo);
+    if (!wide->reserved)
+        return;
+    struct gather_columns_args args = {.y = wide->outgoing,
+                                       .index = halo->sent_index,
+                                       .n = peers_total(&halo->readers),
+                                       .count = count};
+    for (int j = 0; j < count; j++)
+        args.x[j] = x[j];
+    gpu_launch(queue, queue->backend->common[halo->type]->gather_columns, &args);
+    transfer_reset(&wide->transfer, queue, wide->outgoing, wide->ghost_values);
+    add_messages(&wide->transfer, true, &halo->readers, count * scalar_bytes(halo->type));
+    add_messages(&wide->transfer, false, &halo->sources, count * scalar_bytes(halo->type));
+    transfer_begin(&wide->transfer);
+}
+
+void halo_end_many(const struct halo *halo)
+{
+    if (halo->wide.reserved)
+        transfer_end(&halo->wide.transfer);
+}
+
 void halo_extend(const struct halo *halo, void *x)
 {
     const int64_t bytes = scalar_bytes(halo->type);

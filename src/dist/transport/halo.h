@@ -23,6 +23,12 @@ struct halo {
     int32_t *sent_index; /* the local numbers that each reader wants */
     void *outgoing, *ghost_values;
     struct transfer transfer;
+    /* The same for COLUMNS_AT_ONCE vectors, from the first exchange of several on. */
+    struct wide_halo {
+        bool reserved;
+        void *outgoing, *ghost_values;
+        struct transfer transfer;
+    } wide;
 };
 
 /* Makes the halo for `count` global numbers in device memory, and writes their local numbers.
@@ -35,6 +41,11 @@ void halo_release(struct halo *halo);
 /* Fetches the ghosts of x into ghost_values. Kernels launched in between overlap the exchange. */
 void halo_begin(const struct halo *halo, const void *x);
 void halo_end(const struct halo *halo);
+
+/* The same for up to COLUMNS_AT_ONCE vectors, in one message to each reader. Ghost i of vector j
+ * arrives at wide.ghost_values[count * i + j]. The first such exchange agrees on its memory. */
+void halo_begin_many(struct halo *halo, void *const *x, int count);
+void halo_end_many(const struct halo *halo);
 
 /* The whole exchange, into x[owned] up to x[owned + ghosts]. */
 void halo_extend(const struct halo *halo, void *x);

@@ -15,6 +15,22 @@ static void apply(const struct linear_operator *self, const void *x, void *y)
     direct_solve(op->direct, op->orientation, 1, x, y);
 }
 
+/* The factor takes columns that lie one after another. */
+static void apply_many(const struct linear_operator *self, const struct multivector *x,
+                       const struct multivector *y)
+{
+    const struct direct_operator *op = (const struct direct_operator *)self;
+    const int64_t bytes = vector_bytes(&self->range);
+    struct scope scope = scope_open(self->scope.gpu);
+    void *columns = scope_device(&scope, x->count, bytes);
+    for (int j = 0; j < x->count; j++)
+        vector_copy(&self->range, advance(columns, j * bytes), x->column[j]);
+    direct_solve(op->direct, op->orientation, x->count, columns, columns);
+    for (int j = 0; j < x->count; j++)
+        vector_copy(&self->range, y->column[j], advance(columns, j * bytes));
+    scope_close(&scope);
+}
+
 static void release(struct linear_operator *self)
 {
     direct_destroy(((struct direct_operator *)self)->own);
@@ -36,9 +52,10 @@ static struct linear_operator *create(const struct precond_input *input,
 {
     (void)report;
     const bool transposed = input->applied != input->matrix;
-    struct direct_operator *op =
-        operator_begin(sizeof *op, (struct linear_operator){input->matrix->op.range, .apply = apply,
-                                                            .release = release, .variable = true});
+    struct direct_operator *op = operator_begin(
+        sizeof *op,
+        (struct linear_operator){input->matrix->op.range, .apply = apply, .release = release,
+                                 .apply_many = apply_many, .variable = true});
     if (!op)
         return NULL;
     op->own = input->direct ? NULL : create_own(input->matrix, config->options);

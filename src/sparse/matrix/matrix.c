@@ -9,6 +9,13 @@ static void apply(const struct linear_operator *self, const void *x, void *y)
                 (struct spmv_args){.y = y, .x = x, .of_product = 1});
 }
 
+static void apply_many(const struct linear_operator *self, const struct multivector *x,
+                       const struct multivector *y)
+{
+    sparse_spmm((const struct sparse_matrix *)self,
+                (struct spmm_terms){.y = y, .x = x, .of_product = 1});
+}
+
 static void release(struct linear_operator *self)
 {
     struct sparse_matrix *m = (struct sparse_matrix *)self;
@@ -38,6 +45,7 @@ struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
     }
     *m = (struct sparse_matrix){.op = {.range = {owners, type, rows, first},
                                        .apply = apply,
+                                       .apply_many = apply_many,
                                        .release = release,
                                        .references = 1,
                                        .scope = scope},

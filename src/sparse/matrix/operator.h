@@ -19,6 +19,12 @@ struct linear_operator {
     void (*improve)(const struct linear_operator *self, const void *b, void *x[2], bool from_zero);
     /* Optional: releases what the scope does not hold. */
     void (*release)(struct linear_operator *self);
+    /* Optional: `apply` and `improve` on two or more columns, reading each matrix once. Each column
+     * comes out as it would alone. Call them through the functions below. */
+    void (*apply_many)(const struct linear_operator *self, const struct multivector *x,
+                       const struct multivector *y);
+    void (*improve_many)(const struct linear_operator *self, const struct multivector *b,
+                         struct multivector x[2], bool from_zero);
     bool variable; /* it is not one fixed linear map, so an outer Krylov method must be flexible */
     int references;
     struct scope scope;
@@ -55,5 +61,22 @@ void operator_apply_add(const struct linear_operator *a, const void *x, void *y,
 /* y = A x, and *dot = x^H y over all owners, in device memory. */
 void operator_apply_dot(const struct linear_operator *a, const void *x, void *y,
                         struct number *dot);
+
+/* The same steps on each column of multivectors, which may have none. An operator that cannot take
+ * many at once gets one after another. */
+void operator_apply_many(const struct linear_operator *op, const struct multivector *x,
+                         const struct multivector *y);
+void operator_residual_many(const struct linear_operator *a, const struct multivector *b,
+                            const struct multivector *x, const struct multivector *r);
+void operator_apply_add_many(const struct linear_operator *a, const struct multivector *x,
+                             const struct multivector *y, const struct multivector *work);
+/* For an operator that has `improve`. */
+void operator_improve_many(const struct linear_operator *op, const struct multivector *b,
+                           struct multivector x[2], bool from_zero);
+
+/* The `apply` and `improve` of an operator whose own forms for many also take a single column. */
+void operator_apply_as_many(const struct linear_operator *op, const void *x, void *y);
+void operator_improve_as_many(const struct linear_operator *op, const void *b, void *x[2],
+                              bool from_zero);
 
 #endif

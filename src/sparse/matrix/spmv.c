@@ -120,3 +120,52 @@ void sparse_spmv(const struct sparse_matrix *m, struct spmv_args args)
     if (args.n > 0)
         gpu_launch(queue, spmv, &args);
 }
+
+static struct spmv_args column_of(struct spmm_terms terms, int j)
+{
+    return (struct spmv_args){.y = terms.y->column[j],
+                              .x = terms.x->column[j],
+                              .b = terms.b ? terms.b->column[j] : NULL,
+                              .weights = terms.weights,
+                              .other = terms.other ? terms.other->column[j] : NULL,
+                              .of_product = terms.of_product,
+                              .of_x = terms.of_x,
+                              .of_other = terms.of_other};
+}
+
+void sparse_spmm(const struct sparse_matrix *m, struct spmm_terms terms)
+{
+    const int count = terms.x->count;
+    if (count == 1)
+        sparse_spmv(m, column_of(terms, 0));
+    if (count <= 1)
+        return;
+    struct gpu_queue *queue = m->op.range.owners->queue;
+    gpu_launcher *spmm = queue->backend->sparse[m->op.range.type]->spmm;
+    halo_begin_many(m->halo, terms.x->column, count);
+    struct spmm_args args = {.m = m->slices,
+                             .ghosts = m->halo->wide.ghost_values,
+                             .weights = terms.weights,
+                             .n = m->slice_count,
+                             .rows = m->op.range.n,
+                             .owned = m->halo->owned,
+                             .of_product = terms.of_product,
+                             .of_x = terms.of_x,
+                             .of_other = terms.of_other,
+                             .count = count,
+                             .lane_bits = m->lane_bits,
+                             .single = m->single};
+    for (int j = 0; j < count; j++) {
+        const struct spmv_args column = column_of(terms, j);
+        args.y[j] = column.y;
+        args.x[j] = column.x;
+        args.b[j] = column.b;
+        args.other[j] = column.other;
+    }
+    gpu_launch(queue, spmm, &args);
+    halo_end_many(m->halo);
+    args.n = m->boundary_count;
+    args.on_boundary = true;
+    if (args.n > 0)
+        gpu_launch(queue, spmm, &args);
+}

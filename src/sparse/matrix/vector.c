@@ -116,3 +116,17 @@ int vector_exponent(const struct vector_space *space, const void *x)
     scope_close(&scope);
     return (int)owners_reduce(owners, exponent, MPI_MAX);
 }
+
+struct multivector multivector_new(const struct vector_space *space, int count, struct scope *scope)
+{
+    return multivector_extend(space, count > 0 ? vector_new(space, scope) : NULL, count, scope);
+}
+
+struct multivector multivector_extend(const struct vector_space *space, void *first, int count,
+                                      struct scope *scope)
+{
+    struct multivector list = {count, {first}};
+    for (int j = 1; j < count; j++)
+        list.column[j] = vector_new(space, scope);
+    return list;
+}

@@ -4,6 +4,7 @@
 #define HOIST_SPARSE_MATRIX_VECTOR_H
 
 #include "dist/transport/owners.h"
+#include "gpu/kernels/common/vector.h"
 
 /* This owner has n entries, from global number `first` on. */
 struct vector_space {
@@ -58,5 +59,28 @@ void vector_combine(const struct vector_space *space, struct combination combina
 double vector_norm(const struct vector_space *space, const void *x);
 /* The largest exponent in x, shifted as in gpu/kernels/common/vector.h. */
 int vector_exponent(const struct vector_space *space, const void *x);
+
+/* Some vectors of one space, such as right-hand sides, which operators can take in one pass over
+ * their matrices. It is a list, so that dropping or swapping a column moves no data. */
+struct multivector {
+    int count;
+    void *column[COLUMNS_AT_ONCE];
+};
+
+static inline struct multivector multivector_of(const void *x)
+{
+    return (struct multivector){1, {drop_const(x)}};
+}
+
+static inline void multivector_append(struct multivector *list, const void *x)
+{
+    list->column[list->count++] = drop_const(x);
+}
+
+struct multivector multivector_new(const struct vector_space *space, int count,
+                                   struct scope *scope);
+/* Work space whose first column is `first`, so that a single vector takes nothing from `scope`. */
+struct multivector multivector_extend(const struct vector_space *space, void *first, int count,
+                                      struct scope *scope);
 
 #endif

@@ -2,7 +2,8 @@
  *
  * A level keeps one vector of its own size and two of the next level's. With polynomial smoothers a
  * cycle costs 2 * degree products with each level's matrix and one with each transfer, each with
- * one halo exchange, and no reduction. */
+ * one halo exchange, and no reduction. Several columns share these, and take their further vectors
+ * from the pool. */
 #include "sparse/multigrid/cycle.h"
 
 struct level {
@@ -19,51 +20,68 @@ struct v_cycle {
 };
 
 /* x[0] += S (b - A x[0]), as in `improve`. */
-static void smooth(const struct level *level, const void *b, void *x[2], bool from_zero)
+static void smooth(const struct level *level, const struct multivector *b, struct multivector x[2],
+                   bool from_zero)
 {
     const struct linear_operator *smoother = level->ops.smoother;
     if (smoother->improve) {
-        smoother->improve(smoother, b, x, from_zero);
+        operator_improve_many(smoother, b, x, from_zero);
     } else if (from_zero) {
-        operator_apply(smoother, b, x[0]);
+        operator_apply_many(smoother, b, &x[0]);
     } else {
-        void *const old = x[0];
-        operator_residual(level->ops.matrix, b, old, level->residual);
-        operator_apply(smoother, level->residual, x[1]);
-        vector_add(&smoother->range, x[1], 1, old);
+        struct scope scope = scope_open(smoother->scope.gpu);
+        const struct multivector old = x[0];
+        const struct multivector residual =
+            multivector_extend(&smoother->range, level->residual, b->count, &scope);
+        operator_residual_many(level->ops.matrix, b, &old, &residual);
+        operator_apply_many(smoother, &residual, &x[1]);
+        for (int j = 0; j < b->count; j++)
+            vector_add(&smoother->range, x[1].column[j], 1, old.column[j]);
         x[0] = x[1];
         x[1] = old;
+        scope_close(&scope);
     }
 }
 
-static void run_level(const struct v_cycle *cycle, int depth, const void *b, void *x)
+static void run_level(const struct v_cycle *cycle, int depth, const struct multivector *b,
+                      const struct multivector *x)
 {
     if (depth == cycle->count) {
-        operator_apply(cycle->coarse_solver, b, x);
+        operator_apply_many(cycle->coarse_solver, b, x);
         return;
     }
     const struct level *level = &cycle->levels[depth];
     const struct multigrid_level *ops = &level->ops;
+    struct scope scope = scope_open(cycle->op.scope.gpu);
     /* The smoothers here swap the pair an odd number of times, so the result lands in x. */
-    void *pair[2] = {level->work, x};
+    struct multivector pair[2] = {
+        multivector_extend(&ops->matrix->range, level->work, b->count, &scope), *x};
 
     /* x = S b */
     smooth(level, b, pair, true);
     if (ops->restriction) {
+        const struct vector_space *coarse = &ops->restriction->range;
+        const struct multivector coarse_b =
+            multivector_extend(coarse, level->coarse_b, b->count, &scope);
+        const struct multivector coarse_x =
+            multivector_extend(coarse, level->coarse_x, b->count, &scope);
         /* b_c = R (b - A x) */
-        operator_residual(ops->matrix, b, pair[0], pair[1]);
-        operator_apply(ops->restriction, pair[1], level->coarse_b);
+        operator_residual_many(ops->matrix, b, &pair[0], &pair[1]);
+        operator_apply_many(ops->restriction, &pair[1], &coarse_b);
         /* x += P cycle(b_c) */
-        run_level(cycle, depth + 1, level->coarse_b, level->coarse_x);
-        operator_apply_add(ops->prolongation, level->coarse_x, pair[0], pair[1]);
+        run_level(cycle, depth + 1, &coarse_b, &coarse_x);
+        operator_apply_add_many(ops->prolongation, &coarse_x, &pair[0], &pair[1]);
     }
     /* x += S (b - A x) */
     smooth(level, b, pair, false);
-    if (pair[0] != x)
-        vector_copy(&ops->matrix->range, x, pair[0]);
+    for (int j = 0; j < b->count; j++)
+        if (pair[0].column[j] != x->column[j])
+            vector_copy(&ops->matrix->range, x->column[j], pair[0].column[j]);
+    scope_close(&scope);
 }
 
-static void apply(const struct linear_operator *self, const void *x, void *y)
+static void apply_many(const struct linear_operator *self, const struct multivector *x,
+                       const struct multivector *y)
 {
     run_level((const struct v_cycle *)self, 0, x, y);
 }
@@ -106,7 +124,8 @@ struct linear_operator *v_cycle_create(const struct multigrid_level *levels, int
         return operator_retain(coarse_solver);
     struct v_cycle *cycle = operator_begin(
         sizeof *cycle + (size_t)count * sizeof *cycle->levels,
-        (struct linear_operator){levels[0].matrix->range, .apply = apply, .release = release,
+        (struct linear_operator){levels[0].matrix->range, .apply = operator_apply_as_many,
+                                 .release = release, .apply_many = apply_many,
                                  .variable = coarse_solver && coarse_solver->variable});
     if (!cycle)
         return NULL;

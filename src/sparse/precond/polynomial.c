@@ -11,7 +11,8 @@ struct polynomial_operator {
 };
 
 /* The two vectors are swapped in every step but a first one from zero. */
-static void improve(const struct linear_operator *self, const void *b, void *x[2], bool from_zero)
+static void improve_many(const struct linear_operator *self, const struct multivector *b,
+                         struct multivector x[2], bool from_zero)
 {
     const struct sparse_matrix *matrix = ((const struct polynomial_operator *)self)->matrix;
     const struct polynomial *p = &((const struct polynomial_operator *)self)->polynomial;
@@ -20,32 +21,34 @@ static void improve(const struct linear_operator *self, const void *b, void *x[2
         const double gain = (p->chebyshev ? (8.0 * k - 4) / (2 * k + 1) : 1.6) / p->radius;
         if (k == 1 && from_zero) {
             /* x_1 = gain W b */
-            vector_weigh(&self->range, x[0], p->weights, gain, b);
+            for (int j = 0; j < b->count; j++)
+                vector_weigh(&self->range, x[0].column[j], p->weights, gain, b->column[j]);
             continue;
         }
         /* x_k = x_{k-1} + momentum (x_{k-1} - x_{k-2}) + gain W (b - A x_{k-1}) */
         const bool has_older = momentum != 0 && !(k == 2 && from_zero);
-        void *next = x[1];
-        sparse_spmv(matrix, (struct spmv_args){.y = next,
-                                               .x = x[0],
-                                               .b = b,
-                                               .weights = p->weights,
-                                               .other = has_older ? next : NULL,
-                                               .of_product = -gain,
-                                               .of_x = 1 + momentum,
-                                               .of_other = -momentum});
+        const struct multivector next = x[1];
+        sparse_spmm(matrix, (struct spmm_terms){.y = &next,
+                                                .x = &x[0],
+                                                .b = b,
+                                                .weights = p->weights,
+                                                .other = has_older ? &next : NULL,
+                                                .of_product = -gain,
+                                                .of_x = 1 + momentum,
+                                                .of_other = -momentum});
         x[1] = x[0];
         x[0] = next;
     }
 }
 
-static void apply(const struct linear_operator *self, const void *x, void *y)
+static void apply_many(const struct linear_operator *self, const struct multivector *x,
+                       const struct multivector *y)
 {
     struct scope scope = scope_open(self->scope.gpu);
-    void *work = vector_new(&self->range, &scope);
+    const struct multivector work = multivector_new(&self->range, x->count, &scope);
     const bool odd = ((const struct polynomial_operator *)self)->polynomial.degree % 2;
-    void *pair[2] = {odd ? y : work, odd ? work : y};
-    improve(self, x, pair, true);
+    struct multivector pair[2] = {odd ? *y : work, odd ? work : *y};
+    improve_many(self, x, pair, true);
     scope_close(&scope);
 }
 
@@ -61,9 +64,10 @@ struct linear_operator *polynomial_create(struct sparse_matrix *matrix,
 {
     struct polynomial_operator *p = NULL;
     if (matrix)
-        p = operator_begin(sizeof *p,
-                           (struct linear_operator){matrix->op.range, .apply = apply,
-                                                    .improve = improve, .release = release});
+        p = operator_begin(sizeof *p, (struct linear_operator){
+                                          matrix->op.range, .apply = operator_apply_as_many,
+                                          .improve = operator_improve_as_many, .release = release,
+                                          .apply_many = apply_many, .improve_many = improve_many});
     if (!p) {
         scope_close(&polynomial.scope);
         return NULL;

@@ -26,6 +26,35 @@ static void run_spmv(const struct spmv_args *a)
         *a->sums = a->on_boundary ? number_add(*a->sums, dot) : dot;
 }
 
+/* The row whose first lane is `lane`, in the LANE_COLUMNS columns from `first` on. */
+static void run_spmm_row(const struct spmm_args *a, int64_t slice, int lane, int first)
+{
+    const int64_t row = (slice * SLICE + lane) >> a->lane_bits;
+    scalar shares[SLICE][LANE_COLUMNS];
+    for (int i = 0; i < 1 << a->lane_bits; i++)
+        spmm_lane(a, slice, lane + i, first, a->on_boundary, a->single, shares[i]);
+    for (int c = 0; c < LANE_COLUMNS && first + c < a->count; c++) {
+        const struct spmv_args column = spmm_column(a, first + c);
+        const struct row_terms terms = spmv_terms(&column, row);
+        scalar sum = terms.start;
+        for (int i = 0; i < 1 << a->lane_bits; i++)
+            sum += shares[i][c];
+        spmv_finish(&column, row, terms, sum);
+    }
+}
+
+static void run_spmm(const struct spmm_args *a)
+{
+    const struct spmv_args shared = spmm_column(a, 0);
+    for (int64_t item = 0; item < a->n; item++) {
+        const int64_t slice = spmv_slice(&shared, item);
+        for (int first = 0; slice >= 0 && first < a->count; first += LANE_COLUMNS)
+            for (int lane = 0; lane < SLICE && (slice * SLICE + lane) >> a->lane_bits < a->rows;
+                 lane += 1 << a->lane_bits)
+                run_spmm_row(a, slice, lane, first);
+    }
+}
+
 static void run_dense_eliminate(const struct gauss_jordan_args *a)
 {
     for (int64_t i = 0; i < a->order; i++)

@@ -13,6 +13,7 @@
     EACH(weigh)                                                                                    \
     EACH(add_vectors)                                                                              \
     EACH(gather)                                                                                   \
+    EACH(gather_columns)                                                                           \
     EACH(gather_items)                                                                             \
     EACH(largest_exponent)                                                                         \
     EACH(combine)                                                                                  \
@@ -20,7 +21,7 @@
     SUM(weighted_square, 1)                                                                        \
     SUM(dots, VECTORS_AT_ONCE)
 
-enum { VECTORS_AT_ONCE = 8 };
+enum { VECTORS_AT_ONCE = 8, COLUMNS_AT_ONCE = 16 };
 
 /* y_i = value + noise * u(first + i), where u is a hash into [-1, 1]. */
 struct fill_vector_args {
@@ -62,6 +63,15 @@ struct gather_args {
     const void *x;
     const int32_t *index;
     int64_t n;
+};
+
+/* y[count * i + j] = x_j[index_i], for j < count. */
+struct gather_columns_args {
+    void *y;
+    const void *x[COLUMNS_AT_ONCE];
+    const int32_t *index;
+    int64_t n;
+    int count;
 };
 
 /* On items of `width` scalars: item targets_r of y becomes, or with `adds` gains, the items index_p

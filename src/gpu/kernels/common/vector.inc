@@ -37,6 +37,13 @@ BODY void gather_body(const struct gather_args *a, int64_t i)
     ((scalar *)a->y)[i] = ((const scalar *)a->x)[a->index[i]];
 }
 
+BODY void gather_columns_body(const struct gather_columns_args *a, int64_t i)
+{
+    UNROLLED_FOR (j, 0, COLUMNS_AT_ONCE)
+        if (j < a->count)
+            ((scalar *)a->y)[a->count * i + j] = ((const scalar *)a->x[j])[a->index[i]];
+}
+
 BODY void gather_items_body(const struct gather_items_args *a, int64_t i)
 {
     const int64_t row = a->width == 1 ? i : i / a->width, part = i - row * a->width;

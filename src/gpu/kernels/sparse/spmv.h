@@ -1,7 +1,8 @@
-/* Kernels for products of a sparse matrix with a vector. */
+/* Kernels for products of a sparse matrix with one vector or several. */
 #ifndef HOIST_GPU_KERNELS_SPARSE_SPMV_H
 #define HOIST_GPU_KERNELS_SPARSE_SPMV_H
 
+#include "gpu/kernels/common/vector.h"
 #include "gpu/kernels/sparse/csr.h"
 
 #include <stdalign.h>
@@ -11,6 +12,7 @@
     ROWS(fill_slices)                                                                              \
     EACH(round_values)                                                                             \
     CUSTOM(spmv)                                                                                   \
+    CUSTOM(spmm)                                                                                   \
     SUM(rounding_scale, 1)
 
 /* Sliced ELL. A slice has SLICE lanes, and each of its rows takes 2^lane_bits neighbouring lanes,
@@ -70,6 +72,19 @@ struct spmv_args {
     double of_product, of_x, of_other;
     int lane_bits;
     bool on_boundary, single; /* with `single` there are no sums */
+};
+
+/* `spmv` without sums, on `count` columns that share the weights and the factors. Each gets the sum
+ * that it would get alone. Ghost i of column j is ghosts[count * i + j]. */
+struct spmm_args {
+    struct slices m;
+    void *y[COLUMNS_AT_ONCE];
+    const void *x[COLUMNS_AT_ONCE], *b[COLUMNS_AT_ONCE], *other[COLUMNS_AT_ONCE];
+    const void *ghosts, *weights;
+    int64_t n, rows, owned;
+    double of_product, of_x, of_other;
+    int count, lane_bits;
+    bool on_boundary, single;
 };
 
 /* sums = the squared 2-norm of weights * (|A| |x| + |b|). Items are rows. */

@@ -242,6 +242,64 @@ BODY scalar spmv_finish(const struct spmv_args *a, int64_t row, struct row_terms
     return y;
 }
 
+/* The columns of `spmm` for which a lane keeps sums in registers. */
+enum { LANE_COLUMNS = 4 };
+
+/* What `spmv` would be given for column j, but for the ghosts. */
+BODY struct spmv_args spmm_column(const struct spmm_args *a, int j)
+{
+    const struct spmv_args column = {
+        a->m,        a->y[j],     a->x[j],      NULL,           a->b[j],  a->weights,
+        a->other[j], NULL,        a->n,         a->rows,        a->owned, a->of_product,
+        a->of_x,     a->of_other, a->lane_bits, a->on_boundary, a->single};
+    return column;
+}
+
+/* One lane's share of A x_j, for the LANE_COLUMNS columns from `first` on. The last column stands
+ * in for those past the end. The matrix stays in the cache, for the lanes of other columns. */
+BODY void spmm_lane(const struct spmm_args *a, int64_t slice, int lane, int first, bool with_ghosts,
+                    bool single, scalar *sums)
+{
+    enum { BATCH = sizeof(scalar) > sizeof(double) ? 2 : 4 };
+    const struct spmv_args shared = spmm_column(a, 0);
+    const struct slice_place place = place_of_slice(&a->m, slice);
+    const int32_t row = (int32_t)((slice * SLICE + lane) >> a->lane_bits);
+    const int32_t *columns = a->m.columns + place.columns +
+                             (place.by_diagonals ? 2 * (lane & ((1 << a->lane_bits) - 1)) : lane);
+    const scalar *owned[LANE_COLUMNS];
+    int index[LANE_COLUMNS];
+    UNROLLED_FOR (c, 0, LANE_COLUMNS) {
+        index[c] = first + c < a->count ? first + c : a->count - 1;
+        owned[c] = (const scalar *)a->x[index[c]];
+        sums[c] = from_real(0);
+    }
+    NO_UNROLL
+    for (int step = 0; step < (int)place.steps; step += BATCH) {
+        int32_t column[BATCH];
+        scalar value[BATCH], x[BATCH][LANE_COLUMNS];
+        UNROLLED_FOR (j, 0, BATCH) {
+            const int64_t at = place.values + lane + (int64_t)(step + j) * SLICE;
+            const bool present = step + j < (int)place.steps;
+            column[j] =
+                present ? packed_column(&shared, columns, place.by_diagonals, row, lane, step + j)
+                        : -1;
+            value[j] = !present ? from_real(0)
+                       : single ? from_real(((const float *)a->m.values)[at])
+                                : ((const scalar *)a->m.values)[at];
+        }
+        UNROLLED_FOR (j, 0, BATCH)
+            UNROLLED_FOR (c, 0, LANE_COLUMNS)
+                x[j][c] =
+                    column[j] < 0 ? from_real(0)
+                    : with_ghosts && column[j] >= a->owned
+                        ? ((const scalar *)a->ghosts)[a->count * (column[j] - a->owned) + index[c]]
+                        : owned[c][column[j]];
+        UNROLLED_FOR (j, 0, BATCH)
+            UNROLLED_FOR (c, 0, LANE_COLUMNS)
+                sums[c] = sums[c] + value[j] * x[j][c];
+    }
+}
+
 BODY void rounding_scale_body(const struct rounding_scale_args *a, int64_t i, struct number *sums)
 {
     double sum = magnitude(((const scalar *)a->b)[i]);
