@@ -21,7 +21,7 @@ import skfem as fem
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from skfem.helpers import curl, div, dot, grad
 
-from petsc_files import Array, Files, write_folder
+from petsc_files import Array, Files, rigid_motions, write_folder
 
 # The integrand of a bilinear form, from the trial function, the test function and the points.
 Form = Callable[[fem.DiscreteField, fem.DiscreteField, dict[str, Array]], Array]
@@ -94,12 +94,6 @@ def rotated(n: float) -> Files:
 
 def derivative_products(basis: fem.Basis, i: int, j: int) -> sp.csr_matrix:
     return assemble(lambda u, v, _: grad(v)[i] * grad(u)[j], basis)
-
-
-def rigid_motions(points: Array) -> Array:
-    translations = [np.tile(axis, len(points)) for axis in np.eye(3)]
-    rotations = [np.cross(axis, points).ravel() for axis in np.eye(3)]
-    return np.linalg.qr(np.array(translations + rotations).T)[0].T
 
 
 def elasticity(mesh: fem.Mesh, degree: int, nu: float) -> Files:

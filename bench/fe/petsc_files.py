@@ -17,6 +17,13 @@ INTEGER = ">i4"
 REAL = ">f8"
 
 
+def rigid_motions(points: Array) -> Array:
+    """What nullspace.bin holds, for points in three dimensions."""
+    translations = [np.tile(axis, len(points)) for axis in np.eye(3)]
+    rotations = [np.cross(axis, points).ravel() for axis in np.eye(3)]
+    return np.linalg.qr(np.array(translations + rotations).T)[0].T
+
+
 def write_matrix(path: Path, matrix: sp.spmatrix) -> None:
     csr = sp.csr_matrix(matrix).sorted_indices()
     with path.open("wb") as file:
