@@ -68,6 +68,13 @@ HOIST_API hoist_status hoist_matrix_set_block_size(hoist_matrix *matrix, int blo
 HOIST_API hoist_status hoist_matrix_set_coordinates(hoist_matrix *matrix, int dimensions,
                                                     int rows_per_point, const double *points);
 
+/* Says which field each of this rank's rows is in, counted from 0, such as velocity or pressure.
+ * That helps to find a saddle point's constraints where the entries do not show them. A negative
+ * number declares its row a constraint, whose entries in the constraints' columns only stand in for
+ * the Schur complement, as a pressure mass matrix does. `fields`, in host memory, is copied; NULL
+ * puts all of this rank's rows in field 0. Collective. */
+HOIST_API hoist_status hoist_matrix_set_fields(hoist_matrix *matrix, const int *fields);
+
 typedef enum hoist_space {
     HOIST_NULL_SPACE,           /* A v = 0: kept out of solutions */
     HOIST_TRANSPOSE_NULL_SPACE, /* the same for the transpose: kept out of right-hand sides */

@@ -29,7 +29,8 @@ HOIST_API hoist_status hoist_preconditioner_create_callback(hoist_matrix *matrix
                                                             hoist_preconditioner **preconditioner);
 
 /* Applies the approximate inverse, or its exact transpose, to x. The first transposed application
- * builds that transpose. x and y live in `memory`. Collective. */
+ * builds that transpose. For a Hermitian saddle point, what `preconditioner=auto` applies here is
+ * positive definite, as MINRES needs. x and y live in `memory`. Collective. */
 HOIST_API hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner,
                                                   hoist_transpose op, hoist_memory memory,
                                                   const void *x, void *y);
@@ -39,7 +40,7 @@ HOIST_API hoist_status hoist_preconditioner_apply(hoist_preconditioner *precondi
 typedef struct hoist_preconditioner_info {
     size_t size;
     char method[16]; /* a value of the option `preconditioner` other than "auto", or "callback" */
-    int levels;      /* 1 unless the method is "amg" */
+    int levels;      /* 1 unless the method is "amg" or "saddle" */
     int64_t rows[HOIST_MAX_LEVELS];
     int64_t entries[HOIST_MAX_LEVELS]; /* nonzero entries of each level's matrix */
     int owners[HOIST_MAX_LEVELS];      /* owners that hold rows of each level */

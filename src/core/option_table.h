@@ -18,7 +18,8 @@
     X(AMG, amg, "amg") \
     X(INVERSE, inverse, "inverse") \
     X(NATURAL_ILU, natural_ilu, "natural-ilu") \
-    X(DIRECT, direct, "direct")
+    X(DIRECT, direct, "direct") \
+    X(SADDLE, saddle, "saddle")
 
 #define PRECONDITIONER_WORD(CHOICE, name, word) "|" word
 

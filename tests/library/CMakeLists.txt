@@ -28,6 +28,12 @@ add_library_job(four_owners 4 "team_size=1 check=0")
 hoist_add_test(library.small_shm ${CMAKE_CURRENT_SOURCE_DIR}/small_shm.sh $<TARGET_FILE:test_library>)
 hoist_mark_one_host(library.small_shm)
 
+add_executable(test_saddle saddle.c saddle_models.c)
+target_link_libraries(test_saddle PRIVATE test_support)
+hoist_add_test(library.saddle ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_saddle> team_size=1)
+hoist_add_test(library.saddle_three_owners ${PROJECT_SOURCE_DIR}/tests/launch 3
+               $<TARGET_FILE:test_saddle> team_size=1)
+
 add_executable(test_pool pool.c)
 target_link_libraries(test_pool PRIVATE test_support)
 hoist_add_test(library.pool ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_pool> team_size=1

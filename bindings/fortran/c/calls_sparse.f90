@@ -51,6 +51,12 @@ module hoist_c_calls_sparse
             integer(c_int), value, intent(in) :: dimensions, rows_per_point
             real(c_double), intent(in) :: points(*)
         end function
+        integer(c_int) function c_matrix_set_fields(matrix, fields) &
+                bind(c, name='hoist_matrix_set_fields')
+            import
+            type(c_ptr), value, intent(in), target :: matrix
+            integer(c_int), intent(in) :: fields(*)
+        end function
         integer(c_int) function c_matrix_set_space(matrix, space, constant, count, memory, &
                 vectors) bind(c, name='hoist_matrix_set_space')
             import

@@ -168,6 +168,15 @@ contains
                     size(points, 1), merge(rows_per_point, 0, fine), points), status)
     end subroutine
 
+    ! Rows beyond the end of `fields` are in field 0.
+    subroutine hoist_matrix_set_fields(matrix, fields, status)
+        type(hoist_matrix), intent(in) :: matrix
+        integer(c_int), intent(in) :: fields(:)
+        integer(c_int), intent(out), optional :: status
+        call finish('hoist_matrix_set_fields', c_matrix_set_fields(matrix%handle, &
+                    reshape(fields, [matrix%rows], pad=[0_c_int])), status)
+    end subroutine
+
     subroutine set_constant_space(matrix, space, constant, status)
         type(hoist_matrix), intent(in) :: matrix
         integer(c_int), intent(in) :: space

@@ -5,11 +5,19 @@
 
 #include "mat/rows.h"
 
+/* What a matrix's fields were found from. */
+struct field_sources {
+    bool known, sent; /* they have been looked for; and there were some */
+    uint64_t splits;
+    PetscObjectId dm, matrix;
+};
+
 struct device_matrix {
     hoist_matrix *matrix; /* NULL if there is none yet */
     uint64_t serial;      /* different for each hoist_matrix that this process makes; 0 for none */
     uint64_t values;      /* likewise for each set of values */
     uint64_t coordinates; /* the serial of those that it has, or 0 */
+    struct field_sources field_sources;
     PetscInt block_size;
     PetscObjectId spaces[HOIST_NEAR_NULL_SPACE + 1]; /* the id of each space that it has */
 };

@@ -10,6 +10,7 @@
 #include "mat/mirror.h"
 #include "mat/rows.h"
 #include "pc/coordinates.h"
+#include "pc/fields.h"
 
 #include <petsc/private/pcimpl.h>
 #include <string.h>
@@ -17,6 +18,7 @@
 struct pc_data {
     struct settings settings;
     struct coordinates coordinates;
+    struct splits splits;
     struct modes modes; /* made from the coordinates at the next set-up */
     hoist_preconditioner *preconditioner;
     /* One for older values, which cannot be applied but can be updated. */
@@ -166,6 +168,7 @@ static PetscErrorCode send_matrix(PC pc, struct device_matrix **copy)
     PetscCall(coordinates_send(&data->coordinates, pc->pmat, *copy));
     if (data->modes.count == 0)
         PetscCall(modes_create(&data->coordinates, pc->pmat, &data->modes));
+    PetscCall(fields_send(pc, &data->splits, *copy, &data->modes));
     PetscCall(modes_as_space(&data->modes, &modes));
     PetscCall(device_matrix_set_structure(*copy, pc->pmat, &modes, data->modes.block_size));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -360,6 +363,12 @@ static PetscErrorCode pc_set_coordinates(PC pc, PetscInt dimensions, PetscInt po
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode pc_add_split(PC pc, const char name[], IS rows)
+{
+    (void)name;
+    return splits_add(&((struct pc_data *)pc->data)->splits, rows);
+}
+
 static PetscErrorCode pc_set_from_options(PC pc, option_items PetscOptionsObject)
 {
     struct pc_data *data = pc->data;
@@ -405,6 +414,7 @@ static PetscErrorCode pc_reset(PC pc)
     PetscCall(PetscFree(data->built_with));
     PetscCall(modes_clear(&data->modes));
     PetscCall(coordinates_clear(&data->coordinates));
+    PetscCall(splits_clear(&data->splits));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -416,6 +426,7 @@ static PetscErrorCode pc_destroy(PC pc)
     PetscCall(pc_reset(pc));
     PetscCall(settings_clear(&data->settings));
     PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", NULL));
+    PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCFieldSplitSetIS_C", NULL));
     PetscCall(PetscFree(pc->data));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -437,5 +448,6 @@ PetscErrorCode create_pc(PC pc)
     pc->ops->destroy = pc_destroy;
     PetscCall(
         PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", pc_set_coordinates));
+    PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCFieldSplitSetIS_C", pc_add_split));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

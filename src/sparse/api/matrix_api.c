@@ -22,6 +22,7 @@ hoist_status hoist_matrix_destroy(hoist_matrix *matrix)
     for (int i = 0; i <= HOIST_NEAR_NULL_SPACE; i++)
         subspace_release(matrix->spaces[i]);
     coordinates_release(matrix->coordinates);
+    fields_release(matrix->fields);
     analysis_release(matrix->analysis);
     sparse_release(matrix->transpose);
     sparse_release(matrix->values.matrix);

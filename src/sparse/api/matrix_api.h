@@ -3,6 +3,7 @@
 #define HOIST_SPARSE_API_MATRIX_API_H
 
 #include "sparse/api/caller.h"
+#include "sparse/block/fields.h"
 #include "sparse/direct/direct.h"
 #include "sparse/matrix/import.h"
 #include "sparse/matrix/properties.h"
@@ -29,6 +30,7 @@ struct hoist_matrix {
     struct sparse_matrix *transpose;                    /* made when first needed */
     struct subspace *spaces[HOIST_NEAR_NULL_SPACE + 1]; /* NULL where there is none */
     struct coordinates *coordinates;                    /* NULL where there are none */
+    struct fields *fields;                              /* likewise */
     struct direct_analysis *analysis;                   /* NULL for a callback */
     bool needs_direct;                                  /* iterating has failed on this pattern */
 };

@@ -22,6 +22,7 @@ static void release_built(hoist_preconditioner *p)
     operator_release(p->built[HOIST_TRANSPOSE]);
     subspace_release(p->near_null_space);
     coordinates_release(p->input.coordinates);
+    fields_release(p->input.fields);
     sparse_release(p->input.matrix);
     p->built[HOIST_NO_TRANSPOSE] = p->built[HOIST_TRANSPOSE] = NULL;
     p->near_null_space = NULL;
@@ -94,7 +95,8 @@ static void build_on_owners(hoist_preconditioner *p)
                                       matrix->block_size,
                                       p->near_null_space,
                                       p->direct,
-                                      .coordinates = coordinates_retain(matrix->coordinates)};
+                                      .coordinates = coordinates_retain(matrix->coordinates),
+                                      .fields = fields_retain(matrix->fields)};
     p->built[HOIST_NO_TRANSPOSE] =
         policy_create_preconditioner(&p->input, options, &p->choice, &report);
     if (p->direct && p->choice != PRECONDITIONER_DIRECT) {
@@ -294,8 +296,11 @@ hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner, ho
     if (context_agree_on(context, (struct consensus){HASH_OF(op), "op"})) {
         struct caller caller = {layout, op,
                                 .callbacks[CALLBACK_PRECONDITIONER] = preconditioner->callback};
-        caller_apply_to_arrays(&caller, preconditioner_operator(preconditioner, &caller),
-                               -preconditioner->exponent, memory, x, y);
+        const struct linear_operator *m = preconditioner_operator(preconditioner, &caller);
+        /* The caller's own method may be MINRES. */
+        if (m && m->definite_form && preconditioner->chosen)
+            m = m->definite_form;
+        caller_apply_to_arrays(&caller, m, -preconditioner->exponent, memory, x, y);
     }
     return call_leave(call);
 }

@@ -38,6 +38,7 @@ void operator_release(struct linear_operator *op)
 {
     if (!op || --op->references > 0)
         return;
+    operator_release(op->definite_form);
     if (op->release)
         op->release(op);
     scope_close(&op->scope);

@@ -26,6 +26,9 @@ struct linear_operator {
     void (*improve_many)(const struct linear_operator *self, const struct multivector *b,
                          struct multivector x[2], bool from_zero);
     bool variable; /* it is not one fixed linear map, so an outer Krylov method must be flexible */
+    /* Optional, for the approximate inverse of a Hermitian indefinite matrix: a positive definite
+     * one, for the methods that need that. This operator holds a reference to it. */
+    struct linear_operator *definite_form;
     int references;
     struct scope scope;
 };

@@ -34,5 +34,11 @@ struct matrix_properties sparse_find_properties(const struct sparse_matrix *m)
     properties.nonempty_zero_diagonal = owners_reduce(owners, marks[1], MPI_MAX) != 0;
     if (properties.hermitian)
         properties.sign = (counts[ROWS_POSITIVE].re == used) - (counts[ROWS_NEGATIVE].re == used);
+    const double share = used / 50, positive = counts[ROWS_POSITIVE].re,
+                 negative = counts[ROWS_NEGATIVE].re;
+    if (positive > share && negative > share)
+        properties.prevailing_sign = positive >= negative ? 1 : -1;
+    properties.small_diagonals = counts[ROWS_SMALL_DIAGONAL].re > share;
+    properties.skew_couplings = counts[ROWS_SKEW].re > share;
     return properties;
 }

@@ -14,7 +14,10 @@ struct matrix_properties {
     bool zero_row_sums; /* every row sums to zero, so the constant is a null vector */
     bool dominant;      /* most rows are diagonally dominant */
     bool narrow_band;   /* no entry is far from the diagonal, and it is not block diagonal */
-    bool zero_diagonal; /* some diagonal entry is zero */
+    /* Signs of a stabilized saddle point, each in a good share of the rows: */
+    int prevailing_sign; /* the diagonal's more frequent sign if it has both; else 0 */
+    bool small_diagonals, skew_couplings;
+    bool zero_diagonal;                  /* some diagonal entry is zero */
     bool nonempty_zero_diagonal;         /* one is zero in a row that is not empty */
     int64_t zero_row, nonempty_zero_row; /* this owner's first such rows, or -1 */
 };

@@ -31,6 +31,7 @@ struct precond_input {
      * share its factor. If it is NULL, a factorization makes one of its own. */
     struct direct *direct;
     struct coordinates *coordinates; /* of the rows; may be NULL */
+    struct fields *fields;           /* likewise */
 };
 
 struct precond_report {

@@ -122,7 +122,8 @@ bool fallback_review(struct fallback *f, int64_t iteration, double gap, bool on_
     const int64_t limit = f->options->max_iterations, left = limit - iteration;
     const bool doomed =
         limit >= ENOUGH_ITERATIONS && left <= 2 * (int64_t)REVIEW_EVERY && needed > (double)left;
-    f->spent += REVIEW_EVERY * each;
+    f->spent += (REVIEW_EVERY + f->head_start) * each;
+    f->head_start = 0;
     if (doomed || pays(f, needed * each))
         f->chosen = order(f) && (doomed || pays(f, needed * each));
     return f->chosen;

@@ -11,7 +11,8 @@ struct fallback {
     struct sparse_matrix *matrix; /* not transposed */
     const struct matrix_properties *properties;
     const struct options *options;
-    int levels; /* of the first preconditioner */
+    int levels;     /* of the first preconditioner */
+    int head_start; /* iterations that count as spent, for a costly set-up */
 
     struct direct *direct; /* once the matrix has been ordered */
     double entries;        /* of the matrix; 0 until it is needed */

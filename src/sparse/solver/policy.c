@@ -1,18 +1,26 @@
 /* The default preconditioner and Krylov method follow from the matrix's properties.
  *
+ * A matrix that may be a saddle point goes to the block preconditioner first, which looks closer
+ * and may decline.
+ *
  * GMRES can do badly with the default preconditioner, as with multigrid far from a definite matrix.
  * A Hermitian matrix then goes to MINRES with a positive scaling, which is sure to converge. For
  * others the restart length doubles twice. Then ILU in natural order is tried, which is what a
- * CPU's default solver would use. If that is slow too, the faster of the two goes on, with ever
- * longer restarts.
+ * CPU's default solver would use, or a scaling if the diagonal has zeros. If that is slow too, the
+ * faster of the two goes on, with ever longer restarts.
  *
  * At any point fallback.c may find a factorization the quicker way, and it follows a failure too.
  * The solve then starts again from zero, with the factor as its preconditioner. */
 #include "sparse/solver/policy.h"
 
+#include "sparse/block/saddle.h"
+
 #include <math.h>
 
 enum { DOUBLINGS_BEFORE_ILU = 2, LONGEST_RESTART = 500 };
+
+/* What the set-up of blocks costs, in their iterations. */
+enum { SADDLE_SETUP_ITERATIONS = 50 };
 
 /* The policy's state during one solve. */
 struct solve_policy {
@@ -82,6 +90,17 @@ bool policy_starts_direct(const struct options *options, bool needed)
            (options->preconditioner == PRECONDITIONER_AUTO && needed && allows_fallback(options));
 }
 
+/* Blocks take the place of these. CG and MINRES need their definite form. */
+static bool may_use_blocks(const struct precond_input *input, const struct options *options,
+                           enum preconditioner_choice choice)
+{
+    const bool needs_definite = options->krylov == KRYLOV_MINRES || options->krylov == KRYLOV_CG ||
+                                options->krylov == KRYLOV_FCG;
+    return (choice == PRECONDITIONER_L1_JACOBI || choice == PRECONDITIONER_AMG) &&
+           sparse_global_rows(input->matrix) > options->coarse_size &&
+           (input->properties.hermitian || !needs_definite);
+}
+
 struct linear_operator *policy_create_preconditioner(const struct precond_input *input,
                                                      const struct options *options,
                                                      enum preconditioner_choice *choice,
@@ -90,6 +109,14 @@ struct linear_operator *policy_create_preconditioner(const struct precond_input 
     const bool chooses = options->preconditioner == PRECONDITIONER_AUTO;
     *choice = chooses ? choose_preconditioner(input, options, true)
                       : (enum preconditioner_choice)options->preconditioner;
+    if (chooses && may_use_blocks(input, options, *choice)) {
+        report->zero_row = -1;
+        struct linear_operator *blocks = saddle_try(input, options, report);
+        if (blocks)
+            *choice = PRECONDITIONER_SADDLE;
+        if (blocks || !fallback_forgive(input->matrix->op.range.owners))
+            return blocks;
+    }
     struct linear_operator *op = create_named(input, options, *choice, report);
     if (op || !chooses || !input->matrix)
         return op;
@@ -112,6 +139,8 @@ static enum krylov_choice choose_method(const struct solve_facts *facts)
         return KRYLOV_FCG;
     if (facts->variable)
         return KRYLOV_FGMRES;
+    if (facts->preconditioner == &saddle_preconditioner)
+        return KRYLOV_GMRES;
     if (facts->properties.sign != 0 && (definite || facts->preconditioner_sign != 0))
         return KRYLOV_FCG;
     return facts->properties.hermitian && definite ? KRYLOV_MINRES : KRYLOV_GMRES;
@@ -138,13 +167,14 @@ static bool replace_preconditioner(struct solve_policy *policy, double rate,
     if (policy->tried_replacement)
         return false;
     const bool hermitian = facts->properties.hermitian;
-    const enum preconditioner_choice choice =
-        hermitian ? PRECONDITIONER_L1_JACOBI : PRECONDITIONER_NATURAL_ILU;
+    const enum preconditioner_choice choice = hermitian || facts->properties.nonempty_zero_diagonal
+                                                  ? PRECONDITIONER_L1_JACOBI
+                                                  : PRECONDITIONER_NATURAL_ILU;
     const struct precond_input input = {facts->matrix, facts->matrix, facts->properties,
                                         .block_size = 1};
     hoist_preconditioner_info levels = {0};
     struct precond_report report = {.info = &levels};
-    if (!hermitian && fallback_beats_host(policy->fallback))
+    if (choice == PRECONDITIONER_NATURAL_ILU && fallback_beats_host(policy->fallback))
         return false;
     policy->tried_replacement = true;
     policy->first = *strategy;
@@ -161,7 +191,9 @@ static bool replace_preconditioner(struct solve_policy *policy, double rate,
 static bool speed_up_gmres(struct solve_policy *policy, double rate,
                            struct krylov_strategy *strategy)
 {
-    if (policy->facts.properties.hermitian)
+    /* Blocks leave a few outlying eigenvalues, which a longer restart takes care of. */
+    if (policy->facts.properties.hermitian &&
+        policy->facts.preconditioner != &saddle_preconditioner)
         return replace_preconditioner(policy, rate, strategy);
     if (strategy->restart < policy->facts.options->restart << DOUBLINGS_BEFORE_ILU &&
         !policy->tried_replacement && lengthen_restart(policy, strategy))
@@ -227,6 +259,10 @@ static struct solve_outcome iterate(const struct solve_facts *facts, struct fall
         method = KRYLOV_GMRES;
         policy.facts.properties.hermitian = false;
     }
+    const struct linear_operator *m = solver->system.preconditioner;
+    if (m && m->definite_form &&
+        (method == KRYLOV_MINRES || method == KRYLOV_CG || method == KRYLOV_FCG))
+        solver->system.preconditioner = m->definite_form;
     solver->policy = (struct krylov_policy){chooses ? revise : NULL, abandons, &policy};
     solver->parameters = (struct krylov_parameters){.method = method,
                                                     .norm = (enum norm_choice)options->norm,
@@ -295,6 +331,8 @@ struct solve_outcome policy_solve(const struct solve_facts *facts, struct krylov
         !solver.monitor.decides)
         fallback = (struct fallback){facts->analysis, facts->untransposed, &facts->properties,
                                      facts->options, .levels = facts->levels};
+    if (fallback.analysis && facts->preconditioner == &saddle_preconditioner)
+        fallback.head_start = SADDLE_SETUP_ITERATIONS;
     struct solve_outcome outcome = iterate(facts, &fallback, &solver, b, x, guessed, 0);
     const bool abandoned = fallback.chosen;
     if (fallback.analysis && owners_agree(solver.system.matrix->range.owners) &&

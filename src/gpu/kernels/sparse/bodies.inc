@@ -7,6 +7,7 @@
 #include "gpu/kernels/sparse/krylov.inc"
 #include "gpu/kernels/sparse/modes.inc"
 #include "gpu/kernels/sparse/precond.inc"
+#include "gpu/kernels/sparse/saddle.inc"
 #include "gpu/kernels/sparse/spgemm.inc"
 #include "gpu/kernels/sparse/spmv.inc"
 #include "gpu/kernels/sparse/structure.inc"

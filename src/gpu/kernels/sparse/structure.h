@@ -166,11 +166,13 @@ enum row_property {
     ROWS_POSITIVE, /* the diagonal has a positive real part */
     ROWS_NEGATIVE, /* a negative one */
     ROWS_EMPTY,
-    ROWS_UNSYMMETRIC,  /* the row differs from the conjugated column by more than rounding */
-    ROWS_NONZERO_SUM,  /* its sum is not zero to rounding */
-    ROWS_NOT_DOMINANT, /* its diagonal is smaller than the rest together */
-    ROWS_WIDE,         /* it has an own column further than NARROW_BAND from the diagonal */
-    ROWS_LEADING,      /* it has no column before the diagonal */
+    ROWS_UNSYMMETRIC,    /* the row differs from the conjugated column by more than rounding */
+    ROWS_NONZERO_SUM,    /* its sum is not zero to rounding */
+    ROWS_NOT_DOMINANT,   /* its diagonal is smaller than the rest together */
+    ROWS_WIDE,           /* it has an own column further than NARROW_BAND from the diagonal */
+    ROWS_LEADING,        /* it has no column before the diagonal */
+    ROWS_SMALL_DIAGONAL, /* its diagonal is not zero, but under a thousandth of its 1-norm */
+    ROWS_SKEW, /* it has an entry, above rounding, that is minus its conjugated mirror image */
     PROPERTY_COUNTS
 };
 

@@ -263,7 +263,7 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
 {
     const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
     scalar diagonal = from_real(0), sum = from_real(0);
-    double norm = 0, asymmetry = 0;
+    double norm = 0, asymmetry = 0, skew = 0;
     bool wide = false;
     for (int64_t k = begin; k < end; k++) {
         const int32_t column = a->m.columns[k];
@@ -275,6 +275,9 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
         sum = sum + value;
         norm += magnitude(value);
         asymmetry = fmax(asymmetry, magnitude(value - conjugate(transposed)));
+        if (column != i && larger_part(value + conjugate(transposed)) <=
+                               (real)(1e3 * REAL_EPSILON) * larger_part(value))
+            skew = fmax(skew, (double)larger_part(value));
     }
     const double rounding = REAL_EPSILON * norm;
     sums[ROWS_POSITIVE].re += real_part(diagonal) > 0;
@@ -285,6 +288,8 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
     sums[ROWS_NOT_DOMINANT].re += 2.001 * magnitude(diagonal) < norm;
     sums[ROWS_WIDE].re += wide;
     sums[ROWS_LEADING].re += end == begin || a->m.columns[begin] >= i;
+    sums[ROWS_SMALL_DIAGONAL].re += !is_zero(diagonal) && 1000 * magnitude(diagonal) < norm;
+    sums[ROWS_SKEW].re += skew > 1e4 * rounding;
     if (is_zero(diagonal))
         mark_row(&a->zero_marks[0], i);
     if (is_zero(diagonal) && end > begin)

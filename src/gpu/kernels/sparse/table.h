@@ -7,6 +7,7 @@
 #include "gpu/kernels/sparse/krylov.h"
 #include "gpu/kernels/sparse/modes.h"
 #include "gpu/kernels/sparse/precond.h"
+#include "gpu/kernels/sparse/saddle.h"
 #include "gpu/kernels/sparse/spgemm.h"
 #include "gpu/kernels/sparse/spmv.h"
 #include "gpu/kernels/sparse/structure.h"
@@ -19,6 +20,7 @@
     MODES_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                         \
     SPGEMM_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                        \
     PRECOND_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                       \
+    SADDLE_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                        \
     DIRECT_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                        \
     AMG_KERNELS(EACH, ROWS, SUM, CUSTOM)
 
