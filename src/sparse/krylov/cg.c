@@ -7,56 +7,70 @@
 
 #include <math.h>
 
-/* Fetches the scalars, and returns whether to go on. */
-static bool step(const struct krylov_cycle *cycle, const struct cg_scalars *on_device,
-                 hoist_reason *breakdown)
+static void test_norms(struct krylov_cycle *cycle, const struct cg_scalars *on_device)
 {
-    struct cg_scalars s;
-    if (!owners_fetch(cycle->matrix->range.owners, &s, on_device, sizeof s))
-        return false;
-    *breakdown = (hoist_reason)s.stop;
-    const struct number square =
-        cycle->norm == NORM_UNPRECONDITIONED ? s.rr : (cycle->norm == NORM_NATURAL ? s.rz : s.zz);
-    return !s.stop && cycle->step(cycle->driver, sqrt(fabs(square.re)));
+    struct cg_scalars now[COLUMNS_AT_ONCE];
+    cycle_fetch(cycle, now, on_device, sizeof *now);
+    FOR_RUNNING (j, cycle) {
+        const struct cg_scalars *s = &now[j];
+        const struct number square = cycle->norm == NORM_UNPRECONDITIONED ? s->rr
+                                     : cycle->norm == NORM_NATURAL        ? s->rz
+                                                                          : s->zz;
+        cycle_step(cycle, j, s->stop, sqrt(fabs(square.re)));
+    }
 }
 
-hoist_reason cg_cycle(struct krylov_cycle *cycle, struct scope *scope)
+/* alpha = r^H z / p^H q, r -= alpha q, x += alpha p */
+static void take_step(const struct krylov_cycle *cycle, int j, struct cg_scalars *s, const void *p,
+                      const void *q)
+{
+    const struct vector_space *space = &cycle->matrix->range;
+    void *x = cycle->x.column[j], *r = cycle->r.column[j];
+    GPU_RUN_UNTYPED(space->owners->queue, cg_step_length, .s = s, .n = 1);
+    vector_combine(space, (struct combination){r, r, &s->alpha, .subtract = true, .sums = &s->rr},
+                   VECTORS(q));
+    owners_sum_begin(space->owners, &s->rr, 1);
+    vector_combine(space, (struct combination){x, x, .coefficients = &s->alpha}, VECTORS(p));
+    owners_sum_end(space->owners, &s->rr, 1);
+}
+
+void cg_cycle(struct krylov_cycle *cycle, struct scope *scope)
 {
     const struct vector_space *space = &cycle->matrix->range;
     struct gpu_queue *queue = space->owners->queue;
     const bool flexible = cycle->flexible, needs_z = cycle->norm != NORM_UNPRECONDITIONED;
-    void *r = cycle->r, *z = vector_new(space, scope), *p = vector_new(space, scope);
-    void *q = vector_new(space, scope);
-    struct cg_scalars *s = scope_zeros(scope, 1, sizeof *s);
-    hoist_reason breakdown = HOIST_ITERATING;
+    const struct multivector r = cycle->r, z = cycle_vectors(cycle, scope);
+    const struct multivector p = cycle_vectors(cycle, scope), q = cycle_vectors(cycle, scope);
+    struct cg_scalars *s = scope_zeros(scope, r.count, sizeof *s);
     if (!owners_agree(space->owners))
-        return breakdown;
+        return;
 
     /* p = M r */
-    operator_apply(cycle->preconditioner, r, p);
-    vector_dots(space, &s->rz, p, VECTORS(r));
-    for (;;) {
-        /* q = A p, alpha = r^H z / p^H q, r -= alpha q, x += alpha p */
-        operator_apply_dot(cycle->matrix, p, q, &s->pq);
-        GPU_RUN_UNTYPED(queue, cg_step_length, .s = s, .n = 1);
-        vector_combine(space,
-                       (struct combination){r, r, &s->alpha, .subtract = true, .sums = &s->rr},
-                       VECTORS(q));
-        owners_sum_begin(space->owners, &s->rr, 1);
-        vector_combine(space, (struct combination){cycle->x, cycle->x, .coefficients = &s->alpha},
-                       VECTORS(p));
-        owners_sum_end(space->owners, &s->rr, 1);
-        if (!needs_z && !step(cycle, s, &breakdown))
-            return breakdown;
+    cycle_apply(cycle, cycle->preconditioner, &r, &p);
+    FOR_RUNNING (j, cycle)
+        vector_dots(space, &s[j].rz, p.column[j], VECTORS(r.column[j]));
+    while (cycle_is_running(cycle)) {
+        /* q = A p */
+        cycle_multiply_and_dot(cycle, &p, &q, &s->pq, sizeof *s);
+        FOR_RUNNING (j, cycle)
+            take_step(cycle, j, &s[j], p.column[j], q.column[j]);
+        if (!needs_z)
+            test_norms(cycle, s);
 
         /* z = M r, beta = r^H z / (the last r^H z) or, flexibly, -q^H z / p^H q, p = z + beta p */
-        operator_apply(cycle->preconditioner, r, z);
-        vector_dots(space, &s->rz, z, (const void *const[]){r, z, q},
-                    1 + (needs_z || flexible) + flexible);
-        if (needs_z && !step(cycle, s, &breakdown))
-            return breakdown;
-        GPU_RUN_UNTYPED(queue, cg_direction, .s = s, .n = 1, .flexible = flexible,
-                        .epsilon = scalar_epsilon(space->type));
-        vector_combine(space, (struct combination){p, z, .coefficients = &s->beta}, VECTORS(p));
+        cycle_apply(cycle, cycle->preconditioner, &r, &z);
+        FOR_RUNNING (j, cycle)
+            vector_dots(space, &s[j].rz, z.column[j],
+                        (const void *const[]){r.column[j], z.column[j], q.column[j]},
+                        1 + (needs_z || flexible) + flexible);
+        if (needs_z)
+            test_norms(cycle, s);
+        FOR_RUNNING (j, cycle) {
+            GPU_RUN_UNTYPED(queue, cg_direction, .s = &s[j], .n = 1, .flexible = flexible,
+                            .epsilon = scalar_epsilon(space->type));
+            vector_combine(
+                space, (struct combination){p.column[j], z.column[j], .coefficients = &s[j].beta},
+                VECTORS(p.column[j]));
+        }
     }
 }

@@ -38,17 +38,45 @@ struct test {
     enum krylov_form form;
     double target, scaled_target, ceiling;
     bool reached; /* the latest cycle met them */
+    struct cycle_start {
+        int64_t iteration;
+        double scaled;
+        bool expects_half; /* the cycle should halve the residual */
+    } start;
 };
+
+/* Tests whose solves share their passes over A and M. */
+struct tests {
+    int count;
+    struct test *at[COLUMNS_AT_ONCE];
+};
+
+static struct tests only(struct test *t)
+{
+    return (struct tests){1, {t}};
+}
 
 static double ratio(double norm, double tolerance)
 {
     return norm <= tolerance ? (norm > 0 ? norm / tolerance : 0) : norm / tolerance;
 }
 
+static void measure_preconditioned_rhs(struct tests tests)
+{
+    struct multivector b = {0};
+    double norms[COLUMNS_AT_ONCE];
+    for (int j = 0; j < tests.count; j++)
+        multivector_append(&b, tests.at[j]->k->b);
+    if (tests.count > 0)
+        preconditioned_norms(tests.at[0]->k, &b, norms);
+    for (int j = 0; j < tests.count; j++)
+        tests.at[j]->preconditioned_rhs = norms[j];
+}
+
 static double preconditioned_rhs(struct test *t)
 {
     if (t->preconditioned_rhs == 0)
-        t->preconditioned_rhs = preconditioned_norm(t->k, t->k->b);
+        measure_preconditioned_rhs(only(t));
     return t->preconditioned_rhs;
 }
 
@@ -82,17 +110,36 @@ static double solution_size(struct test *t)
     return fmin(allowance * t->x_norm, fmax(allowance, 0.25) * preconditioned_rhs(t));
 }
 
-static void estimate_error(struct test *t)
+static bool size_needs_rhs(const struct test *t)
 {
-    struct krylov *k = t->k;
-    t->estimate = preconditioned_norm(k, k->r);
-    t->estimate_tolerance =
-        fmax(k->parameters.rtol * solution_size(t),
-             k->parameters.atol / (k->system.units.rhs * k->system.units.preconditioner));
-    t->shortfall = fmax(t->shortfall, ratio(t->estimate, t->estimate_tolerance));
+    return !t->k->system.approximates_inverse || (t->k->rhs_norm > 0 && estimate_allowance(t) < 1);
 }
 
-static void judge_norms(struct test *t)
+static void estimate_errors(struct tests tests)
+{
+    struct multivector r = {0};
+    struct tests lacking = {0};
+    double estimates[COLUMNS_AT_ONCE];
+    for (int j = 0; j < tests.count; j++) {
+        multivector_append(&r, tests.at[j]->k->r);
+        if (tests.at[j]->preconditioned_rhs == 0 && size_needs_rhs(tests.at[j]))
+            lacking.at[lacking.count++] = tests.at[j];
+    }
+    preconditioned_norms(tests.at[0]->k, &r, estimates);
+    measure_preconditioned_rhs(lacking);
+    for (int j = 0; j < tests.count; j++) {
+        struct test *t = tests.at[j];
+        const struct krylov *k = t->k;
+        t->estimate = estimates[j];
+        t->estimate_tolerance =
+            fmax(k->parameters.rtol * solution_size(t),
+                 k->parameters.atol / (k->system.units.rhs * k->system.units.preconditioner));
+        t->shortfall = fmax(t->shortfall, ratio(t->estimate, t->estimate_tolerance));
+    }
+}
+
+/* Returns whether only the estimate is left to decide. */
+static bool judge_residual(struct test *t)
 {
     struct krylov *k = t->k;
     k->norm = t->residual.plain;
@@ -100,18 +147,37 @@ static void judge_norms(struct test *t)
     t->x_norm = vector_norm(k->space, k->x);
     t->shortfall = ratio(t->residual.scaled, t->scaled_tolerance);
     if (t->backward_only)
-        return;
+        return false;
     t->shortfall = fmax(t->shortfall, ratio(t->residual.plain, t->tolerance));
     const bool can_estimate =
         k->system.preconditioner && (k->rhs_norm > 0 || k->system.approximates_inverse);
-    if (t->shortfall <= 1 && t->residual.scaled_kept > 0 && can_estimate && !krylov_failed(k))
-        estimate_error(t);
+    return t->shortfall <= 1 && t->residual.scaled_kept > 0 && can_estimate;
 }
 
-static void measure(struct test *t)
+static void judge_norms(struct tests tests)
 {
-    t->residual = residual_compute(t->k, false);
-    judge_norms(t);
+    struct tests passed = {0};
+    for (int j = 0; j < tests.count; j++)
+        if (judge_residual(tests.at[j]))
+            passed.at[passed.count++] = tests.at[j];
+    if (passed.count > 0 && !krylov_failed(passed.at[0]->k))
+        estimate_errors(passed);
+}
+
+static void compute_residuals(struct tests tests, bool x_is_zero)
+{
+    struct krylov_group group = {.count = tests.count};
+    for (int j = 0; j < tests.count; j++)
+        group.solves[j] = tests.at[j]->k;
+    residual_form(&group, x_is_zero);
+    for (int j = 0; j < tests.count; j++)
+        tests.at[j]->residual = residual_measure(tests.at[j]->k);
+}
+
+static void measure(struct tests tests)
+{
+    compute_residuals(tests, false);
+    judge_norms(tests);
 }
 
 static hoist_reason success(const struct krylov *k)
@@ -149,7 +215,7 @@ static void remember_if_best(struct test *t)
 static void return_to_best(struct test *t)
 {
     vector_copy(t->k->space, t->k->x, t->best);
-    measure(t);
+    measure(only(t));
 }
 
 /* CG and MINRES take the same steps in any norm. The other methods neglect what their norm hides.
@@ -296,25 +362,15 @@ static bool report_setback(const struct test *t, double gain, int64_t iterations
            krylov_revise(k, SETBACK_SLOW, log(gain) / (double)iterations);
 }
 
-static void run_cycle(struct test *t)
+/* After a cycle, once x has been measured. */
+static void judge_cycle(struct test *t, hoist_reason breakdown)
 {
     struct krylov *k = t->k;
-    const double before = t->residual.scaled;
-    const int64_t first = k->iteration;
-    remember_if_best(t);
-    const bool expects_half = set_targets(t);
-    hoist_reason breakdown = HOIST_DIVERGED_STAGNATION;
-    if (t->residual.scaled_kept > 0) {
-        t->reached = false;
-        breakdown = krylov_run_cycle(k, t->form, step, t);
-    }
     const bool out_of_patience = k->reason == HOIST_DIVERGED_STAGNATION;
-    measure(t);
-    if (krylov_failed(k))
-        return;
     k->reason = k->reason ? k->reason : verdict(t);
-    k->reason = k->reason ? k->reason : test_progress(t, expects_half, breakdown);
-    if (!out_of_patience && report_setback(t, before / t->residual.scaled, k->iteration - first))
+    k->reason = k->reason ? k->reason : test_progress(t, t->start.expects_half, breakdown);
+    if (!out_of_patience &&
+        report_setback(t, t->start.scaled / t->residual.scaled, k->iteration - t->start.iteration))
         k->reason = HOIST_ITERATING;
 
     /* A method that has failed can have wrecked x. */
@@ -323,21 +379,57 @@ static void run_cycle(struct test *t)
         return_to_best(t);
 }
 
-/* t->residual is that of k->x. */
-static void iterate(struct test *t)
+static void run_cycle(struct tests tests)
 {
-    struct krylov *k = t->k;
-    struct scope scope = scope_open(&k->space->owners->gpu);
-    t->best = vector_new(k->space, &scope);
-    t->best_plain = t->best_scaled = t->best_estimate = INFINITY;
-    t->reached = false;
-    t->first_scaled = t->residual.scaled;
-    judge_norms(t);
-    if (!krylov_failed(k))
-        k->reason = verdict(t);
-    k->reason = k->reason ? k->reason : krylov_test_count(k);
-    while (!k->reason && !krylov_failed(k))
-        run_cycle(t);
+    struct participant participants[COLUMNS_AT_ONCE];
+    int count = 0;
+    for (int j = 0; j < tests.count; j++) {
+        struct test *t = tests.at[j];
+        remember_if_best(t);
+        t->start = (struct cycle_start){t->k->iteration, t->residual.scaled, set_targets(t)};
+        if (t->residual.scaled_kept > 0) {
+            t->reached = false;
+            participants[count++] = (struct participant){t->k, step, .test = t};
+        }
+    }
+    krylov_run_cycle(participants, count, tests.at[0]->form);
+    measure(tests);
+    for (int j = 0, i = 0; j < tests.count && !krylov_failed(tests.at[j]->k); j++) {
+        const bool ran = i < count && participants[i].test == tests.at[j];
+        judge_cycle(tests.at[j], ran ? participants[i++].breakdown : HOIST_DIVERGED_STAGNATION);
+    }
+}
+
+static struct tests unfinished(struct tests tests)
+{
+    struct tests left = {0};
+    for (int j = 0; j < tests.count; j++)
+        if (!tests.at[j]->k->reason)
+            left.at[left.count++] = tests.at[j];
+    return left;
+}
+
+/* Each test's residual is that of its x. */
+static void iterate(struct tests tests)
+{
+    const struct krylov *first = tests.at[0]->k;
+    struct scope scope = scope_open(&first->space->owners->gpu);
+    for (int j = 0; j < tests.count; j++) {
+        struct test *t = tests.at[j];
+        t->best = vector_new(first->space, &scope);
+        t->best_plain = t->best_scaled = t->best_estimate = INFINITY;
+        t->reached = false;
+        t->first_scaled = t->residual.scaled;
+    }
+    judge_norms(tests);
+    for (int j = 0; j < tests.count && !krylov_failed(first); j++) {
+        struct krylov *k = tests.at[j]->k;
+        k->reason = verdict(tests.at[j]);
+        k->reason = k->reason ? k->reason : krylov_test_count(k);
+    }
+    for (tests = unfinished(tests); tests.count > 0 && !krylov_failed(first);
+         tests = unfinished(tests))
+        run_cycle(tests);
     scope_close(&scope);
 }
 
@@ -365,40 +457,60 @@ static bool replace_inflated_solution(struct test *t)
     again.policy.abandons = NULL;
     again.monitor = (struct krylov_monitor){0};
     again.rate = (struct convergence_rate){.best = INFINITY, .earlier = INFINITY};
-    loose.residual = residual_compute(&again, true);
-    iterate(&loose);
+    compute_residuals(only(&loose), true);
+    iterate(only(&loose));
     k->scaled_left_null_space = again.scaled_left_null_space;
     const bool inflated = !krylov_failed(k) && again.reason > 0 && t->x_norm > 100 * loose.x_norm;
     if (inflated) {
         vector_copy(k->space, k->x, again.x);
-        measure(t);
+        measure(only(t));
     }
     scope_close(&scope);
     return inflated;
 }
 
-struct residual solve_to_default_test(struct krylov *k, bool guessed)
+static void rule_out_inflation(struct test *t)
 {
-    const struct krylov_parameters *parameters = &k->parameters;
-    struct test t = {k, .residual = residual_compute(k, !guessed)};
-    t.guess_norm = guessed ? vector_norm(k->space, k->x) : 0;
-    /* If b is zero, the first residual stands in for it. */
-    t.scaled_rhs = k->rhs_norm > 0 ? scaled_norm(k, k->b) : t.residual.scaled;
-    t.tolerance = fmax(parameters->rtol * (k->rhs_norm > 0 ? k->rhs_norm : t.residual.plain),
-                       parameters->atol / k->system.units.rhs);
-    t.scaled_tolerance = k->system.row_scales ? fmax(parameters->rtol * t.scaled_rhs,
-                                                     parameters->atol / k->system.units.solution)
-                                              : t.tolerance;
-    if (krylov_failed(k))
-        return t.residual;
-    iterate(&t);
+    struct krylov *k = t->k;
     while (k->reason > 0 && k->reason != HOIST_CONVERGED_MONITOR && !krylov_failed(k) &&
-           replace_inflated_solution(&t)) {
+           replace_inflated_solution(t)) {
         k->reason = HOIST_DIVERGED_STAGNATION;
         if (!krylov_revise(k, SETBACK_INFLATED, -INFINITY))
             break;
-        t.preconditioned_rhs = 0;
-        iterate(&t);
+        t->preconditioned_rhs = 0;
+        iterate(only(t));
     }
-    return t.residual;
+}
+
+static void set_tolerances(struct test *t, bool guessed)
+{
+    const struct krylov *k = t->k;
+    const struct krylov_parameters *parameters = &k->parameters;
+    t->guess_norm = guessed ? vector_norm(k->space, k->x) : 0;
+    /* If b is zero, the first residual stands in for it. */
+    t->scaled_rhs = k->rhs_norm > 0 ? scaled_norm(k, k->b) : t->residual.scaled;
+    t->tolerance = fmax(parameters->rtol * (k->rhs_norm > 0 ? k->rhs_norm : t->residual.plain),
+                        parameters->atol / k->system.units.rhs);
+    t->scaled_tolerance = k->system.row_scales ? fmax(parameters->rtol * t->scaled_rhs,
+                                                      parameters->atol / k->system.units.solution)
+                                               : t->tolerance;
+}
+
+void solve_to_default_test(const struct krylov_group *group, bool guessed, struct residual *last)
+{
+    struct test each[COLUMNS_AT_ONCE];
+    struct tests tests = {.count = group->count};
+    for (int j = 0; j < tests.count; j++) {
+        each[j] = (struct test){.k = group->solves[j]};
+        tests.at[j] = &each[j];
+    }
+    compute_residuals(tests, !guessed);
+    for (int j = 0; j < tests.count; j++)
+        set_tolerances(&each[j], guessed);
+    if (tests.count > 0 && !krylov_failed(group->solves[0]))
+        iterate(tests);
+    for (int j = 0; j < tests.count; j++) {
+        rule_out_inflation(&each[j]);
+        last[j] = each[j].residual;
+    }
 }

@@ -31,8 +31,15 @@ struct krylov {
     struct convergence_rate rate;
     bool revised;    /* the policy has changed the strategy since the last cycle began */
     bool indefinite; /* a method has found the matrix or the preconditioner so */
+    int column;      /* its place in the cycle */
     const struct krylov_cycle *cycle;        /* NULL between cycles */
     struct subspace *scaled_left_null_space; /* times D^-1, once a cycle needs it */
+};
+
+/* Solves of one system that advance together. */
+struct krylov_group {
+    int count;
+    struct krylov *solves[COLUMNS_AT_ONCE];
 };
 
 static inline bool krylov_failed(const struct krylov *k)
@@ -62,24 +69,32 @@ struct form_operator {
     struct linear_operator op;
     const struct krylov *k;
     enum krylov_form form;
-    void *work;
+    struct multivector work;
 };
 
-/* Turns k->r, the true residual, into that of a form, and points `cycle` at the form's operators,
- * which it makes in `operators` and `scope`. */
+/* Turns cycle->r, the true residuals, into those of a form, and points `cycle` at the form's
+ * operators, which it makes in `operators` and `scope`. k is any of the cycle's solves. */
 void krylov_enter_form(struct krylov *k, enum krylov_form form, struct form_operator operators[2],
                        struct krylov_cycle *cycle, struct scope *scope);
 
 /* z = M r, without its part in the null space. */
-void krylov_precondition(const struct krylov *k, const void *r, void *z);
+void krylov_precondition(const struct krylov *k, const struct multivector *r,
+                         const struct multivector *z);
 
 /* A test's part in each iteration: sees k->norm, may set k->reason, and returns whether the cycle
  * goes on. */
 typedef bool iteration_test(void *test);
 
-/* Runs one cycle from k->r, and returns its breakdown or HOIST_ITERATING. */
-hoist_reason krylov_run_cycle(struct krylov *k, enum krylov_form form, iteration_test *step,
-                              void *test);
+/* A solve's part in a cycle. */
+struct participant {
+    struct krylov *k;
+    iteration_test *step;
+    void *test;
+    hoist_reason breakdown; /* the result; HOIST_ITERATING if there was none */
+};
+
+/* Runs one cycle from each k->r. */
+void krylov_run_cycle(struct participant *participants, int count, enum krylov_form form);
 
 /* Puts a setback to the policy, and returns whether that has changed the strategy. */
 bool krylov_revise(struct krylov *k, enum setback setback, double rate);
@@ -98,8 +113,11 @@ struct residual {
     double scaled_kept;
 };
 
-/* Leaves the part that is kept in k->r. */
-struct residual residual_compute(const struct krylov *k, bool x_is_zero);
+/* r = b - A x, for each solve. */
+void residual_form(const struct krylov_group *group, bool x_is_zero);
+
+/* Measures that, and leaves the part that is kept in k->r. */
+struct residual residual_measure(const struct krylov *k);
 
 /* A remainder this far above the rest of the residual is due to b, not to the iteration. */
 static inline bool residual_is_inconsistent(struct residual residual)
@@ -110,13 +128,14 @@ static inline bool residual_is_inconsistent(struct residual residual)
 /* The 2-norms of D^-1 v, of M v, and of the part of b - A x that is kept, computed in r. */
 double scaled_norm(const struct krylov *k, const void *v);
 double preconditioned_norm(const struct krylov *k, const void *v);
+void preconditioned_norms(const struct krylov *k, const struct multivector *v, double *norms);
 double true_residual_norm(const struct krylov *k, const void *x, void *r);
 
 /* The scaled residual norm that storing x and forming b - A x cannot avoid. */
 double rounding_floor(const struct krylov *k);
 
-/* The two kinds of solve. Each sets k->reason and returns the last residual that it computed. */
-struct residual solve_to_default_test(struct krylov *k, bool guessed);
-struct residual solve_to_named_test(struct krylov *k, bool guessed);
+/* The two kinds of solve. Each sets k->reason and gives the last residual that it computed. */
+void solve_to_default_test(const struct krylov_group *group, bool guessed, struct residual *last);
+void solve_to_named_test(const struct krylov_group *group, bool guessed, struct residual *last);
 
 #endif

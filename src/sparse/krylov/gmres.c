@@ -9,113 +9,169 @@
 
 #include "gpu/kernels/sparse/table.h"
 
-struct gmres {
+/* The Arnoldi process of one right-hand side. */
+struct arnoldi {
     struct gmres_args args; /* `column` counts the finished iterations */
     const void **basis;
     const void **directions; /* M times the basis, in the flexible form; else NULL */
-    void *work[2];
 };
 
-static void run(const struct krylov_cycle *cycle, const struct gmres *g, gpu_launcher *kernel)
+struct gmres {
+    struct arnoldi *processes;
+    struct gmres_scalars *s;
+    struct multivector work[2]; /* none in the flexible form */
+};
+
+static const struct gpu_sparse_kernels *kernels_of(const struct krylov_cycle *cycle)
 {
-    gpu_launch(cycle->matrix->range.owners->queue, kernel, &g->args);
+    return cycle->matrix->range.owners->queue->backend->sparse[cycle->matrix->range.type];
 }
 
-/* y = R^-1 g, then x += M V y or, flexibly, x += Z y */
-static void complete(const struct krylov_cycle *cycle, void *x)
+static void run(const struct krylov_cycle *cycle, const struct arnoldi *a, gpu_launcher *kernel)
 {
+    gpu_launch(cycle->matrix->range.owners->queue, kernel, &a->args);
+}
+
+/* y = R^-1 g, then x += M V y or, flexibly, x += Z y. x stands for the columns from `first` on. */
+static void add_corrections(const struct krylov_cycle *cycle, int first,
+                            const struct multivector *x)
+{
+    const struct vector_space *space = &cycle->matrix->range;
     const struct gmres *g = cycle->state;
-    const int count = g->args.column;
-    const struct number *y = g->args.coefficients;
-    if (count == 0)
-        return;
-    run(cycle, g,
-        cycle->matrix->range.owners->queue->backend->sparse[cycle->matrix->range.type]
-            ->gmres_solve);
-    if (g->directions) {
-        vector_combine(&cycle->matrix->range, (struct combination){x, x, .coefficients = y},
-                       g->directions, count);
-        return;
+    struct multivector combined = {0}, corrections = {0}, targets = {0};
+    for (int i = 0; i < x->count; i++) {
+        const struct arnoldi *a = &g->processes[first + i];
+        const struct number *y = a->args.coefficients;
+        if (a->args.column == 0)
+            continue;
+        run(cycle, a, kernels_of(cycle)->gmres_solve);
+        if (cycle->flexible) {
+            vector_combine(space,
+                           (struct combination){x->column[i], x->column[i], .coefficients = y},
+                           a->directions, a->args.column);
+            continue;
+        }
+        vector_combine(space, (struct combination){g->work[0].column[i], .coefficients = y},
+                       a->basis, a->args.column);
+        multivector_append(&combined, g->work[0].column[i]);
+        multivector_append(&corrections, g->work[1].column[i]);
+        multivector_append(&targets, x->column[i]);
     }
-    vector_combine(&cycle->matrix->range, (struct combination){g->work[0], .coefficients = y},
-                   g->basis, count);
-    operator_apply(cycle->preconditioner, g->work[0], g->work[1]);
-    vector_add(&cycle->matrix->range, x, 1, g->work[1]);
+    operator_apply_many(cycle->preconditioner, &combined, &corrections);
+    for (int i = 0; i < targets.count; i++)
+        vector_add(space, targets.column[i], 1, corrections.column[i]);
+}
+
+static void complete(const struct krylov_cycle *cycle, int column, void *x)
+{
+    const struct multivector copy = multivector_of(x);
+    add_corrections(cycle, column, &copy);
+}
+
+static struct arnoldi allocate_process(const struct krylov_cycle *cycle, struct gmres_scalars *s,
+                                       struct scope *scope)
+{
+    const int64_t m = cycle->restart, size = sizeof(struct number);
+    struct arnoldi a = {.args = {.s = s, .n = 1}};
+    struct number **const arrays[] = {&a.args.cosines, &a.args.sines,  &a.args.rhs,
+                                      &a.args.first,   &a.args.second, &a.args.coefficients};
+    for (size_t i = 0; i < sizeof arrays / sizeof(void *); i++)
+        *arrays[i] = scope_device(scope, m + 1, size);
+    a.args.triangle = scope_device(scope, m * (m + 1) / 2, size);
+    a.basis = scope_host(scope, m + 1, sizeof(void *));
+    if (cycle->flexible)
+        a.directions = scope_host(scope, m, sizeof(void *));
+    return a;
 }
 
 static struct gmres allocate(const struct krylov_cycle *cycle, struct scope *scope)
 {
-    const int64_t m = cycle->restart, size = sizeof(struct number);
-    struct gmres g = {.args = {.s = scope_zeros(scope, 1, sizeof *g.args.s), .n = 1}};
-    struct number **const arrays[] = {&g.args.cosines, &g.args.sines,  &g.args.rhs,
-                                      &g.args.first,   &g.args.second, &g.args.coefficients};
-    for (size_t i = 0; i < sizeof arrays / sizeof(void *); i++)
-        *arrays[i] = scope_device(scope, m + 1, size);
-    g.args.triangle = scope_device(scope, m * (m + 1) / 2, size);
-    g.basis = scope_host(scope, m + 1, sizeof(void *));
-    if (cycle->flexible)
-        g.directions = scope_host(scope, m, sizeof(void *));
-    for (int i = 0; i < 2 && !g.directions; i++)
-        g.work[i] = vector_new(&cycle->matrix->range, scope);
+    struct gmres g = {.s = scope_zeros(scope, cycle->x.count, sizeof *g.s)};
+    g.processes = scope_host(scope, cycle->x.count, sizeof *g.processes);
+    for (int j = 0; g.processes && j < cycle->x.count; j++)
+        g.processes[j] = allocate_process(cycle, ELEMENT(g.s, j), scope);
+    for (int i = 0; i < 2 && !cycle->flexible; i++)
+        g.work[i] = cycle_vectors(cycle, scope);
     return g;
 }
 
-/* Makes w orthogonal to the basis so far, takes in its column, and fetches the scalars. */
-static bool orthogonalize(const struct krylov_cycle *cycle, struct gmres *g, void *w,
-                          struct gmres_scalars *now)
-{
-    struct owners *owners = cycle->matrix->range.owners;
-    struct gmres_scalars *s = g->args.s;
-    const int count = g->args.column + 1;
-    for (g->args.twice = false;; g->args.twice = true) {
-        struct number *h = g->args.twice ? g->args.second : g->args.first;
-        /* h = V^H w, w -= V h */
-        vector_dots(&cycle->matrix->range, h, w, g->basis, count);
-        vector_combine(&cycle->matrix->range, (struct combination){w, w, h, true, .sums = &s->ww},
-                       g->basis, count);
-        owners_sum(owners, &s->ww, 1);
-        run(cycle, g, owners->queue->backend->sparse[cycle->matrix->range.type]->gmres_rotate);
-        if (!owners_fetch(owners, now, s, sizeof *now))
-            return false;
-        if (g->args.twice || !now->again)
-            return true;
-    }
-}
-
-hoist_reason gmres_cycle(struct krylov_cycle *cycle, struct scope *scope)
+/* v = w / |w| joins the basis, and a new w = A M v */
+static void extend_bases(const struct krylov_cycle *cycle, const struct gmres *g,
+                         struct multivector *w, struct scope *scope)
 {
     const struct vector_space *space = &cycle->matrix->range;
-    const struct gpu_sparse_kernels *kernels = space->owners->queue->backend->sparse[space->type];
+    const struct multivector v = *w;
+    struct multivector z = g->work[0];
+    FOR_RUNNING (j, cycle) {
+        const struct arnoldi *a = &g->processes[j];
+        vector_combine(space, (struct combination){v.column[j], .coefficients = &g->s[j].scale},
+                       VECTORS(v.column[j]));
+        a->basis[a->args.column] = v.column[j];
+        if (cycle->flexible)
+            a->directions[a->args.column] = z.column[j] = vector_new(space, scope);
+        w->column[j] = vector_new(space, scope);
+    }
+    cycle_apply(cycle, cycle->preconditioner, &v, &z);
+    cycle_apply(cycle, cycle->matrix, &z, w);
+}
+
+/* h = V^H w, w -= V h, and h goes into the Hessenberg matrix */
+static void project(const struct krylov_cycle *cycle, struct arnoldi *a, void *w, bool twice)
+{
+    const struct vector_space *space = &cycle->matrix->range;
+    struct number *h = twice ? a->args.second : a->args.first, *ww = &a->args.s->ww;
+    a->args.twice = twice;
+    vector_dots(space, h, w, a->basis, a->args.column + 1);
+    vector_combine(space, (struct combination){w, w, h, true, .sums = ww}, a->basis,
+                   a->args.column + 1);
+    owners_sum(space->owners, ww, 1);
+    run(cycle, a, kernels_of(cycle)->gmres_rotate);
+}
+
+/* Makes each w orthogonal to its basis, and fetches the scalars. */
+static void orthogonalize(struct krylov_cycle *cycle, const struct gmres *g,
+                          const struct multivector *w, struct gmres_scalars *now)
+{
+    bool again = false;
+    FOR_RUNNING (j, cycle)
+        project(cycle, &g->processes[j], w->column[j], false);
+    cycle_fetch(cycle, now, g->s, sizeof *now);
+    FOR_RUNNING (j, cycle) {
+        if (now[j].again)
+            project(cycle, &g->processes[j], w->column[j], true);
+        again |= now[j].again;
+    }
+    if (again)
+        cycle_fetch(cycle, now, g->s, sizeof *now);
+}
+
+void gmres_cycle(struct krylov_cycle *cycle, struct scope *scope)
+{
+    const struct vector_space *space = &cycle->matrix->range;
     struct gmres g = allocate(cycle, scope);
-    struct gmres_scalars now = {0}, *s = g.args.s;
     if (!owners_agree(space->owners))
-        return HOIST_ITERATING;
+        return;
     cycle->complete = complete;
     cycle->state = &g;
 
     /* w = r, g = |w| e_1 */
-    void *w = cycle->r;
-    vector_dots(space, &s->ww, w, VECTORS(w));
-    run(cycle, &g, kernels->gmres_start);
-    for (bool more = true; more;) {
-        /* v_j = w / |w|, w = A M v_j */
-        const int j = g.args.column;
-        vector_combine(space, (struct combination){w, .coefficients = &s->scale}, VECTORS(w));
-        g.basis[j] = w;
-        void *z = g.directions ? vector_new(space, scope) : g.work[0];
-        if (g.directions)
-            g.directions[j] = z;
-        w = vector_new(space, scope);
-        operator_apply(cycle->preconditioner, g.basis[j], z);
-        operator_apply(cycle->matrix, z, w);
-        if (!orthogonalize(cycle, &g, w, &now) || now.stop)
-            break;
-        g.args.column++;
-        more = cycle->step(cycle->driver, now.norm) && !now.exhausted &&
-               g.args.column < cycle->restart;
+    struct multivector w = cycle->r;
+    FOR_RUNNING (j, cycle) {
+        vector_dots(space, &g.s[j].ww, w.column[j], VECTORS(w.column[j]));
+        run(cycle, &g.processes[j], kernels_of(cycle)->gmres_start);
     }
-    complete(cycle, cycle->x);
+    while (cycle_is_running(cycle)) {
+        struct gmres_scalars now[COLUMNS_AT_ONCE];
+        extend_bases(cycle, &g, &w, scope);
+        orthogonalize(cycle, &g, &w, now);
+        FOR_RUNNING (j, cycle) {
+            struct gmres_args *args = &g.processes[j].args;
+            args->column += !now[j].stop;
+            if (cycle_step(cycle, j, now[j].stop, now[j].norm))
+                cycle->columns[j].ended = now[j].exhausted || args->column == cycle->restart;
+        }
+    }
+    add_corrections(cycle, 0, &cycle->x);
     cycle->complete = NULL;
     cycle->state = NULL;
-    return owners_agree(space->owners) ? (hoist_reason)now.stop : HOIST_ITERATING;
 }

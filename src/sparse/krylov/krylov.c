@@ -66,20 +66,13 @@ static bool exceeds_patience(struct krylov *k, double norm)
            to_gain * (double)window > gained * (double)(patience - k->iteration);
 }
 
-/* The driver's side of a running cycle. */
-struct supervision {
-    struct krylov *k;
-    iteration_test *step;
-    void *test;
-};
-
 static bool count_iteration(void *driver, double norm)
 {
-    const struct supervision *s = driver;
-    struct krylov *k = s->k;
+    const struct participant *p = driver;
+    struct krylov *k = p->k;
     k->iteration++;
     k->norm = norm;
-    if (!s->step(s->test))
+    if (!p->step(p->test))
         return false;
     if (exceeds_patience(k, norm) ||
         (k->policy.abandons && k->policy.abandons(k->policy.self, k->iteration, log(k->rate.best))))
@@ -89,37 +82,13 @@ static bool count_iteration(void *driver, double norm)
 
 static double measure_true_norm(void *driver, void *work)
 {
-    const struct krylov *k = ((const struct supervision *)driver)->k;
+    const struct krylov *k = ((const struct participant *)driver)->k;
     return true_residual_norm(k, k->x, work);
 }
 
-hoist_reason krylov_run_cycle(struct krylov *k, enum krylov_form form, iteration_test *step,
-                              void *test)
+/* A breakdown that the policy has answered is none. */
+static hoist_reason note_breakdown(struct krylov *k, hoist_reason breakdown)
 {
-    static krylov_method *const methods[] = {
-        [KRYLOV_CG] = cg_cycle,         [KRYLOV_FCG] = cg_cycle,
-        [KRYLOV_GMRES] = gmres_cycle,   [KRYLOV_FGMRES] = gmres_cycle,
-        [KRYLOV_MINRES] = minres_cycle, [KRYLOV_BICGSTAB] = bicgstab_cycle};
-    const enum krylov_choice method = k->parameters.method;
-    const bool recomputes = krylov_uses_default_test(k->parameters.norm, k->monitor);
-    struct scope scope = scope_open(&k->space->owners->gpu);
-    struct supervision supervision = {k, step, test};
-    struct form_operator operators[2];
-    struct krylov_cycle cycle = {.x = k->x,
-                                 .r = k->r,
-                                 .norm = krylov_norm_kind(k),
-                                 .flexible = method == KRYLOV_FCG || method == KRYLOV_FGMRES,
-                                 .restart = k->parameters.restart,
-                                 .driver = &supervision,
-                                 .step = count_iteration,
-                                 .true_norm = recomputes ? measure_true_norm : NULL};
-    krylov_enter_form(k, form, operators, &cycle, &scope);
-    k->revised = false;
-    k->cycle = &cycle;
-    const hoist_reason breakdown = methods[method](&cycle, &scope);
-    k->cycle = NULL;
-    scope_close(&scope);
-
     k->indefinite |= breakdown == HOIST_DIVERGED_INDEFINITE_MATRIX ||
                      breakdown == HOIST_DIVERGED_INDEFINITE_PRECONDITIONER;
     if (breakdown && krylov_is_hermitian_method(k) && krylov_revise(k, SETBACK_INDEFINITE, 0))
@@ -127,11 +96,67 @@ hoist_reason krylov_run_cycle(struct krylov *k, enum krylov_form form, iteration
     return breakdown;
 }
 
+void krylov_run_cycle(struct participant *participants, int count, enum krylov_form form)
+{
+    static krylov_method *const methods[] = {
+        [KRYLOV_CG] = cg_cycle,         [KRYLOV_FCG] = cg_cycle,
+        [KRYLOV_GMRES] = gmres_cycle,   [KRYLOV_FGMRES] = gmres_cycle,
+        [KRYLOV_MINRES] = minres_cycle, [KRYLOV_BICGSTAB] = bicgstab_cycle};
+    if (count == 0)
+        return;
+    struct krylov *first = participants[0].k;
+    const enum krylov_choice method = first->parameters.method;
+    const bool recomputes = krylov_uses_default_test(first->parameters.norm, first->monitor);
+    struct scope scope = scope_open(&first->space->owners->gpu);
+    struct form_operator operators[2];
+    struct krylov_cycle cycle = {.norm = krylov_norm_kind(first),
+                                 .flexible = method == KRYLOV_FCG || method == KRYLOV_FGMRES,
+                                 .restart = first->parameters.restart,
+                                 .step = count_iteration,
+                                 .true_norm = recomputes ? measure_true_norm : NULL};
+    for (int j = 0; j < count; j++) {
+        struct krylov *k = participants[j].k;
+        multivector_append(&cycle.x, k->x);
+        multivector_append(&cycle.r, k->r);
+        cycle.columns[j].driver = &participants[j];
+        k->revised = false;
+        k->cycle = &cycle;
+        k->column = j;
+    }
+    krylov_enter_form(first, form, operators, &cycle, &scope);
+    methods[method](&cycle, &scope);
+    scope_close(&scope);
+    const bool failed = krylov_failed(first);
+    for (int j = 0; j < count; j++) {
+        participants[j].k->cycle = NULL;
+        participants[j].breakdown =
+            failed ? HOIST_ITERATING
+                   : note_breakdown(participants[j].k, cycle.columns[j].breakdown);
+    }
+}
+
+/* r, the best iterate and a form's work space come with every method. */
+int64_t krylov_work_vectors(const struct krylov_parameters *parameters)
+{
+    const int64_t basis = smaller(parameters->restart, parameters->max_iterations);
+    switch (parameters->method) {
+    case KRYLOV_GMRES:
+        return 3 + basis + 2;
+    case KRYLOV_FGMRES:
+        return 3 + 2 * basis;
+    case KRYLOV_CG:
+    case KRYLOV_FCG:
+        return 3 + 3;
+    default:
+        return 3 + 7;
+    }
+}
+
 void krylov_copy_iterate(const struct krylov *solve, void *x)
 {
     vector_copy(solve->space, x, solve->x);
     if (solve->cycle && solve->cycle->complete)
-        solve->cycle->complete(solve->cycle, x);
+        solve->cycle->complete(solve->cycle, solve->column, x);
 }
 
 static double measure_inconsistency(const struct krylov *k, struct residual residual)
@@ -142,11 +167,10 @@ static double measure_inconsistency(const struct krylov *k, struct residual resi
     return matters ? residual.removed / k->rhs_norm : 0;
 }
 
-struct krylov_outcome krylov_solve(const struct krylov_solver *solver, const void *b, void *x,
-                                   bool guessed)
+static struct krylov begin_solve(const struct krylov_solver *solver, const void *b, void *x,
+                                 bool guessed, struct scope *scope)
 {
     const struct vector_space *space = &solver->system.matrix->range;
-    struct scope scope = scope_open(&space->owners->gpu);
     struct krylov k = {solver->system,
                        solver->parameters,
                        solver->monitor,
@@ -154,22 +178,52 @@ struct krylov_outcome krylov_solve(const struct krylov_solver *solver, const voi
                        space,
                        .b = b,
                        .x = x,
-                       .r = vector_new(space, &scope),
+                       .r = vector_new(space, scope),
                        .rate = {.best = INFINITY, .earlier = INFINITY}};
     k.iteration = k.parameters.first_iteration;
     k.reported = k.iteration > 0 ? k.iteration : -1;
     if (!guessed)
         vector_zero(space, x);
     k.rhs_norm = vector_norm(space, b);
-    const struct residual residual = krylov_uses_default_test(k.parameters.norm, k.monitor)
-                                         ? solve_to_default_test(&k, guessed)
-                                         : solve_to_named_test(&k, guessed);
-    subspace_release(k.scaled_left_null_space);
+    return k;
+}
+
+static struct krylov_outcome end_solve(const struct krylov *k, struct residual residual)
+{
+    subspace_release(k->scaled_left_null_space);
+    return (struct krylov_outcome){.reason = k->reason,
+                                   .method = k->parameters.method,
+                                   .iterations = k->iteration,
+                                   .residual_norm = k->norm * krylov_norm_unit(k),
+                                   .rhs_norm = k->rhs_norm,
+                                   .inconsistency = measure_inconsistency(k, residual)};
+}
+
+void krylov_solve_many(const struct krylov_solver *solvers, const struct multivector *b,
+                       const struct multivector *x, bool guessed, struct krylov_outcome *outcomes)
+{
+    struct scope scope = scope_open(&solvers->system.matrix->range.owners->gpu);
+    struct krylov solves[COLUMNS_AT_ONCE];
+    struct residual residuals[COLUMNS_AT_ONCE];
+    struct krylov_group group = {.count = b->count};
+    for (int j = 0; j < group.count; j++) {
+        solves[j] = begin_solve(&solvers[j], b->column[j], x->column[j], guessed, &scope);
+        group.solves[j] = &solves[j];
+    }
+    if (krylov_uses_default_test(solvers->parameters.norm, solvers->monitor))
+        solve_to_default_test(&group, guessed, residuals);
+    else
+        solve_to_named_test(&group, guessed, residuals);
+    for (int j = 0; j < group.count; j++)
+        outcomes[j] = end_solve(&solves[j], residuals[j]);
     scope_close(&scope);
-    return (struct krylov_outcome){.reason = k.reason,
-                                   .method = k.parameters.method,
-                                   .iterations = k.iteration,
-                                   .residual_norm = k.norm * krylov_norm_unit(&k),
-                                   .rhs_norm = k.rhs_norm,
-                                   .inconsistency = measure_inconsistency(&k, residual)};
+}
+
+struct krylov_outcome krylov_solve(const struct krylov_solver *solver, const void *b, void *x,
+                                   bool guessed)
+{
+    const struct multivector rhs = multivector_of(b), solution = multivector_of(x);
+    struct krylov_outcome outcome;
+    krylov_solve_many(solver, &rhs, &solution, guessed, &outcome);
+    return outcome;
 }

@@ -93,6 +93,15 @@ struct krylov_outcome {
 struct krylov_outcome krylov_solve(const struct krylov_solver *solver, const void *b, void *x,
                                    bool guessed);
 
+/* The same for a column of b and x with each of `solvers`, in lockstep; see cycle.h. The solvers
+ * may differ in their units and in the `self` of their policies, and the policies may not change
+ * the strategy. They have no monitor and, for the default test, they have `row_scales`. */
+void krylov_solve_many(const struct krylov_solver *solvers, const struct multivector *b,
+                       const struct multivector *x, bool guessed, struct krylov_outcome *outcomes);
+
+/* How many vectors a solve may hold for each column, beside b and x and the preconditioner's. */
+int64_t krylov_work_vectors(const struct krylov_parameters *parameters);
+
 /* Whether the default test applies, which is the one that reads `row_scales`. */
 static inline bool krylov_uses_default_test(enum norm_choice norm, struct krylov_monitor monitor)
 {

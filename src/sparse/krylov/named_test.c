@@ -8,6 +8,7 @@
 struct test {
     struct krylov *k;
     double initial, tolerance, ceiling; /* of the norm */
+    struct residual *residual;          /* the last that was computed */
 };
 
 static hoist_reason test_norm(const struct test *t)
@@ -40,21 +41,28 @@ static bool step(void *test)
     return k->reason == HOIST_ITERATING;
 }
 
-/* The named norm of a vector in the space of residuals. */
-static double measure(const struct krylov *k, const void *r)
+/* The named norms of vectors in the space of residuals. */
+static void measure(const struct krylov *k, const struct multivector *r, double *norms)
 {
-    if (krylov_norm_kind(k) == NORM_UNPRECONDITIONED)
-        return vector_norm(k->space, r);
-    if (krylov_norm_kind(k) == NORM_PRECONDITIONED)
-        return preconditioned_norm(k, r);
+    if (krylov_norm_kind(k) == NORM_UNPRECONDITIONED) {
+        for (int j = 0; j < r->count; j++)
+            norms[j] = vector_norm(k->space, r->column[j]);
+        return;
+    }
+    if (krylov_norm_kind(k) == NORM_PRECONDITIONED) {
+        preconditioned_norms(k, r, norms);
+        return;
+    }
     struct scope scope = scope_open(&k->space->owners->gpu);
     struct number square, *sum = scope_device(&scope, 1, sizeof *sum);
-    void *z = vector_new(k->space, &scope);
-    krylov_precondition(k, r, z);
-    vector_dots(k->space, sum, z, VECTORS(r));
-    owners_fetch(k->space->owners, &square, sum, sizeof square);
+    const struct multivector z = multivector_new(k->space, r->count, &scope);
+    krylov_precondition(k, r, &z);
+    for (int j = 0; j < r->count; j++) {
+        vector_dots(k->space, sum, z.column[j], VECTORS(r->column[j]));
+        owners_fetch(k->space->owners, &square, sum, sizeof square);
+        norms[j] = sqrt(fabs(square.re));
+    }
     scope_close(&scope);
-    return sqrt(fabs(square.re));
 }
 
 static void set_limits(struct test *t, double rhs)
@@ -67,33 +75,84 @@ static void set_limits(struct test *t, double rhs)
     k->rate.per_norm = 1 / fmax(t->tolerance, scalar_epsilon(k->space->type) * reference);
 }
 
-struct residual solve_to_named_test(struct krylov *k, bool guessed)
+/* Sets the limits, and tests the guesses. */
+static void start(struct test *tests, int count, bool guessed)
 {
-    struct residual residual = residual_compute(k, !guessed);
-    if (krylov_failed(k))
-        return residual;
-    k->norm = krylov_norm_kind(k) == NORM_UNPRECONDITIONED ? residual.kept : measure(k, k->r);
-    struct test t = {.k = k};
-    set_limits(&t, guessed ? measure(k, k->b) : k->norm);
-    if (krylov_failed(k))
-        return residual;
-    step(&t);
-    while (!k->reason && !krylov_failed(k)) {
-        const double before = residual.kept;
-        const enum krylov_form form =
-            krylov_norm_kind(k) == NORM_PRECONDITIONED && !krylov_is_hermitian_method(k)
-                ? FORM_LEFT
-                : FORM_PLAIN;
-        const hoist_reason breakdown = krylov_run_cycle(k, form, step, &t);
-        if (k->reason && !k->system.left_null_space)
-            break;
-        residual = residual_compute(k, false);
-        if (krylov_failed(k) || k->reason)
-            break;
-        if (residual.kept == 0)
-            k->reason = HOIST_CONVERGED_ATOL;
-        else if (breakdown != HOIST_DIVERGED_BREAKDOWN || !(residual.kept < 0.9 * before))
-            k->reason = breakdown;
+    const struct krylov *first = tests[0].k;
+    const bool plain = krylov_norm_kind(first) == NORM_UNPRECONDITIONED;
+    struct multivector r = {0}, b = {0};
+    double r_norms[COLUMNS_AT_ONCE] = {0}, b_norms[COLUMNS_AT_ONCE] = {0};
+    for (int j = 0; j < count; j++) {
+        multivector_append(&r, tests[j].k->r);
+        multivector_append(&b, tests[j].k->b);
     }
-    return residual;
+    if (!plain)
+        measure(first, &r, r_norms);
+    if (guessed)
+        measure(first, &b, b_norms);
+    if (krylov_failed(first))
+        return;
+    for (int j = 0; j < count; j++) {
+        struct test *t = &tests[j];
+        t->k->norm = plain ? t->residual->kept : r_norms[j];
+        set_limits(t, guessed ? b_norms[j] : t->k->norm);
+        step(t);
+    }
+}
+
+static bool needs_residual(const struct krylov *k)
+{
+    return !k->reason || k->system.left_null_space;
+}
+
+/* k->r is the true residual after a cycle. */
+static void judge_cycle(const struct test *t, hoist_reason breakdown)
+{
+    struct krylov *k = t->k;
+    const double before = t->residual->kept;
+    *t->residual = residual_measure(k);
+    if (krylov_failed(k) || k->reason)
+        return;
+    if (t->residual->kept == 0)
+        k->reason = HOIST_CONVERGED_ATOL;
+    else if (breakdown != HOIST_DIVERGED_BREAKDOWN || !(t->residual->kept < 0.9 * before))
+        k->reason = breakdown;
+}
+
+/* Returns whether any solve was still to be run. */
+static bool run_cycle(struct test *tests, int count)
+{
+    struct participant running[COLUMNS_AT_ONCE];
+    struct krylov_group measured = {0};
+    int running_count = 0;
+    for (int j = 0; j < count; j++)
+        if (!tests[j].k->reason)
+            running[running_count++] = (struct participant){tests[j].k, step, .test = &tests[j]};
+    const struct krylov *first = tests[0].k;
+    const bool left =
+        krylov_norm_kind(first) == NORM_PRECONDITIONED && !krylov_is_hermitian_method(first);
+    krylov_run_cycle(running, running_count, left ? FORM_LEFT : FORM_PLAIN);
+    for (int j = 0; j < running_count; j++)
+        if (needs_residual(running[j].k))
+            measured.solves[measured.count++] = running[j].k;
+    residual_form(&measured, false);
+    for (int j = 0; j < running_count; j++)
+        if (needs_residual(running[j].k))
+            judge_cycle(running[j].test, running[j].breakdown);
+    return running_count > 0;
+}
+
+void solve_to_named_test(const struct krylov_group *group, bool guessed, struct residual *last)
+{
+    struct test tests[COLUMNS_AT_ONCE] = {0};
+    residual_form(group, !guessed);
+    for (int j = 0; j < group->count; j++) {
+        last[j] = residual_measure(group->solves[j]);
+        tests[j] = (struct test){group->solves[j], .residual = &last[j]};
+    }
+    if (krylov_failed(group->solves[0]))
+        return;
+    start(tests, group->count, guessed);
+    while (!krylov_failed(group->solves[0]) && run_cycle(tests, group->count))
+        continue;
 }

@@ -22,13 +22,21 @@ double scaled_norm(const struct krylov *k, const void *v)
     return sqrt(square.re);
 }
 
-double preconditioned_norm(const struct krylov *k, const void *v)
+void preconditioned_norms(const struct krylov *k, const struct multivector *v, double *norms)
 {
     struct scope scope = scope_open(&k->space->owners->gpu);
-    void *z = vector_new(k->space, &scope);
-    krylov_precondition(k, v, z);
-    const double norm = vector_norm(k->space, z);
+    const struct multivector z = multivector_new(k->space, v->count, &scope);
+    krylov_precondition(k, v, &z);
+    for (int j = 0; j < v->count; j++)
+        norms[j] = vector_norm(k->space, z.column[j]);
     scope_close(&scope);
+}
+
+double preconditioned_norm(const struct krylov *k, const void *v)
+{
+    const struct multivector one = multivector_of(v);
+    double norm = 0;
+    preconditioned_norms(k, &one, &norm);
     return norm;
 }
 
@@ -51,12 +59,25 @@ static double project_residual(const struct krylov *k)
     return norm;
 }
 
-struct residual residual_compute(const struct krylov *k, bool x_is_zero)
+void residual_form(const struct krylov_group *group, bool x_is_zero)
 {
-    if (x_is_zero)
-        vector_copy(k->space, k->r, k->b);
-    else
-        operator_residual(k->system.matrix, k->b, k->x, k->r);
+    struct multivector b = {0}, x = {0}, r = {0};
+    for (int j = 0; j < group->count; j++) {
+        const struct krylov *k = group->solves[j];
+        if (x_is_zero) {
+            vector_copy(k->space, k->r, k->b);
+            continue;
+        }
+        multivector_append(&b, k->b);
+        multivector_append(&x, k->x);
+        multivector_append(&r, k->r);
+    }
+    if (x.count > 0)
+        operator_residual_many(group->solves[0]->system.matrix, &b, &x, &r);
+}
+
+struct residual residual_measure(const struct krylov *k)
+{
     struct residual residual = {.scaled = scaled_norm(k, k->r)};
     residual.scaled_kept = residual.scaled;
     if (k->system.left_null_space) {
