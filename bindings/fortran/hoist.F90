@@ -23,6 +23,7 @@
 #include "core/drivers.f90"
 #include "core/matrix.f90"
 #include "core/solver.f90"
+#include "core/many.f90"
 #include "core/direct.f90"
 #include "core/modes.f90"
 #include "core/task.f90"
@@ -74,6 +75,7 @@ module hoist
         hoist_solver_get_iterate, hoist_solver_create, hoist_solver_set_options, &
         hoist_solver_set_preconditioner, hoist_solver_get_preconditioner, &
         hoist_solver_set_monitor, hoist_solver_destroy
+    use hoist_core_many, only: hoist_solve_many, hoist_preconditioner_apply_many
     use hoist_core_direct, only: hoist_direct, hoist_direct_info, hoist_direct_create, &
         hoist_direct_factor, hoist_direct_solve, hoist_direct_get_inertia, hoist_direct_get_info, &
         hoist_direct_destroy

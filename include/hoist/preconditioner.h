@@ -35,6 +35,13 @@ HOIST_API hoist_status hoist_preconditioner_apply(hoist_preconditioner *precondi
                                                   hoist_transpose op, hoist_memory memory,
                                                   const void *x, void *y);
 
+/* The same for `count` columns, whose starts are `ldx` and `ldy` entries apart. Up to 16 at a time
+ * share one pass over the preconditioner. */
+HOIST_API hoist_status hoist_preconditioner_apply_many(hoist_preconditioner *preconditioner,
+                                                       hoist_transpose op, hoist_memory memory,
+                                                       int64_t count, const void *x, int64_t ldx,
+                                                       void *y, int64_t ldy);
+
 #define HOIST_MAX_LEVELS 24
 
 typedef struct hoist_preconditioner_info {

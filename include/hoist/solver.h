@@ -66,6 +66,15 @@ HOIST_API hoist_status hoist_solver_get_iterate(hoist_solver *solver, hoist_memo
 HOIST_API hoist_status hoist_solve(hoist_solver *solver, hoist_transpose op, hoist_memory memory,
                                    const void *b, void *x, hoist_result *result);
 
+/* The same for `count` columns, whose starts are `ldb` and `ldx` entries apart. Each meets the test
+ * that it would meet alone, and gets its own entry of `results`; only the first needs its `size`.
+ * Up to 16 at a time share each pass over the matrix and the preconditioner, and split their time
+ * evenly. With a monitor or a callback they go one after another. If the call fails, the columns of
+ * earlier turns have been solved, and the others are unchanged. */
+HOIST_API hoist_status hoist_solve_many(hoist_solver *solver, hoist_transpose op,
+                                        hoist_memory memory, int64_t count, const void *b,
+                                        int64_t ldb, void *x, int64_t ldx, hoist_result *results);
+
 /* Collective. NULL is allowed. */
 HOIST_API hoist_status hoist_solver_destroy(hoist_solver *solver);
 

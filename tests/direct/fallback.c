@@ -24,6 +24,34 @@ static struct fixture open_hopeless(hoist_context *context)
     return f;
 }
 
+/* The first columns find the factor, and it serves the others. */
+static void many_hopeless_columns_share_one_factor(hoist_context *context)
+{
+    enum { COLUMNS = 19 };
+    struct fixture f = open_hopeless(context);
+    const size_t bytes = (size_t)f.rows * sizeof(double);
+    const value *exact[COLUMNS];
+    char *x = scratch(COLUMNS, bytes);
+    hoist_result results[COLUMNS] = {{.size = sizeof *results}};
+    hoist_solver *solver;
+    for (size_t j = 0; j < COLUMNS; j++) {
+        exact[j] = random_vector(f.model.n, f.type);
+        memcpy(x + j * bytes, fixture_part(&f, model_apply(&f.model, HOIST_NO_TRANSPOSE, exact[j])),
+               bytes);
+    }
+    OK(hoist_solver_create(f.matrix, "", &solver));
+    OK(hoist_solve_many(solver, HOIST_NO_TRANSPOSE, HOIST_HOST, COLUMNS, x, f.rows, x, f.rows,
+                        results));
+    for (size_t j = 0; j < COLUMNS; j++) {
+        CHECK(results[j].reason > 0 && strcmp(results[j].preconditioner, "direct") == 0);
+        CHECK(j == 0 || results[j].iterations <= 2);
+        AT_MOST(distance(fixture_whole(&f, x + j * bytes), exact[j], f.model.n),
+                1e-8 * norm(exact[j], f.model.n));
+    }
+    OK(hoist_solver_destroy(solver));
+    fixture_close(&f);
+}
+
 static int count_calls(void *user, int64_t iteration, double size, hoist_reason *reason)
 {
     (void)size, (void)reason;
@@ -66,7 +94,8 @@ static void what_the_caller_names_stays(hoist_context *context)
                                           "krylov=gmres max_iterations=600", "max_iterations=40"};
     struct fixture f = open_hopeless(context);
     for (int i = 0; i < COUNT(options); i++) {
-        const struct outcome o = fixture_solve(&f, random_vector(f.model.n, f.type), "%s", options[i]);
+        const struct outcome o =
+            fixture_solve(&f, random_vector(f.model.n, f.type), "%s", options[i]);
         CHECK(o.result.reason < 0 && !is_direct(&o));
     }
     fixture_close(&f);
@@ -155,6 +184,7 @@ static void a_system_without_a_solution_still_fails(hoist_context *context)
 }
 
 const struct test fallback_tests[] = {TEST(a_hopeless_solve_turns_to_the_factor_and_stays),
+                                      TEST(many_hopeless_columns_share_one_factor),
                                       TEST(what_the_caller_names_stays),
                                       TEST(a_solve_that_converges_well_keeps_iterating),
                                       TEST(a_given_preconditioner_is_replaced_and_updated),

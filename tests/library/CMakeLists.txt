@@ -9,6 +9,7 @@ set_tests_properties(library.large PROPERTIES RUN_SERIAL ON)
 
 add_executable(test_library suites.c algebra.c callbacks.c hard_cases.c matrix.c multigrid.c
                             nesting.c rectangular.c resources.c solver.c stopping.c)
+target_sources(test_library PRIVATE many.c)
 target_link_libraries(test_library PRIVATE test_spy)
 
 function(add_library_job name ranks options)
@@ -21,7 +22,8 @@ add_library_job(one_team 3 team_size=3)
 hoist_mark_slow(library.one_team)
 add_library_job(uneven_teams 5 "team_size=2 transport=staged" matrix algebra callbacks multigrid
                 nesting rectangular resources)
-add_library_job(uneven_teams_solving 5 "team_size=2 transport=staged" solver hard_cases stopping)
+add_library_job(uneven_teams_solving 5 "team_size=2 transport=staged" solver hard_cases stopping
+                many)
 hoist_mark_slow(library.uneven_teams_solving)
 # Out of checking mode the pool cuts up its chunks, and the host back end's transport is direct.
 add_library_job(four_owners 4 "team_size=1 check=0")

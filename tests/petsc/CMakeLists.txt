@@ -17,7 +17,7 @@ foreach(variant IN LISTS variants)
   target_link_libraries(petsc_fixture_${variant} PUBLIC Petsc::${variant} test_harness)
   add_executable(${program} accuracy.c changes.c errors.c factor_checks.c factors.c failures.c
                             halves.c hard.c main.c matrices.c monitors.c nesting.c solves.c spaces.c
-                            saddle.c sparse_factors.c)
+                            columns.c saddle.c sparse_factors.c)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${program} PRIVATE petsc_fixture_${variant})
   add_petsc_test(${variant} cases.sh $<TARGET_FILE:${program}> 3)

@@ -23,7 +23,7 @@
 /* Each list ends with an entry that has no name. */
 extern const struct test_case solve_cases[], monitor_cases[], matrix_cases[], space_cases[],
     nesting_cases[], failure_cases[], factor_cases[], small_device_cases[], error_cases[],
-    half_cases[], saddle_cases[], hard_cases[], change_cases[], reserve_cases[],
+    half_cases[], column_cases[], saddle_cases[], hard_cases[], change_cases[], reserve_cases[],
     reserve_memory_cases[], sparse_factor_cases[], sparse_error_cases[], taken_factor_cases[],
     no_library_cases[];
 PetscErrorCode halves_must_pair_up(void);

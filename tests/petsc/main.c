@@ -3,17 +3,11 @@
  * repeats one test. */
 #include "fixture.h"
 
-static const struct suite usual[] = {{"solves", solve_cases},
-                                     {"monitors", monitor_cases},
-                                     {"matrices", matrix_cases},
-                                     {"spaces", space_cases},
-                                     {"nesting", nesting_cases},
-                                     {"failures", failure_cases},
-                                     {"factors", factor_cases},
-                                     {"halves", half_cases},
-                                     {"changes", change_cases},
-                                     {"saddle", saddle_cases},
-                                     {0}};
+static const struct suite usual[] = {
+    {"solves", solve_cases},     {"monitors", monitor_cases}, {"matrices", matrix_cases},
+    {"spaces", space_cases},     {"columns", column_cases},   {"nesting", nesting_cases},
+    {"failures", failure_cases}, {"factors", factor_cases},   {"halves", half_cases},
+    {"changes", change_cases},   {"saddle", saddle_cases},    {0}};
 
 /* Each needs a job of its own. An error leaves PETSc's counters and locks half set, a memory limit
  * holds for the whole program, hard.sh counts the lines that the job logs, and sparse factors need

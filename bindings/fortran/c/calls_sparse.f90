@@ -94,6 +94,13 @@ module hoist_c_calls_sparse
             type(c_ptr), value, intent(in), target :: preconditioner, x, y
             integer(c_int), value, intent(in) :: op, memory
         end function
+        integer(c_int) function c_preconditioner_apply_many(preconditioner, op, memory, count, &
+                x, ldx, y, ldy) bind(c, name='hoist_preconditioner_apply_many')
+            import
+            type(c_ptr), value, intent(in), target :: preconditioner, x, y
+            integer(c_int), value, intent(in) :: op, memory
+            integer(c_int64_t), value, intent(in) :: count, ldx, ldy
+        end function
         integer(c_int) function c_preconditioner_update(preconditioner) &
                 bind(c, name='hoist_preconditioner_update')
             import
@@ -228,6 +235,14 @@ module hoist_c_calls_sparse
             type(c_ptr), value, intent(in), target :: solver, b, x
             integer(c_int), value, intent(in) :: op, memory
             type(c_result), intent(inout) :: result
+        end function
+        integer(c_int) function c_solve_many(solver, op, memory, count, b, ldb, x, ldx, results) &
+                bind(c, name='hoist_solve_many')
+            import
+            type(c_ptr), value, intent(in), target :: solver, b, x
+            integer(c_int), value, intent(in) :: op, memory
+            integer(c_int64_t), value, intent(in) :: count, ldb, ldx
+            type(c_result), intent(inout) :: results(*)
         end function
         integer(c_int) function c_solver_destroy(solver) bind(c, name='hoist_solver_destroy')
             import

@@ -180,6 +180,30 @@ PetscErrorCode dense_end_write(Mat matrix, hoist_memory memory, PetscScalar **va
                                 : MatDenseRestoreArrayAndMemType(matrix, values);
 }
 
+PetscErrorCode columns_begin(Mat in, Mat out, struct column_arrays *arrays)
+{
+    PetscInt in_leading, out_leading;
+
+    PetscFunctionBegin;
+    PetscCall(MatDenseGetLDA(in, &in_leading));
+    PetscCall(MatDenseGetLDA(out, &out_leading));
+    *arrays = (struct column_arrays){.in_leading = in_leading, .out_leading = out_leading};
+    PetscCall(memory_of_matrix(comm_of(in), in, &arrays->memory));
+    if (arrays->memory == HOIST_DEVICE)
+        PetscCall(memory_of_matrix(comm_of(in), out, &arrays->memory));
+    PetscCall(dense_begin_read(in, arrays->memory, &arrays->in));
+    PetscCall(dense_begin_write(out, arrays->memory, &arrays->out));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode columns_end(Mat in, Mat out, struct column_arrays *arrays)
+{
+    PetscFunctionBegin;
+    PetscCall(dense_end_write(out, arrays->memory, &arrays->out));
+    PetscCall(dense_end_read(in, arrays->memory, &arrays->in));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode sparse_device_arrays(Mat matrix, const PetscInt **columns,
                                     const PetscScalar **values)
 {

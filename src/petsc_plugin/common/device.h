@@ -43,6 +43,16 @@ PetscErrorCode dense_begin_write(Mat matrix, hoist_memory memory, PetscScalar **
 PetscErrorCode dense_end_write(Mat matrix, hoist_memory memory, PetscScalar **values)
     SHARED(dense_end_write);
 
+/* The arrays of a dense input and a dense output, in one memory. The old output is kept. */
+struct column_arrays {
+    hoist_memory memory;
+    const PetscScalar *in;
+    PetscScalar *out;
+    int64_t in_leading, out_leading;
+};
+PetscErrorCode columns_begin(Mat in, Mat out, struct column_arrays *arrays);
+PetscErrorCode columns_end(Mat in, Mat out, struct column_arrays *arrays);
+
 /* The device's arrays of a sequential AIJ matrix that has entries, valid until it changes.
  * *columns is NULL if the device's are not as wide as a PetscInt. */
 PetscErrorCode sparse_device_arrays(Mat matrix, const PetscInt **columns,

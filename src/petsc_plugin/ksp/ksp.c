@@ -161,6 +161,7 @@ PetscErrorCode create_ksp(KSP ksp)
     ksp->ops->setup = ksp_set_up;
     ksp->setupnewmatrix = PETSC_TRUE;
     ksp->ops->solve = ksp_solve;
+    ksp->ops->matsolve = ksp_solve_columns;
     ksp->ops->buildsolution = ksp_build_solution;
     ksp->ops->buildresidual = KSPBuildResidualDefault;
     ksp->ops->view = ksp_view;

@@ -1,7 +1,8 @@
 /* -ksp_type hoist: the state that its files share.
  *
  * ksp.c makes, configures and views the KSP; prepare.c keeps its solver current; solve.c runs a
- * solve; callbacks.c holds what Hoist calls during one; task.c runs one in the background. */
+ * solve, and columns.c several; callbacks.c holds what Hoist calls during one; task.c runs one in
+ * the background. */
 #ifndef HOIST_PETSC_PLUGIN_KSP_KSP_H
 #define HOIST_PETSC_PLUGIN_KSP_KSP_H
 
@@ -75,6 +76,16 @@ PetscErrorCode ksp_drop_stale_solver(KSP ksp);
 PetscErrorCode ksp_drop_solver(KSP ksp);
 PetscErrorCode ksp_set_up(KSP ksp);
 PetscErrorCode ksp_solve(KSP ksp);
+/* Makes a result for ksp->vec_sol the KSP's, as the end of ksp_solve does. */
+PetscErrorCode ksp_take_result(KSP ksp, const hoist_result *result);
+
+/* KSPMatSolve. An attempt is ksp_try_batch, or a function that may call it; each column that it
+ * leaves gets a KSPSolve. */
+struct column_batch;
+typedef PetscErrorCode batch_attempt(KSP ksp, struct column_batch *batch);
+batch_attempt ksp_try_batch;
+PetscErrorCode ksp_solve_columns_by(KSP ksp, Mat b, Mat x, batch_attempt *attempt);
+PetscErrorCode ksp_solve_columns(KSP ksp, Mat b, Mat x);
 
 /* A copy of the initial guess, which is NULL if that is zero, and the way back. */
 PetscErrorCode ksp_keep_guess(KSP ksp, Vec *guess);

@@ -269,6 +269,19 @@ static PetscErrorCode announce_failure(KSP ksp)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode ksp_take_result(KSP ksp, const hoist_result *result)
+{
+    struct ksp_data *data = ksp->data;
+
+    PetscFunctionBegin;
+    *data->failure = '\0';
+    data->result = *result;
+    PetscCall(take_result(ksp, ksp->pc->mat));
+    if (ksp->reason < 0)
+        PetscCall(announce_failure(ksp));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode ksp_solve(KSP ksp)
 {
     struct ksp_data *data = ksp->data;

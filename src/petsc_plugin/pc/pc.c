@@ -331,22 +331,60 @@ static PetscErrorCode pc_apply_transpose(PC pc, Vec x, Vec y)
     return apply_to_vector(pc, HOIST_TRANSPOSE, x, y);
 }
 
-static PetscErrorCode pc_apply_to_columns(PC pc, Mat inputs, Mat outputs)
+/* *done is false where PCApply has something to report. */
+static PetscErrorCode run_on_columns(PC pc, hoist_transpose transpose, Mat x, Mat y, bool *done)
 {
-    PetscInt columns;
+    const struct pc_data *data = pc->data;
+    struct column_arrays arrays;
+    PetscInt count;
 
     PetscFunctionBegin;
+    PetscCall(pc_finish_postponed(pc, NULL));
+    PetscCall(MatGetSize(x, NULL, &count));
+    *done = data->preconditioner;
+    if (!*done)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(columns_begin(x, y, &arrays));
+    PetscCall(PetscLogEventBegin(events.pc_apply, pc, 0, 0, 0));
+    *done = hoist_preconditioner_apply_many(data->preconditioner, transpose, arrays.memory, count,
+                                            arrays.in, arrays.in_leading, arrays.out,
+                                            arrays.out_leading) == HOIST_OK;
+    PetscCall(PetscLogEventEnd(events.pc_apply, pc, 0, 0, 0));
+    PetscCall(columns_end(x, y, &arrays));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode apply_to_columns(PC pc, hoist_transpose transpose, Mat inputs, Mat outputs)
+{
+    PetscInt columns;
+    bool done = false;
+
+    PetscFunctionBegin;
+    note_served("PCApply");
+    PetscCall(run_on_columns(pc, transpose, inputs, outputs, &done));
     PetscCall(MatGetSize(inputs, NULL, &columns));
-    for (PetscInt column = 0; column < columns; column++) {
+    for (PetscInt column = 0; !done && column < columns; column++) {
         Vec x, y;
         PetscCall(MatDenseGetColumnVecRead(inputs, column, &x));
         PetscCall(MatDenseGetColumnVecWrite(outputs, column, &y));
-        PetscCall(pc_apply(pc, x, y));
+        PetscCall(apply_to_vector(pc, transpose, x, y));
         PetscCall(MatDenseRestoreColumnVecWrite(outputs, column, &y));
         PetscCall(MatDenseRestoreColumnVecRead(inputs, column, &x));
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+static PetscErrorCode pc_apply_to_columns(PC pc, Mat x, Mat y)
+{
+    return apply_to_columns(pc, HOIST_NO_TRANSPOSE, x, y);
+}
+
+#if PETSC_VERSION_GE(3, 24, 0)
+static PetscErrorCode pc_apply_transpose_to_columns(PC pc, Mat x, Mat y)
+{
+    return apply_to_columns(pc, HOIST_TRANSPOSE, x, y);
+}
+#endif
 
 static PetscErrorCode pc_set_coordinates(PC pc, PetscInt dimensions, PetscInt points,
                                          PetscReal *values)
@@ -443,6 +481,9 @@ PetscErrorCode create_pc(PC pc)
     pc->ops->apply = pc_apply;
     pc->ops->applytranspose = pc_apply_transpose;
     pc->ops->matapply = pc_apply_to_columns;
+#if PETSC_VERSION_GE(3, 24, 0)
+    pc->ops->matapplytranspose = pc_apply_transpose_to_columns;
+#endif
     pc->ops->view = pc_view;
     pc->ops->reset = pc_reset;
     pc->ops->destroy = pc_destroy;

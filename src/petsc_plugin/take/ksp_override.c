@@ -154,7 +154,17 @@ static PetscErrorCode use_reserve(struct ksp_override *override, const char *cau
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Takes the place of ksp_solve. One KSPMatSolve comes here for each column. */
+static PetscErrorCode check_matrix(struct ksp_override *override, char cause[CAUSE_SIZE])
+{
+    PetscFunctionBegin;
+    if (!override->has_failed)
+        PetscCall(check_entries(override->program->pc, cause));
+    if (!*cause && override->intent.one_triangle && !override->has_failed)
+        PetscCall(check_triangles(override, cause));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Takes the place of ksp_solve. */
 static PetscErrorCode solve_or_use_reserve(KSP ksp)
 {
     struct ksp_override *override;
@@ -163,10 +173,7 @@ static PetscErrorCode solve_or_use_reserve(KSP ksp)
     PetscFunctionBegin;
     PetscCall(ksp_override_find(ksp, &override));
     override->used_reserve = false;
-    if (!override->has_failed)
-        PetscCall(check_entries(ksp->pc, cause));
-    if (!*cause && override->intent.one_triangle && !override->has_failed)
-        PetscCall(check_triangles(override, cause));
+    PetscCall(check_matrix(override, cause));
     if (!*cause && !override->has_failed)
         PetscCall(reserve_try_hoist(ksp, cause));
     if (!*cause && !override->has_failed) {
@@ -177,6 +184,35 @@ static PetscErrorCode solve_or_use_reserve(KSP ksp)
     const PetscErrorCode error = use_reserve(override, cause);
     exchange(override);
     PetscCall(error);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The columns that this leaves reach the reserve through KSPSolve. */
+static PetscErrorCode try_batch_quietly(KSP ksp, struct column_batch *batch)
+{
+    struct ksp_override *override;
+    char cause[CAUSE_SIZE] = "";
+
+    PetscFunctionBegin;
+    PetscCall(ksp_override_find(ksp, &override));
+    PetscCall(check_matrix(override, cause));
+    if (*cause || override->has_failed)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    override->used_reserve = false;
+    PetscCall(reserve_begin_attempt(cause));
+    PetscCall(reserve_end_attempt(ksp_try_batch(ksp, batch), cause));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode solve_columns_or_use_reserve(KSP ksp, Mat b, Mat x)
+{
+    struct ksp_override *override;
+
+    PetscFunctionBegin;
+    PetscCall(ksp_override_find(ksp, &override));
+    PetscCall(ksp_solve_columns_by(ksp, b, x, try_batch_quietly));
+    if (override->intent.preonly && ksp->reason > 0)
+        ksp->reason = KSP_CONVERGED_ITS;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -193,6 +229,7 @@ static PetscErrorCode create_hidden(KSP program, KSP *hidden)
     PetscCall(KSPSetOptionsPrefix(*hidden, model->prefix));
     PetscCall(KSPSetType(*hidden, TYPE_NAME));
     (*hidden)->ops->solve = solve_or_use_reserve;
+    (*hidden)->ops->matsolve = solve_columns_or_use_reserve;
     PetscCall(PCSetType(pc, PCNONE));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -116,25 +116,110 @@ void *layout_new_vector(const struct layout *layout, struct scope *scope)
                                    : NULL;
 }
 
-void caller_apply_to_arrays(struct caller *caller, const struct linear_operator *op, int exponent,
-                            hoist_memory memory, const void *x, void *y)
+struct multivector layout_new_columns(const struct layout *layout, int64_t count,
+                                      struct scope *scope)
+{
+    struct multivector columns = {0};
+    while (columns.count < count)
+        multivector_append(&columns, layout_new_vector(layout, scope));
+    return columns;
+}
+
+/* Returns the pitch. */
+static int64_t check_array(const struct layout *layout, hoist_memory memory, int64_t count,
+                           const char *name, const void *array, int64_t leading)
+{
+    const int64_t size = scalar_bytes(layout->type);
+    const bool fits =
+        count <= 1 || (leading >= layout->rows && leading <= INT64_MAX / size / count);
+    if (!fits)
+        fault_set(&layout->context->fault, HOIST_ERROR_ARGUMENT,
+                  "ld%s is %lld, for %lld columns of this rank's %lld rows", name,
+                  (long long)leading, (long long)count, (long long)layout->rows);
+    if (count > 0)
+        layout_check_vector(layout, name, array, memory);
+    return count > 1 && fits ? leading * size : 0;
+}
+
+struct caller_columns caller_check_columns(const struct layout *layout, hoist_memory memory,
+                                           int64_t count, const char *in_name, const void *in,
+                                           int64_t in_leading, const char *out_name, void *out,
+                                           int64_t out_leading)
+{
+    if (count < 0)
+        fault_set(&layout->context->fault, HOIST_ERROR_ARGUMENT, "count is %lld", (long long)count);
+    const int64_t in_pitch = check_array(layout, memory, count, in_name, in, in_leading);
+    const int64_t out_pitch = check_array(layout, memory, count, out_name, out, out_leading);
+    return (struct caller_columns){memory, count, in, out, in_pitch, out_pitch};
+}
+
+struct caller_columns caller_some_columns(struct caller_columns all, int64_t first, int64_t most)
+{
+    all.count = smaller(all.count - first, most);
+    all.in = advance_const(all.in, first * all.in_pitch);
+    all.out = advance(all.out, first * all.out_pitch);
+    return all;
+}
+
+int64_t layout_columns_at_once(const struct layout *layout, int64_t count, int64_t vectors)
+{
+    struct owners *owners = layout->context->owners;
+    if (count <= 1)
+        return 1;
+    if (owners) {
+        const int64_t each = vectors * larger(layout->owned, 1) * scalar_bytes(layout->type);
+        count = owners_reduce(owners, smaller(count, pool_available(&owners->gpu.memory) / each),
+                              MPI_MIN);
+    }
+    context_broadcast(layout->context, &count, sizeof count);
+    return larger(count, 1);
+}
+
+/* Returns whether it went well, on all ranks. */
+static bool apply_in_one_pass(struct caller *caller, const struct linear_operator *op, int exponent,
+                              struct caller_columns columns)
 {
     const struct layout *layout = caller->layout,
                         *domain = caller->domain ? caller->domain : layout;
     hoist_context *context = layout->context;
     struct scope scope = context_scope(context);
-    void *in = layout_new_vector(domain, &scope), *out = layout_new_vector(layout, &scope);
-    layout_gather(domain, in, x, memory);
+    const struct multivector in = layout_new_columns(domain, columns.count, &scope);
+    const struct multivector out = layout_new_columns(layout, columns.count, &scope);
+    for (int j = 0; j < in.count; j++)
+        layout_gather(domain, in.column[j], advance_const(columns.in, j * columns.in_pitch),
+                      columns.memory);
     if (context->owners && owners_agree(context->owners)) {
         const struct vector_space space = layout_vector_space(layout);
         if (op)
-            operator_apply(op, in, out);
-        vector_rescale(&space, out, op ? out : in, exponent);
+            operator_apply_many(op, &in, &out);
+        for (int j = 0; j < out.count; j++)
+            vector_rescale(&space, out.column[j], (op ? &out : &in)->column[j], exponent);
     }
     caller_serve(caller);
-    if (context_agree(context))
-        layout_scatter(layout, out, y, memory);
+    const bool well = context_agree(context);
+    for (int j = 0; well && j < out.count; j++)
+        layout_scatter(layout, out.column[j], advance(columns.out, j * columns.out_pitch),
+                       columns.memory);
     scope_close(&scope);
+    return well;
+}
+
+void caller_apply_to_columns(struct caller *caller, const struct linear_operator *op, int exponent,
+                             struct caller_columns columns)
+{
+    /* Twice the input, the output and a preconditioner's work space. */
+    enum { VECTORS_EACH = 16 };
+    const int64_t width = layout_columns_at_once(
+        caller->layout, smaller(columns.count, COLUMNS_AT_ONCE), VECTORS_EACH);
+    for (int64_t done = 0; done < columns.count; done += width)
+        if (!apply_in_one_pass(caller, op, exponent, caller_some_columns(columns, done, width)))
+            return;
+}
+
+void caller_apply_to_arrays(struct caller *caller, const struct linear_operator *op, int exponent,
+                            hoist_memory memory, const void *x, void *y)
+{
+    apply_in_one_pass(caller, op, exponent, (struct caller_columns){memory, 1, x, .out = y});
 }
 
 void check_transpose(struct fault *fault, hoist_transpose op)

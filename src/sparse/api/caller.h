@@ -56,10 +56,39 @@ struct vector_space layout_vector_space(const struct layout *layout);
 /* A vector of that space on an owner, and NULL on a guest. */
 void *layout_new_vector(const struct layout *layout, struct scope *scope);
 
+/* The caller's inputs and outputs: `count` columns of each, whose starts are a pitch of bytes
+ * apart. */
+struct caller_columns {
+    hoist_memory memory;
+    int64_t count;
+    const void *in;
+    void *out;
+    int64_t in_pitch, out_pitch;
+};
+
+/* Sets the fault if the arguments cannot be such columns of the layout. Messages use the names. */
+struct caller_columns caller_check_columns(const struct layout *layout, hoist_memory memory,
+                                           int64_t count, const char *in_name, const void *in,
+                                           int64_t in_leading, const char *out_name, void *out,
+                                           int64_t out_leading);
+
+/* Up to `most` of them, from `first` on. */
+struct caller_columns caller_some_columns(struct caller_columns all, int64_t first, int64_t most);
+
+/* How many of `count` columns the owners have room for, if each takes `vectors` vectors; at least
+ * one. Collective on the context. */
+int64_t layout_columns_at_once(const struct layout *layout, int64_t count, int64_t vectors);
+
+/* As layout_new_vector: on a guest the columns are NULL. */
+struct multivector layout_new_columns(const struct layout *layout, int64_t count,
+                                      struct scope *scope);
+
 /* Does the whole of a call that computes y = 2^exponent op x for the caller's arrays. `op` is read
  * on owners only, and NULL is the identity. */
 void caller_apply_to_arrays(struct caller *caller, const struct linear_operator *op, int exponent,
                             hoist_memory memory, const void *x, void *y);
+void caller_apply_to_columns(struct caller *caller, const struct linear_operator *op, int exponent,
+                             struct caller_columns columns);
 
 /* Sets the fault unless `op` is one of the two that sparse routines take. */
 void check_transpose(struct fault *fault, hoist_transpose op);

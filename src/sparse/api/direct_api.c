@@ -239,36 +239,13 @@ static void solve_on_owners(hoist_direct *direct, hoist_transpose op, const stru
                            direct->info.singularity);
 }
 
-/* As many as take a quarter of the free device memory. Collective on the context. */
-static int64_t columns_at_once(const struct layout *layout, int64_t count)
-{
-    struct owners *owners = layout->context->owners;
-    if (count <= 1)
-        return 1;
-    if (owners) {
-        const int64_t bytes = larger(layout->owned, 1) * scalar_bytes(layout->type);
-        count = owners_reduce(
-            owners, smaller(count, pool_available(&owners->gpu.memory) / (4 * bytes)), MPI_MIN);
-    }
-    context_broadcast(layout->context, &count, sizeof count);
-    return larger(count, 1);
-}
-
-/* The caller's arrays, and the bytes from one column to the next. */
-struct arrays {
-    hoist_memory memory;
-    const void *b;
-    void *x;
-    int64_t b_pitch, x_pitch;
-};
-
-static void solve_in_turns(hoist_direct *direct, hoist_transpose op, int64_t count,
-                           struct arrays arrays)
+/* Each turn's columns take at most a quarter of the free device memory. */
+static void solve_in_turns(hoist_direct *direct, hoist_transpose op, struct caller_columns arrays)
 {
     const struct layout *layout = &direct->matrix->layout;
     hoist_context *context = layout->context;
     struct scope scope = context_scope(context);
-    const int64_t width = columns_at_once(layout, count);
+    const int64_t count = arrays.count, width = layout_columns_at_once(layout, count, 4);
     struct columns columns = {0};
     if (context->owners) {
         columns.space = layout_vector_space(layout);
@@ -281,28 +258,15 @@ static void solve_in_turns(hoist_direct *direct, hoist_transpose op, int64_t cou
         columns.count = smaller(width, count - done);
         for (int64_t j = 0; j < columns.count; j++)
             layout_gather(layout, column_at(&columns, j),
-                          advance_const(arrays.b, (done + j) * arrays.b_pitch), arrays.memory);
+                          advance_const(arrays.in, (done + j) * arrays.in_pitch), arrays.memory);
         if (columns.exponents)
             solve_on_owners(direct, op, &columns);
         well = context_agree(context);
         for (int64_t j = 0; well && j < columns.count; j++)
             layout_scatter(layout, column_at(&columns, j),
-                           advance(arrays.x, (done + j) * arrays.x_pitch), arrays.memory);
+                           advance(arrays.out, (done + j) * arrays.out_pitch), arrays.memory);
     }
     scope_close(&scope);
-}
-
-static void check_columns(const struct layout *layout, const char *name, const void *array,
-                          int64_t count, int64_t leading, hoist_memory memory)
-{
-    hoist_context *context = layout->context;
-    const int64_t size = scalar_bytes(layout->type);
-    if (count > 1 && (leading < layout->rows || leading > INT64_MAX / size / count))
-        fault_set(&context->fault, HOIST_ERROR_ARGUMENT,
-                  "ld%s is %lld, for %lld columns of this rank's %lld rows", name,
-                  (long long)leading, (long long)count, (long long)layout->rows);
-    if (count > 0)
-        layout_check_vector(layout, name, array, memory);
 }
 
 hoist_status hoist_direct_solve(hoist_direct *direct, hoist_transpose op, hoist_memory memory,
@@ -312,15 +276,12 @@ hoist_status hoist_direct_solve(hoist_direct *direct, hoist_transpose op, hoist_
         return report_null(__func__, "direct");
     const struct layout *layout = &direct->matrix->layout;
     hoist_context *context = layout->context;
-    const int64_t size = count > 1 ? scalar_bytes(layout->type) : 0;
     const struct call call = call_enter(context, __func__);
     check_transpose(&context->fault, op);
-    if (count < 0)
-        fault_set(&context->fault, HOIST_ERROR_ARGUMENT, "count is %lld", (long long)count);
-    check_columns(layout, "b", b, count, ldb, memory);
-    check_columns(layout, "x", x, count, ldx, memory);
+    const struct caller_columns arrays =
+        caller_check_columns(layout, memory, count, "b", b, ldb, "x", x, ldx);
     if (context_agree_on(context, (struct consensus){HASH_OF(op, count), "op or count"}))
-        solve_in_turns(direct, op, count, (struct arrays){memory, b, x, ldb * size, ldx * size});
+        solve_in_turns(direct, op, arrays);
     return leave(direct, call);
 }
 

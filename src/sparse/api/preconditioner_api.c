@@ -281,28 +281,42 @@ const struct linear_operator *preconditioner_operator(hoist_preconditioner *prec
     return preconditioner->built[caller->op];
 }
 
-hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner, hoist_transpose op,
-                                        hoist_memory memory, const void *x, void *y)
+static hoist_status apply(const char *name, hoist_preconditioner *preconditioner,
+                          hoist_transpose op, hoist_memory memory, int64_t count, const void *x,
+                          int64_t ldx, void *y, int64_t ldy)
 {
     if (!preconditioner)
-        return report_null(__func__, "preconditioner");
+        return report_null(name, "preconditioner");
     const struct layout *layout = &preconditioner->matrix->layout;
     hoist_context *context = layout->context;
-    const struct call call = call_enter(context, __func__);
+    const struct call call = call_enter(context, name);
     check_transpose(&context->fault, op);
     preconditioner_check(preconditioner);
-    layout_check_vector(layout, "x", x, memory);
-    layout_check_vector(layout, "y", y, memory);
-    if (context_agree_on(context, (struct consensus){HASH_OF(op), "op"})) {
+    const struct caller_columns columns =
+        caller_check_columns(layout, memory, count, "x", x, ldx, "y", y, ldy);
+    if (context_agree_on(context, (struct consensus){HASH_OF(op, count), "op or count"})) {
         struct caller caller = {layout, op,
                                 .callbacks[CALLBACK_PRECONDITIONER] = preconditioner->callback};
         const struct linear_operator *m = preconditioner_operator(preconditioner, &caller);
         /* The caller's own method may be MINRES. */
         if (m && m->definite_form && preconditioner->chosen)
             m = m->definite_form;
-        caller_apply_to_arrays(&caller, m, -preconditioner->exponent, memory, x, y);
+        caller_apply_to_columns(&caller, m, -preconditioner->exponent, columns);
     }
     return call_leave(call);
+}
+
+hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner, hoist_transpose op,
+                                        hoist_memory memory, const void *x, void *y)
+{
+    return apply(__func__, preconditioner, op, memory, 1, x, 0, y, 0);
+}
+
+hoist_status hoist_preconditioner_apply_many(hoist_preconditioner *preconditioner,
+                                             hoist_transpose op, hoist_memory memory, int64_t count,
+                                             const void *x, int64_t ldx, void *y, int64_t ldy)
+{
+    return apply(__func__, preconditioner, op, memory, count, x, ldx, y, ldy);
 }
 
 hoist_status hoist_preconditioner_get_info(const hoist_preconditioner *preconditioner,

@@ -1,12 +1,12 @@
-/* One hoist_solve: gathers b and x, finds the null spaces, runs the Krylov solve, and scatters x.
- * The owners solve for b and x scaled by powers of two, which keeps both far from the ends of the
- * type's range and changes no digit. */
+/* One turn of a solve: gathers some columns of b and x, finds the null spaces, runs the Krylov
+ * solves, and scatters x. The owners solve for each column of b and x scaled by powers of two,
+ * which keeps both far from the ends of the type's range and changes no digit. */
 #include "sparse/api/solve.h"
 
 #include "gpu/kernels/common/table.h"
 #include "gpu/kernels/sparse/table.h"
 #include "sparse/matrix/row_weights.h"
-#include "sparse/solver/policy.h"
+#include "sparse/solver/lockstep.h"
 
 #include <math.h>
 #include <string.h>
@@ -94,103 +94,241 @@ static void describe_outcome(const struct solve *solve, enum preconditioner_choi
                             sizeof result->preconditioner);
 }
 
-/* Scales b, solves, and scales x back. */
-static void solve_scaled(struct solve *solve, struct krylov_solver *solver,
-                         struct solve_facts *facts, void *b, void *x, hoist_result *result)
+/* The columns of one turn on the owners, and what they share. A callback may change the matrix, so
+ * the turn holds on to what it began with. */
+struct turn {
+    struct solve *solve;
+    struct scope scope;
+    struct krylov_solver solver;
+    struct solve_facts facts;
+    struct scaling scaling;
+    struct subspace *spaces[2];
+    bool guessed;
+    int count;
+    struct column {
+        struct right_side side;
+        int exponent; /* the caller's b is 2^exponent times this one */
+        void *guess;  /* a copy, for a column that drops out of lockstep; or NULL */
+        hoist_result *result;
+    } columns[COLUMNS_AT_ONCE];
+};
+
+/* It changes if a column turns to a factorization. */
+static void read_preconditioner(struct turn *turn)
 {
-    struct linear_system *system = &solver->system;
+    struct solve *solve = turn->solve;
+    hoist_preconditioner *p = solve->preconditioner;
+    struct linear_system *system = &turn->solver.system;
+    struct solve_facts *facts = &turn->facts;
+    system->preconditioner = preconditioner_operator(p, &solve->caller);
+    system->approximates_inverse = facts->matrix && p->input.matrix == facts->untransposed;
+    facts->preconditioner = precond_type_named(p->choice);
+    facts->preconditioner_sign = p->input.properties.sign;
+    facts->variable = system->preconditioner && system->preconditioner->variable;
+    facts->may_replace = p->chosen;
+    facts->levels = p->info.levels;
+    const bool can_factor =
+        p->matrix == solve->matrix && !(p->direct && system->approximates_inverse);
+    facts->analysis = can_factor ? solve->matrix->analysis : NULL;
+}
+
+static void open_turn(struct turn *turn, struct solve *solve)
+{
+    struct caller *caller = &solve->caller;
+    const struct values *values = &solve->matrix->values;
+    struct sparse_matrix *a = sparse_retain(matrix_oriented(solve->matrix, caller->op));
+    *turn =
+        (struct turn){solve, scope_open(&caller->layout->context->owners->gpu),
+                      .scaling = values->scaling, .guessed = solve->options->guess == GUESS_GIVEN};
+    turn->solver = (struct krylov_solver){
+        .system = {.matrix = a ? &a->op : caller_operator(caller, CALLBACK_MATRIX),
+                   .uneven_rows = values->scaling.spread >= UNEVEN_SPREAD ||
+                                  (caller->op && !values->properties.hermitian)},
+        .monitor = {caller->monitor.call ? call_monitor : NULL, solve, caller->monitor.decides}};
+    turn->facts = (struct solve_facts){.options = solve->options,
+                                       .matrix = a,
+                                       .properties = values->properties,
+                                       .untransposed = sparse_retain(values->matrix),
+                                       .columns = (int)smaller(solve->count, COLUMNS_AT_ONCE)};
+    read_preconditioner(turn);
+    if (a && krylov_uses_default_test((enum norm_choice)solve->options->norm, turn->solver.monitor))
+        turn->solver.system.row_scales = row_weights(a, &turn->scope, WEIGHT_L1_PLAIN);
+    find_null_spaces(solve, &turn->solver.system, turn->spaces);
+}
+
+static void close_turn(struct turn *turn)
+{
+    subspace_release(turn->spaces[0]);
+    subspace_release(turn->spaces[1]);
+    sparse_release(turn->facts.matrix);
+    sparse_release(turn->facts.untransposed);
+    scope_close(&turn->scope);
+}
+
+static void scale_column(struct turn *turn, struct column *column)
+{
+    const struct linear_system *system = &turn->solver.system;
     const struct vector_space *space = &system->matrix->range;
-    const struct scaling scaling = solve->matrix->values.scaling;
-    const bool guessed = solve->options->guess == GUESS_GIVEN;
-    int exponent = exponent_of(space, b);
-    if (system->row_scales && scaling.spread >= WIDE_GAP)
-        facts->gap = measure_gap(system, b, exponent);
+    struct right_side *side = &column->side;
+    column->exponent = exponent_of(space, side->b);
+    if (system->row_scales && turn->scaling.spread >= WIDE_GAP)
+        side->gap = measure_gap(system, side->b, column->exponent);
     /* b and x share the range. x gets the nearer place, since the tests compare with it. */
-    exponent += 2 * facts->gap / 3;
-    solve->x_exponent = exponent - scaling.exponent;
-    system->units = (struct units){ldexp(1, exponent), ldexp(1, solve->x_exponent),
-                                   ldexp(1, -solve->preconditioner->exponent)};
-    vector_rescale(space, b, b, -exponent);
-    if (guessed)
-        vector_rescale(space, x, x, -solve->x_exponent);
+    column->exponent += 2 * side->gap / 3;
+    vector_rescale(space, side->b, side->b, -column->exponent);
+    if (turn->guessed)
+        vector_rescale(space, side->x, side->x, turn->scaling.exponent - column->exponent);
+    if (turn->guessed && turn->count > 1) {
+        column->guess = vector_new(space, &turn->scope);
+        vector_copy(space, column->guess, side->x);
+    }
+}
 
-    const struct solve_outcome solved = policy_solve(facts, *solver, b, x, guessed);
-    struct krylov_outcome outcome = solved.krylov;
-    if (solved.direct)
-        preconditioner_adopt(solve->preconditioner, facts->untransposed, solved.direct,
-                             solve->caller.op, solved.direct_operator);
+/* Makes a column ready for an attempt with the present preconditioner. */
+static void start_column(const struct turn *turn, struct column *column)
+{
+    column->side.units = (struct units){ldexp(1, column->exponent),
+                                        ldexp(1, column->exponent - turn->scaling.exponent),
+                                        ldexp(1, -turn->solve->preconditioner->exponent)};
+    if (column->guess)
+        vector_copy(&turn->solver.system.matrix->range, column->side.x, column->guess);
+}
 
-    outcome.rhs_norm = ldexp(outcome.rhs_norm, exponent);
-    vector_rescale(space, x, x, solve->x_exponent);
+/* Scales x back, and writes the result. */
+static void finish_column(const struct turn *turn, const struct column *column,
+                          enum preconditioner_choice replaced_by)
+{
+    const struct vector_space *space = &turn->solver.system.matrix->range;
+    struct krylov_outcome outcome = column->side.outcome;
+    void *x = column->side.x;
+    outcome.rhs_norm = ldexp(outcome.rhs_norm, column->exponent);
+    vector_rescale(space, x, x, column->exponent - turn->scaling.exponent);
     if (vector_exponent(space, x) == EXPONENT_NOT_FINITE)
         outcome.reason = HOIST_DIVERGED_NOT_FINITE;
     if (outcome.reason == HOIST_DIVERGED_NOT_FINITE)
         vector_fill(space, x, NAN, 0);
-    describe_outcome(solve, solved.replaced_by, &outcome, result);
+    describe_outcome(turn->solve, replaced_by, &outcome, column->result);
 }
 
-static void solve_on_owners(struct solve *solve, void *b, void *x, hoist_result *result)
+/* Returns whether the solve has turned to a factorization. */
+static bool solve_alone(struct turn *turn, struct column *column)
 {
-    struct caller *caller = &solve->caller;
-    struct owners *owners = caller->layout->context->owners;
-    hoist_preconditioner *p = solve->preconditioner;
-    const struct values *values = &solve->matrix->values;
-    const enum norm_choice norm = (enum norm_choice)solve->options->norm;
-    struct scope scope = scope_open(&owners->gpu);
-    /* A callback may change the matrix, so the solve holds on to what it began with. */
-    struct sparse_matrix *a = sparse_retain(matrix_oriented(solve->matrix, caller->op));
-    struct krylov_solver solver = {
-        .system = {.matrix = a ? &a->op : caller_operator(caller, CALLBACK_MATRIX),
-                   .preconditioner = preconditioner_operator(p, caller),
-                   .uneven_rows = values->scaling.spread >= UNEVEN_SPREAD ||
-                                  (caller->op && !values->properties.hermitian),
-                   .approximates_inverse = a && p->input.matrix == values->matrix},
-        .monitor = {caller->monitor.call ? call_monitor : NULL, solve, caller->monitor.decides}};
-    struct linear_system *system = &solver.system;
-    struct solve_facts facts = {.options = solve->options,
-                                .matrix = a,
-                                .properties = values->properties,
-                                .preconditioner = precond_type_named(p->choice),
-                                .preconditioner_sign = p->input.properties.sign,
-                                .variable =
-                                    system->preconditioner && system->preconditioner->variable,
-                                .may_replace = p->chosen,
-                                .untransposed = sparse_retain(values->matrix),
-                                .levels = p->info.levels};
-    if (p->matrix == solve->matrix && !(p->direct && system->approximates_inverse))
-        facts.analysis = solve->matrix->analysis;
-    struct subspace *spaces[2];
-    if (a && krylov_uses_default_test(norm, solver.monitor))
-        system->row_scales = row_weights(a, &scope, WEIGHT_L1_PLAIN);
-    find_null_spaces(solve, system, spaces);
-    if (a && values->properties.zero_diagonal && !system->spaces_attached && norm == NORM_AUTO)
-        refuse_inconsistent_rows(solve, a, b);
-    if (owners_agree(owners))
-        solve_scaled(solve, &solver, &facts, b, x, result);
-    subspace_release(spaces[0]);
-    subspace_release(spaces[1]);
-    sparse_release(a);
-    sparse_release(facts.untransposed);
-    scope_close(&scope);
+    struct solve *solve = turn->solve;
+    struct right_side *side = &column->side;
+    struct solve_facts facts = turn->facts;
+    struct krylov_solver solver = turn->solver;
+    start_column(turn, column);
+    facts.gap = side->gap;
+    solver.system.units = side->units;
+    solve->x_exponent = column->exponent - turn->scaling.exponent;
+    const struct solve_outcome solved =
+        policy_solve(&facts, solver, side->b, side->x, turn->guessed);
+    if (solved.direct)
+        preconditioner_adopt(solve->preconditioner, facts.untransposed, solved.direct,
+                             solve->caller.op, solved.direct_operator);
+    side->outcome = solved.krylov;
+    side->solved = true;
+    finish_column(turn, column, solved.replaced_by);
+    return solved.direct;
 }
 
-void solve_run(struct solve *solve, hoist_memory memory, const void *b, void *x,
-               hoist_result *result)
+/* Tries the columns that are left, if there are several. */
+static void solve_in_lockstep(struct turn *turn)
+{
+    struct column *left[COLUMNS_AT_ONCE];
+    struct right_side *sides[COLUMNS_AT_ONCE];
+    int count = 0, solved = 0;
+    for (int j = 0; j < turn->count; j++)
+        if (!turn->columns[j].side.solved)
+            left[count++] = &turn->columns[j];
+    if (count < 2 || turn->solve->hard)
+        return;
+    for (int j = 0; j < count; j++) {
+        start_column(turn, left[j]);
+        sides[j] = &left[j]->side;
+    }
+    lockstep_solve(&turn->facts, turn->solver, sides, count, turn->guessed);
+    for (int j = 0; j < count; j++) {
+        if (sides[j]->solved)
+            finish_column(turn, left[j], PRECONDITIONER_AUTO);
+        solved += sides[j]->solved;
+    }
+    turn->solve->hard = 2 * solved < count;
+}
+
+static void solve_columns(struct turn *turn)
+{
+    struct owners *owners = turn->solver.system.matrix->range.owners;
+    for (int j = 0; j < turn->count; j++)
+        scale_column(turn, &turn->columns[j]);
+    if (!owners_agree(owners))
+        return;
+    solve_in_lockstep(turn);
+    for (int j = 0; j < turn->count; j++) {
+        if (turn->columns[j].side.solved || !owners_agree(owners) ||
+            !solve_alone(turn, &turn->columns[j]))
+            continue;
+        turn->solve->hard = false;
+        if (j + 1 < turn->count) {
+            read_preconditioner(turn);
+            solve_in_lockstep(turn);
+        }
+    }
+}
+
+static void solve_on_owners(struct solve *solve, const struct multivector *b,
+                            const struct multivector *x, hoist_result *results)
+{
+    struct turn turn;
+    open_turn(&turn, solve);
+    const bool checks_rows = turn.facts.matrix && turn.facts.properties.zero_diagonal &&
+                             !turn.solver.system.spaces_attached &&
+                             solve->options->norm == NORM_AUTO;
+    turn.count = b->count;
+    for (int j = 0; j < turn.count; j++) {
+        turn.columns[j] =
+            (struct column){{.b = b->column[j], .x = x->column[j]}, .result = &results[j]};
+        if (checks_rows)
+            refuse_inconsistent_rows(solve, turn.facts.matrix, b->column[j]);
+    }
+    if (owners_agree(solve->caller.layout->context->owners))
+        solve_columns(&turn);
+    close_turn(&turn);
+}
+
+int64_t solve_columns_at_once(const struct solve *solve)
+{
+    /* b, x and a guess take an eighth of the free memory. */
+    enum { VECTORS_EACH = 24 };
+    const struct caller *caller = &solve->caller;
+    if (caller->monitor.call || caller->callbacks[CALLBACK_MATRIX].apply ||
+        caller->callbacks[CALLBACK_PRECONDITIONER].apply)
+        return 1;
+    return layout_columns_at_once(caller->layout, smaller(solve->count, COLUMNS_AT_ONCE),
+                                  VECTORS_EACH);
+}
+
+bool solve_run(struct solve *solve, struct caller_columns columns, hoist_result *results)
 {
     const struct layout *layout = solve->caller.layout;
     hoist_context *context = layout->context;
     struct scope scope = context_scope(context);
-    void *owners_b = layout_new_vector(layout, &scope),
-         *owners_x = layout_new_vector(layout, &scope);
-    layout_gather(layout, owners_b, b, memory);
-    if (solve->options->guess == GUESS_GIVEN)
-        layout_gather(layout, owners_x, x, memory);
+    const struct multivector b = layout_new_columns(layout, columns.count, &scope);
+    const struct multivector x = layout_new_columns(layout, columns.count, &scope);
+    for (int j = 0; j < b.count; j++) {
+        const struct caller_columns column = caller_some_columns(columns, j, 1);
+        layout_gather(layout, b.column[j], column.in, column.memory);
+        if (solve->options->guess == GUESS_GIVEN)
+            layout_gather(layout, x.column[j], column.out, column.memory);
+    }
     if (context->owners)
-        solve_on_owners(solve, owners_b, owners_x, result);
+        solve_on_owners(solve, &b, &x, results);
     caller_serve(&solve->caller);
-    if (context_agree(context))
-        layout_scatter(layout, owners_x, x, memory);
+    const bool well = context_agree(context);
+    for (int j = 0; well && j < x.count; j++)
+        layout_scatter(layout, x.column[j], caller_some_columns(columns, j, 1).out, columns.memory);
     scope_close(&scope);
+    return well;
 }
 
 void solve_get_iterate(struct solve *solve, hoist_memory memory, void *x)

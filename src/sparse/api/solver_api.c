@@ -182,52 +182,79 @@ static void log_solve(const hoist_solver *solver, const hoist_result *result)
                result->solve_seconds, hoist_reason_string(result->reason));
 }
 
-static void run_solve(hoist_solver *solver, hoist_transpose op, hoist_memory memory, const void *b,
-                      void *x, hoist_result *result)
+/* Solves the first few of the columns, and returns how many that were, or 0 after a fault. They
+ * share the time evenly. */
+static int64_t run_turn(hoist_solver *solver, struct solve *solve, struct caller_columns columns,
+                        hoist_result *results)
 {
-    const struct layout *layout = &solver->matrix->layout;
-    hoist_context *context = layout->context;
+    hoist_context *context = context_of(solver);
     const double start = clock_seconds();
-    hoist_preconditioner *p = current_preconditioner(solver, &result->setup_seconds);
+    hoist_result outcomes[COLUMNS_AT_ONCE] = {0};
+    hoist_preconditioner *p = current_preconditioner(solver, &outcomes[0].setup_seconds);
     if (!p)
-        return;
-    struct solve solve = {solver->matrix, p, &solver->options,
-                          .caller = {layout, op,
-                                     .callbacks = {solver->matrix->callback, p->callback},
-                                     .monitor = solver->monitor}};
-    solver->active = &solve;
+        return 0;
+    solve->preconditioner = p;
+    solve->caller.callbacks[CALLBACK_PRECONDITIONER] = p->callback;
+    columns = caller_some_columns(columns, 0, solve_columns_at_once(solve));
+    solver->active = solve;
     p->solves++;
-    solve_run(&solve, memory, b, x, result);
+    const bool well = solve_run(solve, columns, outcomes);
     p->solves--;
     solver->active = NULL;
-    result->solve_seconds = clock_seconds() - start - result->setup_seconds;
-    context_broadcast(context, result, sizeof *result);
-    if (strcmp(result->preconditioner, "direct") == 0)
+    const double seconds = clock_seconds() - start - outcomes[0].setup_seconds;
+    for (int j = 0; j < columns.count; j++)
+        outcomes[j].solve_seconds = seconds / (double)columns.count;
+    context_broadcast(context, outcomes, (size_t)columns.count * sizeof *outcomes);
+    bool factored = false;
+    for (int j = 0; j < columns.count; j++)
+        factored |= strcmp(outcomes[j].preconditioner, "direct") == 0;
+    if (factored)
         context_broadcast(context, &p->info, sizeof p->info);
+    for (int j = 0; well && j < columns.count; j++) {
+        log_solve(solver, &outcomes[j]);
+        results[j] = outcomes[j];
+        results[j].size = sizeof *results;
+    }
+    return well ? columns.count : 0;
+}
+
+static hoist_status solve_columns(const char *name, hoist_solver *solver, hoist_transpose op,
+                                  hoist_memory memory, int64_t count, const void *b, int64_t ldb,
+                                  void *x, int64_t ldx, hoist_result *results)
+{
+    if (!solver)
+        return report_null(name, "solver");
+    const struct call call = enter_idle(solver, name);
+    const struct layout *layout = &solver->matrix->layout;
+    struct fault *fault = &call.context->fault;
+    check_transpose(fault, op);
+    const struct caller_columns columns =
+        caller_check_columns(layout, memory, count, "b", b, ldb, "x", x, ldx);
+    if (count > 0)
+        check_struct(fault, "result", results, sizeof *results);
+    policy_check_options(&solver->options, fault);
+    preconditioner_check(solver->given);
+    if (!context_agree_on(call.context, (struct consensus){HASH_OF(op, count), "op or count"}))
+        return call_leave(call);
+
+    struct solve solve = {solver->matrix, .options = &solver->options, .count = count,
+                          .caller = {layout, op, {solver->matrix->callback}, solver->monitor}};
+    for (int64_t done = 0, more = 1; done < count && more > 0; done += more)
+        more = run_turn(solver, &solve, caller_some_columns(columns, done, count), &results[done]);
+    return call_leave(call);
 }
 
 hoist_status hoist_solve(hoist_solver *solver, hoist_transpose op, hoist_memory memory,
                          const void *b, void *x, hoist_result *result)
 {
-    if (!solver)
-        return report_null(__func__, "solver");
-    const struct call call = enter_idle(solver, __func__);
-    struct fault *fault = &call.context->fault;
-    check_transpose(fault, op);
-    layout_check_vector(&solver->matrix->layout, "b", b, memory);
-    layout_check_vector(&solver->matrix->layout, "x", x, memory);
-    check_struct(fault, "result", result, sizeof *result);
-    policy_check_options(&solver->options, fault);
-    preconditioner_check(solver->given);
+    return solve_columns(__func__, solver, op, memory, 1, b, 0, x, 0, result);
+}
 
-    hoist_result outcome = {0};
-    if (context_agree_on(call.context, (struct consensus){HASH_OF(op), "op"}))
-        run_solve(solver, op, memory, b, x, &outcome);
-    const hoist_status status = call_leave(call);
-    if (status != HOIST_OK)
-        return status;
-    log_solve(solver, &outcome);
-    return report_struct("result", result, &outcome, sizeof outcome);
+hoist_status hoist_solve_many(hoist_solver *solver, hoist_transpose op, hoist_memory memory,
+                              int64_t count, const void *b, int64_t ldb, void *x, int64_t ldx,
+                              hoist_result *results)
+{
+    return solve_columns(__func__, solver, op, memory, count, b, ldb, x, ldx, results);
 }
 
 hoist_status hoist_solver_get_iterate(hoist_solver *solver, hoist_memory memory, void *x)

@@ -245,10 +245,9 @@ static bool abandons(void *self, int64_t iteration, double gap)
     return fallback_review(policy->fallback, iteration, gap, on_host);
 }
 
-/* One Krylov solve, which counts on from `first_iteration`. */
-static struct solve_outcome iterate(const struct solve_facts *facts, struct fallback *fallback,
-                                    struct krylov_solver *solver, const void *b, void *x,
-                                    bool guessed, int64_t first_iteration)
+/* Fills in how a solve begins, and returns the state for the caller to give its policy. */
+static struct solve_policy configure(const struct solve_facts *facts, struct fallback *fallback,
+                                     struct krylov_solver *solver, int64_t first_iteration)
 {
     const struct options *options = facts->options;
     const bool chooses = options->krylov == KRYLOV_AUTO;
@@ -263,7 +262,7 @@ static struct solve_outcome iterate(const struct solve_facts *facts, struct fall
     if (m && m->definite_form &&
         (method == KRYLOV_MINRES || method == KRYLOV_CG || method == KRYLOV_FCG))
         solver->system.preconditioner = m->definite_form;
-    solver->policy = (struct krylov_policy){chooses ? revise : NULL, abandons, &policy};
+    solver->policy = (struct krylov_policy){chooses ? revise : NULL, abandons, NULL};
     solver->parameters = (struct krylov_parameters){.method = method,
                                                     .norm = (enum norm_choice)options->norm,
                                                     .restart = options->restart,
@@ -273,6 +272,16 @@ static struct solve_outcome iterate(const struct solve_facts *facts, struct fall
                                                     .atol = options->atol,
                                                     .dtol = options->dtol,
                                                     .first_iteration = first_iteration};
+    return policy;
+}
+
+/* One Krylov solve, which counts on from `first_iteration`. */
+static struct solve_outcome iterate(const struct solve_facts *facts, struct fallback *fallback,
+                                    struct krylov_solver *solver, const void *b, void *x,
+                                    bool guessed, int64_t first_iteration)
+{
+    struct solve_policy policy = configure(facts, fallback, solver, first_iteration);
+    solver->policy.self = &policy;
     const struct krylov_outcome outcome = krylov_solve(solver, b, x, guessed);
     operator_release(policy.replacement);
     solver->policy = (struct krylov_policy){0};
@@ -323,16 +332,30 @@ static struct solve_outcome solve_by_factor(const struct solve_facts *facts,
     return outcome;
 }
 
+struct fallback policy_fallback(const struct solve_facts *facts, struct krylov_monitor monitor)
+{
+    if (!facts->analysis || !facts->may_replace || !allows_fallback(facts->options) ||
+        monitor.decides)
+        return (struct fallback){0};
+    struct fallback fallback = {facts->analysis, facts->untransposed, &facts->properties,
+                                .options = facts->options};
+    fallback.levels = facts->levels;
+    fallback.columns = facts->columns;
+    if (facts->preconditioner == &saddle_preconditioner)
+        fallback.head_start = SADDLE_SETUP_ITERATIONS;
+    return fallback;
+}
+
+void policy_configure(const struct solve_facts *facts, struct krylov_solver *solver)
+{
+    configure(facts, NULL, solver, 0);
+    solver->policy = (struct krylov_policy){0};
+}
+
 struct solve_outcome policy_solve(const struct solve_facts *facts, struct krylov_solver solver,
                                   const void *b, void *x, bool guessed)
 {
-    struct fallback fallback = {0};
-    if (facts->analysis && facts->may_replace && allows_fallback(facts->options) &&
-        !solver.monitor.decides)
-        fallback = (struct fallback){facts->analysis, facts->untransposed, &facts->properties,
-                                     facts->options, .levels = facts->levels};
-    if (fallback.analysis && facts->preconditioner == &saddle_preconditioner)
-        fallback.head_start = SADDLE_SETUP_ITERATIONS;
+    struct fallback fallback = policy_fallback(facts, solver.monitor);
     struct solve_outcome outcome = iterate(facts, &fallback, &solver, b, x, guessed, 0);
     const bool abandoned = fallback.chosen;
     if (fallback.analysis && owners_agree(solver.system.matrix->range.owners) &&

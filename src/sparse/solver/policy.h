@@ -38,7 +38,8 @@ struct solve_facts {
     /* For a fallback on a factorization; the first is NULL if there is to be none. */
     struct direct_analysis *analysis;
     struct sparse_matrix *untransposed;
-    int levels; /* of the preconditioner */
+    int levels;  /* of the preconditioner */
+    int columns; /* as in struct fallback */
 };
 
 struct solve_outcome {
@@ -52,6 +53,11 @@ struct solve_outcome {
 
 /* Sets the fault if the options name a method and a norm that do not go together. */
 void policy_check_options(const struct options *options, struct fault *fault);
+
+/* How policy_solve begins: the parameters and the preconditioner's form, without a policy; and the
+ * fallback, which is zeroed if there is to be none. */
+void policy_configure(const struct solve_facts *facts, struct krylov_solver *solver);
+struct fallback policy_fallback(const struct solve_facts *facts, struct krylov_monitor monitor);
 
 /* As krylov_solve, with the parameters and the policy of `solver` filled in here. */
 struct solve_outcome policy_solve(const struct solve_facts *facts, struct krylov_solver solver,
