@@ -261,6 +261,40 @@ static void a_preconditioner_treats_each_column_as_it_would_alone(hoist_context 
     fixture_close(&f);
 }
 
+/* The grid's Laplacian, with a constraint on every fourth pair of unknowns and one on their sum. */
+static struct model model_of_constraints(struct model a)
+{
+    const int64_t pairs = a.n / 4, last = a.n + pairs;
+    struct model m = model_new(last + 1, a.starts[a.n] + 4 * a.n);
+    for (int64_t row = 0; row < a.n; row++) {
+        for (int64_t k = a.starts[row]; k < a.starts[row + 1]; k++)
+            model_add(&m, a.columns[k], a.values[k]);
+        if (row % 4 < 2)
+            model_add(&m, a.n + row / 4, row % 2 ? -1 : 1);
+        model_add(&m, last, 1);
+        model_end_row(&m);
+    }
+    for (int64_t pair = 0; pair < pairs; pair++) {
+        model_add(&m, 4 * pair, 1);
+        model_add(&m, 4 * pair + 1, -1);
+        model_end_row(&m);
+    }
+    for (int64_t column = 0; column < a.n; column++)
+        model_add(&m, column, 1);
+    model_end_row(&m);
+    return m;
+}
+
+static void a_saddle_point_takes_many_columns(hoist_context *context)
+{
+    struct fixture f = {context, model_of_constraints(model_grid((struct grid){8, .wall = 1})),
+                        .type = HOIST_F64};
+    fixture_open(&f);
+    check_like_single_applications(&f, "preconditioner=saddle coarse_size=30");
+    check_like_single_solves(&f, HOIST_NO_TRANSPOSE, 6, "preconditioner=saddle");
+    fixture_close(&f);
+}
+
 /* The passes over matrices in sliced form that the back end below has seen. */
 static struct {
     struct gpu_backend backend;
@@ -430,6 +464,7 @@ const struct test many_tests[] = {TEST(every_method_solves_each_column_as_it_wou
                                   TEST(columns_start_from_their_guesses_and_fail_alone),
                                   TEST(a_monitor_hears_each_column_in_place),
                                   TEST(a_preconditioner_treats_each_column_as_it_would_alone),
+                                  TEST(a_saddle_point_takes_many_columns),
                                   TEST(columns_share_their_passes_over_the_matrices),
                                   TEST(memory_does_not_grow_with_the_columns),
                                   TEST(what_fits_one_column_fits_many),

@@ -27,16 +27,23 @@ struct border {
     struct number *coefficients;
 };
 
-static void apply(const struct linear_operator *self, const void *x, void *y)
+/* y += U Z^-1 (e^T x - F y) */
+static void correct(const struct linear_operator *self, const void *x, void *y)
 {
     const struct border *b = (const struct border *)self;
-    operator_apply(b->inner, x, y);
-    /* y += U Z^-1 (e^T x - F y) */
     vector_dots(&self->range, b->coefficients, x, b->units, b->width);
     if (!b->definite)
         vector_dots(&self->range, ELEMENT(b->coefficients, b->width), y, b->rows, b->width);
     vector_combine(&self->range, (struct combination){y, y, .coefficients = b->coefficients},
                    b->columns, b->definite ? b->width : 2 * b->width);
+}
+
+static void apply(const struct linear_operator *self, const struct multivector *x,
+                  const struct multivector *y)
+{
+    operator_apply_many(((const struct border *)self)->inner, x, y);
+    for (int j = 0; j < x->count; j++)
+        correct(self, x->column[j], y->column[j]);
 }
 
 static void release(struct linear_operator *self)
@@ -152,7 +159,8 @@ struct linear_operator *border_create(const struct splitting *splitting,
     if (!inner || splitting->orders[BLOCK_BORDER] == 0)
         return inner;
     struct border *b = operator_begin(
-        sizeof *b, (struct linear_operator){inner->range, .apply = apply, .release = release});
+        sizeof *b, (struct linear_operator){inner->range, .apply = operator_apply_as_many,
+                                            .apply_many = apply, .release = release});
     if (!b) {
         operator_release(inner);
         return NULL;

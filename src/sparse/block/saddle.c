@@ -32,40 +32,70 @@ struct saddle {
     struct linear_operator op;
     struct parts parts; /* the coupling is B or, in the lower form, its transpose */
     enum form form;
+    struct vector_space dual_space;
     struct split_vector_args in, out;
 };
 
 /* y -= factor B x */
-static void subtract_product(const struct sparse_matrix *b, double factor, const void *x, void *y)
+static void subtract_product(const struct sparse_matrix *b, double factor,
+                             const struct multivector *x, const struct multivector *y)
 {
-    sparse_spmv(
-        b, (struct spmv_args){.y = y, .x = x, .other = y, .of_product = -factor, .of_other = 1});
+    sparse_spmm(
+        b, (struct spmm_terms){.y = y, .x = x, .other = y, .of_product = -factor, .of_other = 1});
 }
 
-static void apply(const struct linear_operator *self, const void *x, void *y)
+struct split_columns {
+    struct multivector primal, dual;
+};
+
+/* Work space that begins with the vectors of `first`. */
+static struct split_columns extend(const struct saddle *s, const struct split_vector_args *first,
+                                   int count, struct scope *scope)
+{
+    const struct multivector primal =
+        multivector_extend(&s->parts.primal_solver->range, first->primal, count, scope);
+    return (struct split_columns){primal,
+                                  multivector_extend(&s->dual_space, first->dual, count, scope)};
+}
+
+static void apply(const struct linear_operator *self, const struct multivector *x,
+                  const struct multivector *y)
 {
     const struct saddle *s = (const struct saddle *)self;
     const struct parts *parts = &s->parts;
     struct gpu_queue *queue = self->range.owners->queue;
     const struct gpu_sparse_kernels *kernels = queue->backend->sparse[self->range.type];
-    struct split_vector_args in = s->in, out = s->out;
-    in.x = x;
-    out.y = y;
-    gpu_launch(queue, kernels->split_vector, &in);
+    struct scope scope = scope_open(self->scope.gpu);
+    const struct split_columns in = extend(s, &s->in, x->count, &scope);
+    const struct split_columns out = extend(s, &s->out, x->count, &scope);
+    for (int j = 0; j < x->count; j++) {
+        struct split_vector_args args = s->in;
+        args.x = x->column[j];
+        args.primal = in.primal.column[j];
+        args.dual = in.dual.column[j];
+        gpu_launch(queue, kernels->split_vector, &args);
+    }
     if (parts->dual_solver && s->form == UPPER) {
         /* p = S^-1 g, f -= B p */
-        operator_apply(parts->dual_solver, in.dual, out.dual);
-        subtract_product(parts->coupling, parts->weight, out.dual, in.primal);
+        operator_apply_many(parts->dual_solver, &in.dual, &out.dual);
+        subtract_product(parts->coupling, parts->weight, &out.dual, &in.primal);
     }
     /* u = A^-1 f */
-    operator_apply(parts->primal_solver, in.primal, out.primal);
+    operator_apply_many(parts->primal_solver, &in.primal, &out.primal);
     if (parts->dual_solver && s->form != UPPER) {
         /* g -= B^T u, p = S^-1 g */
         if (s->form == LOWER)
-            subtract_product(parts->coupling, 1, out.primal, in.dual);
-        operator_apply(parts->dual_solver, in.dual, out.dual);
+            subtract_product(parts->coupling, 1, &out.primal, &in.dual);
+        operator_apply_many(parts->dual_solver, &in.dual, &out.dual);
     }
-    gpu_launch(queue, kernels->merge_vector, &out);
+    for (int j = 0; j < x->count; j++) {
+        struct split_vector_args args = s->out;
+        args.y = y->column[j];
+        args.primal = out.primal.column[j];
+        args.dual = out.dual.column[j];
+        gpu_launch(queue, kernels->merge_vector, &args);
+    }
+    scope_close(&scope);
 }
 
 static void release_parts(const struct parts *parts)
@@ -85,13 +115,15 @@ static struct linear_operator *combine(const struct splitting *splitting, const 
 {
     const struct vector_space *whole = &splitting->matrix->op.range, *spaces = splitting->spaces;
     struct saddle *s = operator_begin(
-        sizeof *s, (struct linear_operator){*whole, .apply = apply, .release = release});
+        sizeof *s, (struct linear_operator){*whole, .apply = operator_apply_as_many,
+                                            .apply_many = apply, .release = release});
     if (!s)
         return NULL;
     s->parts =
         (struct parts){operator_retain(parts->primal_solver), operator_retain(parts->dual_solver),
                        sparse_retain(parts->coupling), .weight = parts->weight};
     s->form = form;
+    s->dual_space = spaces[BLOCK_DUAL];
     double *labels = scope_device(&s->op.scope, whole->n, sizeof *labels);
     gpu_copy(whole->owners->queue, labels, splitting->labels, whole->n * (int64_t)sizeof *labels,
              GPU_WITHIN);

@@ -35,27 +35,32 @@ struct schur {
     struct subspace *null_space; /* z if S annihilates it, or NULL */
 };
 
-static void apply(const struct linear_operator *self, const void *x, void *y)
+static void apply(const struct linear_operator *self, const struct multivector *x,
+                  const struct multivector *y)
 {
     const struct schur *s = (const struct schur *)self;
-    const void *consistent = x;
-    if (s->null_space) {
-        vector_copy(&self->range, s->work, x);
-        subspace_project(s->null_space, s->work);
-        consistent = s->work;
+    struct scope scope = scope_open(self->scope.gpu);
+    const struct multivector work = multivector_extend(&self->range, s->work, x->count, &scope);
+    for (int j = 0; s->null_space && j < x->count; j++) {
+        vector_copy(&self->range, work.column[j], x->column[j]);
+        subspace_project(s->null_space, work.column[j]);
     }
-    operator_apply(s->cycle, consistent, y);
-    subspace_project(s->null_space, y);
+    operator_apply_many(s->cycle, s->null_space ? &work : x, y);
     if (s->mass)
-        operator_apply(s->mass, x, s->work);
-    else
-        vector_weigh(&self->range, s->work, s->weights, 1, x);
-    vector_add(&self->range, y, 1, s->work);
-    if (!s->correction)
-        return;
-    vector_dots(&self->range, s->sum, x, VECTORS(s->ones));
-    vector_combine(&self->range, (struct combination){y, y, .coefficients = s->sum},
-                   VECTORS(s->correction));
+        operator_apply_many(s->mass, x, &work);
+    for (int j = 0; j < x->count; j++) {
+        void *sum = y->column[j];
+        subspace_project(s->null_space, sum);
+        if (!s->mass)
+            vector_weigh(&self->range, work.column[j], s->weights, 1, x->column[j]);
+        vector_add(&self->range, sum, 1, work.column[j]);
+        if (!s->correction)
+            continue;
+        vector_dots(&self->range, s->sum, x->column[j], VECTORS(s->ones));
+        vector_combine(&self->range, (struct combination){sum, sum, .coefficients = s->sum},
+                       VECTORS(s->correction));
+    }
+    scope_close(&scope);
 }
 
 static void release(struct linear_operator *self)
@@ -182,7 +187,8 @@ struct linear_operator *schur_create(const struct block_setup *setup, const stru
     struct schur *s = NULL;
     if (cycle)
         s = operator_begin(sizeof *s,
-                           (struct linear_operator){*space, .apply = apply, .release = release});
+                           (struct linear_operator){*space, .apply = operator_apply_as_many,
+                                                    .apply_many = apply, .release = release});
     if (!s) {
         operator_release(cycle);
         return NULL;
