@@ -266,7 +266,6 @@ static void zero_diagonals_and_empty_rows(hoist_context *context)
     }
     fixture_open(&f);
     FAILS(try_solve(&f, "preconditioner=ilu", b), HOIST_ERROR_ZERO_PIVOT, "zero pivot in row");
-    FAILS(try_solve(&f, "preconditioner=amg", b), HOIST_ERROR_UNSUPPORTED, "real matrices only");
     check_solved(fixture_solve(&f, model_apply(&f.model, HOIST_NO_TRANSPOSE, b), " "), 1);
     CHECK(fixture_solve(&f, b, " ").result.reason < 0);
     fixture_close(&f);

@@ -192,7 +192,8 @@ static void defaults_follow_the_matrix(hoist_context *context)
         const char *krylov, *preconditioner;
     } cases[] = {{{10, .wall = 1}, HOIST_F32, "fcg", "amg"},
                  {{10, 1, .wind = 2}, HOIST_F64, "gmres", "amg"},
-                 {{10, 1, .twist = 1}, HOIST_C64, "fcg", "ilu"},
+                 {{10, 1, .twist = 1}, HOIST_C64, "fcg", "amg"},
+                 {{10, 1, .twist = 1, .shift = 1}, HOIST_C64, "fcg", "ilu"},
                  {{5, 1, .wind = 2}, HOIST_C32, "gmres", "inverse"},
                  {{10, 1, .shift = -0.3}, HOIST_F64, "gmres", "amg"},
                  {{10, 1, .shift = -3}, HOIST_F64, "minres", "l1-jacobi"},

@@ -27,6 +27,12 @@ struct matrix_properties sparse_find_properties(const struct sparse_matrix *m)
         .hermitian = counts[ROWS_UNSYMMETRIC].re == 0,
         .zero_row_sums = counts[ROWS_NONZERO_SUM].re == 0 && used > 0,
         .dominant = 2 * counts[ROWS_NOT_DOMINANT].re <= used,
+        .all_dominant = counts[ROWS_NOT_DOMINANT].re == 0,
+        .nearly_dominant = 2 * counts[ROWS_FAR_FROM_DOMINANT].re <= used,
+        .symmetric = counts[ROWS_NOT_MIRRORED].re == 0,
+        .diagonal_rows = counts[ROWS_DIAGONAL].re > 0,
+        .convective = 2 * counts[ROWS_CONVECTIVE].re > used,
+        .transported = 2 * counts[ROWS_TRANSPORTED].re > used,
         .narrow_band = counts[ROWS_WIDE].re == 0 && 64 * counts[ROWS_LEADING].re <= used,
         .zero_row = marked_row(marks[0]),
         .nonempty_zero_row = marked_row(marks[1])};

@@ -17,7 +17,13 @@ struct matrix_properties {
     /* Signs of a stabilized saddle point, each in a good share of the rows: */
     int prevailing_sign; /* the diagonal's more frequent sign if it has both; else 0 */
     bool small_diagonals, skew_couplings;
-    bool zero_diagonal;                  /* some diagonal entry is zero */
+    bool zero_diagonal;   /* some diagonal entry is zero */
+    bool all_dominant;    /* every row is */
+    bool nearly_dominant; /* in most rows the rest is under 1.8 times the diagonal */
+    bool symmetric;       /* A = A^T, which differs from `hermitian` only for complex entries */
+    bool diagonal_rows;   /* some row holds only its diagonal */
+    bool convective;      /* most rows lean on one side, as in a flow */
+    bool transported;     /* most rows lean on it almost wholly */
     bool nonempty_zero_diagonal;         /* one is zero in a row that is not empty */
     int64_t zero_row, nonempty_zero_row; /* this owner's first such rows, or -1 */
 };

@@ -1,4 +1,6 @@
-/* Algebraic multigrid as a preconditioner: its check, and the equilibration of its matrix.
+/* Algebraic multigrid as a preconditioner: which matrices suit it, and how they are prepared.
+ *
+ * Dirichlet rows are taken out where they may be all that keeps the matrix from being definite.
  *
  * Couplings and Galerkin products add entries of different rows, so they need rows in common units.
  * Symmetry shows which units those are. If D^-1 A, with D the diagonal, is clearly nearer to
@@ -7,6 +9,7 @@
 
 #include "gpu/kernels/sparse/table.h"
 #include "sparse/matrix/remote_rows.h"
+#include "sparse/multigrid/dirichlet.h"
 #include "sparse/precond/jacobi.h"
 
 static bool scaling_restores_symmetry(const struct sparse_matrix *a)
@@ -32,7 +35,7 @@ static struct sparse_matrix *divide_rows(const struct sparse_matrix *a)
     struct scope scope = scope_open(a->op.scope.gpu);
     struct sparse_matrix *scaling = sparse_diagonal(a, row_weights(a, &scope, WEIGHT_DIAGONAL));
     scope_close(&scope);
-    struct sparse_matrix *scaled = sparse_pack(sparse_multiply(scaling, a, true));
+    struct sparse_matrix *scaled = sparse_multiply(scaling, a, true);
     sparse_release(scaling);
     return scaled;
 }
@@ -43,19 +46,8 @@ static struct linear_operator *create_equilibrated(const struct precond_input *i
                                                    struct precond_report *report)
 {
     const bool transposed = input->applied != input->matrix;
-    struct precond_input scaled = *input;
-    struct linear_operator *cycle = NULL;
-    scaled.matrix = divide_rows(input->matrix);
-    scaled.applied =
-        transposed ? sparse_pack(sparse_transpose(scaled.matrix)) : sparse_retain(scaled.matrix);
-    if (scaled.applied) {
-        scaled.properties = sparse_find_properties(scaled.matrix);
-        scaled.spread = 0;
-        cycle = amg_create_hierarchy(&scaled, config, report);
-    }
-    sparse_release(scaled.applied);
-    sparse_release(scaled.matrix);
-
+    struct linear_operator *cycle = precond_create_for(input, divide_rows(input->matrix), 0, config,
+                                                       report, amg_create_hierarchy);
     struct linear_operator *scaling = jacobi_create(input->matrix, WEIGHT_DIAGONAL);
     struct linear_operator *m =
         transposed ? operator_compose(scaling, cycle) : operator_compose(cycle, scaling);
@@ -64,24 +56,74 @@ static struct linear_operator *create_equilibrated(const struct precond_input *i
     return m;
 }
 
-static struct linear_operator *create(const struct precond_input *input,
-                                      const struct precond_config *config,
-                                      struct precond_report *report)
+static struct linear_operator *create_scaled(const struct precond_input *input,
+                                             const struct precond_config *config,
+                                             struct precond_report *report)
 {
-    const bool equilibrates = !input->properties.hermitian && input->spread >= UNEVEN_SPREAD &&
+    const struct matrix_properties *properties = &input->properties;
+    const bool equilibrates = !properties->hermitian && !properties->symmetric &&
+                              input->spread >= UNEVEN_SPREAD &&
                               scaling_restores_symmetry(input->matrix);
     return equilibrates ? create_equilibrated(input, config, report)
                         : amg_create_hierarchy(input, config, report);
 }
 
+static struct linear_operator *create(const struct precond_input *input,
+                                      const struct precond_config *config,
+                                      struct precond_report *report)
+{
+    const bool eliminates = input->properties.diagonal_rows && input->properties.sign == 0 &&
+                            sparse_global_rows(input->matrix) > config->options->coarse_size;
+    return eliminates ? dirichlet_create(input, config, report, create_scaled)
+                      : create_scaled(input, config, report);
+}
+
 static void check(const struct precond_input *input, struct precond_report *report)
 {
-    const struct linear_operator *a = &input->matrix->op;
-    if (scalar_is_complex(a->range.type))
-        fault_set_verbatim(a->scope.fault, HOIST_ERROR_UNSUPPORTED,
-                           "preconditioner=amg takes real matrices only; use ilu or chebyshev");
-    else
-        report->zero_row = input->properties.nonempty_zero_row;
+    report->zero_row = input->properties.nonempty_zero_row;
+}
+
+/* A strong magnetic field lifts the lowest eigenvalue, which no single row shows. Then a few steps
+ * of l1-Jacobi go on gaining; for a Laplacian the gain of step k falls like 3 / (4 k). */
+static bool relaxation_stalls(const struct sparse_matrix *a)
+{
+    enum { STEPS = 16 };
+    const double least_factor = 0.93;
+    const struct vector_space *space = &a->op.range;
+    struct scope scope = scope_open(a->op.scope.gpu);
+    void *weights = row_weights(a, &scope, WEIGHT_L1);
+    void *v[2] = {vector_new(space, &scope), vector_new(space, &scope)};
+    vector_fill(space, v[0], 0, 1);
+    /* v = (I - W A) v */
+    for (int k = 0; k < STEPS; k++)
+        sparse_spmv(
+            a,
+            (struct spmv_args){
+                .y = v[1 - k % 2], .x = v[k % 2], .weights = weights, .of_product = -1, .of_x = 1});
+    const double after = vector_norm(space, v[STEPS % 2]);
+    const double before = vector_norm(space, v[1 - STEPS % 2]);
+    scope_close(&scope);
+    return after > least_factor * before;
+}
+
+/* The wave number's sum is about (k L)^2 / 4 in two dimensions, and more in three. Up to the limit,
+ * the coarsest level resolves the waves. */
+bool amg_finds_elliptic(const struct precond_input *input)
+{
+    const double least_share = 0.3, most_wave_number = 50;
+    const struct sparse_matrix *a = input->matrix;
+    struct owners *owners = a->op.range.owners;
+    struct scope scope = scope_open(&owners->gpu);
+    struct number found[ROW_CLASSES], *sums = scope_device(&scope, ROW_CLASSES, sizeof *sums);
+    GPU_RUN_SPARSE(owners->queue, a->op.range.type, classify_rows, .m = a->csr, .sums = sums,
+                   .n = a->op.range.n, .sum_count = ROW_CLASSES,
+                   .magnetic = !input->properties.symmetric);
+    owners_sum(owners, sums, ROW_CLASSES);
+    owners_fetch(owners, found, sums, sizeof found);
+    scope_close(&scope);
+    return found[ROWS_ELLIPTIC].re > least_share * (double)sparse_global_rows(a) &&
+           found[ROWS_WAVE_NUMBER].re < most_wave_number &&
+           (input->properties.symmetric || !input->properties.hermitian || relaxation_stalls(a));
 }
 
 const struct precond_type amg_preconditioner = {check, .create = create};

@@ -1,4 +1,4 @@
-/* Algebraic multigrid for real matrices, set up on the devices. Its type is amg_preconditioner. */
+/* Algebraic multigrid, set up on the devices. Its type is amg_preconditioner. */
 #ifndef HOIST_SPARSE_MULTIGRID_AMG_H
 #define HOIST_SPARSE_MULTIGRID_AMG_H
 
@@ -7,6 +7,10 @@
 /* The children of its configuration. Without them it smooths with a polynomial, and solves the
  * coarsest level with its dense inverse. */
 enum { AMG_SMOOTHER, AMG_COARSE_SOLVER };
+
+/* Whether a matrix looks like a Laplacian, with at most a small mass term or well damped waves.
+ * Collective. */
+bool amg_finds_elliptic(const struct precond_input *input);
 
 /* Its `create`, for the rows as they are scaled. */
 struct linear_operator *amg_create_hierarchy(const struct precond_input *input,

@@ -54,6 +54,13 @@ static struct sparse_matrix *galerkin_product(const struct fine_level *fine,
     return rap;
 }
 
+static void conjugate(struct sparse_matrix *m)
+{
+    if (m)
+        GPU_RUN_SPARSE(m->op.range.owners->queue, m->op.range.type, conjugate_values,
+                       .values = m->csr.values, .n = m->entries);
+}
+
 struct coarse_level coarsen(const struct fine_level *fine, struct scope *scope)
 {
 #define ADDRESS_OF(name) &(name),
@@ -65,6 +72,8 @@ struct coarse_level coarsen(const struct fine_level *fine, struct scope *scope)
             continue;
         struct coarse_level coarse = {.transfers = coarsener->build(fine, scope)};
         const bool stalled = !coarse.transfers.prolongation;
+        if (fine->strength.magnetic_sign)
+            conjugate(coarse.transfers.restriction);
         if (!stalled)
             coarse.matrix = galerkin_product(fine, &coarse.transfers, !coarsener->never_fills_in);
         if (coarse.matrix) {

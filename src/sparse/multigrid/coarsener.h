@@ -3,7 +3,7 @@
 #ifndef HOIST_SPARSE_MULTIGRID_COARSENER_H
 #define HOIST_SPARSE_MULTIGRID_COARSENER_H
 
-#include "sparse/matrix/matrix.h"
+#include "sparse/multigrid/strength.h"
 
 /* The near-null vectors that the coarse level must represent, such as a solid's rigid-body modes.
  * With none, it is the constant. */
@@ -19,8 +19,10 @@ struct fine_level {
     double radius;     /* of W A */
     const void *sizes; /* of the rows, as in drop_null_rows; NULL on the finest level */
     struct modes modes;
-    bool symmetric;
-    double threshold; /* of strong couplings */
+    bool symmetric;  /* R = P^T, which `coarsen` conjugates if the matrix is only Hermitian */
+    bool has_energy; /* the matrix is real, and looks definite */
+    bool oblique;    /* a finer level was; see couplings_are_oblique */
+    struct strength_measure strength;
     int64_t coarse_size;
     int64_t most_entries; /* that the coarse matrix should have */
 };
@@ -29,6 +31,7 @@ struct fine_level {
 struct transfers {
     struct sparse_matrix *prolongation, *restriction;
     struct modes modes; /* on the coarse level */
+    bool oblique;
 };
 
 struct coarsener {
@@ -45,6 +48,7 @@ struct coarsener {
 #define COARSENER_TABLE(X) \
     X(smoothed_nodal_aggregation) \
     X(plain_nodal_aggregation) \
+    X(minimizing_aggregation) \
     X(smoothed_aggregation) \
     X(plain_aggregation)
 // clang-format on

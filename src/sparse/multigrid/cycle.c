@@ -1,4 +1,5 @@
-/* The V-cycle, with one smoothing before each coarse correction and one after it.
+/* The V-cycle, with one smoothing before each coarse correction and one after it. Levels may
+ * visit the next one twice, which makes it a W-cycle there.
  *
  * A level keeps one vector of its own size and two of the next level's. With polynomial smoothers a
  * cycle costs 2 * degree products with each level's matrix and one with each transfer, each with
@@ -43,8 +44,9 @@ static void smooth(const struct level *level, const struct multivector *b, struc
     }
 }
 
+/* x += cycle (b - A x), where `from_zero` takes x as zero. */
 static void run_level(const struct v_cycle *cycle, int depth, const struct multivector *b,
-                      const struct multivector *x)
+                      const struct multivector *x, bool from_zero)
 {
     if (depth == cycle->count) {
         operator_apply_many(cycle->coarse_solver, b, x);
@@ -53,12 +55,14 @@ static void run_level(const struct v_cycle *cycle, int depth, const struct multi
     const struct level *level = &cycle->levels[depth];
     const struct multigrid_level *ops = &level->ops;
     struct scope scope = scope_open(cycle->op.scope.gpu);
-    /* The smoothers here swap the pair an odd number of times, so the result lands in x. */
-    struct multivector pair[2] = {
-        multivector_extend(&ops->matrix->range, level->work, b->count, &scope), *x};
+    /* The smoothers here swap the pair an odd number of times from zero, and otherwise an even
+     * number, so the result lands in x. */
+    const struct multivector work =
+        multivector_extend(&ops->matrix->range, level->work, b->count, &scope);
+    struct multivector pair[2] = {from_zero ? work : *x, from_zero ? *x : work};
 
-    /* x = S b */
-    smooth(level, b, pair, true);
+    /* x += S (b - A x) */
+    smooth(level, b, pair, from_zero);
     if (ops->restriction) {
         const struct vector_space *coarse = &ops->restriction->range;
         const struct multivector coarse_b =
@@ -69,7 +73,9 @@ static void run_level(const struct v_cycle *cycle, int depth, const struct multi
         operator_residual_many(ops->matrix, b, &pair[0], &pair[1]);
         operator_apply_many(ops->restriction, &pair[1], &coarse_b);
         /* x += P cycle(b_c) */
-        run_level(cycle, depth + 1, &coarse_b, &coarse_x);
+        run_level(cycle, depth + 1, &coarse_b, &coarse_x, true);
+        if (ops->corrects_twice && depth + 1 < cycle->count)
+            run_level(cycle, depth + 1, &coarse_b, &coarse_x, false);
         operator_apply_add_many(ops->prolongation, &coarse_x, &pair[0], &pair[1]);
     }
     /* x += S (b - A x) */
@@ -83,7 +89,7 @@ static void run_level(const struct v_cycle *cycle, int depth, const struct multi
 static void apply_many(const struct linear_operator *self, const struct multivector *x,
                        const struct multivector *y)
 {
-    run_level((const struct v_cycle *)self, 0, x, y);
+    run_level((const struct v_cycle *)self, 0, x, y, true);
 }
 
 void multigrid_level_release(const struct multigrid_level *level)
@@ -106,7 +112,7 @@ static struct level open_level(const struct multigrid_level *ops, struct scope *
 {
     struct level level = {.ops = {operator_retain(ops->matrix), operator_retain(ops->smoother),
                                   operator_retain(ops->restriction),
-                                  operator_retain(ops->prolongation)}};
+                                  operator_retain(ops->prolongation), ops->corrects_twice}};
     level.work = vector_new(&ops->matrix->range, scope);
     if (!ops->smoother->improve)
         level.residual = vector_new(&ops->matrix->range, scope);

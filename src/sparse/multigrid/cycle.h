@@ -8,6 +8,8 @@ struct multigrid_level {
     struct linear_operator *matrix, *smoother;
     /* To and from the next level; NULL on a last level that is only smoothed. */
     struct linear_operator *restriction, *prolongation;
+    bool
+        corrects_twice; /* it runs the next level's cycle twice, unless that is the coarse solver */
 };
 
 void multigrid_level_release(const struct multigrid_level *level);

@@ -10,11 +10,14 @@
 
 #include <math.h>
 
+enum { FLOW_DEGREE = 4, FLOW_W_LEVELS = 2 };
+
 struct hierarchy {
     const struct precond_input *input;
     const struct precond_config *config;
     bool transposed; /* the cycle is the transpose of the matrix's */
     bool single;     /* its matrices are rounded to floats */
+    bool flow;       /* it has the heavier cycle; see suits_flow_cycle */
     int count;
     struct multigrid_level levels[HOIST_MAX_LEVELS];
 };
@@ -59,6 +62,31 @@ static struct polynomial choose_polynomial(const struct hierarchy *h, const stru
     return p;
 }
 
+/* A step of Jacobi carries an error only one cell downstream, and aggregates smear it across the
+ * stream. More steps and a W-cycle make up for both, at about twice the cost of an iteration. That
+ * does not pay for a dominant matrix with a large second level, unless diffusion is all but absent.
+ */
+static bool suits_flow_cycle(const struct fine_level *fine,
+                             const struct matrix_properties *properties,
+                             const struct sparse_matrix *coarse)
+{
+    if (!properties->convective || fine->modes.count > 0)
+        return false;
+    return !properties->all_dominant || properties->transported ||
+           (double)sparse_global_entries(coarse) <
+               0.42 * (double)sparse_global_entries(fine->matrix);
+}
+
+/* Upwind differences have eigenvalues all round the disc that bounds them, and need more damping.
+ */
+static void adapt_to_flow(const struct hierarchy *h, struct polynomial *p)
+{
+    if (h->config->options->degree == 0)
+        p->degree = FLOW_DEGREE;
+    if (h->count == 0 && h->input->properties.dominant)
+        p->radius *= 1.15;
+}
+
 /* The cycle's time goes into reading its matrices, so they are rounded to floats where the smooth
  * vectors can bear it. The vectors and the coarsest inverse stay doubles, which keeps the cycle a
  * fixed linear operator. */
@@ -66,7 +94,7 @@ static bool can_round(const struct precond_input *input, const struct options *o
 {
     enum { WIDEST_SPREAD = 20 };
     return options->cycle_precision == CYCLE_PRECISION_AUTO &&
-           input->matrix->op.range.type == HOIST_F64 && input->properties.dominant &&
+           input->matrix->op.range.type == HOIST_F64 && input->properties.nearly_dominant &&
            !input->near_null_space && input->block_size == 1 && input->spread <= WIDEST_SPREAD;
 }
 
@@ -99,6 +127,7 @@ static void add_level(struct hierarchy *h, struct sparse_matrix *a, struct polyn
 {
     const struct precond_config *smoother = precond_inner(h->config, AMG_SMOOTHER);
     struct multigrid_level *level = &h->levels[h->count];
+    level->corrects_twice = h->flow && h->count < FLOW_W_LEVELS;
     level->restriction =
         finish_transfer(h, h->transposed ? transfers.prolongation : transfers.restriction);
     level->prolongation =
@@ -133,12 +162,19 @@ static struct linear_operator *create_coarse_solver(const struct hierarchy *h,
     return solver;
 }
 
-/* Elasticity needs its weak couplings, so nodes are filtered only on request. */
-static double choose_threshold(const struct precond_input *input, const struct options *options)
+/* Elasticity needs its weak couplings, so nodes are filtered only on request. A threshold that is
+ * given holds for every row. The levels of a diagonally dominant matrix have nothing to cancel. */
+static struct strength_measure choose_strength(const struct precond_input *input,
+                                               const struct options *options)
 {
-    if (!isnan(options->strength))
-        return options->strength;
-    return input->near_null_space || input->block_size > 1 ? 0 : 0.25;
+    const struct matrix_properties *properties = &input->properties;
+    const bool given = !isnan(options->strength);
+    const bool nodal = input->near_null_space || input->block_size > 1;
+    const bool complex_symmetric = properties->symmetric && !properties->hermitian;
+    return (struct strength_measure){.threshold = given ? options->strength : (nodal ? 0 : 0.25),
+                                     .cancels = !given && !properties->all_dominant,
+                                     .symmetric = properties->sign != 0 || complex_symmetric,
+                                     .magnetic_sign = properties->symmetric ? 0 : properties->sign};
 }
 
 /* How many times the matrix's entries the second level may have. On a partitioned mesh it comes
@@ -168,9 +204,12 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
     struct hierarchy h = {input, config, .transposed = input->applied != input->matrix,
                           .single = can_round(input, options)};
     struct scope scratch = scope_open(&owners->gpu);
+    const struct strength_measure strength = choose_strength(input, options);
     struct fine_level fine = {.modes = finest_modes(input, &scratch),
-                              .symmetric = input->properties.sign != 0,
-                              .threshold = choose_threshold(input, options),
+                              .symmetric = strength.symmetric,
+                              .has_energy =
+                                  input->properties.sign != 0 && input->properties.symmetric,
+                              .strength = strength,
                               .coarse_size = options->coarse_size};
     const int64_t growth = allowed_growth(input->matrix);
     struct linear_operator *coarse_solver = NULL;
@@ -180,7 +219,7 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
             coarse_solver = create_coarse_solver(&h, a, fine.sizes);
             break;
         }
-        const struct polynomial polynomial = choose_polynomial(&h, a, fine.modes.count > 0);
+        struct polynomial polynomial = choose_polynomial(&h, a, fine.modes.count > 0);
         struct coarse_level coarse = {0};
         fine.matrix = a;
         fine.weights = polynomial.weights;
@@ -190,7 +229,12 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
         if (h.count + 1 < HOIST_MAX_LEVELS)
             coarse = coarsen(&fine, &scratch);
         fine.modes = coarse.transfers.modes;
+        fine.oblique = coarse.transfers.oblique;
         fine.sizes = coarse.sizes;
+        if (h.count == 0 && coarse.matrix)
+            h.flow = suits_flow_cycle(&fine, &input->properties, coarse.matrix);
+        if (h.flow)
+            adapt_to_flow(&h, &polynomial);
         add_level(&h, a, polynomial, coarse.transfers);
         a = pack(&h, coarse.matrix);
     }

@@ -5,8 +5,8 @@
 
 #include "gpu/kernels/sparse/table.h"
 
-struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength, int block,
-                                 struct scope *scope)
+static struct aggregates aggregate(const struct sparse_matrix *m, const float *strength, int block,
+                                   int sign, void *phases, struct scope *scope)
 {
     struct gpu_queue *queue = m->op.range.owners->queue;
     const struct gpu_sparse_kernels *kernels = queue->backend->sparse[m->op.range.type];
@@ -14,7 +14,9 @@ struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *str
     struct scope scratch = scope_open(scope->gpu);
     struct aggregate_args args = {.m = m->csr,
                                   .strength = strength,
+                                  .phases = phases,
                                   .n = nodes,
+                                  .sign = sign,
                                   .block = block,
                                   .lanes = lanes_for_rows(scope->gpu, nodes, m->entries, 16)};
     args.state = scope_device(&scratch, nodes, sizeof *args.state);
@@ -40,4 +42,16 @@ struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *str
     }
     scope_close(&scratch);
     return aggregates;
+}
+
+struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength, int block,
+                                 struct scope *scope)
+{
+    return aggregate(m, strength, block, 0, NULL, scope);
+}
+
+struct aggregates aggregate_with_phases(const struct sparse_matrix *m, const float *strength,
+                                        int sign, void *phases, struct scope *scope)
+{
+    return aggregate(m, strength, 1, sign, phases, scope);
 }

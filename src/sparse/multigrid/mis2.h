@@ -13,4 +13,9 @@ struct aggregates {
 struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength, int block,
                                  struct scope *scope);
 
+/* The same for single rows. Unless `phases` is NULL, it gets a vector of unit entries that has
+ * little energy on each aggregate, for a Hermitian matrix whose diagonal has the given sign. */
+struct aggregates aggregate_with_phases(const struct sparse_matrix *m, const float *strength,
+                                        int sign, void *phases, struct scope *scope);
+
 #endif

@@ -25,7 +25,7 @@ static void find_couplings(struct step *step)
         halo_extend(a->halo, step->fine->weights);
     GPU_RUN_NODAL(step->owners->queue, a->op.range.type, node_couplings, .m = a->csr,
                   .signs = step->fine->weights, .strength = step->strength, .n = a->op.range.n,
-                  .threshold = step->fine->threshold, .block = step->fine->modes.block,
+                  .threshold = step->fine->strength.threshold, .block = step->fine->modes.block,
                   .lanes = sparse_lanes(a, 2));
 }
 

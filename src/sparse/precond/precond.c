@@ -38,6 +38,28 @@ struct linear_operator *precond_create_inner(const struct precond_input *outer,
     return owners_agree(owners) ? op : operator_finish(op);
 }
 
+struct linear_operator *precond_create_for(const struct precond_input *input,
+                                           struct sparse_matrix *matrix, int spread,
+                                           const struct precond_config *config,
+                                           struct precond_report *report,
+                                           precond_constructor *create)
+{
+    struct precond_input changed = *input;
+    struct linear_operator *op = NULL;
+    changed.matrix = sparse_pack(matrix);
+    changed.applied = input->applied != input->matrix
+                          ? sparse_pack(sparse_transpose(changed.matrix))
+                          : sparse_retain(changed.matrix);
+    if (changed.applied) {
+        changed.properties = sparse_find_properties(changed.matrix);
+        changed.spread = spread;
+        op = create(&changed, config, report);
+    }
+    sparse_release(changed.applied);
+    sparse_release(changed.matrix);
+    return op;
+}
+
 const struct precond_config *precond_inner(const struct precond_config *config, int index)
 {
     return index < config->inner_count && config->inner[index].type ? &config->inner[index] : NULL;

@@ -69,6 +69,18 @@ struct linear_operator *precond_create_inner(const struct precond_input *outer,
                                              struct sparse_matrix *matrix,
                                              const struct precond_config *config);
 
+typedef struct linear_operator *precond_constructor(const struct precond_input *input,
+                                                    const struct precond_config *config,
+                                                    struct precond_report *report);
+
+/* Calls `create` with the input's matrix replaced by a changed one on the same rows, which this
+ * takes over. That may be NULL after a fault. */
+struct linear_operator *precond_create_for(const struct precond_input *input,
+                                           struct sparse_matrix *matrix, int spread,
+                                           const struct precond_config *config,
+                                           struct precond_report *report,
+                                           precond_constructor *create);
+
 /* A child of a configuration, or NULL where there is none or it has no type. */
 const struct precond_config *precond_inner(const struct precond_config *config, int index);
 

@@ -14,6 +14,7 @@
 #include "sparse/solver/policy.h"
 
 #include "sparse/block/saddle.h"
+#include "sparse/multigrid/amg.h"
 
 #include <math.h>
 
@@ -61,7 +62,7 @@ static enum preconditioner_choice choose_preconditioner(const struct precond_inp
     /* Multigrid does little for a beam, and its band is factored exactly. */
     if (properties->narrow_band && !properties->dominant && !properties->zero_diagonal && factors)
         return PRECONDITIONER_NATURAL_ILU;
-    if (is_complex)
+    if (is_complex && !amg_finds_elliptic(input))
         return factors ? PRECONDITIONER_ILU : PRECONDITIONER_L1_JACOBI;
     return PRECONDITIONER_AMG;
 }

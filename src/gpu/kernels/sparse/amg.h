@@ -1,4 +1,4 @@
-/* Kernels that coarsen a real matrix by smoothed aggregation. Items are rows unless stated. */
+/* Kernels that coarsen a matrix by smoothed aggregation. Items are rows unless stated. */
 #ifndef HOIST_GPU_KERNELS_SPARSE_AMG_H
 #define HOIST_GPU_KERNELS_SPARSE_AMG_H
 
@@ -6,7 +6,14 @@
 
 #define AMG_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                       \
     SUM(measure_skew, 2)                                                                           \
+    SUM(classify_rows, ROW_CLASSES)                                                                \
+    SUM(find_dirichlet_rows, 1)                                                                    \
+    ROWS(split_dirichlet_rows)                                                                     \
+    EACH(solve_dirichlet_rows)                                                                     \
     ROWS(filter_couplings)                                                                         \
+    SUM(count_oblique_rows, 1)                                                                     \
+    ROWS(lower_energy)                                                                             \
+    EACH(conjugate_values)                                                                         \
     ROWS(smoothing_entries)                                                                        \
     ROWS(roots_start)                                                                              \
     ROWS(roots_spread)                                                                             \
@@ -32,35 +39,103 @@ struct measure_skew_args {
     int sum_count;
 };
 
+/* Sorts rows by z = (sum_j a_ij) / a_ii, which is zero for a Laplacian, positive with a mass term
+ * and negative for waves. Under a magnetic field, sizes take the place of the entries. */
+enum row_class {
+    ROWS_ELLIPTIC,    /* counts those whose z is small */
+    ROWS_WAVE_NUMBER, /* sums -Re z over the rows of waves that are hardly damped */
+    ROW_CLASSES
+};
+
+struct classify_rows_args {
+    struct csr m;
+    struct number *sums;
+    int64_t n;
+    int sum_count;
+    bool magnetic;
+};
+
+/* A Dirichlet row holds only its diagonal. find_dirichlet_rows writes the inverse of that, or zero
+ * for another row, and sums the signs of the other rows' diagonals.
+ *
+ * With those `inverses` continued over the ghosts, split_dirichlet_rows writes two sets of values
+ * on the pattern of m. `decoupled` is m with zeros in the columns of Dirichlet rows, whose
+ * diagonals get the given sign. `lifting` is empty in those rows, and elsewhere I - m
+ * diag(inverses). */
+struct dirichlet_args {
+    struct csr m;
+    void *inverses, *decoupled, *lifting;
+    struct number *sums;
+    int64_t n;
+    int sum_count, sign, lanes;
+};
+#define find_dirichlet_rows_args dirichlet_args
+#define split_dirichlet_rows_args dirichlet_args
+
+/* In Dirichlet rows y = of_y y + inverses b, where a NULL b is zero. */
+struct solve_dirichlet_rows_args {
+    void *y;
+    const void *b, *inverses;
+    int64_t n;
+    bool adds; /* of_y is one, and otherwise zero */
+};
+
 #define PENALTY_RATIO 0.01
 
-/* With each row multiplied by the sign of its diagonal, the coupling of an entry is
- * -(a_ij + a_ji) / 2. `signs` are the smoother's weights, continued over the ghosts.
+/* With each row turned so that its diagonal is positive, the coupling of an entry is
+ * -Re(a_ij + a_ji) / 2. `signs` are the smoother's weights, continued over the ghosts.
  *
  * filter_couplings writes each entry's `strength`: its weighted coupling, or 0 if that is below
  * `threshold` times the row's largest. It also writes the inverse of the diagonal with the dropped
  * entries lumped on it. Each row has its own threshold, so a link may run one way only; that keeps
  * a well-conducting region from being aggregated with the poor conductor around it. A row whose
  * other entries are under PENALTY_RATIO of it, as a penalty row's are, keeps no link: the smoother
- * solves it, and inside an aggregate it would fix all the other nodes at zero. */
+ * solves it, and inside an aggregate it would fix all the other nodes at zero.
+ *
+ * count_oblique_rows, for a real matrix, counts those whose diagonal lumping has raised by a
+ * twentieth. A row of up to nine entries, for which a wide prolongator is cheap, also counts if it
+ * has positive entries but too few for a stretched cell. */
 struct coupling_args {
     struct csr m;
     struct global_csr remote; /* unused if symmetric */
     const void *signs;
     void *inverse_diagonal;
     float *strength;
+    struct number *sums;
     int64_t n, first;
     int64_t longest; /* a longer row keeps no coupling, or the coarse matrix would fill in */
     double threshold;
+    /* With `magnetic`, an entry counts as -|a_ij| unless |Im a_ij| <= positive_cone Re a_ij. */
+    double positive_cone;
+    int lanes, sum_count;
+    bool symmetric, magnetic;
+    bool cancels; /* positive entries raise their row's threshold */
+};
+#define filter_couplings_args coupling_args
+#define count_oblique_rows_args coupling_args
+
+/* One step of descent on the energy of the columns of p, within its pattern and keeping its row
+ * sums: values = p - gain W E + momentum (p - older), where E is m p on that pattern, less the mean
+ * of each row. `remote` holds the rows of p for the ghosts of m, and `older` may be NULL. */
+struct lower_energy_args {
+    struct csr m, p;
+    struct global_csr remote;
+    const int64_t *ghost_ids; /* of p's columns, like `first_column` and `owned` */
+    const void *weights, *older;
+    void *values;
+    int64_t n, first_column, owned;
+    double gain, momentum;
     int lanes;
-    bool symmetric;
 };
 
-#define filter_couplings_args coupling_args
+struct conjugate_values_args {
+    void *values;
+    int64_t n;
+};
 
 /* The values, on the pattern of m, of I - omega W F or, with `by_column`, of S (I - omega F W).
- * W is `weights` and S the sign of `signs`. With `strength`, F is m filtered and W its inverse
- * diagonal; without, F is m. */
+ * W is `weights` and S the sign of `signs`. F is m without the entries of zero `strength`, and W
+ * its inverse diagonal. */
 struct smoothing_entries_args {
     struct csr m;
     const float *strength;
@@ -79,19 +154,22 @@ struct smoothing_entries_args {
  * the highest state within one link to `nearby`; roots_decide looks one link further, and raises
  * *undecided if it must wait. roots_flag writes ones for roots to `numbers`; once those are
  * scanned, roots_number writes each root's aggregate to `to`, and -1 elsewhere. join_aggregates
- * copies `from` to `to`, with each free node joining its strongest neighbour's aggregate. */
+ * copies `from` to `to`, with each free node joining its strongest neighbour's aggregate. Given
+ * `phases`, a root's is one, and a node that joins j takes the one that minimizes the energy of
+ * their link: that of -sign a_ij phase_j. */
 #define NODE_OUT 0U
 #define NODE_ROOT UINT32_MAX
 
 struct aggregate_args {
     struct csr m;
     const float *strength;
+    void *phases;
     uint32_t *state, *nearby;
     int64_t *undecided, *numbers;
     const int32_t *from;
     int32_t *to;
     int64_t n;
-    int block, lanes;
+    int block, lanes, sign;
 };
 #define roots_start_args aggregate_args
 #define roots_spread_args aggregate_args
@@ -106,11 +184,12 @@ struct take_signs_args {
     int64_t n;
 };
 
-/* The tentative prolongator: an aggregated row has a one in its aggregate's column, counted from
- * `first_column`. */
+/* The tentative prolongator: an aggregated row has its phase, or without them a one, in its
+ * aggregate's column, counted from `first_column`. */
 struct tentative_args {
     struct global_csr t;
     const int32_t *aggregates;
+    const void *phases;
     int64_t n, first_column;
 };
 #define tentative_lengths_args tentative_args

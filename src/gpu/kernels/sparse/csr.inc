@@ -40,17 +40,21 @@ BODY scalar entry_value(const struct csr *m, int64_t position)
     return position < 0 ? from_real(0) : ((const scalar *)m->values)[position];
 }
 
+BODY scalar remote_entry(const struct global_csr *remote, int64_t row, int64_t column)
+{
+    const int64_t begin = remote->starts[row], end = remote->starts[row + 1];
+    const int64_t k = begin + lower_bound(remote->columns + begin, end - begin, column);
+    return k < end && remote->columns[k] == column ? ((const scalar *)remote->values)[k]
+                                                   : from_real(0);
+}
+
 /* The entry (column, row) of a square matrix with n own rows. The rows of ghost columns are in
  * `remote`. */
 BODY scalar transposed_entry(const struct csr *m, const struct global_csr *remote, int64_t n,
                              int64_t first, int64_t row, int32_t column)
 {
-    if (column < n)
-        return entry_value(m, find_entry(m, column, (int32_t)row));
-    const int64_t begin = remote->starts[column - n], end = remote->starts[column - n + 1];
-    const int64_t k = begin + lower_bound(remote->columns + begin, end - begin, first + row);
-    return k < end && remote->columns[k] == first + row ? ((const scalar *)remote->values)[k]
-                                                        : from_real(0);
+    return column < n ? entry_value(m, find_entry(m, column, (int32_t)row))
+                      : remote_entry(remote, column - n, first + row);
 }
 
 BODY scalar owned_or_ghost(const void *x, const void *ghosts, int64_t owned, int32_t column)

@@ -263,7 +263,8 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
 {
     const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
     scalar diagonal = from_real(0), sum = from_real(0);
-    double norm = 0, asymmetry = 0, skew = 0;
+    double norm = 0, asymmetry = 0, plain_asymmetry = 0, upstream = 0, skew = 0;
+    int64_t others = 0;
     bool wide = false;
     for (int64_t k = begin; k < end; k++) {
         const int32_t column = a->m.columns[k];
@@ -278,6 +279,10 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
         if (column != i && larger_part(value + conjugate(transposed)) <=
                                (real)(1e3 * REAL_EPSILON) * larger_part(value))
             skew = fmax(skew, (double)larger_part(value));
+        plain_asymmetry =
+            KERNEL_COMPLEX ? fmax(plain_asymmetry, magnitude(value - transposed)) : asymmetry;
+        upstream += fmax(magnitude(value) - magnitude(transposed), 0.0);
+        others += column != i && !is_zero(value);
     }
     const double rounding = REAL_EPSILON * norm;
     sums[ROWS_POSITIVE].re += real_part(diagonal) > 0;
@@ -286,6 +291,11 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
     sums[ROWS_UNSYMMETRIC].re += asymmetry > 64 * rounding;
     sums[ROWS_NONZERO_SUM].re += magnitude(sum) > sqrt((double)(end - begin)) * rounding;
     sums[ROWS_NOT_DOMINANT].re += 2.001 * magnitude(diagonal) < norm;
+    sums[ROWS_FAR_FROM_DOMINANT].re += 2.8 * magnitude(diagonal) < norm;
+    sums[ROWS_NOT_MIRRORED].re += plain_asymmetry > 64 * rounding;
+    sums[ROWS_DIAGONAL].re += others == 0 && !is_zero(diagonal);
+    sums[ROWS_CONVECTIVE].re += upstream > 0.002 * magnitude(diagonal);
+    sums[ROWS_TRANSPORTED].re += upstream > 0.85 * magnitude(diagonal);
     sums[ROWS_WIDE].re += wide;
     sums[ROWS_LEADING].re += end == begin || a->m.columns[begin] >= i;
     sums[ROWS_SMALL_DIAGONAL].re += !is_zero(diagonal) && 1000 * magnitude(diagonal) < norm;
