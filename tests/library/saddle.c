@@ -91,6 +91,24 @@ static void a_border_costs_few_iterations(hoist_context *context)
     }
 }
 
+/* A dense row with a diagonal is no constraint, but it would fill the Schur complement. */
+static void a_dense_unknown_joins_the_border(hoist_context *context)
+{
+    const struct saddle s = model_darcy(30, 0);
+    const int64_t n = s.model.n;
+    struct model m = model_new(n + 1, s.model.starts[n] + 2 * n + 1);
+    for (int64_t i = 0; i < n; i++) {
+        for (int64_t k = s.model.starts[i]; k < s.model.starts[i + 1]; k++)
+            model_add(&m, s.model.columns[k], s.model.values[k]);
+        model_add(&m, n, s.fields[i] / 30.);
+        model_end_row(&m);
+    }
+    for (int64_t i = 0; i <= n; i++)
+        model_add(&m, i, i < n ? s.fields[i] / 30. : 1);
+    model_end_row(&m);
+    count_for(context, m, 40);
+}
+
 static value *apply(const struct fixture *f, hoist_preconditioner *p, hoist_transpose op,
                     const value *x)
 {
@@ -179,19 +197,25 @@ static void a_pressure_mass_matrix_is_used(hoist_context *context)
     fixture_open(&f);
     const value *b = consistent_rhs(&f);
     const int64_t without = check_blocks(fixture_solve(&f, b, ITERATIVE), 70);
-    for (int sign = -1; sign <= 1; sign += 2) {
-        const struct saddle s = model_stokes((struct flow){.pressure_mass = sign}, 12);
+    for (int variant = 0; variant < 4; variant++) {
+        const struct saddle s =
+            model_stokes((struct flow){.pressure_mass = variant % 2 ? 1 : -1}, 12);
+        const bool coupled = variant < 2;
         struct fixture g = {context, s.model, .type = HOIST_F64};
         hoist_preconditioner *p;
         hoist_solver *solver;
         for (int64_t i = 0; i < s.model.n; i++)
             s.fields[i] = -s.fields[i];
+        for (int64_t i = 0; i < s.model.n && !coupled; i++)
+            for (int64_t k = s.model.starts[i]; k < s.model.starts[i + 1]; k++)
+                s.model.values[k] *= s.fields[i] == s.fields[s.model.columns[k]];
         fixture_open(&g);
         OK(hoist_matrix_set_fields(g.matrix, s.fields + g.first));
         OK(hoist_preconditioner_create(g.matrix, "coarse_size=60", &p));
         OK(hoist_solver_create(f.matrix, "fallback=iterative", &solver));
         OK(hoist_solver_set_preconditioner(solver, p));
-        check_blocks(fixture_run(&f, solver, HOIST_NO_TRANSPOSE, b, NULL), without - 1);
+        check_blocks(fixture_run(&f, solver, HOIST_NO_TRANSPOSE, b, NULL),
+                     coupled ? without - 1 : 90);
         OK(hoist_solver_destroy(solver));
         OK(hoist_preconditioner_destroy(p));
         fixture_close(&g);
@@ -235,12 +259,18 @@ static void other_matrices_are_declined(hoist_context *context)
     }
 }
 
-static const struct test tests[] = {
-    TEST(stokes_counts_are_bounded),          TEST(stabilized_counts_are_bounded),
-    TEST(coupled_components_are_interleaved), TEST(darcy_counts_are_bounded),
-    TEST(a_border_costs_few_iterations),      TEST(the_transpose_is_exact),
-    TEST(minres_gets_a_definite_form),        TEST(fields_show_what_entries_do_not),
-    TEST(a_pressure_mass_matrix_is_used),     TEST(other_types_are_solved),
-    TEST(other_matrices_are_declined),        {0}};
+static const struct test tests[] = {TEST(stokes_counts_are_bounded),
+                                    TEST(stabilized_counts_are_bounded),
+                                    TEST(coupled_components_are_interleaved),
+                                    TEST(darcy_counts_are_bounded),
+                                    TEST(a_border_costs_few_iterations),
+                                    TEST(a_dense_unknown_joins_the_border),
+                                    TEST(the_transpose_is_exact),
+                                    TEST(minres_gets_a_definite_form),
+                                    TEST(fields_show_what_entries_do_not),
+                                    TEST(a_pressure_mass_matrix_is_used),
+                                    TEST(other_types_are_solved),
+                                    TEST(other_matrices_are_declined),
+                                    {0}};
 
 const struct suite suites[] = {{"saddle", tests}, {0}};

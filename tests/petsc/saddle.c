@@ -159,10 +159,35 @@ static PetscErrorCode fields_from_splits_grids_and_nests(void)
     PetscFunctionReturn(0);
 }
 
+/* One translation for each component. */
+static PetscErrorCode attach_modes(IS velocity)
+{
+    MatNullSpace space;
+    PetscInt length;
+    Vec modes[2];
+
+    PetscFunctionBeginUser;
+    PetscCall(ISGetLocalSize(velocity, &length));
+    for (int c = 0; c < 2; c++) {
+        PetscCall(VecCreate(PETSC_COMM_WORLD, &modes[c]));
+        PetscCall(VecSetSizes(modes[c], length, PETSC_DETERMINE));
+        PetscCall(VecSetBlockSize(modes[c], 2));
+        PetscCall(VecSetType(modes[c], VECSTANDARD));
+        PetscCall(VecStrideSet(modes[c], c, 1. / SIDE));
+    }
+    PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, 2, modes, &space));
+    PetscCall(PetscObjectCompose((PetscObject)velocity, "nearnullspace", (PetscObject)space));
+    PetscCall(MatNullSpaceDestroy(&space));
+    for (int c = 0; c < 2; c++)
+        PetscCall(VecDestroy(&modes[c]));
+    PetscFunctionReturn(0);
+}
+
 static PetscErrorCode second_matrix_and_petsc_methods(void)
 {
     struct system system;
     Mat approximation;
+    IS rows[2];
     DM grid;
     KSP ksp;
 
@@ -174,6 +199,16 @@ static PetscErrorCode second_matrix_and_petsc_methods(void)
     PetscCall(create_solver(system.a, BOTH, &ksp));
     PetscCall(KSPSetOperators(ksp, system.a, approximation));
     PetscCall(solve_by_blocks(&ksp, &system, 150));
+
+    PetscCall(create_splits(system.a, rows));
+    PetscCall(attach_modes(rows[0]));
+    PetscCall(create_solver(system.a, BOTH, &ksp));
+    PetscCall(set_splits(ksp, rows));
+    PetscCall(solve(ksp, &system, NULL));
+    PetscCall(expect_in_view(ksp, "near-null vectors of the first field: 2"));
+    PetscCall(solve_by_blocks(&ksp, &system, 150));
+    for (int k = 0; k < 2; k++)
+        PetscCall(ISDestroy(&rows[k]));
     PetscCall(MatDestroy(&approximation));
     PetscCall(destroy_system(&system));
 

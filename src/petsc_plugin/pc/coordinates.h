@@ -12,6 +12,7 @@ struct coordinates {
 };
 
 struct modes {
+    bool of_field; /* they are a field's near-null vectors, and not made from coordinates */
     PetscInt block_size, count;
     Vec *vectors;
 };

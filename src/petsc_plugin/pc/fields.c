@@ -233,6 +233,7 @@ static PetscErrorCode extend_modes(Mat matrix, IS rows, struct modes *modes)
     PetscCall(VecDuplicateVecs(model, count, &modes->vectors));
     PetscCall(VecDestroy(&model));
     modes->count = count;
+    modes->of_field = true;
     for (PetscInt j = 0; j < count; j++) {
         Vec part;
         PetscCall(VecZeroEntries(modes->vectors[j]));

@@ -435,8 +435,11 @@ static PetscErrorCode pc_view(PC pc, PetscViewer viewer)
         PetscCall(PetscViewerASCIIPrintf(viewer, "  built by the KSP, in the background%s%s\n",
                                          *data->last_used ? ", method: " : "", data->last_used));
     if (data->modes.count > 0)
-        PetscCall(PetscViewerASCIIPrintf(
-            viewer, "  rigid-body modes from coordinates: %" PetscInt_FMT "\n", data->modes.count));
+        PetscCall(PetscViewerASCIIPrintf(viewer, "  %s: %" PetscInt_FMT "\n",
+                                         data->modes.of_field
+                                             ? "near-null vectors of the first field"
+                                             : "rigid-body modes from coordinates",
+                                         data->modes.count));
     if (data->failure_message)
         PetscCall(PetscViewerASCIIPrintf(viewer, "  failed: %s\n", data->failure_message));
     PetscCall(view_teams(comm_of(pc), viewer));

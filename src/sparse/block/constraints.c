@@ -19,6 +19,7 @@ enum { FEW_CONSTRAINTS = 16, MOST_FIELDS = 8 };
 struct trial {
     struct constraints *constraints;
     struct constraint_args args;
+    bool has_marks;
     double counts[CONSTRAINT_COUNTS];
 };
 
@@ -93,9 +94,11 @@ static bool try_rule(struct trial *t, enum constraint_rule rule, int field)
     for (int i = 0; i < CONSTRAINT_COUNTS; i++)
         t->counts[i] = sums[i].re;
     const double *count = t->counts, dual = count[TRAIT_DUAL];
+    t->constraints->stands_alone = t->has_marks && dual > 0 && count[TRAIT_UNCOUPLED] == dual;
     return dual > FEW_CONSTRAINTS && 2 * dual <= (double)sparse_global_rows(splitting->matrix) &&
            count[TRAIT_BORDER] <= WIDEST_BORDER && count[TRAIT_SKEW] == 0 &&
-           10 * count[TRAIT_UNCOUPLED] <= dual && 4 * count[TRAIT_UNSTABLE] <= dual;
+           (10 * count[TRAIT_UNCOUPLED] <= dual || t->constraints->stands_alone) &&
+           4 * count[TRAIT_UNSTABLE] <= dual;
 }
 
 /* Couplings go both ways, so several fields may pass. The constraint has the strongest. */
@@ -123,8 +126,7 @@ static bool settle_for_border(struct trial *t)
     if (all == 0 || all > WIDEST_BORDER ||
         2 * all > (double)sparse_global_rows(t->constraints->splitting.matrix))
         return false;
-    t->args.dense_length = 0;
-    try_rule(t, RULE_ZERO, 0);
+    try_rule(t, RULE_BORDER, 0);
     return owners_agree(space->owners);
 }
 
@@ -149,7 +151,7 @@ bool constraints_find(const struct precond_input *input, struct constraints *c)
     *c = (struct constraints){
         .splitting = splitting_open(input->matrix, input->fields ? input->fields->numbers : NULL)};
     struct scope scratch = scope_open(c->splitting.scope.gpu);
-    struct trial t = {c, .args = prepare(input, c, &scratch)};
+    struct trial t = {c, prepare(input, c, &scratch), .has_marks = has_marks(input)};
     const bool found = search(&t, input);
     c->has_mass = t.counts[TRAIT_MASS] > 0.9 * t.counts[TRAIT_DUAL];
     scope_close(&scratch);

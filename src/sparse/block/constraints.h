@@ -12,7 +12,8 @@ enum { WIDEST_BORDER = 32 };
 struct constraints {
     struct splitting splitting;
     void *weights, *schur_weights, *left, *right;
-    bool has_mass; /* the dual rows' own block is a mass matrix */
+    bool has_mass;     /* the dual rows' own block is a mass matrix */
+    bool stands_alone; /* that block stands in for the Schur complement, and B or B' is left out */
 };
 
 /* Whether it is worth looking. This costs nothing. */

@@ -4,7 +4,8 @@
  *
  * with one multigrid cycle for A^-1 or, if A is a mass matrix, a polynomial, and with S^-1 from
  * schur.c. A Hermitian K also gets the positive definite diag(|A|, |S|)^-1, which MINRES needs; it
- * shares both solvers. border.c adds the constraints that form no field.
+ * shares both solvers. border.c adds the constraints that form no field. Where a caller's K has
+ * declared constraints and lacks B or B', its C is taken for S.
  *
  * Vectors are split into their primal and dual parts on their owners. Beside the two solvers, an
  * application takes three launches and one halo exchange. */
@@ -25,7 +26,8 @@ struct parts {
     struct linear_operator *dual_solver;
     struct sparse_matrix *coupling;
     double weight; /* of the dual solver */ /* NULL without dual rows */
-    int sign;                               /* of A, if it is Hermitian and definite */
+    int sign, dual_sign;                    /* of A and S, if they are Hermitian and definite */
+    bool stands_alone;                      /* as in struct constraints */
 };
 
 struct saddle {
@@ -137,7 +139,7 @@ static struct linear_operator *combine(const struct splitting *splitting, const 
             .first_primal = spaces[BLOCK_PRIMAL].first,
             .first_dual = spaces[BLOCK_DUAL].first,
             .of_primal = form == DIAGONAL ? parts->sign : 1,
-            .of_dual = (form == DIAGONAL ? -parts->sign : 1) * parts->weight};
+            .of_dual = (form == DIAGONAL ? parts->dual_sign : 1) * parts->weight};
     return operator_finish(&s->op);
 }
 
@@ -172,11 +174,37 @@ static struct linear_operator *create_dual_solver(const struct block_setup *setu
     return schur;
 }
 
+static bool is_stiff(const struct precond_input *block, double smooth_share)
+{
+    return !(smooth_share < 0.05) || block->properties.zero_diagonal;
+}
+
+static struct linear_operator *create_solver(const struct block_setup *setup,
+                                             const struct precond_input *block, bool stiff)
+{
+    return stiff ? block_solver_create(setup, block, &amg_preconditioner, 0)
+                 : block_solver_create(setup, block, &chebyshev_preconditioner, MASS_DEGREE);
+}
+
+/* S = C */
+static void solve_with_dual_block(const struct block_setup *setup,
+                                  const struct splitting *splitting, struct parts *parts)
+{
+    struct precond_input c = block_input_open(
+        setup,
+        splitting_extract(splitting, (struct block_request){BLOCK_DUAL, .columns = BLOCK_DUAL}));
+    parts->dual_solver = create_solver(setup, &c, is_stiff(&c, block_smooth_share(setup, &c)));
+    parts->dual_sign = c.properties.sign;
+    parts->weight = 1;
+    parts->stands_alone = true;
+    block_input_close(&c);
+}
+
 /* Returns whether all parts could be made. */
 static bool create_parts(const struct block_setup *setup, struct constraints *c,
                          struct parts *parts)
 {
-    const double stiff_share = 0.05, indefinite_share = 100;
+    const double indefinite_share = 100;
     const struct splitting *splitting = &c->splitting;
     const bool has_dual = splitting->orders[BLOCK_DUAL] > 0;
     const int components =
@@ -185,18 +213,19 @@ static bool create_parts(const struct block_setup *setup, struct constraints *c,
         setup, splitting_extract(splitting,
                                  (struct block_request){BLOCK_PRIMAL, .columns = BLOCK_PRIMAL}));
     const double share = block_smooth_share(setup, &a);
-    const bool stiff = !(share < stiff_share) || a.properties.zero_diagonal || !has_dual;
-    /* The diagonal of A misses its smooth part, which makes S about twice its estimate. */
-    parts->weight = stiff ? 0.5 : 1;
+    const bool stiff = is_stiff(&a, share) || !has_dual;
     parts->sign = a.properties.sign;
+    parts->dual_sign = -parts->sign;
+    /* The diagonal of a stiff A misses its smooth part, so S is about twice its estimate. */
+    parts->weight = stiff ? 0.5 : 1;
     if (a.matrix && (share < indefinite_share || !a.properties.hermitian)) {
         if (stiff)
             block_input_inherit(&a, setup, splitting, components);
-        parts->primal_solver =
-            stiff ? block_solver_create(setup, &a, &amg_preconditioner, 0)
-                  : block_solver_create(setup, &a, &chebyshev_preconditioner, MASS_DEGREE);
+        parts->primal_solver = create_solver(setup, &a, stiff);
     }
-    if (parts->primal_solver && has_dual)
+    if (parts->primal_solver && c->stands_alone)
+        solve_with_dual_block(setup, splitting, parts);
+    else if (parts->primal_solver && has_dual)
         parts->dual_solver = create_dual_solver(setup, c, &a, stiff ? parts->primal_solver : NULL);
     if (parts->dual_solver)
         parts->coupling = create_coupling(splitting, setup->transposed);
@@ -219,10 +248,12 @@ static struct linear_operator *assemble(const struct precond_input *input,
                       combine(splitting, parts, transposed ? LOWER : UPPER), false);
     sparse_release(transpose);
     if (op && hermitian)
-        op->definite_form = parts->sign == 0
+        op->definite_form = parts->sign * parts->dual_sign == 0
                                 ? jacobi_create(input->matrix, WEIGHT_L1_PLAIN)
                                 : border_create(splitting, input->applied, NULL,
                                                 combine(splitting, parts, DIAGONAL), true);
+    if (op)
+        op->prefers_definite_form = op->definite_form && parts->stands_alone;
     return operator_finish(op);
 }
 

@@ -24,7 +24,8 @@
 
 #include <math.h>
 
-enum { MASS_DEGREE = 3 };
+/* The product may have MOST_FILL times the entries of K. */
+enum { MASS_DEGREE = 3, MOST_FILL = 8 };
 
 struct schur {
     struct linear_operator op;
@@ -79,7 +80,8 @@ static struct linear_operator *create_cycle(const struct block_setup *setup,
     struct sparse_matrix *lifting =
         splitting_extract(&c->splitting, (struct block_request){BLOCK_ALL, BLOCK_DUAL, c->weights,
                                                                 .factor = -1, .lifts = true});
-    struct sparse_matrix *product = sparse_multiply(rows, lifting, true);
+    struct sparse_matrix *product = sparse_multiply_within(
+        rows, lifting, true, MOST_FILL * sparse_global_entries(c->splitting.matrix));
     sparse_release(rows);
     sparse_release(lifting);
     struct precond_input input = block_input_open(setup, product);

@@ -7,7 +7,7 @@
 
 /* `stiff_solver` is the untransposed solver of A if that is a stiffness matrix, and NULL if it is a
  * mass matrix. This uses up constraints->weights. The result is NULL after a fault, and also
- * without one if the complement does not suit multigrid. Collective. */
+ * without one if the complement fills in or does not suit multigrid. Collective. */
 struct linear_operator *schur_create(const struct block_setup *setup,
                                      const struct constraints *constraints,
                                      const struct linear_operator *stiff_solver);

@@ -29,6 +29,7 @@ struct linear_operator {
     /* Optional, for the approximate inverse of a Hermitian indefinite matrix: a positive definite
      * one, for the methods that need that. This operator holds a reference to it. */
     struct linear_operator *definite_form;
+    bool prefers_definite_form; /* MINRES with that beats GMRES with this */
     int references;
     struct scope scope;
 };

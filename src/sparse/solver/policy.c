@@ -91,15 +91,18 @@ bool policy_starts_direct(const struct options *options, bool needed)
            (options->preconditioner == PRECONDITIONER_AUTO && needed && allows_fallback(options));
 }
 
-/* Blocks take the place of these. CG and MINRES need their definite form. */
+static bool needs_definite(enum krylov_choice method)
+{
+    return method == KRYLOV_MINRES || method == KRYLOV_CG || method == KRYLOV_FCG;
+}
+
+/* Blocks take the place of these. Only a Hermitian matrix gives them a definite form. */
 static bool may_use_blocks(const struct precond_input *input, const struct options *options,
                            enum preconditioner_choice choice)
 {
-    const bool needs_definite = options->krylov == KRYLOV_MINRES || options->krylov == KRYLOV_CG ||
-                                options->krylov == KRYLOV_FCG;
     return (choice == PRECONDITIONER_L1_JACOBI || choice == PRECONDITIONER_AMG) &&
            sparse_global_rows(input->matrix) > options->coarse_size &&
-           (input->properties.hermitian || !needs_definite);
+           (input->properties.hermitian || !needs_definite((enum krylov_choice)options->krylov));
 }
 
 struct linear_operator *policy_create_preconditioner(const struct precond_input *input,
@@ -131,7 +134,8 @@ struct linear_operator *policy_create_preconditioner(const struct precond_input 
     return create_named(&second, options, *choice, report);
 }
 
-static enum krylov_choice choose_method(const struct solve_facts *facts)
+static enum krylov_choice choose_method(const struct solve_facts *facts,
+                                        const struct linear_operator *m)
 {
     const bool definite = facts->preconditioner && facts->preconditioner->definite;
     if (facts->options->krylov != KRYLOV_AUTO)
@@ -141,7 +145,8 @@ static enum krylov_choice choose_method(const struct solve_facts *facts)
     if (facts->variable)
         return KRYLOV_FGMRES;
     if (facts->preconditioner == &saddle_preconditioner)
-        return KRYLOV_GMRES;
+        return facts->properties.hermitian && m && m->prefers_definite_form ? KRYLOV_MINRES
+                                                                            : KRYLOV_GMRES;
     if (facts->properties.sign != 0 && (definite || facts->preconditioner_sign != 0))
         return KRYLOV_FCG;
     return facts->properties.hermitian && definite ? KRYLOV_MINRES : KRYLOV_GMRES;
@@ -252,16 +257,15 @@ static struct solve_policy configure(const struct solve_facts *facts, struct fal
 {
     const struct options *options = facts->options;
     const bool chooses = options->krylov == KRYLOV_AUTO;
-    enum krylov_choice method = choose_method(facts);
+    const struct linear_operator *m = solver->system.preconditioner;
+    enum krylov_choice method = choose_method(facts, m);
     struct solve_policy policy = {.facts = *facts, .fallback = fallback};
     /* b lies in rows so large that their rounding outweighs the others' part of CG's energy. */
     if (chooses && method == KRYLOV_FCG && facts->gap <= -WIDE_GAP) {
         method = KRYLOV_GMRES;
         policy.facts.properties.hermitian = false;
     }
-    const struct linear_operator *m = solver->system.preconditioner;
-    if (m && m->definite_form &&
-        (method == KRYLOV_MINRES || method == KRYLOV_CG || method == KRYLOV_FCG))
+    if (m && m->definite_form && needs_definite(method))
         solver->system.preconditioner = m->definite_form;
     solver->policy = (struct krylov_policy){chooses ? revise : NULL, abandons, NULL};
     solver->parameters = (struct krylov_parameters){.method = method,

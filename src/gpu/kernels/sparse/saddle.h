@@ -31,21 +31,22 @@ enum block { BLOCK_PRIMAL, BLOCK_DUAL, BLOCK_BORDER, BLOCKS, BLOCK_ALL = BLOCKS,
 
 /* Every rule takes the rows with a zero diagonal or a negative field for constraints, and these: */
 enum constraint_rule {
-    RULE_ZERO,  /* no others */
-    RULE_SIGN,  /* the diagonal has the sign opposite to `sign`, or is negligible */
-    RULE_SKEW,  /* a_ij = -conj(a_ji) for some j with a larger diagonal */
-    RULE_FIELD, /* the row is in `field` */
+    RULE_ZERO,   /* no others */
+    RULE_BORDER, /* no others, and all go to the border */
+    RULE_SIGN,   /* the diagonal has the sign opposite to `sign`, or is negligible */
+    RULE_SKEW,   /* a_ij = -conj(a_ji) for some j with a larger diagonal */
+    RULE_FIELD,  /* the row is in `field` */
 };
 
 /* What a row may be found to be. Below, c = a_ii, and q = -sum over primal j of a_ij a_ji / a_jj.
  */
 enum constraint_trait {
     TRAIT_DUAL,
-    TRAIT_BORDER,    /* a constraint with over `dense_length` entries, or none in a primal column */
-    TRAIT_UNCOUPLED, /* dual, with q = 0 */
-    TRAIT_UNSTABLE,  /* dual, with a c that cancels q or dwarfs it */
-    TRAIT_MASS,      /* dual, and its entries in dual columns add up to clearly more than c */
-    TRAIT_SKEW,      /* under RULE_SKEW, it has a skew coupling within its own block */
+    TRAIT_BORDER,        /* it has over `dense_length` entries, or is a constraint on constraints */
+    TRAIT_UNCOUPLED,     /* dual, with q = 0 */
+    TRAIT_UNSTABLE,      /* dual, with a c that cancels q or dwarfs it */
+    TRAIT_MASS,          /* dual, and its entries in dual columns add up to clearly more than c */
+    TRAIT_SKEW,          /* under RULE_SKEW, it has a skew coupling within its own block */
     CONSTRAINT_STRENGTH, /* no trait: the sum of |q / c| over the dual rows, each capped */
     CONSTRAINT_COUNTS
 };

@@ -57,11 +57,11 @@ BODY void mark_constraints_body(const struct constraint_args *a, int64_t i, stru
     if (g.lane > 0)
         return;
     const double field = a->fields ? a->fields[i] : 0;
-    const bool ruled = field < 0 || skew || added * magnitude(weight) > NEGLIGIBLE_DIAGONAL ||
+    const bool ruled = skew || added * magnitude(weight) > NEGLIGIBLE_DIAGONAL ||
                        (a->rule == RULE_SIGN && a->sign * (double)real_part(weight) < 0) ||
                        (a->rule == RULE_FIELD && field == a->field);
     /* A row with nothing but its diagonal fixes its unknown, whichever field that is in. */
-    const bool dual = is_zero(weight) ? end > begin : ruled && end - begin > 1;
+    const bool dual = is_zero(weight) || field < 0 ? end > begin : ruled && end - begin > 1;
     a->labels[i] = dual ? BLOCK_DUAL : BLOCK_PRIMAL;
 }
 
@@ -107,8 +107,9 @@ BODY void survey_constraints_body(const struct constraint_args *a, int64_t i, st
     skew = group_vote(g, skew) != 0;
     if (g.lane > 0)
         return;
-    int32_t traits = dual << TRAIT_BORDER;
-    if (dual && !dense && (reaches_primal || !is_zero(((const scalar *)a->weights)[i])))
+    int32_t traits = (dual || dense) << TRAIT_BORDER;
+    if (dual && !dense && a->rule != RULE_BORDER &&
+        (reaches_primal || !is_zero(((const scalar *)a->weights)[i])))
         traits = judge_dual_row(a, i, q, dual_sum);
     a->traits[i] = traits | skew << TRAIT_SKEW;
 }
