@@ -225,7 +225,7 @@ static void a_pressure_mass_matrix_is_used(hoist_context *context)
 
 static void other_types_are_solved(hoist_context *context)
 {
-    for (int type = 0; type <= HOIST_F64; type++) {
+    for (int type = 0; type < SCALAR_TYPES; type++) {
         struct fixture f = {context, model_darcy(16, 0).model, .type = type};
         fixture_open(&f);
         const struct outcome o = fixture_solve(&f, consistent_rhs(&f), ITERATIVE " rtol=1e-4");

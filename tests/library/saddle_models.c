@@ -138,7 +138,7 @@ static int list_basis(const struct mesh *mesh, const int cell[3], struct basis *
             struct basis b = {degree, {k % side, k / side % side, k / side / side}, component, 0};
             int64_t point = 0;
             for (int d = mesh->dimensions - 1; d >= 0; d--)
-                point = point * points_along(mesh, d) + mesh->degree * cell[d] +
+                point = point * points_along(mesh, d) + (int64_t)mesh->degree * cell[d] +
                         b.node[d] * mesh->degree / degree;
             b.row = mesh->rows[component * all_points(mesh) + point];
             list[count++] = b;

@@ -8,16 +8,16 @@
  * square with an outlet, unit viscosity, and boundary rows and columns of the identity. */
 struct flow {
     const char *name;
+    double contrast;      /* the viscosity's logarithm varies by this much */
+    double inertia;       /* times the velocity's mass matrix is added */
+    double pressure_mass; /* times the pressure's takes the place of the zero block */
+    int length;           /* of the channel, in widths; 0 for 1 */
     bool cube, stabilized, enclosed;
     bool keeps_columns;    /* boundary rows are replaced as by MatZeroRows */
     bool flipped;          /* the constraint rows have the other sign */
     bool strain;           /* the symmetric gradient, which couples the components */
     bool by_field;         /* numbered one component after another, not node by node */
     bool pinned, bordered; /* the pressure is fixed in a point, or its mean by a multiplier */
-    double contrast;       /* the viscosity's logarithm varies by this much */
-    double inertia;        /* times the velocity's mass matrix is added */
-    double pressure_mass;  /* times the pressure's takes the place of the zero block */
-    int length;            /* of the channel, in widths; 0 for 1 */
 };
 
 struct saddle {

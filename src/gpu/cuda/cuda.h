@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /* A reduction runs on at most this many blocks, and gives at most this many numbers. */
-enum { SUM_BLOCKS = 2048, SUM_NUMBERS = 8 };
+enum { SUM_BLOCKS = 2048, SUM_NUMBERS = 16 };
 
 /* Device memory for the blocks' partial sums, and the count of blocks that have stored theirs. */
 struct cuda_sum_space {

@@ -35,7 +35,7 @@ void splitting_share_labels(const struct splitting *s)
     scope_close(&scratch);
 }
 
-static bool number_block(struct splitting *s, enum block block, int64_t *places)
+static bool number_block(struct splitting *s, enum saddle_block block, int64_t *places)
 {
     const struct vector_space *whole = &s->matrix->op.range;
     struct owners *owners = whole->owners;
@@ -59,14 +59,14 @@ bool splitting_number(struct splitting *s)
 {
     int64_t *places = scope_device(&s->scope, s->matrix->op.range.n + 1, sizeof *places);
     for (int block = 0; block < BLOCKS; block++)
-        if (!number_block(s, (enum block)block, places))
+        if (!number_block(s, (enum saddle_block)block, places))
             return false;
     scope_free(&s->scope, places);
     splitting_share_labels(s);
     return owners_agree(s->matrix->op.range.owners);
 }
 
-static struct partition *partition_of(const struct splitting *s, enum block block)
+static struct partition *partition_of(const struct splitting *s, enum saddle_block block)
 {
     return block == BLOCK_ALL ? s->matrix->partition : s->partitions[block];
 }
@@ -108,8 +108,8 @@ struct sparse_matrix *splitting_extract(const struct splitting *s, struct block_
     return m;
 }
 
-void splitting_restrict(const struct splitting *s, enum block block, hoist_type type, void *part,
-                        const void *x)
+void splitting_restrict(const struct splitting *s, enum saddle_block block, hoist_type type,
+                        void *part, const void *x)
 {
     GPU_RUN_COMMON(s->spaces[block].owners->queue, type, gather, .y = part, .x = x,
                    .index = s->rows[block], .n = s->spaces[block].n);

@@ -31,7 +31,7 @@ bool splitting_number(struct splitting *splitting);
 /* A block of the matrix, with `left`, `right`, `factor` and `lifts` as in struct
  * block_entries_args. A factor of 0 stands for 1. */
 struct block_request {
-    enum block rows, columns;
+    enum saddle_block rows, columns;
     const void *left, *right;
     double factor;
     bool lifts;
@@ -40,7 +40,7 @@ struct sparse_matrix *splitting_extract(const struct splitting *splitting,
                                         struct block_request request);
 
 /* Copies a block's rows of x to `part`. The entries are of `type`. Not collective. */
-void splitting_restrict(const struct splitting *splitting, enum block block, hoist_type type,
+void splitting_restrict(const struct splitting *splitting, enum saddle_block block, hoist_type type,
                         void *part, const void *x);
 
 #endif

@@ -100,7 +100,8 @@ static bool needs_definite(enum krylov_choice method)
 static bool may_use_blocks(const struct precond_input *input, const struct options *options,
                            enum preconditioner_choice choice)
 {
-    return (choice == PRECONDITIONER_L1_JACOBI || choice == PRECONDITIONER_AMG) &&
+    return (choice == PRECONDITIONER_L1_JACOBI || choice == PRECONDITIONER_ILU ||
+            choice == PRECONDITIONER_AMG) &&
            sparse_global_rows(input->matrix) > options->coarse_size &&
            (input->properties.hermitian || !needs_definite((enum krylov_choice)options->krylov));
 }

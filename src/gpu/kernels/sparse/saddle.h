@@ -27,7 +27,14 @@
  *
  * A row's label is LABEL_BASE times its global number within its block, plus the block. Labels are
  * doubles, which halos can carry. */
-enum block { BLOCK_PRIMAL, BLOCK_DUAL, BLOCK_BORDER, BLOCKS, BLOCK_ALL = BLOCKS, LABEL_BASE = 4 };
+enum saddle_block {
+    BLOCK_PRIMAL,
+    BLOCK_DUAL,
+    BLOCK_BORDER,
+    BLOCKS,
+    BLOCK_ALL = BLOCKS,
+    LABEL_BASE = 4
+};
 
 /* Every rule takes the rows with a zero diagonal or a negative field for constraints, and these: */
 enum constraint_rule {
@@ -82,7 +89,7 @@ struct number_block_rows_args {
     int64_t *places;
     int32_t *rows;
     int64_t n, first;
-    enum block block;
+    enum saddle_block block;
 };
 #define flag_block_rows_args number_block_rows_args
 
@@ -120,7 +127,7 @@ struct block_entries_args {
     const void *left, *right;
     int64_t n, first, owned;
     double factor;
-    enum block columns;
+    enum saddle_block columns;
     int lanes;
     bool lifts;
 };
