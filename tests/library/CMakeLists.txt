@@ -10,6 +10,7 @@ set_tests_properties(library.large PROPERTIES RUN_SERIAL ON)
 add_executable(test_library suites.c algebra.c callbacks.c hard_cases.c matrix.c multigrid.c
                             nesting.c rectangular.c resources.c solver.c stopping.c)
 target_sources(test_library PRIVATE many.c)
+target_sources(test_library PRIVATE nodal.c)
 target_link_libraries(test_library PRIVATE test_spy)
 
 function(add_library_job name ranks options)
@@ -25,6 +26,7 @@ add_library_job(uneven_teams 5 "team_size=2 transport=staged" matrix algebra cal
 add_library_job(uneven_teams_solving 5 "team_size=2 transport=staged" solver hard_cases stopping
                 many)
 hoist_mark_slow(library.uneven_teams_solving)
+add_library_job(nodal_three_owners 3 "team_size=1 transport=staged" nodal)
 # Out of checking mode the pool cuts up its chunks, and the host back end's transport is direct.
 add_library_job(four_owners 4 "team_size=1 check=0")
 hoist_add_test(library.small_shm ${CMAKE_CURRENT_SOURCE_DIR}/small_shm.sh $<TARGET_FILE:test_library>)

@@ -10,7 +10,7 @@ target_include_directories(test_values PUBLIC
 target_link_libraries(test_values PUBLIC test_harness)
 
 # For tests of the library. A program with no main of its own gets that of context_runner.c.
-add_library(test_support STATIC context_runner.c counters.c models.c sparse_fixture.c status.c)
+add_library(test_support STATIC context_runner.c counters.c models.c solids.c sparse_fixture.c status.c)
 target_link_libraries(test_support PUBLIC test_values hoist_internal bench_problems)
 
 add_library(test_spy OBJECT spy.c)

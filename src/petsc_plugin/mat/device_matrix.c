@@ -142,15 +142,17 @@ PetscErrorCode device_matrix_set_null_spaces(struct device_matrix *copy, Mat sou
 PetscErrorCode device_matrix_set_structure(struct device_matrix *copy, Mat source,
                                            const struct space *modes, PetscInt block_size)
 {
+    const bool own = block_size == 0;
+
     PetscFunctionBegin;
-    if (modes->count == 0)
+    if (own)
         PetscCall(MatGetBlockSize(source, &block_size));
     if (block_size != copy->block_size) {
         PetscCall(check_status(comm_of(source),
                                hoist_matrix_set_block_size(copy->matrix, (int)block_size)));
         copy->block_size = block_size;
     }
-    if (modes->count == 0)
+    if (own)
         PetscCall(send_attached(copy, source, HOIST_NEAR_NULL_SPACE, MatGetNearNullSpace));
     else
         PetscCall(send_space(copy, source, HOIST_NEAR_NULL_SPACE, modes));

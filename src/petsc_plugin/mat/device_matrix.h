@@ -47,8 +47,8 @@ PetscErrorCode device_matrix_send(struct device_matrix *copy, Mat source, struct
 /* Passes on the null spaces of `source` and of its transpose. */
 PetscErrorCode device_matrix_set_null_spaces(struct device_matrix *copy, Mat source);
 
-/* Passes on what multigrid wants to know. An empty `modes` stands for the near-null space and
- * block size of `source`. */
+/* Passes on what multigrid wants to know. A block size of 0 stands for that of `source` and its
+ * near-null space, in place of `modes`. */
 PetscErrorCode device_matrix_set_structure(struct device_matrix *copy, Mat source,
                                            const struct space *modes, PetscInt block_size);
 

@@ -1,4 +1,4 @@
-/* Builds the translations and rotations of a solid, as the near-null space for multigrid. */
+/* Keeps a PC's coordinates, and sends them with each matrix whose nodes they are. */
 #include "pc/coordinates.h"
 
 #include <petsc/private/petscimpl.h>
@@ -27,6 +27,11 @@ PetscErrorCode coordinates_clear(struct coordinates *coordinates)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static size_t count_values(const struct coordinates *coordinates)
+{
+    return (size_t)coordinates->dimensions * (size_t)coordinates->points;
+}
+
 /* Programs give a point for each node or, as PCFIELDSPLIT does, for each row. Other points, such
  * as the vertices that a solver for edge elements wants, give 0. */
 static PetscErrorCode count_rows_per_point(const struct coordinates *coordinates, Mat matrix,
@@ -40,101 +45,48 @@ static PetscErrorCode count_rows_per_point(const struct coordinates *coordinates
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &points, 1, MPIU_INT, MPI_SUM, comm_of(matrix)));
     *rows_per_point = points > 0 ? order / points : 0;
     bool fits = rows == *rows_per_point * coordinates->points && order >= points;
+    for (size_t k = 0; k < count_values(coordinates); k++)
+        fits = fits && !PetscIsInfOrNanReal(coordinates->values[k]);
     PetscCall(reduce_and(comm_of(matrix), &fits));
     if (!fits)
         *rows_per_point = 0;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode coordinates_send(const struct coordinates *coordinates, Mat matrix,
-                                struct device_matrix *copy)
+static PetscErrorCode send_points(const struct coordinates *coordinates, PetscInt rows_per_point,
+                                  Mat matrix, struct device_matrix *copy)
 {
-    const size_t count = (size_t)coordinates->dimensions * (size_t)coordinates->points;
-    PetscInt rows_per_point;
+    const int dimensions = rows_per_point > 0 ? (int)coordinates->dimensions : 0;
     double *points;
 
     PetscFunctionBegin;
-    if (copy->coordinates == coordinates->serial)
-        PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(count_rows_per_point(coordinates, matrix, &rows_per_point));
-    PetscCall(PetscMalloc1(count, &points));
-    for (size_t k = 0; k < count; k++)
+    PetscCall(PetscMalloc1(count_values(coordinates), &points));
+    for (size_t k = 0; k < count_values(coordinates); k++)
         points[k] = (double)coordinates->values[k];
-    const hoist_status status = hoist_matrix_set_coordinates(
-        copy->matrix, rows_per_point ? (int)coordinates->dimensions : 0, (int)rows_per_point,
-        points);
+    const hoist_status status =
+        hoist_matrix_set_coordinates(copy->matrix, dimensions, (int)rows_per_point, points);
     PetscCall(PetscFree(points));
     PetscCall(check_status(comm_of(matrix), status));
     copy->coordinates = coordinates->serial;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Modes from block_size on turn the planes (x, y), (y, z) and (z, x). */
-static PetscErrorCode fill_mode(const struct coordinates *coordinates, PetscInt rows_per_point,
-                                const struct modes *modes, PetscInt mode)
+/* A problem with fewer unknowns a node than dimensions has no rotations. */
+PetscErrorCode coordinates_send(struct coordinates *coordinates, Mat matrix,
+                                struct device_matrix *copy)
 {
-    const PetscInt size = modes->block_size, dimensions = coordinates->dimensions;
-    PetscScalar *values;
-    PetscInt rows;
+    const PetscInt dimensions = coordinates->dimensions;
+    PetscInt rows_per_point = 0, block_size;
 
     PetscFunctionBegin;
-    PetscCall(VecZeroEntries(modes->vectors[mode]));
-    PetscCall(VecGetLocalSize(modes->vectors[mode], &rows));
-    PetscCall(VecGetArray(modes->vectors[mode], &values));
-    for (PetscInt row = 0; row < rows; row += size) {
-        const PetscReal *point = &coordinates->values[(int64_t)(row / rows_per_point) * dimensions];
-        if (mode < size) {
-            values[row + mode] = 1;
-        } else {
-            const PetscInt from = mode - size, to = (from + 1) % dimensions;
-            values[row + from] = -point[to];
-            values[row + to] = point[from];
-        }
-    }
-    PetscCall(VecRestoreArray(modes->vectors[mode], &values));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode modes_create(const struct coordinates *coordinates, Mat matrix, struct modes *modes)
-{
-    PetscInt rows_per_point, block_size;
-    Vec model;
-
-    PetscFunctionBegin;
-    *modes = (struct modes){0};
-    if (coordinates->dimensions < 2)
-        PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(count_rows_per_point(coordinates, matrix, &rows_per_point));
+    if (dimensions > 0)
+        PetscCall(count_rows_per_point(coordinates, matrix, &rows_per_point));
+    if (copy->coordinates != coordinates->serial)
+        PetscCall(send_points(coordinates, rows_per_point, matrix, copy));
     PetscCall(MatGetBlockSize(matrix, &block_size));
-    if (rows_per_point != 1)
-        block_size = rows_per_point;
-    if (block_size < coordinates->dimensions)
-        PetscFunctionReturn(PETSC_SUCCESS);
-
-    modes->block_size = block_size;
-    modes->count = block_size + (coordinates->dimensions == 2 ? 1 : 3);
-    PetscCall(MatCreateVecs(matrix, &model, NULL));
-    PetscCall(VecDuplicateVecs(model, modes->count, &modes->vectors));
-    PetscCall(VecDestroy(&model));
-    for (PetscInt mode = 0; mode < modes->count; mode++)
-        PetscCall(fill_mode(coordinates, rows_per_point, modes, mode));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode modes_as_space(const struct modes *modes, struct space *space)
-{
-    PetscFunctionBegin;
-    *space = (struct space){.count = modes->count, .vectors = modes->vectors};
-    if (modes->count > 0)
-        PetscCall(PetscObjectGetId((PetscObject)modes->vectors[0], &space->id));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode modes_clear(struct modes *modes)
-{
-    PetscFunctionBegin;
-    if (modes->vectors)
-        PetscCall(VecDestroyVecs(modes->count, &modes->vectors));
-    *modes = (struct modes){0};
+    const PetscInt node_size = rows_per_point == 1 ? block_size : rows_per_point;
+    const bool rotates = dimensions >= 2 && node_size >= dimensions;
+    coordinates->modes = rotates ? node_size + (dimensions == 2 ? 1 : 3) : 0;
+    coordinates->block_size = rotates ? node_size : 0;
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -233,7 +233,6 @@ static PetscErrorCode extend_modes(Mat matrix, IS rows, struct modes *modes)
     PetscCall(VecDuplicateVecs(model, count, &modes->vectors));
     PetscCall(VecDestroy(&model));
     modes->count = count;
-    modes->of_field = true;
     for (PetscInt j = 0; j < count; j++) {
         Vec part;
         PetscCall(VecZeroEntries(modes->vectors[j]));
@@ -287,5 +286,23 @@ PetscErrorCode fields_send(PC pc, const struct splits *splits, struct device_mat
     PetscCall(splits_clear(&found));
     PetscCall(check_status(comm_of(pc), status));
     copy->field_sources = now;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode modes_as_space(const struct modes *modes, struct space *space)
+{
+    PetscFunctionBegin;
+    *space = (struct space){.count = modes->count, .vectors = modes->vectors};
+    if (modes->count > 0)
+        PetscCall(PetscObjectGetId((PetscObject)modes->vectors[0], &space->id));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode modes_clear(struct modes *modes)
+{
+    PetscFunctionBegin;
+    if (modes->vectors)
+        PetscCall(VecDestroyVecs(modes->count, &modes->vectors));
+    *modes = (struct modes){0};
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,7 +3,6 @@
 #define HOIST_PETSC_PLUGIN_PC_FIELDS_H
 
 #include "mat/device_matrix.h"
-#include "pc/coordinates.h"
 
 enum { MOST_SPLITS = 8 };
 
@@ -16,6 +15,15 @@ struct splits {
 
 PetscErrorCode splits_add(struct splits *splits, IS rows);
 PetscErrorCode splits_clear(struct splits *splits);
+
+/* Near-null vectors that take the place of a matrix's own. */
+struct modes {
+    PetscInt block_size, count;
+    Vec *vectors;
+};
+
+PetscErrorCode modes_as_space(const struct modes *modes, struct space *space);
+PetscErrorCode modes_clear(struct modes *modes);
 
 /* Passes the fields on to the copy of the PC's matrix, unless it has them: those of `splits`, else
  * a nest's, else the DM's. Rows in which only the operator's diagonal is zero are declared

@@ -19,7 +19,7 @@ struct pc_data {
     struct settings settings;
     struct coordinates coordinates;
     struct splits splits;
-    struct modes modes; /* made from the coordinates at the next set-up */
+    struct modes modes; /* those of a saddle point's first field */
     hoist_preconditioner *preconditioner;
     /* One for older values, which cannot be applied but can be updated. */
     hoist_preconditioner *outdated;
@@ -166,11 +166,11 @@ static PetscErrorCode send_matrix(PC pc, struct device_matrix **copy)
     PetscCall(PetscFree(data->built_with));
     PetscCall(PetscStrallocpy(pc_options(pc), &data->built_with));
     PetscCall(coordinates_send(&data->coordinates, pc->pmat, *copy));
-    if (data->modes.count == 0)
-        PetscCall(modes_create(&data->coordinates, pc->pmat, &data->modes));
     PetscCall(fields_send(pc, &data->splits, *copy, &data->modes));
     PetscCall(modes_as_space(&data->modes, &modes));
-    PetscCall(device_matrix_set_structure(*copy, pc->pmat, &modes, data->modes.block_size));
+    const PetscInt block_size =
+        modes.count > 0 ? data->modes.block_size : data->coordinates.block_size;
+    PetscCall(device_matrix_set_structure(*copy, pc->pmat, &modes, block_size));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -396,7 +396,6 @@ static PetscErrorCode pc_set_coordinates(PC pc, PetscInt dimensions, PetscInt po
     PetscCall(reduce_and(comm_of(pc), &valid));
     PetscCheck(valid, comm_of(pc), PETSC_ERR_ARG_OUTOFRANGE,
                "PCSetCoordinates() needs points in 1, 2 or 3 dimensions on every rank");
-    PetscCall(modes_clear(&data->modes));
     PetscCall(coordinates_set(&data->coordinates, dimensions, points, values));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -435,11 +434,13 @@ static PetscErrorCode pc_view(PC pc, PetscViewer viewer)
         PetscCall(PetscViewerASCIIPrintf(viewer, "  built by the KSP, in the background%s%s\n",
                                          *data->last_used ? ", method: " : "", data->last_used));
     if (data->modes.count > 0)
-        PetscCall(PetscViewerASCIIPrintf(viewer, "  %s: %" PetscInt_FMT "\n",
-                                         data->modes.of_field
-                                             ? "near-null vectors of the first field"
-                                             : "rigid-body modes from coordinates",
-                                         data->modes.count));
+        PetscCall(PetscViewerASCIIPrintf(
+            viewer, "  near-null vectors of the first field: %" PetscInt_FMT "\n",
+            data->modes.count));
+    else if (data->coordinates.modes > 0)
+        PetscCall(PetscViewerASCIIPrintf(viewer,
+                                         "  rigid-body modes from coordinates: %" PetscInt_FMT "\n",
+                                         data->coordinates.modes));
     if (data->failure_message)
         PetscCall(PetscViewerASCIIPrintf(viewer, "  failed: %s\n", data->failure_message));
     PetscCall(view_teams(comm_of(pc), viewer));

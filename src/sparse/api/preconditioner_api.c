@@ -21,6 +21,7 @@ static void release_built(hoist_preconditioner *p)
     operator_release(p->built[HOIST_NO_TRANSPOSE]);
     operator_release(p->built[HOIST_TRANSPOSE]);
     subspace_release(p->near_null_space);
+    subspace_release(p->input.null_space);
     coordinates_release(p->input.coordinates);
     fields_release(p->input.fields);
     sparse_release(p->input.matrix);
@@ -66,15 +67,13 @@ static struct subspace *few_enough(struct subspace *space)
     return space && space->count <= MOST_MODES ? space : NULL;
 }
 
-/* Multigrid must reproduce the near-null vectors or, failing those, null vectors that go beyond a
- * block's translations. The constant alone needs no mention. */
+/* Multigrid must reproduce the near-null vectors. The constant alone needs no mention. */
 static struct subspace *find_near_null_space(const hoist_matrix *matrix)
 {
     struct subspace *near = few_enough(matrix->spaces[HOIST_NEAR_NULL_SPACE]);
-    struct subspace *null = few_enough(matrix->spaces[HOIST_NULL_SPACE]);
-    if (near && (near->count > 1 || matrix->block_size > 1 || !subspace_has_constant(near)))
-        return near;
-    return null && matrix->block_size > 1 && null->count > matrix->block_size ? null : NULL;
+    return near && (near->count > 1 || matrix->block_size > 1 || !subspace_has_constant(near))
+               ? near
+               : NULL;
 }
 
 static void build_on_owners(hoist_preconditioner *p)
@@ -97,6 +96,7 @@ static void build_on_owners(hoist_preconditioner *p)
                                       p->direct,
                                       .coordinates = coordinates_retain(matrix->coordinates),
                                       .fields = fields_retain(matrix->fields)};
+    p->input.null_space = subspace_retain(few_enough(matrix->spaces[HOIST_NULL_SPACE]));
     p->built[HOIST_NO_TRANSPOSE] =
         policy_create_preconditioner(&p->input, options, &p->choice, &report);
     if (p->direct && p->choice != PRECONDITIONER_DIRECT) {

@@ -16,6 +16,11 @@ static void apply_many(const struct linear_operator *self, const struct multivec
                 (struct spmm_terms){.y = y, .x = x, .of_product = 1});
 }
 
+static void multiply(const struct linear_operator *self, const struct spmm_terms *terms)
+{
+    sparse_spmm((const struct sparse_matrix *)self, *terms);
+}
+
 static void release(struct linear_operator *self)
 {
     struct sparse_matrix *m = (struct sparse_matrix *)self;
@@ -47,6 +52,7 @@ struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
                                        .apply = apply,
                                        .apply_many = apply_many,
                                        .release = release,
+                                       .multiply = multiply,
                                        .references = 1,
                                        .scope = scope},
                                 .csr_scope = csr_scope,

@@ -115,13 +115,7 @@ void sparse_drop_csr(struct sparse_matrix *m);
  * halo exchange. The sum, if any, is this owner's. */
 void sparse_spmv(const struct sparse_matrix *m, struct spmv_args args);
 
-/* The same on each column, with one pass over the matrix and one exchange for all. The members are
- * those of struct spmv_args. */
-struct spmm_terms {
-    const struct multivector *y, *x, *b, *other;
-    const void *weights;
-    double of_product, of_x, of_other;
-};
+/* The same on each column, with one pass over the matrix and one exchange for all. */
 void sparse_spmm(const struct sparse_matrix *m, struct spmm_terms terms);
 
 /* A B, with each row sorted unless the result will only be the right factor of another product. */

@@ -142,9 +142,8 @@ void operator_apply_many(const struct linear_operator *op, const struct multivec
 void operator_residual_many(const struct linear_operator *a, const struct multivector *b,
                             const struct multivector *x, const struct multivector *r)
 {
-    const struct sparse_matrix *m = operator_as_sparse(a);
-    if (m) {
-        sparse_spmm(m, (struct spmm_terms){.y = r, .x = x, .b = b, .of_product = -1});
+    if (a->multiply) {
+        a->multiply(a, &(struct spmm_terms){.y = r, .x = x, .b = b, .of_product = -1});
         return;
     }
     operator_apply_many(a, x, r);
@@ -155,10 +154,9 @@ void operator_residual_many(const struct linear_operator *a, const struct multiv
 void operator_apply_add_many(const struct linear_operator *a, const struct multivector *x,
                              const struct multivector *y, const struct multivector *work)
 {
-    const struct sparse_matrix *m = operator_as_sparse(a);
-    if (m) {
-        sparse_spmm(
-            m, (struct spmm_terms){.y = y, .x = x, .other = y, .of_product = 1, .of_other = 1});
+    if (a->multiply) {
+        a->multiply(
+            a, &(struct spmm_terms){.y = y, .x = x, .other = y, .of_product = 1, .of_other = 1});
         return;
     }
     operator_apply_many(a, x, work);

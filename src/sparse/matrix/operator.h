@@ -8,6 +8,14 @@
 
 #include "sparse/matrix/vector.h"
 
+/* On each column, y = of_product * weights * (A x - b) + of_x * x + of_other * other, with the
+ * rules of struct spmv_args. */
+struct spmm_terms {
+    const struct multivector *y, *x, *b, *other;
+    const void *weights;
+    double of_product, of_x, of_other;
+};
+
 /* The first member of each operator's own struct. */
 struct linear_operator {
     struct vector_space range, domain;
@@ -25,6 +33,8 @@ struct linear_operator {
                        const struct multivector *y);
     void (*improve_many)(const struct linear_operator *self, const struct multivector *b,
                          struct multivector x[2], bool from_zero);
+    /* Optional, for a stored matrix: those terms in one pass over it. */
+    void (*multiply)(const struct linear_operator *self, const struct spmm_terms *terms);
     bool variable; /* it is not one fixed linear map, so an outer Krylov method must be flexible */
     /* Optional, for the approximate inverse of a Hermitian indefinite matrix: a positive definite
      * one, for the methods that need that. This operator holds a reference to it. */

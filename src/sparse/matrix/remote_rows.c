@@ -22,10 +22,10 @@ static struct peers peers_by_entries(struct scope *scope, const struct peers *pe
 }
 
 static void allocate_entries(struct scope *scope, struct global_csr *csr, int64_t entries,
-                             hoist_type type)
+                             int64_t entry_bytes)
 {
     csr->columns = scope_device(scope, entries, sizeof *csr->columns);
-    csr->values = scope_device(scope, entries, scalar_bytes(type));
+    csr->values = scope_device(scope, entries, entry_bytes);
 }
 
 static struct remote_rows exchange(const struct vector_space *space, struct select_args rows,
@@ -34,6 +34,7 @@ static struct remote_rows exchange(const struct vector_space *space, struct sele
 {
     struct owners *owners = space->owners;
     const struct gpu_sparse_kernels *kernels = owners->queue->backend->sparse[space->type];
+    const int64_t bytes = rows.size * scalar_bytes(space->type);
     struct remote_rows got = {0};
     if (owners->size == 1)
         return got;
@@ -47,24 +48,33 @@ static struct remote_rows exchange(const struct vector_space *space, struct sele
     const struct peers out = peers_by_entries(&scratch, to, rows.to.starts);
     const struct peers in = peers_by_entries(&scratch, from, got.csr.starts);
     got.entries = peers_total(&in);
-    allocate_entries(&scratch, &rows.to, peers_total(&out), space->type);
-    allocate_entries(scope, &got.csr, got.entries, space->type);
+    allocate_entries(&scratch, &rows.to, peers_total(&out), bytes);
+    allocate_entries(scope, &got.csr, got.entries, bytes);
     gpu_launch(owners->queue, kernels->select_rows, &rows);
     transfer_once(owners, sizeof(int64_t), rows.to.columns, &out, got.csr.columns, &in);
-    transfer_once(owners, scalar_bytes(space->type), rows.to.values, &out, got.csr.values, &in);
+    transfer_once(owners, bytes, rows.to.values, &out, got.csr.values, &in);
     scope_close(&scratch);
     return got;
+}
+
+struct remote_rows fetch_ghost_blocks(const struct halo *halo, const struct sparse_matrix *b,
+                                      struct block_values blocks, struct scope *scope)
+{
+    const struct vector_space space = {b->op.range.owners, .type = blocks.type};
+    const struct select_args rows = {.from = {b->csr.starts, b->csr.columns, blocks.values},
+                                     .list = halo->sent_index,
+                                     .ghost_ids = b->halo->ghost_ids,
+                                     .first_column = b->halo->first,
+                                     .owned = b->halo->owned,
+                                     .size = blocks.size};
+    return exchange(&space, rows, &halo->readers, &halo->sources, scope);
 }
 
 struct remote_rows fetch_ghost_rows(const struct halo *halo, const struct sparse_matrix *b,
                                     struct scope *scope)
 {
-    const struct select_args rows = {.from = b->csr,
-                                     .list = halo->sent_index,
-                                     .ghost_ids = b->halo->ghost_ids,
-                                     .first_column = b->halo->first,
-                                     .owned = b->halo->owned};
-    return exchange(&b->op.range, rows, &halo->readers, &halo->sources, scope);
+    return fetch_ghost_blocks(halo, b, (struct block_values){b->csr.values, b->op.range.type, 1},
+                              scope);
 }
 
 struct remote_rows return_ghost_rows(const struct sparse_matrix *a, struct csr transpose,
@@ -73,6 +83,7 @@ struct remote_rows return_ghost_rows(const struct sparse_matrix *a, struct csr t
     const struct select_args rows = {.from = transpose,
                                      .first_row = a->halo->owned,
                                      .first_column = a->op.range.first,
-                                     .owned = a->op.range.n};
+                                     .owned = a->op.range.n,
+                                     .size = 1};
     return exchange(&a->op.range, rows, &a->halo->sources, &a->halo->readers, scope);
 }

@@ -14,21 +14,22 @@ void *row_weights(const struct sparse_matrix *matrix, struct scope *scope, enum 
     return weights;
 }
 
-double estimate_radius(const struct sparse_matrix *matrix, const void *weights)
+double estimate_operator_radius(const struct linear_operator *matrix, const void *weights)
 {
     enum { STEPS = 15 };
-    const struct vector_space *space = &matrix->op.range;
-    struct scope scratch = scope_open(matrix->op.scope.gpu);
-    void *v[2] = {vector_new(space, &scratch), vector_new(space, &scratch)};
-    vector_fill(space, v[0], 0, 1);
+    const struct vector_space *space = &matrix->range;
+    struct scope scratch = scope_open(matrix->scope.gpu);
+    const struct multivector v[2] = {multivector_new(space, 1, &scratch),
+                                     multivector_new(space, 1, &scratch)};
+    vector_fill(space, v[0].column[0], 0, 1);
     /* v = W A v */
     for (int step = 0; step < STEPS; step++)
-        sparse_spmv(matrix, (struct spmv_args){.y = v[1 - step % 2],
-                                               .x = v[step % 2],
-                                               .weights = weights,
-                                               .of_product = 1});
-    const double after = vector_norm(space, v[STEPS % 2]);
-    const double before = vector_norm(space, v[1 - STEPS % 2]);
+        matrix->multiply(matrix, &(struct spmm_terms){.y = &v[1 - step % 2],
+                                                      .x = &v[step % 2],
+                                                      .weights = weights,
+                                                      .of_product = 1});
+    const double after = vector_norm(space, v[STEPS % 2].column[0]);
+    const double before = vector_norm(space, v[1 - STEPS % 2].column[0]);
     scope_close(&scratch);
     return after / before;
 }

@@ -8,8 +8,13 @@
 /* The diagonal of W, with room for the ghosts behind it. */
 void *row_weights(const struct sparse_matrix *matrix, struct scope *scope, enum row_weight kind);
 
-/* The spectral radius of W A by the power method, which errs low. It is NaN or infinity if the
- * iteration leaves the range of the type. Collective. */
-double estimate_radius(const struct sparse_matrix *matrix, const void *weights);
+/* The spectral radius of W A, for an operator with `multiply`, by the power method, which errs low.
+ * It is NaN or infinity if the iteration leaves the range of the type. Collective. */
+double estimate_operator_radius(const struct linear_operator *matrix, const void *weights);
+
+static inline double estimate_radius(const struct sparse_matrix *matrix, const void *weights)
+{
+    return estimate_operator_radius(&matrix->op, weights);
+}
 
 #endif

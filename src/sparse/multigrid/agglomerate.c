@@ -26,28 +26,26 @@ static void merge_groups(struct partition *partition, int size)
     }
 }
 
-struct partition *partition_coarse_level(const struct fine_level *fine, int64_t nodes, int block,
-                                         int64_t *first_row)
+struct partition *partition_coarse_level(const struct sparse_matrix *fine, int64_t coarse_size,
+                                         int64_t rows, int64_t *first_row)
 {
-    struct owners *owners = fine->matrix->op.range.owners;
+    struct owners *owners = fine->op.range.owners;
     struct partition *partition = partition_create(owners);
     if (!owners_agree(owners)) {
         partition_release(partition);
         return NULL;
     }
-    partition_gather(partition, owners, nodes * block);
+    partition_gather(partition, owners, rows);
     *first_row = partition->starts[owners->rank];
 
     const int64_t total = partition->starts[owners->size];
-    const int64_t fine_nodes = sparse_global_rows(fine->matrix) / fine->modes.block;
-    const bool stalled = 10 * (total / block) > 9 * fine_nodes;
+    const bool stalled = 10 * total > 9 * sparse_global_rows(fine);
     int active = count_active(partition, owners->size);
     if (total == 0 || (stalled && active == 1)) {
         partition_release(partition);
         return NULL;
     }
-    for (bool must = stalled; active > 1 && (must || total < active * fine->coarse_size);
-         must = false) {
+    for (bool must = stalled; active > 1 && (must || total < active * coarse_size); must = false) {
         merge_groups(partition, owners->size);
         active = count_active(partition, owners->size);
     }

@@ -5,11 +5,11 @@
 #ifndef HOIST_SPARSE_MULTIGRID_AGGLOMERATE_H
 #define HOIST_SPARSE_MULTIGRID_AGGLOMERATE_H
 
-#include "sparse/multigrid/coarsener.h"
+#include "sparse/matrix/matrix.h"
 
-/* Returns the partition of a coarse level to which this owner adds `nodes` nodes of `block` rows,
+/* Returns the partition of a coarse level to which this owner adds `rows` rows,
  * and the first of those rows. NULL means that coarsening has stalled, or a fault. Collective. */
-struct partition *partition_coarse_level(const struct fine_level *fine, int64_t nodes, int block,
-                                         int64_t *first_row);
+struct partition *partition_coarse_level(const struct sparse_matrix *fine, int64_t coarse_size,
+                                         int64_t rows, int64_t *first_row);
 
 #endif

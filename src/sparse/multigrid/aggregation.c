@@ -38,8 +38,8 @@ static struct sparse_matrix *tentative_prolongator(struct step *step)
         aggregate_with_phases(a, step->couplings.strength, sign, phases, &step->scratch);
     struct tentative_args args = {
         .aggregates = aggregates.of_node, .phases = phases, .n = a->op.range.n};
-    struct partition *partition =
-        partition_coarse_level(step->fine, aggregates.count, 1, &args.first_column);
+    struct partition *partition = partition_coarse_level(
+        step->fine->matrix, step->fine->coarse_size, aggregates.count, &args.first_column);
     struct sparse_matrix *t =
         partition ? sparse_begin(step->owners, a->op.range.type, a->partition) : NULL;
     if (!t) {
@@ -149,7 +149,7 @@ static struct transfers build_transfers(const struct fine_level *fine, enum smoo
 {
     struct step step = {fine, fine->matrix, fine->matrix->op.range.owners,
                         .scratch = scope_open(scope->gpu)};
-    struct transfers coarse = {.modes = fine->modes};
+    struct transfers coarse = {0};
     step.couplings = measure_couplings(step.a, fine->weights, fine->strength, &step.scratch);
     coarse.oblique = smoothing == MINIMIZED_IF_OBLIQUE &&
                      (fine->oblique || couplings_are_oblique(step.a, step.couplings));
@@ -188,17 +188,11 @@ static struct transfers build_plain(const struct fine_level *fine, struct scope 
     return build_transfers(fine, UNSMOOTHED, scope);
 }
 
-static bool is_scalar(const struct fine_level *fine)
-{
-    return fine->modes.count == 0;
-}
-
 static bool may_minimize(const struct fine_level *fine)
 {
-    return is_scalar(fine) && fine->has_energy && fine->strength.cancels;
+    return fine->has_energy && fine->strength.cancels;
 }
 
 const struct coarsener minimizing_aggregation = {.suits = may_minimize, .build = build_minimizing};
-const struct coarsener smoothed_aggregation = {.suits = is_scalar, .build = build_smoothed};
-const struct coarsener plain_aggregation = {
-    .suits = is_scalar, .build = build_plain, .never_fills_in = true};
+const struct coarsener smoothed_aggregation = {.build = build_smoothed};
+const struct coarsener plain_aggregation = {.build = build_plain, .never_fills_in = true};

@@ -19,8 +19,7 @@ static void drop_null_rows(const struct fine_level *fine, struct coarse_level *c
     GPU_RUN_SPARSE(r->op.range.owners->queue, r->op.range.type, drop_null_rows,
                    .restriction = r->csr, .coarse = coarse->matrix->csr, .fine_sizes = sizes,
                    .ghost_sizes = r->halo->ghost_values, .sizes = coarse->sizes, .n = r->op.range.n,
-                   .owned = r->halo->owned, .lanes = sparse_lanes(r, 8), .inverted = !fine->sizes,
-                   .orthonormal = fine->modes.count > 0);
+                   .owned = r->halo->owned, .lanes = sparse_lanes(r, 8), .inverted = !fine->sizes);
 }
 
 /* The terms of left^T right, for matrices with the same rows. */
@@ -42,13 +41,12 @@ static struct sparse_matrix *galerkin_product(const struct fine_level *fine,
                                               const struct transfers *transfers, bool limited)
 {
     const struct sparse_matrix *a = fine->matrix, *p = transfers->prolongation;
-    const int64_t width = larger(fine->modes.count, 1);
     const int64_t most = limited ? fine->most_entries : INT64_MAX;
-    const int64_t most_ap = limited ? 2 * most * ceil_div(width, fine->modes.block) : INT64_MAX;
-    if (limited && count_terms(a, p) > MOST_TERMS * (double)width * (double)most)
+    const int64_t most_ap = limited ? 2 * most : INT64_MAX;
+    if (limited && count_terms(a, p) > MOST_TERMS * (double)most)
         return NULL;
     struct sparse_matrix *ap = sparse_multiply_within(a, p, false, most_ap), *rap = NULL;
-    if (ap && !(limited && count_terms(p, ap) > MOST_TERMS * (double)width * (double)most_ap))
+    if (ap && !(limited && count_terms(p, ap) > MOST_TERMS * (double)most_ap))
         rap = sparse_multiply_within(transfers->restriction, ap, true, most);
     sparse_release(ap);
     return rap;

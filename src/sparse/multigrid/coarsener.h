@@ -5,23 +5,14 @@
 
 #include "sparse/multigrid/strength.h"
 
-/* The near-null vectors that the coarse level must represent, such as a solid's rigid-body modes.
- * With none, it is the constant. */
-struct modes {
-    void *vectors; /* `count` of them, one after another */
-    int count;
-    int block; /* rows per node */
-};
-
 struct fine_level {
     const struct sparse_matrix *matrix;
     void *weights;     /* the smoother's W, with room for the ghosts */
     double radius;     /* of W A */
     const void *sizes; /* of the rows, as in drop_null_rows; NULL on the finest level */
-    struct modes modes;
-    bool symmetric;  /* R = P^T, which `coarsen` conjugates if the matrix is only Hermitian */
-    bool has_energy; /* the matrix is real, and looks definite */
-    bool oblique;    /* a finer level was; see couplings_are_oblique */
+    bool symmetric;    /* R = P^T, which `coarsen` conjugates if the matrix is only Hermitian */
+    bool has_energy;   /* the matrix is real, and looks definite */
+    bool oblique;      /* a finer level was; see couplings_are_oblique */
     struct strength_measure strength;
     int64_t coarse_size;
     int64_t most_entries; /* that the coarse matrix should have */
@@ -30,14 +21,13 @@ struct fine_level {
 /* Both matrices are NULL if the level cannot be coarsened, or after a fault. */
 struct transfers {
     struct sparse_matrix *prolongation, *restriction;
-    struct modes modes; /* on the coarse level */
     bool oblique;
 };
 
 struct coarsener {
     /* Optional: whether it is to be tried for a level. The same on all owners. */
     bool (*suits)(const struct fine_level *fine);
-    /* Collective. The coarse modes go to `scope`. */
+    /* Collective. */
     struct transfers (*build)(const struct fine_level *fine, struct scope *scope);
     bool never_fills_in; /* R A P has no more entries than A, and so needs no limit */
 };
@@ -46,8 +36,6 @@ struct coarsener {
  * own file defines. */
 // clang-format off
 #define COARSENER_TABLE(X) \
-    X(smoothed_nodal_aggregation) \
-    X(plain_nodal_aggregation) \
     X(minimizing_aggregation) \
     X(smoothed_aggregation) \
     X(plain_aggregation)
@@ -65,7 +53,7 @@ struct coarse_level {
 };
 
 /* Uses the first coarsener that suits the level and stays within its limit of entries. Collective.
- * The coarse modes and sizes go to `scope`. */
+ * The coarse sizes go to `scope`. */
 struct coarse_level coarsen(const struct fine_level *fine, struct scope *scope);
 
 #endif

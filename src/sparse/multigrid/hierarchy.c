@@ -2,9 +2,9 @@
  * hands them to the cycle. A level's matrices keep only their sliced ELL form. */
 #include "sparse/multigrid/amg.h"
 
-#include "gpu/kernels/nodal/table.h"
 #include "sparse/multigrid/coarsener.h"
 #include "sparse/multigrid/cycle.h"
+#include "sparse/multigrid/nodal.h"
 #include "sparse/precond/inverse.h"
 #include "sparse/precond/polynomial.h"
 
@@ -22,35 +22,17 @@ struct hierarchy {
     struct multigrid_level levels[HOIST_MAX_LEVELS];
 };
 
-/* The given modes, else a translation for each row of a block, else none. */
-static struct modes finest_modes(const struct precond_input *input, struct scope *scope)
-{
-    const struct vector_space *space = &input->matrix->op.range;
-    const int block = input->block_size;
-    if (input->near_null_space)
-        return (struct modes){input->near_null_space->storage, input->near_null_space->count,
-                              block};
-    if (block == 1)
-        return (struct modes){.block = 1};
-    const struct modes modes = {scope_device(scope, space->n * block, scalar_bytes(space->type)),
-                                block, block};
-    GPU_RUN_NODAL(space->owners->queue, space->type, translations, .modes = modes.vectors,
-                  .n = space->n * block, .rows = space->n, .block = block);
-    return modes;
-}
-
 /* With l1 weights no eigenvalue exceeds one. For a diagonally dominant matrix that bound is close.
  * For others it would damp too much, so they use the diagonal and an estimate, unless the estimate
  * shows that some diagonal entry is far too small. */
-static struct polynomial choose_polynomial(const struct hierarchy *h, const struct sparse_matrix *a,
-                                           bool has_modes)
+static struct polynomial choose_polynomial(const struct hierarchy *h, const struct sparse_matrix *a)
 {
     const double largest_sound_radius = 30;
     const struct matrix_properties *properties = &h->input->properties;
     const int degree = (int)h->config->options->degree;
     struct polynomial p = {scope_open(a->op.scope.gpu), .degree = degree ? degree : 2,
                            .chebyshev = properties->sign != 0};
-    if (p.chebyshev && (has_modes || !properties->dominant)) {
+    if (p.chebyshev && !properties->dominant) {
         p.weights = row_weights(a, &p.scope, WEIGHT_DIAGONAL);
         p.radius = 1.1 * estimate_radius(a, p.weights);
         if (p.radius > 0 && p.radius <= largest_sound_radius)
@@ -70,7 +52,7 @@ static bool suits_flow_cycle(const struct fine_level *fine,
                              const struct matrix_properties *properties,
                              const struct sparse_matrix *coarse)
 {
-    if (!properties->convective || fine->modes.count > 0)
+    if (!properties->convective)
         return false;
     return !properties->all_dominant || properties->transported ||
            (double)sparse_global_entries(coarse) <
@@ -95,7 +77,7 @@ static bool can_round(const struct precond_input *input, const struct options *o
     enum { WIDEST_SPREAD = 20 };
     return options->cycle_precision == CYCLE_PRECISION_AUTO &&
            input->matrix->op.range.type == HOIST_F64 && input->properties.nearly_dominant &&
-           !input->near_null_space && input->block_size == 1 && input->spread <= WIDEST_SPREAD;
+           input->spread <= WIDEST_SPREAD;
 }
 
 static struct sparse_matrix *pack(const struct hierarchy *h, struct sparse_matrix *m)
@@ -162,16 +144,15 @@ static struct linear_operator *create_coarse_solver(const struct hierarchy *h,
     return solver;
 }
 
-/* Elasticity needs its weak couplings, so nodes are filtered only on request. A threshold that is
- * given holds for every row. The levels of a diagonally dominant matrix have nothing to cancel. */
+/* A threshold that is given holds for every row. The levels of a diagonally dominant matrix have
+ * nothing to cancel. */
 static struct strength_measure choose_strength(const struct precond_input *input,
                                                const struct options *options)
 {
     const struct matrix_properties *properties = &input->properties;
     const bool given = !isnan(options->strength);
-    const bool nodal = input->near_null_space || input->block_size > 1;
     const bool complex_symmetric = properties->symmetric && !properties->hermitian;
-    return (struct strength_measure){.threshold = given ? options->strength : (nodal ? 0 : 0.25),
+    return (struct strength_measure){.threshold = given ? options->strength : 0.25,
                                      .cancels = !given && !properties->all_dominant,
                                      .symmetric = properties->sign != 0 || complex_symmetric,
                                      .magnetic_sign = properties->symmetric ? 0 : properties->sign};
@@ -195,9 +176,9 @@ static int64_t entry_budget(int64_t growth, const hoist_preconditioner_info *inf
                   options->coarse_size * options->coarse_size);
 }
 
-struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
-                                             const struct precond_config *config,
-                                             struct precond_report *report)
+static struct linear_operator *create_by_rows(const struct precond_input *input,
+                                              const struct precond_config *config,
+                                              struct precond_report *report)
 {
     const struct options *options = config->options;
     struct owners *owners = input->matrix->op.range.owners;
@@ -205,8 +186,7 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
                           .single = can_round(input, options)};
     struct scope scratch = scope_open(&owners->gpu);
     const struct strength_measure strength = choose_strength(input, options);
-    struct fine_level fine = {.modes = finest_modes(input, &scratch),
-                              .symmetric = strength.symmetric,
+    struct fine_level fine = {.symmetric = strength.symmetric,
                               .has_energy =
                                   input->properties.sign != 0 && input->properties.symmetric,
                               .strength = strength,
@@ -219,7 +199,7 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
             coarse_solver = create_coarse_solver(&h, a, fine.sizes);
             break;
         }
-        struct polynomial polynomial = choose_polynomial(&h, a, fine.modes.count > 0);
+        struct polynomial polynomial = choose_polynomial(&h, a);
         struct coarse_level coarse = {0};
         fine.matrix = a;
         fine.weights = polynomial.weights;
@@ -228,7 +208,6 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
         /* A_next = R A P */
         if (h.count + 1 < HOIST_MAX_LEVELS)
             coarse = coarsen(&fine, &scratch);
-        fine.modes = coarse.transfers.modes;
         fine.oblique = coarse.transfers.oblique;
         fine.sizes = coarse.sizes;
         if (h.count == 0 && coarse.matrix)
@@ -246,4 +225,14 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
         multigrid_level_release(&h.levels[depth]);
     operator_release(coarse_solver);
     return cycle;
+}
+
+struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
+                                             const struct precond_config *config,
+                                             struct precond_report *report)
+{
+    struct linear_operator *cycle = NULL;
+    return nodal_create_hierarchy(input, config, report, &cycle)
+               ? cycle
+               : create_by_rows(input, config, report);
 }

@@ -5,19 +5,19 @@
 
 #include "gpu/kernels/sparse/table.h"
 
-static struct aggregates aggregate(const struct sparse_matrix *m, const float *strength, int block,
-                                   int sign, void *phases, struct scope *scope)
+struct aggregates aggregate_with_phases(const struct sparse_matrix *m, const float *strength,
+                                        int sign, void *phases, struct scope *scope)
 {
     struct gpu_queue *queue = m->op.range.owners->queue;
     const struct gpu_sparse_kernels *kernels = queue->backend->sparse[m->op.range.type];
-    const int64_t nodes = m->op.range.n / block;
+    const int64_t nodes = m->op.range.n;
     struct scope scratch = scope_open(scope->gpu);
     struct aggregate_args args = {.m = m->csr,
                                   .strength = strength,
                                   .phases = phases,
                                   .n = nodes,
                                   .sign = sign,
-                                  .block = block,
+
                                   .lanes = lanes_for_rows(scope->gpu, nodes, m->entries, 16)};
     args.state = scope_device(&scratch, nodes, sizeof *args.state);
     args.nearby = scope_device(&scratch, nodes, sizeof *args.nearby);
@@ -44,14 +44,8 @@ static struct aggregates aggregate(const struct sparse_matrix *m, const float *s
     return aggregates;
 }
 
-struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength, int block,
+struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength,
                                  struct scope *scope)
 {
-    return aggregate(m, strength, block, 0, NULL, scope);
-}
-
-struct aggregates aggregate_with_phases(const struct sparse_matrix *m, const float *strength,
-                                        int sign, void *phases, struct scope *scope)
-{
-    return aggregate(m, strength, 1, sign, phases, scope);
+    return aggregate_with_phases(m, strength, 0, NULL, scope);
 }

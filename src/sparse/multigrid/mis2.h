@@ -9,11 +9,11 @@ struct aggregates {
     int64_t count;
 };
 
-/* Nodes are runs of `block` rows, linked by the entries whose strength is not zero. */
-struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength, int block,
+/* Nodes are rows, linked by the entries whose strength is not zero. */
+struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength,
                                  struct scope *scope);
 
-/* The same for single rows. Unless `phases` is NULL, it gets a vector of unit entries that has
+/* The same. Unless `phases` is NULL, it gets a vector of unit entries that has
  * little energy on each aggregate, for a Hermitian matrix whose diagonal has the given sign. */
 struct aggregates aggregate_with_phases(const struct sparse_matrix *m, const float *strength,
                                         int sign, void *phases, struct scope *scope);

@@ -1,157 +1,354 @@
-/* Smoothed aggregation by nodes, with near-null vectors (Vanek, Mandel and Brezina).
+/* The set-up of multigrid by nodes: finds the nodes and their near-null vectors, coarsens level by
+ * level in block sparse form, and hands the packed levels to the cycle.
  *
- * P = (I - w W A) T, where T holds the vectors on each aggregate. For a symmetric matrix R = P^T,
- * and otherwise R = T^T S (I - w A W), with S the signs of the diagonal. */
-#include "sparse/multigrid/coarsener.h"
+ * A coarse node is an aggregate, with one row for each near-null vector. Aggregates stay inside an
+ * owner, while the transfers cross. The steps of a level are in sparse/nodal/level.h. */
+#include "sparse/multigrid/nodal.h"
 
-#include "gpu/kernels/nodal/table.h"
-#include "gpu/kernels/sparse/table.h"
 #include "sparse/multigrid/agglomerate.h"
+#include "sparse/multigrid/amg.h"
+#include "sparse/multigrid/cycle.h"
 #include "sparse/multigrid/mis2.h"
+#include "sparse/nodal/bsr_spmv.h"
+#include "sparse/nodal/level.h"
+#include "sparse/nodal/nodes.h"
+#include "sparse/precond/inverse.h"
+#include "sparse/precond/polynomial.h"
 
-struct step {
-    const struct fine_level *fine;
-    const struct sparse_matrix *a;
-    struct owners *owners;
+#include <math.h>
+
+struct nodal_hierarchy {
+    const struct precond_input *input; /* with the block size and the vectors that were found */
+    const struct precond_config *config;
+    struct bsr_packing packing;
+    int64_t most_entries; /* of the second level */
     struct scope scratch;
-    float *strength;
+    int count;
+    struct multigrid_level levels[HOIST_MAX_LEVELS];
 };
 
-static void find_couplings(struct step *step)
+/* All NULL if the level cannot be coarsened, or after a fault. */
+struct coarse_nodes {
+    struct nodal_transfers transfers;
+    struct bsr_matrix *matrix;
+};
+
+/* With many more vectors than a node has rows, the small aggregates that a filter makes would not
+ * shrink the level. A threshold that is given holds for every row. */
+static struct link_filter choose_filter(const struct nodal_hierarchy *h,
+                                        const struct nodal_level *level)
 {
-    const struct sparse_matrix *a = step->a;
-    step->strength = scope_device(&step->scratch, a->entries, sizeof(float));
-    if (!step->fine->symmetric)
-        halo_extend(a->halo, step->fine->weights);
-    GPU_RUN_NODAL(step->owners->queue, a->op.range.type, node_couplings, .m = a->csr,
-                  .signs = step->fine->weights, .strength = step->strength, .n = a->op.range.n,
-                  .threshold = step->fine->strength.threshold, .block = step->fine->modes.block,
-                  .lanes = sparse_lanes(a, 2));
+    const double given = h->config->options->strength;
+    if (!isnan(given))
+        return (struct link_filter){.threshold = given};
+    if (level->modes.count > 2 * level->matrix->height)
+        return (struct link_filter){0};
+    return (struct link_filter){.threshold = 0.15, .cancellation = 1.5};
 }
 
-/* T_k = Q_k, where B_k = Q_k R_k holds the rows of the modes in aggregate k. */
-static void orthonormalize(struct step *step, struct mode_columns_args args, int64_t aggregates)
+/* Further steps teach the transfers some of the rotations that a program has not given. */
+static struct relaxation choose_relaxation(const struct nodal_hierarchy *h,
+                                           struct link_filter filter, const float *kept)
 {
-    struct gpu_queue *queue = step->owners->queue;
-    const struct gpu_nodal_kernels *kernels = queue->backend->nodal[step->a->op.range.type];
-    struct scope scratch = scope_open(&step->owners->gpu);
-    args.n = args.rows / args.block;
-    args.nodes = scope_device(&scratch, args.n, sizeof *args.nodes);
-    gpu_launch(queue, kernels->node_keys, &args);
-    args.nodes = gpu_sort(&scratch, args.nodes, args.n, 32, aggregates + 1);
-    args.aggregate_starts = scope_device(&scratch, aggregates + 2, sizeof *args.aggregate_starts);
-    GPU_RUN_UNTYPED(queue, key_starts, .keys = args.nodes, .starts = args.aggregate_starts,
-                    .n = aggregates + 2, .count = args.n);
-    args.n = aggregates;
-    gpu_launch(queue, kernels->orthonormalize_aggregates, &args);
+    const int steps = h->input->near_null_space ? 1 : 3;
+    return (struct relaxation){kept, steps, .constrained = filter.threshold > 0 || steps > 1};
+}
+
+/* R (A P), unless that would have over `most` blocks. */
+static struct coarse_nodes galerkin_product(struct nodal_hierarchy *h,
+                                            const struct nodal_level *level,
+                                            const struct node_aggregates *aggregates,
+                                            struct relaxation relaxation, int64_t most)
+{
+    const struct nodal_transfers transfers =
+        build_nodal_transfers(level, aggregates, relaxation, &h->scratch);
+    const struct bsr_matrix *p = transfers.prolongation;
+    const int64_t taller = ceil_div(level->modes.count, level->matrix->height);
+    struct bsr_matrix *ap =
+        bsr_multiply(level->matrix, p, p, most < INT64_MAX ? 2 * taller * most : most);
+    struct bsr_matrix *rap = bsr_multiply(transfers.restriction, ap, NULL, most);
+    bsr_destroy(ap);
+    if (rap)
+        return (struct coarse_nodes){transfers, rap};
+    bsr_destroy(transfers.prolongation);
+    bsr_destroy(transfers.restriction);
+    return (struct coarse_nodes){0};
+}
+
+/* Where relaxed transfers would fill the next level in, the tentative ones serve. */
+static struct coarse_nodes coarsen_nodes(struct nodal_hierarchy *h, const struct nodal_level *level)
+{
+    const struct sparse_matrix *graph = level->matrix->graph;
+    const int64_t width = level->modes.count, coarse_size = h->config->options->coarse_size;
+    const int64_t most_entries =
+        larger(h->most_entries / (h->count + 1), coarse_size * coarse_size);
+    struct scope scratch = scope_open(h->scratch.gpu);
+    const struct link_filter filter = choose_filter(h, level);
+    const struct node_links links = find_node_links(level, filter, &scratch);
+    const struct aggregates found = aggregate_mis2(graph, links.strength, &scratch);
+    struct node_aggregates aggregates = {found.of_node, .count = found.count};
+    aggregates.partition = partition_coarse_level(graph, ceil_div(coarse_size + 1, width),
+                                                  found.count, &aggregates.first);
+    struct coarse_nodes coarse = {0};
+    if (aggregates.partition)
+        coarse = galerkin_product(h, level, &aggregates, choose_relaxation(h, filter, links.kept),
+                                  most_entries / (width * width));
+    if (aggregates.partition && !coarse.matrix)
+        coarse = galerkin_product(h, level, &aggregates, (struct relaxation){0}, INT64_MAX);
+    partition_release(aggregates.partition);
     scope_close(&scratch);
+    return coarse;
 }
 
-/* T: a block column for each aggregate, which holds the modes on its rows. */
-static struct sparse_matrix *tentative_prolongator(struct step *step)
+/* The matrix in CSR form or, for a transposed cycle, its transpose. */
+static struct sparse_matrix *expand(const struct nodal_hierarchy *h, const struct bsr_matrix *a)
 {
-    const struct sparse_matrix *a = step->a;
-    const struct modes *modes = &step->fine->modes;
-    struct gpu_queue *queue = step->owners->queue;
-    const struct gpu_nodal_kernels *kernels = queue->backend->nodal[a->op.range.type];
-    const struct aggregates aggregates =
-        aggregate_mis2(a, step->strength, modes->block, &step->scratch);
-    struct mode_columns_args args = {.aggregates = aggregates.of_node,
-                                     .modes = modes->vectors,
-                                     .n = a->op.range.n,
-                                     .rows = a->op.range.n,
-                                     .block = modes->block,
-                                     .width = (int)larger(modes->count, 1)};
-    struct partition *partition =
-        partition_coarse_level(step->fine, aggregates.count, args.width, &args.first_column);
-    struct sparse_matrix *t =
-        partition ? sparse_begin(step->owners, a->op.range.type, a->partition) : NULL;
-    if (!t) {
-        partition_release(partition);
+    struct sparse_matrix *m = bsr_to_sparse(a);
+    if (!h->packing.transposed)
+        return m;
+    struct sparse_matrix *transpose = sparse_transpose(m);
+    sparse_release(m);
+    return transpose;
+}
+
+/* Takes over the polynomial. */
+static struct linear_operator *create_smoother(const struct nodal_hierarchy *h,
+                                               const struct bsr_matrix *a,
+                                               struct linear_operator *packed,
+                                               struct polynomial polynomial)
+{
+    const struct precond_config *config = precond_inner(h->config, AMG_SMOOTHER);
+    if (!config)
+        return block_polynomial_create(packed, polynomial);
+    scope_close(&polynomial.scope);
+    struct sparse_matrix *m = h->count == 0 ? sparse_retain(h->input->applied) : expand(h, a);
+    struct linear_operator *smoother = precond_create_inner(h->input, m, config);
+    sparse_release(m);
+    return smoother;
+}
+
+static struct linear_operator *create_coarse_solver(const struct nodal_hierarchy *h,
+                                                    const struct bsr_matrix *a, const void *sizes)
+{
+    const struct precond_config *config = precond_inner(h->config, AMG_COARSE_SOLVER);
+    struct sparse_matrix *m = expand(h, a);
+    struct linear_operator *solver = NULL;
+    if (m)
+        solver = config ? precond_create_inner(h->input, m, config)
+                        : inverse_create(m, h->input->properties.sign, sizes);
+    sparse_release(m);
+    return solver;
+}
+
+/* Adds a level, and returns the next one's matrix and modes. The transposed cycle has A^T, with P^T
+ * for R and R^T for P. */
+static struct bsr_matrix *add_level(struct nodal_hierarchy *h, const struct bsr_matrix *a,
+                                    struct nodal_modes *modes)
+{
+    const int degree = (int)h->config->options->degree;
+    const bool transposed = h->packing.transposed;
+    struct linear_operator *packed = bsr_pack(a, (struct bsr_packing){.single = h->packing.single});
+    if (!packed)
         return NULL;
+    struct nodal_level level = {a, *modes, .hermitian = h->input->properties.sign != 0};
+    struct polynomial polynomial = {scope_open(h->scratch.gpu), .degree = degree ? degree : 2};
+    polynomial.chebyshev = find_node_weights(&level, packed, &polynomial.scope);
+    polynomial.weights = drop_const(level.weights);
+    polynomial.radius = level.radius;
+    if (transposed) {
+        operator_release(packed);
+        packed = bsr_pack(a, h->packing);
     }
-    args.t.starts = t->csr.starts;
-    gpu_launch(queue, kernels->mode_lengths, &args);
-    sparse_reserve(t);
-    args.t.columns = scope_device(&step->scratch, t->entries, sizeof *args.t.columns);
-    args.t.values = t->csr.values;
-    gpu_launch(queue, kernels->mode_entries, &args);
-    if (modes->count > 0)
-        orthonormalize(step, args, aggregates.count);
-    t = sparse_localize(t, partition, args.t.columns);
-    partition_release(partition);
-    scope_free(&step->scratch, args.t.columns);
-    return t;
+    struct coarse_nodes coarse = {0};
+    if (h->count + 1 < HOIST_MAX_LEVELS)
+        coarse = coarsen_nodes(h, &level);
+    struct bsr_matrix *p = coarse.transfers.prolongation, *r = coarse.transfers.restriction;
+    struct multigrid_level *added = &h->levels[h->count];
+    added->matrix = packed;
+    added->restriction = bsr_pack(transposed ? p : r, h->packing);
+    added->prolongation = bsr_pack(transposed ? r : p, h->packing);
+    added->smoother = create_smoother(h, a, packed, polynomial);
+    h->count++;
+    bsr_destroy(p);
+    bsr_destroy(r);
+    *modes = coarse.transfers.modes;
+    return coarse.matrix;
 }
 
-static struct sparse_matrix *smooth_transfer(struct step *step, const struct sparse_matrix *t,
-                                             bool by_column)
+static void report_level(struct precond_report *report, const struct bsr_matrix *a)
 {
-    struct sparse_matrix s = *step->a;
-    s.csr.values = scope_device(&step->scratch, s.entries, scalar_bytes(s.op.range.type));
-    GPU_RUN_NODAL(step->owners->queue, s.op.range.type, node_smoothing, .m = step->a->csr,
-                  .weights = step->fine->weights, .values = s.csr.values, .n = s.op.range.n,
-                  .omega = 4 / (3 * step->fine->radius), .lanes = sparse_lanes(step->a, 2),
-                  .by_column = by_column);
-    struct sparse_matrix *result =
-        by_column ? sparse_multiply(t, &s, true) : sparse_multiply(&s, t, true);
-    scope_free(&step->scratch, s.csr.values);
-    return result;
+    hoist_preconditioner_info *info = report->info;
+    precond_report_level(report, a->graph);
+    info->rows[info->levels - 1] *= a->height;
+    info->entries[info->levels - 1] *= (int64_t)a->height * a->height;
 }
 
-/* T has orthonormal columns, so T^T times the modes is the triangular factor of their QR. */
-static struct modes restrict_modes(const struct modes *fine,
-                                   const struct sparse_matrix *t_transposed, struct scope *scope)
+/* The second level of a mesh with stretched cells can have twice the finest one's entries, since
+ * its blocks are larger. Where most neighbours are on other owners it needs more. */
+static int64_t allowed_entries(const struct bsr_matrix *a)
 {
-    const int64_t bytes = scalar_bytes(t_transposed->op.range.type);
-    const struct modes coarse = {scope_device(scope, t_transposed->op.range.n * fine->count, bytes),
-                                 fine->count, fine->count};
-    for (int j = 0; j < fine->count; j++)
-        operator_apply(&t_transposed->op,
-                       advance(fine->vectors, j * t_transposed->halo->owned * bytes),
-                       advance(coarse.vectors, j * t_transposed->op.range.n * bytes));
-    return coarse;
+    const int64_t ghosts = owners_reduce(a->owners, a->graph->halo->ghosts, MPI_SUM);
+    return (2 * ghosts > sparse_global_rows(a->graph) ? 8 : 4) * sparse_global_entries(a->graph) *
+           a->height * a->height;
 }
 
-static struct transfers build_transfers(const struct fine_level *fine, bool smooths,
-                                        struct scope *scope)
+/* Only the packed levels are rounded, and not the Galerkin products. A correction then has a
+ * relative error in energy of 1e-7 times the root of the condition number, which a wide spread of
+ * the rows could make large. */
+static bool can_round(const struct precond_input *input, const struct options *options)
 {
-    struct step step = {fine, fine->matrix, fine->matrix->op.range.owners,
-                        .scratch = scope_open(scope->gpu)};
-    struct transfers coarse = {.modes = fine->modes};
-    find_couplings(&step);
-    struct sparse_matrix *t = tentative_prolongator(&step), *t_transposed = NULL;
-    t_transposed = sparse_transpose(t);
-    if ((t_transposed = sparse_pack(t_transposed)))
-        coarse.modes = restrict_modes(&fine->modes, t_transposed, scope);
-    /* P = (I - w D^-1 F) T, and R = T^T S (I - w F D^-1) or P^T */
-    coarse.prolongation = smooths ? smooth_transfer(&step, t, false) : sparse_retain(t);
-    if (!fine->symmetric)
-        coarse.restriction =
-            smooths ? smooth_transfer(&step, t_transposed, true) : sparse_retain(t_transposed);
-    sparse_release(t_transposed);
-    sparse_release(t);
-    scope_close(&step.scratch);
-    if (fine->symmetric)
-        coarse.restriction = sparse_transpose(coarse.prolongation);
-    return coarse;
+    enum { WIDEST_SPREAD = 20 };
+    return options->cycle_precision == CYCLE_PRECISION_AUTO &&
+           input->matrix->op.range.type == HOIST_F64 && input->spread <= WIDEST_SPREAD;
 }
 
-static struct transfers build_smoothed(const struct fine_level *fine, struct scope *scope)
+/* Takes over the matrix, which is the input's in block form. */
+static struct linear_operator *build_cycle(const struct precond_input *input, struct bsr_matrix *a,
+                                           const struct precond_config *config,
+                                           struct precond_report *report)
 {
-    return build_transfers(fine, true, scope);
+    if (!a)
+        return NULL;
+    struct owners *owners = a->owners;
+    const struct subspace *vectors = input->near_null_space;
+    struct nodal_hierarchy h = {
+        input, config,
+        .packing = {can_round(input, config->options), input->applied != input->matrix},
+        .most_entries = allowed_entries(a), .scratch = scope_open(&owners->gpu)};
+    struct nodal_modes modes = {interleave_modes(input->matrix, vectors, a->height, &h.scratch),
+                                .count = vectors ? vectors->count : a->height};
+    struct linear_operator *coarse_solver = NULL;
+    precond_report_level(report, input->matrix);
+    while (a) {
+        struct bsr_matrix *next = NULL;
+        if (sparse_global_rows(a->graph) * a->height <= config->options->coarse_size)
+            coarse_solver = create_coarse_solver(&h, a, modes.sizes);
+        else
+            next = add_level(&h, a, &modes);
+        bsr_destroy(a);
+        a = next;
+        if (a)
+            report_level(report, a);
+    }
+    scope_close(&h.scratch);
+
+    struct linear_operator *cycle =
+        owners_agree(owners) ? v_cycle_create(h.levels, h.count, coarse_solver) : NULL;
+    for (int depth = 0; depth < h.count; depth++)
+        multigrid_level_release(&h.levels[depth]);
+    operator_release(coarse_solver);
+    return cycle;
 }
 
-static struct transfers build_plain(const struct fine_level *fine, struct scope *scope)
+/* Large blocks that are mostly zeros are not worth storing. Their rows are coarsened singly: here
+ * if there are near-null vectors, and otherwise as a scalar problem's. */
+static bool create_aligned(const struct precond_input *input, const struct precond_config *config,
+                           struct precond_report *report, struct linear_operator **cycle)
 {
-    return build_transfers(fine, false, scope);
+    enum { ALWAYS_STORED = 8 };
+    const struct sparse_matrix *a = input->matrix;
+    int block = input->block_size;
+    struct sparse_matrix *graph = bsr_graph_of(a, block);
+    if (graph && block > ALWAYS_STORED &&
+        sparse_global_entries(graph) * block * block > ALWAYS_STORED * sparse_global_entries(a)) {
+        sparse_release(graph);
+        if (!input->near_null_space)
+            return false;
+        block = 1;
+        graph = bsr_graph_of(a, block);
+    }
+    *cycle = build_cycle(input, bsr_from_sparse(a, graph, block), config, report);
+    return true;
 }
 
-static bool has_modes(const struct fine_level *fine)
+/* G times each vector. NULL for none, or after a fault. */
+static struct subspace *move_vectors(const struct sparse_matrix *g, const struct subspace *vectors)
 {
-    return fine->modes.count > 0;
+    struct subspace *moved = g && vectors ? subspace_create(&g->op.range, vectors->count) : NULL;
+    for (int j = 0; moved && j < vectors->count; j++) {
+        operator_apply(&g->op, vectors->basis[j], subspace_next(moved));
+        subspace_accept(moved);
+    }
+    return moved;
 }
 
-const struct coarsener smoothed_nodal_aggregation = {has_modes, build_smoothed,
-                                                     .never_fills_in = false};
-const struct coarsener plain_nodal_aggregation = {has_modes, build_plain, .never_fills_in = true};
+/* For nodes that straddle owners, as they may when a program gives no block size. With G the
+ * identity that moves their rows together, M = G^T cycle(G A G^T) G. */
+static struct linear_operator *create_realigned(const struct precond_input *input,
+                                                const struct precond_config *config,
+                                                struct precond_report *report)
+{
+    const struct sparse_matrix *a = input->matrix;
+    struct owners *owners = a->op.range.owners;
+    const int block = input->block_size;
+    struct partition *aligned = partition_scaled(owners, a->partition, block, block);
+    if (!aligned)
+        return NULL;
+    struct sparse_matrix *g =
+        sparse_pack(sparse_identity(owners, a->op.range.type, aligned, a->partition));
+    struct sparse_matrix *back = sparse_pack(sparse_transpose(g));
+    struct sparse_matrix *half = sparse_multiply(a, back, false);
+    struct subspace *vectors = move_vectors(g, input->near_null_space);
+    struct precond_input moved = *input;
+    moved.near_null_space = vectors;
+    moved.matrix = sparse_multiply(g, half, true);
+    sparse_release(half);
+    moved.applied =
+        input->applied != a ? sparse_transpose(moved.matrix) : sparse_retain(moved.matrix);
+    struct linear_operator *cycle = NULL;
+    if (moved.applied)
+        create_aligned(&moved, config, report, &cycle);
+    struct linear_operator *right = operator_compose(cycle, sparse_operator(g));
+    struct linear_operator *m = operator_compose(sparse_operator(back), right);
+    struct linear_operator *const used[] = {right,
+                                            cycle,
+                                            sparse_operator(moved.applied),
+                                            sparse_operator(moved.matrix),
+                                            sparse_operator(back),
+                                            sparse_operator(g)};
+    for (size_t i = 0; i < sizeof used / sizeof(void *); i++)
+        operator_release(used[i]);
+    subspace_release(vectors);
+    partition_release(aligned);
+    return m;
+}
+
+/* The given one, else that of the coordinates, else what the entries show. A solid's rows are not
+ * diagonally dominant, so grids are spared the search. */
+static int choose_block_size(const struct precond_input *input)
+{
+    if (input->block_size > 1)
+        return input->block_size;
+    if (input->coordinates && input->coordinates->rows_per_point > 1)
+        return input->coordinates->rows_per_point;
+    return input->properties.dominant ? 1 : find_block_size(input->matrix);
+}
+
+/* Null vectors count only where they go beyond a node's translations. Components that are not
+ * coupled are scalar problems, each with aggregates of its own, whatever the coordinates. */
+bool nodal_create_hierarchy(const struct precond_input *input, const struct precond_config *config,
+                            struct precond_report *report, struct linear_operator **cycle)
+{
+    const struct sparse_matrix *a = input->matrix;
+    const struct vector_space *rows = &a->op.range;
+    if (sparse_global_rows(a) <= config->options->coarse_size)
+        return false;
+    struct precond_input found = *input;
+    const int block = found.block_size = choose_block_size(input);
+    if (!found.near_null_space && block > 1 && input->null_space &&
+        input->null_space->count > block)
+        found.near_null_space = input->null_space;
+    if (!found.near_null_space && (block == 1 || !couples_components(a, block)))
+        return false;
+    struct subspace *rigid = NULL;
+    if (!found.near_null_space)
+        found.near_null_space = rigid =
+            rigid_body_modes(rows, sparse_global_rows(a), input->coordinates, block);
+    bool suits = true;
+    if (owners_reduce(rows->owners, rows->first % block, MPI_MAX) > 0)
+        *cycle = create_realigned(&found, config, report);
+    else
+        suits = create_aligned(&found, config, report, cycle);
+    subspace_release(rigid);
+    return suits;
+}

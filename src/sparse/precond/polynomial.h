@@ -1,4 +1,4 @@
-/* Polynomials in W A as approximate inverses of A, with W diagonal. */
+/* Polynomials in W A as approximate inverses of A, with W diagonal or block diagonal. */
 #ifndef HOIST_SPARSE_PRECOND_POLYNOMIAL_H
 #define HOIST_SPARSE_PRECOND_POLYNOMIAL_H
 
@@ -16,5 +16,9 @@ struct polynomial {
  * operator has `improve`. Collective. */
 struct linear_operator *polynomial_create(struct sparse_matrix *matrix,
                                           struct polynomial polynomial);
+
+/* The same for a matrix from bsr_pack, whose weights are blocks. */
+struct linear_operator *block_polynomial_create(struct linear_operator *matrix,
+                                                struct polynomial polynomial);
 
 #endif

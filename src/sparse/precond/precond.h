@@ -32,6 +32,7 @@ struct precond_input {
     struct direct *direct;
     struct coordinates *coordinates; /* of the rows; may be NULL */
     struct fields *fields;           /* likewise */
+    struct subspace *null_space;     /* likewise */
 };
 
 struct precond_report {

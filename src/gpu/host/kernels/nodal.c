@@ -4,6 +4,13 @@
 
 #include "gpu/kernels/nodal/bodies.inc"
 
+static void run_bsr_spmv(const struct bsr_spmv_args *a)
+{
+    const struct block_shape shape = {a->height, a->width, a->single};
+    for (int64_t item = 0; item < a->n; item++)
+        multiply_node(a, shape, item, (struct group){0, 1});
+}
+
 NODAL_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINE_CUSTOM)
 
 const struct gpu_nodal_kernels TABLE(nodal) = {NODAL_KERNELS(ENTRY, ENTRY, SUM_ENTRY, ENTRY)};

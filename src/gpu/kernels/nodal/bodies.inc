@@ -2,4 +2,8 @@
  * of files uses those above it. */
 #include "gpu/kernels/sparse/csr.inc"
 
+#include "gpu/kernels/nodal/bsr.inc"
+
+#include "gpu/kernels/nodal/bsr_spmv.inc"
+#include "gpu/kernels/nodal/nodes.inc"
 #include "gpu/kernels/nodal/transfer.inc"

@@ -147,7 +147,7 @@ struct smoothing_entries_args {
     bool by_column;
 };
 
-/* Items are nodes of `block` rows, linked by the own columns of nonzero strength. Roots form a
+/* Items are nodes, which are rows, linked by the own columns of nonzero strength. Roots form a
  * maximal set with no two within two links.
  *
  * A node's state is NODE_OUT, NODE_ROOT, or its priority while it is undecided. roots_spread writes
@@ -169,7 +169,7 @@ struct aggregate_args {
     const int32_t *from;
     int32_t *to;
     int64_t n;
-    int block, lanes, sign;
+    int lanes, sign;
 };
 #define roots_start_args aggregate_args
 #define roots_spread_args aggregate_args
@@ -206,7 +206,7 @@ struct count_product_terms_args {
 
 /* A region with no boundary can shrink to one coarse row that holds only rounding noise, which must
  * not be inverted. A coarse row's size, the sum of |r_ij| times the fine rows' sizes, says how
- * large its terms were; with `orthonormal` transfers, r_ij^2 takes the place of |r_ij|. This writes
+ * large its terms were. This writes
  * it, and zeroes the rows whose diagonal is lost in it. With `inverted`, the fine sizes are given
  * as their inverses. */
 struct drop_null_rows_args {
@@ -215,7 +215,7 @@ struct drop_null_rows_args {
     void *sizes;
     int64_t n, owned;
     int lanes;
-    bool inverted, orthonormal;
+    bool inverted;
 };
 
 #endif

@@ -269,17 +269,16 @@ BODY void conjugate_values_body(const struct conjugate_values_args *a, int64_t i
 /* The own node that an entry links to, or -1. */
 BODY int64_t linked_node(const struct aggregate_args *a, int64_t k)
 {
-    const int32_t column = a->m.columns[k];
-    const int32_t node = a->block == 1 ? column : column / a->block;
+    const int32_t node = a->m.columns[k];
     return a->strength[k] > 0 && node < a->n ? node : -1;
 }
 
 BODY uint32_t highest_linked(const struct aggregate_args *a, const uint32_t *values, int64_t i,
                              struct group g)
 {
-    const int64_t end = a->m.starts[(i + 1) * a->block];
+    const int64_t end = a->m.starts[i + 1];
     uint32_t highest = values[i];
-    FOR_LANE (k, g, a->m.starts[i * a->block], end) {
+    FOR_LANE (k, g, a->m.starts[i], end) {
         const int64_t j = linked_node(a, k);
         const uint32_t value = j < 0 ? NODE_OUT : values[j];
         highest = value > highest ? value : highest;
@@ -290,9 +289,9 @@ BODY uint32_t highest_linked(const struct aggregate_args *a, const uint32_t *val
 /* A node with no link at all, not even to another owner, is left to the smoother. */
 BODY void roots_start_body(const struct aggregate_args *a, int64_t i, struct group g)
 {
-    const int64_t end = a->m.starts[(i + 1) * a->block];
+    const int64_t end = a->m.starts[i + 1];
     bool linked = false;
-    for (int64_t k = a->m.starts[i * a->block] + g.lane; !linked && k < end; k += g.size)
+    for (int64_t k = a->m.starts[i] + g.lane; !linked && k < end; k += g.size)
         linked = a->strength[k] > 0;
     linked = group_vote(g, linked) != 0;
     if (g.lane == 0)
@@ -348,7 +347,7 @@ BODY void join_aggregates_body(const struct aggregate_args *a, int64_t i, struct
         a->to[i] = aggregate;
         return;
     }
-    const int64_t begin = a->m.starts[i * a->block], end = a->m.starts[(i + 1) * a->block];
+    const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
     float strongest = 0;
     uint32_t earliness = 0;
     FOR_LANE (k, g, begin, end) {
@@ -404,7 +403,7 @@ BODY void drop_null_rows_body(const struct drop_null_rows_args *a, int64_t i, st
         const double r = magnitude(entry_value(&a->restriction, k));
         const double fine = magnitude(
             owned_or_ghost(a->fine_sizes, a->ghost_sizes, a->owned, a->restriction.columns[k]));
-        size += (a->orthonormal ? r * r : r) * (a->inverted && fine > 0 ? 1 / fine : fine);
+        size += r * (a->inverted && fine > 0 ? 1 / fine : fine);
     }
     size = group_sum(g, size);
     if (g.lane > 0)

@@ -117,6 +117,7 @@ struct select_args {
     const int32_t *list;
     const int64_t *ghost_ids;
     int64_t n, first_row, first_column, owned;
+    int size; /* of an entry, in scalars */
 };
 #define select_lengths_args select_args
 #define select_rows_args select_args

@@ -209,7 +209,10 @@ BODY void select_rows_body(const struct select_args *a, int64_t i)
                 column < a->owned ? a->first_column + column : a->ghost_ids[column - a->owned];
             if ((id >= a->first_column) == pass) {
                 a->to.columns[to] = id;
-                ((scalar *)a->to.values)[to++] = entry_value(&a->from, k);
+                for (int place = 0; place < a->size; place++)
+                    ((scalar *)a->to.values)[to * a->size + place] =
+                        entry_value(&a->from, k * a->size + place);
+                to++;
             }
         }
     }
