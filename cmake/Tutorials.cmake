@@ -1,4 +1,11 @@
-# Compiles PETSc's and SLEPc's tutorials for the tests, from where they are installed.
+# Compiles PETSc's and SLEPc's tutorials for the tests and benchmarks, from where they are installed.
+
+function(find_petsc_tutorials library)
+  get_target_property(prefix ${library} HOIST_PREFIX)
+  find_path(HOIST_PETSC_TUTORIALS ksp/ksp/tutorials/ex45.c
+            PATHS ${prefix}/share/petsc/examples/src ${prefix}/src NO_DEFAULT_PATH
+            DOC "The src folder that holds PETSc's tutorials; their tests are skipped without it")
+endfunction()
 
 # probe_fortran(MODULE LIBRARY) sets fortran_works. A module can be read only by the compiler that
 # wrote it. This is a macro because a language cannot be enabled inside a function.

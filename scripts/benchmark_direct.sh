@@ -3,13 +3,12 @@
 # A program that fails leaves its cells empty, and the others still run.
 
 python=${HOIST_PYTHON:-python3}
-read -ra problems <<<"${PROBLEMS:-elastic_p2 rubber plate stokes darcy helmholtz oseen modes}"
 solvers=${SOLVERS:-hoist mumps cudss}
 # Times and residuals, by "PROBLEM SOLVER WHAT".
 declare -A measured
 
 has_generator() { "$python" -c 'import scipy, skfem' 2>/dev/null; }
-generator_advice="the group direct needs SciPy and scikit-fem: name a Python that has them in HOIST_PYTHON"
+generator_advice="the groups direct and fe need SciPy and scikit-fem: name a Python that has them in HOIST_PYTHON"
 chosen() { [[ " $solvers " == *" $1 "* ]]; }
 
 matrix_kind() {
@@ -20,10 +19,11 @@ matrix_kind() {
     esac
 }
 
-# folder_of PROBLEM: its name ends in the unknowns.
+# folder_of PROBLEM: its name ends in the unknowns, which the group gives in three variables.
 folder_of() {
-    local name=${1/modes/elastic_p2} unknowns=${UNKNOWNS:-300000}
-    [[ $name != oseen || -n ${UNKNOWNS:-} ]] || unknowns=1000000
+    local name=${1/modes/elastic_p2} unknowns=$usual_unknowns
+    [[ " $other_problems " != *" $name "* ]] || unknowns=$other_unknowns
+    unknowns=${UNKNOWNS:-$unknowns}
     echo "$out/problems/$name-$(calculate "int(max($unknowns / $shrink ^ 2, 2000))")"
 }
 
@@ -162,7 +162,9 @@ modes_rows() {
 }
 
 group_direct() {
-    local p failed=0 time_limit=${TIME_LIMIT:-150}
+    local p failed=0 time_limit=${TIME_LIMIT:-150} problems
+    local usual_unknowns=300000 other_problems=oseen other_unknowns=1000000
+    read -ra problems <<<"${PROBLEMS:-elastic_p2 rubber plate stokes darcy helmholtz oseen modes}"
     generate_problems
     if chosen cudss && [[ ! -x $bench/bench_cudss ]]; then
         echo "benchmark: bare cuDSS is left out, since this build lacks CUDA or HOIST_CUDSS_DIR" >&2

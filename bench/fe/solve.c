@@ -1,7 +1,8 @@
 /* An ordinary PETSc and SLEPc program that knows nothing of Hoist, for the folders that
- * fe_problems.py and hard_systems.py write.
+ * fe_problems.py, dolfinx_problems.py and hard_systems.py write.
  *
  * Usage: bench_fe -dir FOLDER [-steps 1] [PETSc's options]   solves to 1e-8; later steps scale A
+ *        bench_fe -dir FOLDER -columns N [PETSc's options]   solves N random sides in two ways
  *        bench_fe -dir FOLDER -modes N [SLEPc's options]     finds pairs of A x = lambda M x
  *
  * -store_diagonal stores zeros where A has no diagonal entry.
@@ -138,7 +139,87 @@ static PetscErrorCode time_step(KSP ksp, Mat a, Vec b, Vec x, int step)
     return VecDestroy(&r);
 }
 
-static PetscErrorCode solve(Mat a, PetscInt steps)
+static PetscErrorCode check_converged(KSP ksp)
+{
+    KSPConvergedReason reason;
+    PetscCall(KSPGetConvergedReason(ksp, &reason));
+    PetscCheck(reason > 0, PETSC_COMM_WORLD, PETSC_ERR_NOT_CONVERGED, "a column ended with %s",
+               KSPConvergedReasons[reason]);
+    return 0;
+}
+
+static PetscErrorCode solve_together(KSP ksp, Mat b, Mat x)
+{
+    PetscCall(KSPMatSolve(ksp, b, x));
+    return check_converged(ksp);
+}
+
+static PetscErrorCode solve_one_by_one(KSP ksp, Mat b, Mat x)
+{
+    PetscInt count;
+    PetscCall(MatGetSize(b, NULL, &count));
+    for (PetscInt j = 0; j < count; j++) {
+        Vec side, solution;
+        PetscCall(MatDenseGetColumnVecRead(b, j, &side));
+        PetscCall(MatDenseGetColumnVec(x, j, &solution));
+        PetscCall(KSPSolve(ksp, side, solution));
+        PetscCall(check_converged(ksp));
+        PetscCall(MatDenseRestoreColumnVec(x, j, &solution));
+        PetscCall(MatDenseRestoreColumnVecRead(b, j, &side));
+    }
+    return 0;
+}
+
+/* The time is that of a second run, which has no set-up. `work` has three vectors. */
+static PetscErrorCode time_columns(const char *name, PetscErrorCode (*run)(KSP, Mat, Mat), KSP ksp,
+                                   Mat b, Mat x, Vec *work)
+{
+    Mat a;
+    PetscInt count;
+    PetscReal worst = 0;
+    PetscCall(run(ksp, b, x));
+    PetscCall(MatZeroEntries(x));
+    const double start = now();
+    PetscCall(run(ksp, b, x));
+    const double seconds = now() - start;
+    PetscCall(KSPGetOperators(ksp, &a, NULL));
+    PetscCall(MatGetSize(b, NULL, &count));
+    for (PetscInt j = 0; j < count; j++) {
+        PetscReal r_norm, b_norm;
+        PetscCall(MatGetColumnVector(b, work[0], j));
+        PetscCall(MatGetColumnVector(x, work[1], j));
+        PetscCall(MatResidual(a, work[0], work[1], work[2]));
+        PetscCall(VecNorm(work[0], NORM_2, &b_norm));
+        PetscCall(VecNorm(work[2], NORM_2, &r_norm));
+        worst = r_norm / b_norm > worst || PetscIsNanReal(r_norm) ? r_norm / b_norm : worst;
+    }
+    return PetscPrintf(PETSC_COMM_WORLD, "%s: %.4f s, residual %.1e\n", name, seconds,
+                       (double)worst);
+}
+
+static PetscErrorCode compare_columns(KSP ksp, Vec model, PetscInt count)
+{
+    Mat b, x;
+    Vec *work;
+    PetscInt rows;
+    PetscRandom random;
+    PetscCall(VecGetLocalSize(model, &rows));
+    PetscCall(
+        MatCreateDense(PETSC_COMM_WORLD, rows, PETSC_DECIDE, PETSC_DETERMINE, count, NULL, &b));
+    PetscCall(PetscRandomCreate(PETSC_COMM_WORLD, &random));
+    PetscCall(PetscRandomSetInterval(random, -1, 1));
+    PetscCall(MatSetRandom(b, random));
+    PetscCall(MatDuplicate(b, MAT_DO_NOT_COPY_VALUES, &x));
+    PetscCall(VecDuplicateVecs(model, 3, &work));
+    PetscCall(time_columns("one by one", solve_one_by_one, ksp, b, x, work));
+    PetscCall(time_columns("together", solve_together, ksp, b, x, work));
+    PetscCall(VecDestroyVecs(3, &work));
+    PetscCall(PetscRandomDestroy(&random));
+    PetscCall(MatDestroy(&x));
+    return MatDestroy(&b);
+}
+
+static PetscErrorCode solve(Mat a, PetscInt steps, PetscInt columns)
 {
     Vec b, x;
     KSP ksp;
@@ -152,7 +233,9 @@ static PetscErrorCode solve(Mat a, PetscInt steps)
     PetscCall(KSPSetFromOptions(ksp));
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "options: %.4f s\n", now() - start));
     PetscCall(give_gradient(ksp));
-    for (int step = 0; step < steps; step++) {
+    if (columns > 0)
+        PetscCall(compare_columns(ksp, b, columns));
+    for (int step = 0; columns <= 0 && step < steps; step++) {
         if (step > 0)
             PetscCall(MatScale(a, 1.01));
         PetscCall(time_step(ksp, a, b, x, step));
@@ -204,19 +287,20 @@ static PetscErrorCode find_modes(Mat a, PetscInt wanted)
 int main(int argc, char **argv)
 {
     Mat a;
-    PetscInt steps = 1, modes = 0;
+    PetscInt steps = 1, modes = 0, columns = 0;
     PetscBool diagonal = PETSC_FALSE;
     PetscCall(SlepcInitialize(&argc, &argv, NULL, NULL));
     PetscCall(PetscOptionsGetString(NULL, NULL, "-dir", folder, sizeof folder, NULL));
     PetscCall(PetscOptionsGetInt(NULL, NULL, "-steps", &steps, NULL));
     PetscCall(PetscOptionsGetInt(NULL, NULL, "-modes", &modes, NULL));
+    PetscCall(PetscOptionsGetInt(NULL, NULL, "-columns", &columns, NULL));
     PetscCall(PetscOptionsGetBool(NULL, NULL, "-store_diagonal", &diagonal, NULL));
     PetscCall(load_matrix("A", &a));
     PetscCheck(a, PETSC_COMM_WORLD, PETSC_ERR_FILE_OPEN, "%s has no A.bin", folder);
     if (diagonal)
         PetscCall(store_diagonal(a));
     PetscCall(give_rigid_motions(a));
-    PetscCall(modes > 0 ? find_modes(a, modes) : solve(a, steps));
+    PetscCall(modes > 0 ? find_modes(a, modes) : solve(a, steps, columns));
     PetscCall(MatDestroy(&a));
     return (int)SlepcFinalize();
 }

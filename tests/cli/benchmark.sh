@@ -18,7 +18,7 @@ for row in poisson 'the next step' 'values only' 'from SLEPc' 'its lowest.*inver
     prints "^\| ${row}[^|]* \| [0-9.e-]+ m?s \|"
 done
 if "${HOIST_PYTHON:-python3}" -c 'import scipy, skfem' 2>/dev/null; then
-    for row in darcy 'new values' 'oseen with' '20 lowest modes'; do
+    for row in 'layers, ' '.KSPMatSolve' darcy 'new values' 'oseen with' '20 lowest modes'; do
         prints "^\| ${row}[^|]* \| [0-9., ]+ m?s \|"
     done
 fi

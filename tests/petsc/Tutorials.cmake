@@ -1,9 +1,6 @@
 # Compiles PETSc's tutorials from where they are installed, and registers a test for each.
 include(${PROJECT_SOURCE_DIR}/cmake/Tutorials.cmake)
-get_target_property(prefix Petsc::${default} HOIST_PREFIX)
-find_path(HOIST_PETSC_TUTORIALS ksp/ksp/tutorials/ex45.c
-          PATHS ${prefix}/share/petsc/examples/src ${prefix}/src NO_DEFAULT_PATH
-          DOC "The src folder that holds PETSc's tutorials; their tests are skipped without it")
+find_petsc_tutorials(Petsc::${default})
 
 if(HOIST_PETSC_TUTORIALS)
   probe_fortran(petscksp Petsc::${default})
