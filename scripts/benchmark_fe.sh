@@ -4,8 +4,8 @@
 
 hoist_types=(-ksp_type hoist -pc_type hoist)
 
-# hypre 3.1's seconds at a million unknowns, on an H200 with its data on the device. The settings
-# are in docs/performance.md.
+# hypre 3.1's seconds at a million unknowns, on an H200 with its data on the device: BoomerAMG with
+# PMIS, extended+i, l1-Jacobi and the best of the thresholds 0.25, 0.5 and 0.7, or AMS.
 declare -A hypre_seconds=([poisson_p1]=0.070 [poisson_p2]=0.081 [layers]=0.182 [rotated]=0.155
     [elastic_p1]=0.224 [elastic_p2]=0.297 [maxwell]=0.289)
 
@@ -61,20 +61,20 @@ iterations() {
     [[ -z $residual ]] || (($(calculate "\"$residual\" ~ /^[0-9]/ && \"$residual\" + 0 < 2e-8"))) || count=
 }
 
-# The peers stop on the true residual, or after this many iterations.
-peer_limit=300
+# A solver that needs more is shown as failing.
+iteration_limit=300
 
-# peer_iterations KIND PROGRAM [ARGUMENT...]
+# peer_iterations KIND PROGRAM [ARGUMENT...]: they stop on the true residual.
 peer_iterations() {
     local method=(-ksp_type gmres -ksp_pc_side right -ksp_gmres_restart 100)
     [[ $1 != definite && $1 != maxwell ]] || method=(-ksp_type cg -ksp_norm_type unpreconditioned)
-    iterations "$2" -ksp_max_it "$peer_limit" "${method[@]}" "${@:3}"
+    iterations "$2" -ksp_max_it "$iteration_limit" "${method[@]}" "${@:3}"
 }
 
 boomeramg_iterations() {
     local threshold best=
     for threshold in 0.25 0.5 0.7; do
-        peer_iterations "$@" -ksp_max_it "${best:-$peer_limit}" -pc_type hypre \
+        peer_iterations "$@" -ksp_max_it "${best:-$iteration_limit}" -pc_type hypre \
             -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i \
             -pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_strong_threshold "$threshold"
         best=${count:-$best}
@@ -101,7 +101,8 @@ split_iterations() {
 # mesh_row NAME KIND PROGRAM [ARGUMENT...]
 mesh_row() {
     local count own alone method unknowns hypre gamg=''
-    local under_hoist=("$hoist" run "${@:3}" "${hoist_types[@]}" -hoist_fallback iterative -ksp_max_it 1000)
+    local under_hoist=("$hoist" run "${@:3}" "${hoist_types[@]}" -hoist_fallback iterative
+        -ksp_max_it "$iteration_limit")
     HOIST_OPTIONS="${HOIST_OPTIONS:-} log=1" iterations "${under_hoist[@]}"
     own=$count method=$(last_preconditioner) unknowns=$(found '^hoist: solve n=([0-9]+) .*' | tail -n 1)
     [[ -n $own ]] || fail "Hoist's iteration has not solved $1"
@@ -141,7 +142,7 @@ tutorial_row() {
     local program=("$bench/bench_snes_$1" -snes_type ksponly) box=(-dm_plex_simplex 0 -dm_plex_box_faces)
     case $1 in
     ex12) mesh_row "snes ex12: Q2, with a jump in the coefficient" definite "${program[@]}" "${box[@]}" 64,64 \
-        -run_type full -quiet -bc_type dirichlet -variable_coefficient circle -petscspace_degree 2 ;;
+        -run_type full -quiet -bc_type dirichlet -variable_coefficient ball -petscspace_degree 2 ;;
     ex17) mesh_row "snes ex17: Q1 elasticity" definite "${program[@]}" "${box[@]}" 13,13,13 -dm_plex_dim 3 \
         -sol_type elas_trig -displacement_petscspace_degree 1 ;;
     ex56) mesh_row "snes ex56: Q2 elasticity, with a soft inclusion" definite "${program[@]}" -cells 6,6,6 \
