@@ -103,7 +103,7 @@ static void what_the_caller_names_stays(hoist_context *context)
 
 static void a_solve_that_converges_well_keeps_iterating(hoist_context *context)
 {
-    struct fixture f = {context, model_mixed((struct mixed){16, 1, .sign = 1}), .type = HOIST_F64};
+    struct fixture f = {context, model_grid((struct grid){10, 1, .shift = -6}), .type = HOIST_F64};
     fixture_open(&f);
     const struct outcome o = fixture_solve(&f, random_vector(f.model.n, f.type), "rtol=1e-8");
     CHECK(o.result.reason > 0 && o.result.iterations > 100 && !is_direct(&o));

@@ -33,10 +33,15 @@ hoist_add_test(library.small_shm ${CMAKE_CURRENT_SOURCE_DIR}/small_shm.sh $<TARG
 hoist_mark_one_host(library.small_shm)
 
 add_executable(test_saddle saddle.c saddle_models.c)
-target_link_libraries(test_saddle PRIVATE test_support)
+target_link_libraries(test_saddle PRIVATE test_spy)
 hoist_add_test(library.saddle ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_saddle> team_size=1)
 hoist_add_test(library.saddle_three_owners ${PROJECT_SOURCE_DIR}/tests/launch 3
-               $<TARGET_FILE:test_saddle> team_size=1)
+               $<TARGET_FILE:test_saddle> team_size=1 stokes_counts_are_bounded
+               stabilized_counts_are_bounded darcy_counts_are_bounded a_border_costs_few_iterations
+               the_transpose_is_exact)
+hoist_add_test(library.saddle_uneven_teams ${PROJECT_SOURCE_DIR}/tests/launch 3
+               $<TARGET_FILE:test_saddle> team_size=2)
+hoist_mark_slow(library.saddle_uneven_teams)
 
 add_executable(test_pool pool.c)
 target_link_libraries(test_pool PRIVATE test_support)

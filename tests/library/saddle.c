@@ -1,6 +1,6 @@
 /* The block preconditioner: its counts at two sizes, its algebra, and what it must decline. */
 #include "saddle_models.h"
-#include "support.h"
+#include "spy.h"
 
 #define ITERATIVE "fallback=iterative coarse_size=60"
 
@@ -259,6 +259,38 @@ static void other_matrices_are_declined(hoist_context *context)
     }
 }
 
+/* Fails the first owner's allocations from ever later points on. */
+static void any_allocation_may_fail(hoist_context *job)
+{
+    const struct saddle s = model_stokes(
+        (struct flow){.enclosed = true, .bordered = true, .strain = true, .by_field = true}, 6);
+    struct fixture f = {.model = s.model, .type = HOIST_F64, .distribution = LAST_EMPTY};
+    hoist_status status = HOIST_ERROR_MEMORY;
+    int allowed = 0;
+    OK(context_create(job->comm,
+                      context_options(job->options.check ? "" : "check=1 transport=auto"), spy_on,
+                      &f.context));
+    spy.allocations_left = INT64_MAX;
+    fixture_open(&f);
+    const int64_t used = counters_of(f.context).device_bytes_used;
+    for (; status == HOIST_ERROR_MEMORY; allowed += job->size > 1 ? 5 : 2) {
+        hoist_preconditioner *p;
+        describe("after %d allocations", allowed);
+        const struct call call = call_enter(f.context, __func__);
+        if (f.context->owners)
+            pool_trim(&f.context->owners->gpu.memory);
+        OK(call_leave(call));
+        spy.allocations_left = f.context->binding.team == 0 ? allowed : INT64_MAX;
+        status = hoist_preconditioner_create(f.matrix, "preconditioner=saddle coarse_size=40", &p);
+        OK(hoist_preconditioner_destroy(p));
+        CHECK(counters_of(f.context).device_bytes_used == used);
+    }
+    CHECK(status == HOIST_OK && allowed > 50);
+    fixture_close(&f);
+    OK(hoist_context_destroy(f.context));
+    CHECK(spy.live == 0);
+}
+
 static const struct test tests[] = {TEST(stokes_counts_are_bounded),
                                     TEST(stabilized_counts_are_bounded),
                                     TEST(coupled_components_are_interleaved),
@@ -271,6 +303,7 @@ static const struct test tests[] = {TEST(stokes_counts_are_bounded),
                                     TEST(a_pressure_mass_matrix_is_used),
                                     TEST(other_types_are_solved),
                                     TEST(other_matrices_are_declined),
+                                    TEST(any_allocation_may_fail),
                                     {0}};
 
 const struct suite suites[] = {{"saddle", tests}, {0}};
