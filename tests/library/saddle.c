@@ -65,12 +65,13 @@ static void stabilized_counts_are_bounded(hoist_context *context)
 /* All rows are on one owner, which the components of a node must share. */
 static void coupled_components_are_interleaved(hoist_context *context)
 {
-    const struct flow flow = {.strain = true, .by_field = true, .contrast = 5};
-    for (int cells = 8; cells <= 16; cells *= 2) {
+    for (int i = 0; i < 4; i++) {
+        const struct flow flow = {.strain = true, .by_field = i < 2, .contrast = 5};
+        const int cells = i % 2 ? 16 : 8;
         struct fixture f = {context, model_stokes(flow, cells).model, HOIST_F64,
                             .distribution = ALL_BUT_ONE_EMPTY};
         fixture_open(&f);
-        check_blocks(fixture_solve(&f, consistent_rhs(&f), ITERATIVE), 130);
+        check_blocks(fixture_solve(&f, consistent_rhs(&f), ITERATIVE), 95);
         fixture_close(&f);
     }
 }

@@ -120,6 +120,7 @@ static PetscErrorCode fields_from_splits_grids_and_nests(void)
     IS rows[2];
     DM grid;
     KSP ksp;
+    PC pc;
 
     PetscFunctionBeginUser;
     PetscCall(create_grid(&grid));
@@ -132,8 +133,8 @@ static PetscErrorCode fields_from_splits_grids_and_nests(void)
     PetscCall(solve_by_blocks(&ksp, &system, 50));
 
     PetscCall(create_solver(system.a, BOTH, &ksp));
-    PetscCall(KSPSetDM(ksp, grid));
-    PetscCall(KSPSetDMActive(ksp, PETSC_FALSE));
+    PetscCall(KSPGetPC(ksp, &pc));
+    PetscCall(PCSetDM(pc, grid));
     PetscCall(solve_by_blocks(&ksp, &system, 50));
 
     PetscCall(nest_blocks(system.a, rows, &nested));
