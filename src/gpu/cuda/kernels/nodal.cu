@@ -12,10 +12,11 @@ namespace
 NODAL_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINED_BELOW)
 
 // A height of 0 stands for any shape.
-template <int Height, int Width, bool Single>
+template <int Height, int Width, bool Single, int Columns>
 __global__ void __launch_bounds__(BLOCK_THREADS) bsr_spmv(const __grid_constant__ bsr_spmv_args a)
 {
-    const block_shape shape = {Height ? Height : a.height, Height ? Width : a.width, Single};
+    const block_shape shape = {Height ? Height : a.height, Height ? Width : a.width, Single,
+                               Columns};
     const int64_t item = thread_number() >> a.lane_bits;
     if (item < a.n)
         multiply_node(&a, shape, item, make_group_in_step(1 << a.lane_bits));
@@ -25,10 +26,11 @@ template <bool Single> auto choose_bsr_spmv(const bsr_spmv_args &a)
 {
 #define TRY_SHAPE(rows, columns)                                                                   \
     if (a.height == (rows) && a.width == (columns))                                                \
-        return bsr_spmv<rows, columns, Single>;
+        return a.count > 1 ? bsr_spmv<rows, columns, Single, SHARING_COLUMNS>                      \
+                           : bsr_spmv<rows, columns, Single, 1>;
     BSR_SHAPES(TRY_SHAPE)
 #undef TRY_SHAPE
-    return bsr_spmv<0, 0, Single>;
+    return bsr_spmv<0, 0, Single, 1>;
 }
 
 void launch_bsr_spmv(gpu_queue *queue, const void *given)

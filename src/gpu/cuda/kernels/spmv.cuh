@@ -60,7 +60,7 @@ void launch_spmv(gpu_queue *queue, const void *given)
 // A warp takes LANE_COLUMNS columns of a slice. The `groups` warps of a slice are neighbours, so
 // that the first to read it brings it into the cache for the others.
 template <bool Ghosts, bool Single>
-__global__ void __launch_bounds__(BLOCK_THREADS, sizeof(scalar) > sizeof(double) ? 2 : 3)
+__global__ void __launch_bounds__(BLOCK_THREADS, Ghosts || sizeof(scalar) > sizeof(double) ? 2 : 3)
     spmm(const __grid_constant__ spmm_args a, int groups)
 {
     const int lane = threadIdx.x % WARP;

@@ -6,7 +6,8 @@
 
 static void run_bsr_spmv(const struct bsr_spmv_args *a)
 {
-    const struct block_shape shape = {a->height, a->width, a->single};
+    const struct block_shape shape = {a->height, a->width, a->single,
+                                      a->count > 1 ? SHARING_COLUMNS : 1};
     for (int64_t item = 0; item < a->n; item++)
         multiply_node(a, shape, item, (struct group){0, 1});
 }

@@ -44,7 +44,7 @@ enum { TALLEST_BLOCK = 8 };
 #define BSR_SHAPES(X) X(2, 2) X(2, 3) X(3, 2) X(3, 3) X(3, 6) X(6, 3) X(6, 6)
 
 /* As struct spmm_args, for blocks of height x width, with `weights` as in bsr.h for `nodes` nodes.
- * A node's lanes take all columns in turn, so its blocks leave device memory once.
+ * A node's lanes take all columns, a few at a time, so its blocks leave device memory once.
  *
  * weigh_nodes, whose items are rows, does the same without the product. There y may not be b. */
 struct bsr_spmv_args {

@@ -55,11 +55,15 @@ BODY void finish_row(const struct bsr_spmv_args *a, int j, int64_t row, scalar w
 struct block_shape {
     int height, width;
     bool single;
+    int columns; /* of x that share each load of a block: 1 or SHARING_COLUMNS */
 };
 
-/* Adds this lane's share of A x_j to `sums`, for the rows of node i from `top` on. */
+enum { SHARING_COLUMNS = KERNEL_COMPLEX ? 2 : 4 };
+
+/* Adds this lane's share of A x_(j + c) to sums[c], for the rows of node i from `top` on. The last
+ * column stands in for those past the end. */
 BODY void add_blocks(const struct bsr_spmv_args *a, struct block_shape shape, struct group g,
-                     int64_t i, int j, int top, scalar *sums)
+                     int64_t i, int j, int top, scalar sums[][TALLEST_BLOCK])
 {
     const int chunk = 1 << a->lane_bits;
     const int64_t end = a->m.starts[i + 1];
@@ -70,18 +74,26 @@ BODY void add_blocks(const struct bsr_spmv_args *a, struct block_shape shape, st
         /* Padding is zeros, so the values need not wait for the column. */
         const int64_t column = (int64_t)node * shape.width;
         const bool is_ghost = column >= a->owned;
-        const scalar *x = (const scalar *)(is_ghost ? a->ghosts : a->x[j]);
-        const int64_t start = is_ghost ? (column - a->owned) * a->count + j : column;
         UNROLLED_FOR (s, 0, shape.width) {
-            const scalar factor =
-                node < 0 ? from_real(0) : x[start + (is_ghost ? s * a->count : s)];
+            scalar factors[SHARING_COLUMNS];
+            UNROLLED_FOR (c, 0, SHARING_COLUMNS) {
+                const int vector = c == 0 || j + c < a->count ? j + c : a->count - 1;
+                const scalar *x = (const scalar *)(is_ghost ? a->ghosts : a->x[vector]);
+                const int64_t start = is_ghost ? (column - a->owned) * a->count + vector : column;
+                factors[c] = node < 0 || c >= shape.columns
+                                 ? from_real(0)
+                                 : x[start + (is_ghost ? s * a->count : s)];
+            }
             UNROLLED_FOR (r, 0, TALLEST_BLOCK) {
                 const int64_t at = first + (((top + r) * shape.width + s) << a->lane_bits);
-                if (top + r < shape.height)
-                    sums[r] = sums[r] +
-                              (shape.single
-                                   ? (real)load_float_once((const float *)a->m.values + at) * factor
-                                   : load_once((const scalar *)a->m.values + at) * factor);
+                if (top + r >= shape.height)
+                    continue;
+                const scalar value =
+                    shape.single ? from_real(load_float_once((const float *)a->m.values + at))
+                                 : load_once((const scalar *)a->m.values + at);
+                UNROLLED_FOR (c, 0, SHARING_COLUMNS)
+                    if (c < shape.columns)
+                        sums[c][r] = sums[c][r] + value * factors[c];
             }
         }
     }
@@ -100,6 +112,31 @@ BODY scalar weigh_sums(const struct bsr_spmv_args *a, int height, int64_t i, int
     return weighted;
 }
 
+/* The rows of node i from `top` on, in shape.columns columns from j on. */
+BODY void multiply_rows(const struct bsr_spmv_args *a, struct block_shape shape, struct group g,
+                        int64_t i, int j, int top)
+{
+    const int64_t first_row = i * shape.height + top;
+    scalar sums[SHARING_COLUMNS][TALLEST_BLOCK];
+    UNROLLED_FOR (c, 0, SHARING_COLUMNS) {
+        const bool subtracts = c < shape.columns && a->b[j + c] && g.lane == 0;
+        UNROLLED_FOR (r, 0, TALLEST_BLOCK)
+            sums[c][r] = subtracts && top + r < shape.height
+                             ? from_real(0) - ((const scalar *)a->b[j + c])[first_row + r]
+                             : from_real(0);
+    }
+    add_blocks(a, shape, g, i, j, top, sums);
+    UNROLLED_FOR (c, 0, SHARING_COLUMNS) {
+        if (c >= shape.columns || j + c >= a->count)
+            continue;
+        UNROLLED_FOR (r, 0, TALLEST_BLOCK)
+            if (top + r < shape.height)
+                sums[c][r] = group_total(g, sums[c][r]);
+        for (int r = g.lane; r < TALLEST_BLOCK && top + r < shape.height; r += g.size)
+            finish_row(a, j + c, first_row + r, weigh_sums(a, shape.height, i, r, sums[c]));
+    }
+}
+
 BODY void multiply_node(const struct bsr_spmv_args *a, struct block_shape shape, int64_t item,
                         struct group g)
 {
@@ -107,23 +144,9 @@ BODY void multiply_node(const struct bsr_spmv_args *a, struct block_shape shape,
     if (!a->on_boundary && is_boundary_node(&a->m, i))
         return;
     NO_UNROLL
-    for (int j = 0; j < a->count; j++) {
-        for (int top = 0; top < shape.height; top += TALLEST_BLOCK) {
-            const int64_t first_row = i * shape.height + top;
-            const bool subtracts = a->b[j] && g.lane == 0;
-            scalar sums[TALLEST_BLOCK];
-            UNROLLED_FOR (r, 0, TALLEST_BLOCK)
-                sums[r] = subtracts && top + r < shape.height
-                              ? from_real(0) - ((const scalar *)a->b[j])[first_row + r]
-                              : from_real(0);
-            add_blocks(a, shape, g, i, j, top, sums);
-            UNROLLED_FOR (r, 0, TALLEST_BLOCK)
-                if (top + r < shape.height)
-                    sums[r] = group_total(g, sums[r]);
-            for (int r = g.lane; r < TALLEST_BLOCK && top + r < shape.height; r += g.size)
-                finish_row(a, j, first_row + r, weigh_sums(a, shape.height, i, r, sums));
-        }
-    }
+    for (int j = 0; j < a->count; j += shape.columns)
+        for (int top = 0; top < shape.height; top += TALLEST_BLOCK)
+            multiply_rows(a, shape, g, i, j, top);
 }
 
 BODY void weigh_nodes_body(const struct bsr_spmv_args *a, int64_t row)
