@@ -43,6 +43,13 @@ hoist_add_test(library.saddle_uneven_teams ${PROJECT_SOURCE_DIR}/tests/launch 3
                $<TARGET_FILE:test_saddle> team_size=2)
 hoist_mark_slow(library.saddle_uneven_teams)
 
+add_executable(test_coarsening coarsening.c)
+target_link_libraries(test_coarsening PRIVATE test_support)
+hoist_add_test(library.coarsening ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_coarsening>
+               team_size=1)
+hoist_add_test(library.coarsening_three_owners ${PROJECT_SOURCE_DIR}/tests/launch 3
+               $<TARGET_FILE:test_coarsening> team_size=1)
+
 add_executable(test_pool pool.c)
 target_link_libraries(test_pool PRIVATE test_support)
 hoist_add_test(library.pool ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_pool> team_size=1

@@ -145,15 +145,18 @@ static struct linear_operator *create_coarse_solver(const struct hierarchy *h,
 }
 
 /* A threshold that is given holds for every row. The levels of a diagonally dominant matrix have
- * nothing to cancel. */
+ * nothing to cancel, and high-order elements have some positive entries in any shape of cell. */
 static struct strength_measure choose_strength(const struct precond_input *input,
                                                const struct options *options)
 {
     const struct matrix_properties *properties = &input->properties;
     const bool given = !isnan(options->strength);
+    const bool cancels = !given && !properties->all_dominant;
     const bool complex_symmetric = properties->symmetric && !properties->hermitian;
     return (struct strength_measure){.threshold = given ? options->strength : 0.25,
-                                     .cancels = !given && !properties->all_dominant,
+                                     .usual_positive =
+                                         cancels && has_long_rows(input->matrix) ? 0.35 : 0,
+                                     .cancels = cancels,
                                      .symmetric = properties->sign != 0 || complex_symmetric,
                                      .magnetic_sign = properties->symmetric ? 0 : properties->sign};
 }
@@ -209,6 +212,7 @@ static struct linear_operator *create_by_rows(const struct precond_input *input,
         if (h.count + 1 < HOIST_MAX_LEVELS)
             coarse = coarsen(&fine, &scratch);
         fine.oblique = coarse.transfers.oblique;
+        fine.strength.usual_positive = 0;
         fine.sizes = coarse.sizes;
         if (h.count == 0 && coarse.matrix)
             h.flow = suits_flow_cycle(&fine, &input->properties, coarse.matrix);

@@ -33,7 +33,8 @@ struct couplings measure_couplings(const struct sparse_matrix *a, void *weights,
         .signs = weights, .inverse_diagonal = couplings.inverse_diagonal,
         .strength = couplings.strength, .n = space->n, .first = space->first,
         .longest = larger(500, 50 * a->entries / larger(space->n, 1)),
-        .threshold = measure.threshold, .positive_cone = measure.cancels ? 0.5 : 0,
+        .threshold = measure.threshold, .usual_positive = measure.usual_positive,
+        .positive_cone = measure.cancels ? 0.5 : 0,
 
         .lanes = sparse_lanes(a, measure.cancels ? 8 : 2), .symmetric = measure.symmetric,
         .magnetic = measure.magnetic_sign != 0, .cancels = measure.cancels);
@@ -41,6 +42,11 @@ struct couplings measure_couplings(const struct sparse_matrix *a, void *weights,
         halo_extend(a->halo, couplings.inverse_diagonal);
     scope_close(&scratch);
     return couplings;
+}
+
+bool has_long_rows(const struct sparse_matrix *a)
+{
+    return sparse_global_entries(a) > 12 * sparse_global_rows(a);
 }
 
 bool couplings_are_oblique(const struct sparse_matrix *a, struct couplings couplings)
@@ -55,6 +61,6 @@ bool couplings_are_oblique(const struct sparse_matrix *a, struct couplings coupl
     owners_fetch(owners, &rows, sum, sizeof rows);
     scope_close(&scope);
     /* Long rows make a wide prolongator dear, and half of them pass for oblique at high order. */
-    const double share = sparse_global_entries(a) <= 12 * sparse_global_rows(a) ? 0.4 : 0.8;
+    const double share = has_long_rows(a) ? 0.8 : 0.4;
     return rows.re > share * (double)sparse_global_rows(a);
 }

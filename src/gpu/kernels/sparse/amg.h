@@ -107,6 +107,7 @@ struct coupling_args {
     double threshold;
     /* With `magnetic`, an entry counts as -|a_ij| unless |Im a_ij| <= positive_cone Re a_ij. */
     double positive_cone;
+    double usual_positive; /* positive entries up to this share of the diagonal cancel nothing */
     int lanes, sum_count;
     bool symmetric, magnetic;
     bool cancels; /* positive entries raise their row's threshold */

@@ -130,7 +130,7 @@ BODY real coupling(const struct coupling_args *a, int64_t i, scalar turn, int64_
 BODY float raised_threshold(const struct coupling_args *a, int64_t i, struct group g, float largest,
                             double diagonal)
 {
-    enum { RUNGS = 4, LONG_ROW = 16 };
+    enum { RUNGS = 4 };
     const float rungs[RUNGS] = {0.3F, 0.38F, 0.47F, 0.6F};
     float positive = 0, below[RUNGS] = {0, 0, 0, 0}, threshold = (float)a->threshold;
     FOR_LANE (k, g, a->m.starts[i], a->m.starts[i + 1]) {
@@ -139,10 +139,8 @@ BODY float raised_threshold(const struct coupling_args *a, int64_t i, struct gro
         UNROLLED_FOR (r, 0, RUNGS)
             below[r] += strength > 0 && strength < rungs[r] * largest ? strength : 0;
     }
-    /* The long rows of high-order elements have some positive entries in any shape of cell. */
-    const double usual = a->m.starts[i + 1] - a->m.starts[i] > LONG_ROW ? 0.35 * diagonal : 0;
     const double total = group_sum(g, (double)positive);
-    const double cancelled = total > usual ? 2 * total : 0;
+    const double cancelled = total > a->usual_positive * diagonal ? 2 * total : 0;
     UNROLLED_FOR (r, 0, RUNGS)
         if (group_sum(g, (double)below[r]) <= cancelled)
             threshold = fmaxf(threshold, rungs[r]);
