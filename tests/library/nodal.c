@@ -90,6 +90,36 @@ static void counts_are_bounded_at_two_sizes(hoist_context *context)
     }
 }
 
+/* Each free piece shrinks to one coarse node, whose block is rounding noise. */
+static void loose_pieces_do_no_harm(hoist_context *context)
+{
+    enum { PIECES = 6 };
+    const struct solid solids[] = {{.cells = {6, 3, 3}}, {{2, 2, 3}, NOT_HELD, .thinnest = 0.7}};
+    const struct model models[] = {solid_model(&solids[0]), solid_model(&solids[1])};
+    const int64_t n = models[0].n + PIECES * models[1].n;
+    struct fixture f = {context, model_new(n, 81 * n), HOIST_F64, .block = 3};
+    double *points = scratch(n, sizeof *points);
+    for (int piece = 0; piece <= PIECES; piece++) {
+        const struct model *m = &models[piece > 0];
+        const int64_t first = f.model.rows;
+        memcpy(points + first, solid_points(&solids[piece > 0]), (size_t)m->n * sizeof *points);
+        for (int64_t i = 0; i < m->n; i++) {
+            for (int64_t k = m->starts[i]; k < m->starts[i + 1]; k++)
+                model_add(&f.model, first + m->columns[k], m->values[k]);
+            model_end_row(&f.model);
+        }
+    }
+    fixture_open(&f);
+    OK(hoist_matrix_set_coordinates(f.matrix, 3, 3, points + f.first));
+    const value *b = model_apply(&f.model, HOIST_NO_TRANSPOSE, random_vector(n, f.type));
+    for (int coarse_size = 20; coarse_size <= 400; coarse_size += coarse_size / 2) {
+        const struct outcome o = fixture_solve(&f, b, MULTIGRID " coarse_size=%d", coarse_size);
+        AT_MOST(o.residual, 1.01e-8);
+        AT_MOST(o.result.iterations, 15);
+    }
+    fixture_close(&f);
+}
+
 static void the_block_size_is_found(hoist_context *context)
 {
     const struct solid solids[] = {{.cells = {7, 4, 3}}, {.cells = {19, 12}}};
@@ -267,6 +297,7 @@ static void any_allocation_may_fail(hoist_context *job)
 }
 
 const struct test nodal_tests[] = {TEST(counts_are_bounded_at_two_sizes),
+                                   TEST(loose_pieces_do_no_harm),
                                    TEST(the_block_size_is_found),
                                    TEST(a_scalar_problem_is_not_taken_for_nodes),
                                    TEST(the_transposed_cycle_is_the_transpose),

@@ -21,7 +21,8 @@ struct nodal_hierarchy {
     const struct precond_input *input; /* with the block size and the vectors that were found */
     const struct precond_config *config;
     struct bsr_packing packing;
-    int64_t most_entries; /* of the second level */
+    bool only_translations; /* are known, which takes more relaxing and more smoothing */
+    int64_t most_entries;   /* of the second level */
     struct scope scratch;
     int count;
     struct multigrid_level levels[HOIST_MAX_LEVELS];
@@ -50,7 +51,7 @@ static struct link_filter choose_filter(const struct nodal_hierarchy *h,
 static struct relaxation choose_relaxation(const struct nodal_hierarchy *h,
                                            struct link_filter filter, const float *kept)
 {
-    const int steps = h->input->near_null_space ? 1 : 3;
+    const int steps = h->only_translations ? 3 : 1;
     return (struct relaxation){kept, steps, .constrained = filter.threshold > 0 || steps > 1};
 }
 
@@ -68,8 +69,10 @@ static struct coarse_nodes galerkin_product(struct nodal_hierarchy *h,
         bsr_multiply(level->matrix, p, p, most < INT64_MAX ? 2 * taller * most : most);
     struct bsr_matrix *rap = bsr_multiply(transfers.restriction, ap, NULL, most);
     bsr_destroy(ap);
-    if (rap)
+    if (rap) {
+        drop_lost_rows(rap, transfers.modes.sizes);
         return (struct coarse_nodes){transfers, rap};
+    }
     bsr_destroy(transfers.prolongation);
     bsr_destroy(transfers.restriction);
     return (struct coarse_nodes){0};
@@ -151,23 +154,22 @@ static struct bsr_matrix *add_level(struct nodal_hierarchy *h, const struct bsr_
     if (!packed)
         return NULL;
     struct nodal_level level = {a, *modes, .hermitian = h->input->properties.sign != 0};
-    struct polynomial polynomial = {scope_open(h->scratch.gpu), .degree = degree ? degree : 2};
+    struct polynomial polynomial = {scope_open(h->scratch.gpu),
+                                    .degree = degree ? degree : (h->only_translations ? 3 : 2)};
     polynomial.chebyshev = find_node_weights(&level, packed, &polynomial.scope);
     polynomial.weights = drop_const(level.weights);
     polynomial.radius = level.radius;
-    if (transposed) {
-        operator_release(packed);
-        packed = bsr_pack(a, h->packing);
-    }
+    /* Coarsening is the peak of memory, and packing again costs little. */
+    operator_release(packed);
     struct coarse_nodes coarse = {0};
     if (h->count + 1 < HOIST_MAX_LEVELS)
         coarse = coarsen_nodes(h, &level);
     struct bsr_matrix *p = coarse.transfers.prolongation, *r = coarse.transfers.restriction;
     struct multigrid_level *added = &h->levels[h->count];
-    added->matrix = packed;
+    added->matrix = bsr_pack(a, h->packing);
     added->restriction = bsr_pack(transposed ? p : r, h->packing);
     added->prolongation = bsr_pack(transposed ? r : p, h->packing);
-    added->smoother = create_smoother(h, a, packed, polynomial);
+    added->smoother = create_smoother(h, a, added->matrix, polynomial);
     h->count++;
     bsr_destroy(p);
     bsr_destroy(r);
@@ -212,9 +214,12 @@ static struct linear_operator *build_cycle(const struct precond_input *input, st
     struct owners *owners = a->owners;
     const struct subspace *vectors = input->near_null_space;
     struct nodal_hierarchy h = {
-        input, config,
+        input,
+        config,
         .packing = {can_round(input, config->options), input->applied != input->matrix},
-        .most_entries = allowed_entries(a), .scratch = scope_open(&owners->gpu)};
+        .only_translations = !vectors || (a->height > 1 && vectors->count == a->height),
+        .most_entries = allowed_entries(a),
+        .scratch = scope_open(&owners->gpu)};
     struct nodal_modes modes = {interleave_modes(input->matrix, vectors, a->height, &h.scratch),
                                 .count = vectors ? vectors->count : a->height};
     struct linear_operator *coarse_solver = NULL;

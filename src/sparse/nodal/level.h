@@ -20,6 +20,10 @@ struct nodal_level {
     bool hermitian;      /* and its diagonal has one sign, so R = P^H */
 };
 
+/* A body with no support can shrink to one coarse node, whose block holds only rounding noise. This
+ * zeroes such rows, so that nothing inverts them. It does not communicate. */
+void drop_lost_rows(const struct bsr_matrix *a, const void *sizes);
+
 /* The inverses of the diagonal blocks of m or, if it has no starts, of its n blocks. The arguments
  * are those of the kernel invert_blocks. It does not communicate. */
 void *invert_blocks(const struct bsr_matrix *model, struct csr m, int block, const void *sizes,

@@ -7,14 +7,25 @@
 
 #include <math.h>
 
+/* The share of its terms below which a sum over many aggregates may be nothing but rounding. */
+static double noise_level(hoist_type type)
+{
+    return pow(scalar_epsilon(type), 0.8);
+}
+
+void drop_lost_rows(const struct bsr_matrix *a, const void *sizes)
+{
+    GPU_RUN_NODAL(a->owners->queue, a->type, drop_lost_rows, .m = a->csr, .sizes = sizes,
+                  .n = a->nodes, .tolerance = noise_level(a->type), .block = a->height);
+}
+
 void *invert_blocks(const struct bsr_matrix *model, struct csr m, int block, const void *sizes,
                     bool regular, struct scope *scope)
 {
     void *weights = scope_device(scope, model->nodes * block * block, scalar_bytes(model->type));
     GPU_RUN_NODAL(model->owners->queue, model->type, invert_blocks, .m = m, .sizes = sizes,
-                  .weights = weights, .n = model->nodes,
-                  .tolerance = pow(scalar_epsilon(model->type), 0.8), .block = block,
-                  .regular = regular);
+                  .weights = weights, .n = model->nodes, .tolerance = noise_level(model->type),
+                  .block = block, .regular = regular);
     return weights;
 }
 

@@ -15,6 +15,7 @@
     EACH(gather_blocks)                                                                            \
     EACH(bsr_product)                                                                              \
     EACH(bsr_transpose)                                                                            \
+    EACH(drop_lost_rows)                                                                           \
     EACH(invert_blocks)                                                                            \
     ROWS(damp_weights)
 
@@ -108,6 +109,16 @@ struct bsr_transpose_args {
     int64_t n, split, first_row;
     int height, width;
     bool conjugates;
+};
+
+/* Items are nodes. Zeroes each row whose diagonal entry is below `tolerance` times its size, and
+ * its column of the diagonal block. */
+struct drop_lost_rows_args {
+    struct csr m;
+    const void *sizes;
+    int64_t n;
+    double tolerance;
+    int block;
 };
 
 /* Weights are a square block for each of n nodes, interleaved: entry (r, s) of node i is at

@@ -204,6 +204,23 @@ BODY scalar block_entry(const struct csr *m, int64_t k, int block, int r, int s)
     return entry_value(m, k < 0 ? -1 : (k * block + r) * block + s);
 }
 
+BODY void drop_lost_rows_body(const struct drop_lost_rows_args *a, int64_t i)
+{
+    const int block = a->block;
+    const int64_t diagonal = find_entry(&a->m, i, (int32_t)i);
+    scalar *values = (scalar *)a->m.values;
+    for (int r = 0; diagonal >= 0 && r < block; r++) {
+        if (magnitude(block_entry(&a->m, diagonal, block, r, r)) >
+            a->tolerance * magnitude(((const scalar *)a->sizes)[i * block + r]))
+            continue;
+        for (int s = 0; s < block; s++) {
+            values[(diagonal * block + s) * block + r] = from_real(0);
+            for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++)
+                values[(k * block + r) * block + s] = from_real(0);
+        }
+    }
+}
+
 BODY void invert_blocks_body(const struct invert_blocks_args *a, int64_t i)
 {
     const int block = a->block;
