@@ -50,9 +50,9 @@
       "auto" PRECONDITIONER_TABLE(PRECONDITIONER_WORD), "auto", 0, 0, \
       "The preconditioner; auto picks it from the matrix") \
     X(PRECONDITIONER, degree, integer, "<integer>", "0", 0, 100, \
-      "Steps of chebyshev or of the multigrid smoother; 0 means 4 and 2, or 4 for a flow") \
+      "Steps of chebyshev or of the multigrid smoother; 0 means 4 and 2, or more for flows and some solids") \
     X(PRECONDITIONER, strength, real, "<number>", "auto", 0, 1, \
-      "Multigrid ignores couplings below this share of the largest nearby; auto chooses row by row, from 0.25 up, or 0 with blocks") \
+      "Multigrid ignores couplings below this share of the largest nearby; auto chooses row by row, from 0.25 up, or from 0.15 with blocks") \
     X(PRECONDITIONER, coarse_size, integer, "<integer>", "400", 1, 4096, \
       "The order at or below which a matrix or multigrid level is inverted densely") \
     X(PRECONDITIONER, cycle_precision, choice, "auto|full", "auto", 0, 0, \

@@ -250,6 +250,8 @@ contains
                                  n + 1_c_int64_t - columns(:starts(size(starts)) - 1), values, &
                                  matrix, column_map=[(int(i, c_int64_t), i = n, 1, -1)])
         call hoist_matrix_set_block_size(matrix, 2)
+        call hoist_matrix_set_coordinates(matrix, 1, &
+                                          reshape([(real(i, c_double), i = f, l)], [1, l - f + 1]))
         call hoist_solver_create(matrix, solver)
         call hoist_solver_set_options(solver, 'krylov=cg preconditioner=jacobi rtol=1e-12')
         monitor%solver = solver
