@@ -44,7 +44,7 @@ hoist_add_test(library.saddle_uneven_teams ${PROJECT_SOURCE_DIR}/tests/launch 3
 hoist_mark_slow(library.saddle_uneven_teams)
 
 add_executable(test_coarsening coarsening.c)
-target_link_libraries(test_coarsening PRIVATE test_support)
+target_link_libraries(test_coarsening PRIVATE test_spy)
 hoist_add_test(library.coarsening ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_coarsening>
                team_size=1)
 hoist_add_test(library.coarsening_three_owners ${PROJECT_SOURCE_DIR}/tests/launch 3

@@ -1,6 +1,6 @@
 /* Multigrid's iteration counts on scalar finite elements, flows and complex matrices, each at two
  * sizes. */
-#include "support.h"
+#include "spy.h"
 
 /* Lagrange elements on a box, for -div(K grad u) + wind . grad u + shift u, with u = 0 at x = 0 and
  * where a wind enters. K = isotropic I + axis axis^T. The last direction is graded like
@@ -235,6 +235,61 @@ static void ilu_keeps_what_multigrid_would_not_speed_up(hoist_context *context)
     }
 }
 
+/* Takes out Dirichlet rows, and minimizes the prolongator's energy. */
+static struct model oblique_model(int64_t cells)
+{
+    return assemble_box((struct box){2, 1, 1e-3, .axis = {0.8, 0.6}, .keeps_wall = true}, cells);
+}
+
+static void single_precision_gives_the_same_bits_twice(hoist_context *context)
+{
+    struct fixture f = {context, oblique_model(24), HOIST_F32, .distribution = MIDDLE_EMPTY};
+    const value *b = model_apply(&f.model, HOIST_NO_TRANSPOSE, random_vector(f.model.n, f.type));
+    struct outcome runs[2];
+    for (int i = 0; i < 2; i++) {
+        fixture_open(&f);
+        runs[i] = fixture_solve(&f, b, "coarse_size=30 fallback=iterative rtol=1e-4");
+        fixture_close(&f);
+    }
+    AT_MOST(runs[0].residual, 1.01e-4);
+    AT_MOST(runs[0].result.iterations, 20);
+    CHECK(distance(runs[0].x, runs[1].x, f.model.n) == 0);
+}
+
+/* Fails the first owner's allocations from ever later points on. */
+static void any_allocation_may_fail(hoist_context *job)
+{
+    const struct model models[] = {oblique_model(10), magnetic_model(6, 0.01)};
+    hoist_context *context;
+    OK(context_create(job->comm,
+                      context_options(job->options.check ? "" : "check=1 transport=auto"), spy_on,
+                      &context));
+    for (int i = 0; i < COUNT(models); i++) {
+        struct fixture f = {context, models[i], .type = i ? HOIST_C64 : HOIST_F64};
+        hoist_status status = HOIST_ERROR_MEMORY;
+        int allowed = 0;
+        spy.allocations_left = INT64_MAX;
+        fixture_open(&f);
+        const int64_t used = counters_of(context).device_bytes_used;
+        for (; status == HOIST_ERROR_MEMORY; allowed += job->size > 1 ? 3 : 1) {
+            hoist_preconditioner *p;
+            describe("after %d allocations", allowed);
+            const struct call call = call_enter(context, __func__);
+            if (context->owners)
+                pool_trim(&context->owners->gpu.memory);
+            OK(call_leave(call));
+            spy.allocations_left = context->binding.team == 0 ? allowed : INT64_MAX;
+            status = hoist_preconditioner_create(f.matrix, "coarse_size=40", &p);
+            OK(hoist_preconditioner_destroy(p));
+            CHECK(counters_of(context).device_bytes_used == used);
+        }
+        CHECK(status == HOIST_OK && allowed > 20);
+        fixture_close(&f);
+    }
+    OK(hoist_context_destroy(context));
+    CHECK(spy.live == 0);
+}
+
 static const struct test coarsening_tests[] = {TEST(stretched_cells),
                                                TEST(rotated_anisotropy),
                                                TEST(high_order),
@@ -243,6 +298,8 @@ static const struct test coarsening_tests[] = {TEST(stretched_cells),
                                                TEST(eddy_currents_and_damped_waves),
                                                TEST(magnetic_laplacians),
                                                TEST(ilu_keeps_what_multigrid_would_not_speed_up),
+                                               TEST(single_precision_gives_the_same_bits_twice),
+                                               TEST(any_allocation_may_fail),
                                                {0}};
 
 const struct suite suites[] = {{"coarsening", coarsening_tests}, {0}};

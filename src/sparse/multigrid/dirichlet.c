@@ -18,29 +18,40 @@ struct dirichlet {
     void *work;                    /* only if transposed */
 };
 
-static void solve_rows(const struct dirichlet *d, const void *b, void *y, bool adds)
+/* `b` may be NULL. */
+static void solve_rows(const struct dirichlet *d, const struct multivector *b,
+                       const struct multivector *y, bool adds)
 {
     const struct vector_space *space = &d->op.range;
-    GPU_RUN_SPARSE(space->owners->queue, space->type, solve_dirichlet_rows, .y = y, .b = b,
-                   .inverses = d->inverses, .n = space->n, .adds = adds);
+    for (int j = 0; j < y->count; j++)
+        GPU_RUN_SPARSE(space->owners->queue, space->type, solve_dirichlet_rows, .y = y->column[j],
+                       .b = b ? b->column[j] : NULL, .inverses = d->inverses, .n = space->n,
+                       .adds = adds);
 }
 
 /* y = Z C L x + D^-1 x */
-static void apply(const struct linear_operator *self, const void *x, void *y)
+static void apply(const struct linear_operator *self, const struct multivector *x,
+                  const struct multivector *y)
 {
     const struct dirichlet *d = (const struct dirichlet *)self;
-    operator_apply(d->inner, x, y);
+    operator_apply_many(d->inner, x, y);
     solve_rows(d, x, y, false);
 }
 
 /* y = L^T C^T Z x + D^-1 x */
-static void apply_transposed(const struct linear_operator *self, const void *x, void *y)
+static void apply_transposed(const struct linear_operator *self, const struct multivector *x,
+                             const struct multivector *y)
 {
     const struct dirichlet *d = (const struct dirichlet *)self;
-    vector_copy(&self->range, d->work, x);
-    solve_rows(d, NULL, d->work, false);
-    operator_apply(d->inner, d->work, y);
+    struct scope scope = scope_open(self->scope.gpu);
+    const struct multivector projected =
+        multivector_extend(&self->range, d->work, x->count, &scope);
+    for (int j = 0; j < x->count; j++)
+        vector_copy(&self->range, projected.column[j], x->column[j]);
+    solve_rows(d, NULL, &projected, false);
+    operator_apply_many(d->inner, &projected, y);
     solve_rows(d, x, y, true);
+    scope_close(&scope);
 }
 
 static void release(struct linear_operator *self)
@@ -127,9 +138,9 @@ struct linear_operator *dirichlet_create(const struct precond_input *input,
     const struct sparse_matrix *a = input->matrix;
     const bool transposed = input->applied != a;
     struct dirichlet *d = operator_begin(
-        sizeof *d,
-        (struct linear_operator){a->op.range, .apply = transposed ? apply_transposed : apply,
-                                 .release = release});
+        sizeof *d, (struct linear_operator){a->op.range, .apply = operator_apply_as_many,
+                                            .apply_many = transposed ? apply_transposed : apply,
+                                            .release = release});
     if (!d)
         return NULL;
     d->inverses =

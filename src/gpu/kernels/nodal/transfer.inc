@@ -17,8 +17,8 @@ BODY void condense_blocks_body(const struct condense_blocks_args *a, int64_t k, 
         scalar overlap = from_real(0);
         for (int p = 0; p < a->width; p++)
             overlap = overlap + conjugate(left[p]) * right[p];
-        sum -= diagonal_sign(a->weights, a->nodes, a->block, i, r) *
-               real_part(block_entry(&a->m, k, a->block, r, s) * overlap);
+        const scalar turn = phase_of(weight_at(a->weights, a->nodes, a->block, i, r, r));
+        sum -= real_part(turn * block_entry(&a->m, k, a->block, r, s) * overlap);
     }
     sum = group_sum(g, sum);
     if (g.lane == 0)

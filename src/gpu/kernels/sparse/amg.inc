@@ -18,12 +18,6 @@ BODY real sign_at(const void *array, int64_t i)
     return sign_of(((const scalar *)array)[i]);
 }
 
-/* x / |x|, and one for zero. */
-BODY scalar phase_of(scalar x)
-{
-    return imaginary_part(x) == 0 ? from_real(sign_of(x)) : over_real(x, (real)magnitude(x));
-}
-
 BODY scalar phase_at(const void *array, int64_t i)
 {
     return phase_of(((const scalar *)array)[i]);

@@ -57,6 +57,14 @@ BODY scalar transposed_entry(const struct csr *m, const struct global_csr *remot
                       : remote_entry(remote, column - n, first + row);
 }
 
+/* x / |x|, and one for zero. */
+BODY scalar phase_of(scalar x)
+{
+    if (imaginary_part(x) == 0)
+        return from_real(real_part(x) < 0 ? -1 : 1);
+    return over_real(x, (real)magnitude(x));
+}
+
 BODY scalar owned_or_ghost(const void *x, const void *ghosts, int64_t owned, int32_t column)
 {
     return *(column < owned ? (const scalar *)x + column
