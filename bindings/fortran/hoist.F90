@@ -69,6 +69,8 @@ module hoist
         hoist_matrix_create, hoist_matrix_set_values, hoist_matrix_set_space, &
         hoist_matrix_multiply, hoist_preconditioner_apply, hoist_matrix_set_block_size, &
         hoist_matrix_set_coordinates, hoist_matrix_set_fields, &
+        hoist_matrix_create_rectangular, hoist_matrix_set_gradient, &
+        hoist_matrix_set_interpolations, &
         hoist_matrix_destroy, hoist_preconditioner_create, hoist_preconditioner_get_info, &
         hoist_preconditioner_update, hoist_preconditioner_destroy
     use hoist_core_solver, only: hoist_solver, hoist_result, hoist_solve, &

@@ -89,6 +89,32 @@ HOIST_API hoist_status hoist_matrix_set_space(hoist_matrix *matrix, hoist_space 
                                               int count, hoist_memory memory,
                                               const void *const *vectors);
 
+typedef enum hoist_gradient_flag {
+    /* The numbers belong to this rank's edges: each one's end less its start. A periodic mesh needs
+       this. */
+    HOIST_EDGE_VECTORS = 1,
+    HOIST_ZERO_MASS = 2 /* there is no mass term, so gradients are left alone without a test */
+} hoist_gradient_flag;
+
+/* Says that the matrix is curl curl plus a mass term on lowest-order edge elements, which gets it
+ * an auxiliary-space preconditioner. `gradient` has the matrix's type and rows, and a column for
+ * each vertex: -1 where an edge begins and +1 where it ends. `coordinates`, in host memory, holds
+ * `dimensions` numbers for each of this rank's columns in turn. With 0 dimensions only gradients
+ * are corrected, and iteration counts grow with the mesh. `flags` is a sum of the above, or 0. All
+ * is copied, and lasts through new values; a NULL gradient removes it. Collective. On failure what
+ * was set before stays. */
+HOIST_API hoist_status hoist_matrix_set_gradient(hoist_matrix *matrix, hoist_matrix *gradient,
+                                                 int dimensions, const double *coordinates,
+                                                 int flags);
+
+/* The same for edge elements of any order. In place of coordinates it takes the interpolation of
+ * nodal vector fields to the edge space: `count` is `dimensions` for a matrix for each component,
+ * or 1 for one whose columns hold each node's components in turn. A NULL gradient says that the
+ * mass term is zero. Collective. */
+HOIST_API hoist_status hoist_matrix_set_interpolations(hoist_matrix *matrix, hoist_matrix *gradient,
+                                                       int dimensions, int count,
+                                                       hoist_matrix *const *interpolations);
+
 /* y = A x, or the same with the transpose. x is distributed like the columns and y like the rows,
  * or the other way round. Both live in `memory`. Collective. */
 HOIST_API hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose op,

@@ -47,7 +47,7 @@ HOIST_API hoist_status hoist_preconditioner_apply_many(hoist_preconditioner *pre
 typedef struct hoist_preconditioner_info {
     size_t size;
     char method[16]; /* a value of the option `preconditioner` other than "auto", or "callback" */
-    int levels;      /* 1 unless the method is "amg" or "saddle" */
+    int levels;      /* 1 unless the method is "amg", "saddle" or "ams" */
     int64_t rows[HOIST_MAX_LEVELS];
     int64_t entries[HOIST_MAX_LEVELS]; /* nonzero entries of each level's matrix */
     int owners[HOIST_MAX_LEVELS];      /* owners that hold rows of each level */

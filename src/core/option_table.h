@@ -19,7 +19,8 @@
     X(INVERSE, inverse, "inverse") \
     X(NATURAL_ILU, natural_ilu, "natural-ilu") \
     X(DIRECT, direct, "direct") \
-    X(SADDLE, saddle, "saddle")
+    X(SADDLE, saddle, "saddle") \
+    X(AMS, ams, "ams")
 
 #define PRECONDITIONER_WORD(CHOICE, name, word) "|" word
 

@@ -102,6 +102,7 @@ struct gpu_sparse_kernels;
 struct gpu_dense_kernels;
 struct gpu_eigen_kernels;
 struct gpu_nodal_kernels;
+struct gpu_curl_kernels;
 struct gpu_batch_kernels;
 struct gpu_blas;
 struct gpu_panel_factorization;
@@ -117,6 +118,7 @@ struct gpu_backend {
     const struct gpu_sparse_kernels *sparse[SCALAR_TYPES];
     const struct gpu_dense_kernels *dense[SCALAR_TYPES];
     const struct gpu_nodal_kernels *nodal[SCALAR_TYPES];
+    const struct gpu_curl_kernels *curl[SCALAR_TYPES];
     const struct gpu_eigen_kernels *eigen[SCALAR_TYPES];
     const struct gpu_batch_kernels *batch[SCALAR_TYPES];
     const struct gpu_blas *blas;

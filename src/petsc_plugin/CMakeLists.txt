@@ -64,7 +64,7 @@ foreach(variant IN LISTS petsc_variants relinked)
     common/settings.c common/view.c
     mat/densify.c mat/device_matrix.c mat/fingerprint.c mat/mirror.c mat/null_function.c
     mat/reflection.c mat/rows.c mat/rows_device.c mat/symmetry.c
-    pc/coordinates.c pc/fields.c pc/pc.c
+    pc/coordinates.c pc/edges.c pc/fields.c pc/pc.c
     ksp/callbacks.c ksp/columns.c ksp/ksp.c ksp/preonly.c ksp/prepare.c ksp/solve.c ksp/task.c
     factor/dense.c factor/dense_inertia.c factor/factor.c factor/mumps_calls.c factor/package.c
     factor/pc_link.c factor/solve.c factor/sparse.c factor/store.c

@@ -3,6 +3,7 @@
 #include "factor/package.h"
 #include "factor/pc_link.h"
 #include "ksp/preonly.h"
+#include "pc/edges.h"
 #include "take/hooks.h"
 
 static PetscErrorCode register_events(void)
@@ -32,6 +33,7 @@ PetscErrorCode hoist_plugin_register(void)
     PetscCall(PCRegister(TYPE_NAME, create_pc));
     PetscCall(register_factor_package());
     PetscCall(register_pc_links());
+    PetscCall(register_edges());
     PetscCall(PetscRegisterFinalize(contexts_destroy));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

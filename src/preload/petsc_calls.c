@@ -1,8 +1,8 @@
 /* Interposes on some of PETSc's functions through LD_PRELOAD, and calls the plug-in's hooks around
  * each.
  *
- * Nothing here knows PETSc's types. Each function takes at most four pointers or integers, which
- * travel in registers, so passing on four words serves all of them. */
+ * Nothing here knows PETSc's types. Each function takes at most six pointers or integers, which
+ * travel in registers, so passing on six words serves all of them. */
 #include "preload.h"
 #include "symbols.h"
 
@@ -41,7 +41,7 @@ static void *find_in_petsc(const char *name)
 enum language { C, FORTRAN };
 
 /* A Fortran routine returns its error code through the last argument. */
-static int call_petsc(struct function *function, enum language language, void *const words[4])
+static int call_petsc(struct function *function, enum language language, void *const words[6])
 {
     if (!function->in_petsc)
         function->in_petsc = find_in_petsc(function->name);
@@ -50,13 +50,13 @@ static int call_petsc(struct function *function, enum language language, void *c
         return LIBRARY_ERROR;
     const any_function real = as_function(address);
     if (language == C)
-        return ((int (*)(void *, void *, void *, void *))real)(words[0], words[1], words[2],
-                                                               words[3]);
+        return ((int (*)(void *, void *, void *, void *, void *, void *))real)(
+            words[0], words[1], words[2], words[3], words[4], words[5]);
     ((void (*)(void *, void *, void *, void *))real)(words[0], words[1], words[2], words[3]);
     return *(const int *)words[3];
 }
 
-static int pass_on(struct function *function, enum language language, void *const words[4])
+static int pass_on(struct function *function, enum language language, void *const words[6])
 {
     const struct petsc_hooks *const hooks = attached;
     void *const object = language == C ? words[0] : *(void **)words[0];
@@ -71,11 +71,12 @@ static int pass_on(struct function *function, enum language language, void *cons
 }
 
 #define C_FUNCTION(symbol, kind)                                                                   \
-    PRELOAD_API int symbol(void *object, void *second, void *third, void *fourth);                 \
-    int symbol(void *object, void *second, void *third, void *fourth)                              \
+    PRELOAD_API int symbol(void *object, void *second, void *third, void *fourth, void *fifth,     \
+                           void *sixth);                                                           \
+    int symbol(void *object, void *second, void *third, void *fourth, void *fifth, void *sixth)    \
     {                                                                                              \
         static struct function function = {.name = #symbol, .call = (kind)};                       \
-        return pass_on(&function, C, (void *[]){object, second, third, fourth});                   \
+        return pass_on(&function, C, (void *[]){object, second, third, fourth, fifth, sixth});     \
     }
 
 /* Most builds of PETSc go on to the C function above; those with -Bsymbolic-functions do not. */
@@ -84,7 +85,7 @@ static int pass_on(struct function *function, enum language language, void *cons
     void symbol(void *ksp, void *b, void *x, int *error)                                           \
     {                                                                                              \
         static struct function function = {.name = #symbol, .call = CALL_KSP_SOLVE};               \
-        *error = pass_on(&function, FORTRAN, (void *[]){ksp, b, x, error});                        \
+        *error = pass_on(&function, FORTRAN, (void *[6]){ksp, b, x, error});                       \
     }
 
 C_FUNCTION(KSPInitializePackage, CALL_PACKAGE)
@@ -113,6 +114,13 @@ C_FUNCTION(PCMGGetSmootherUp, CALL_PC_INSPECT)
 C_FUNCTION(PCMGGetInterpolation, CALL_PC_INSPECT)
 C_FUNCTION(PCMGGetRestriction, CALL_PC_INSPECT)
 C_FUNCTION(PCMGGetGridComplexity, CALL_PC_INSPECT)
+C_FUNCTION(PCSetCoordinates, CALL_PC_DESCRIBE)
+C_FUNCTION(PCHYPRESetDiscreteGradient, CALL_PC_DESCRIBE)
+C_FUNCTION(PCHYPRESetDiscreteCurl, CALL_PC_DESCRIBE)
+C_FUNCTION(PCHYPRESetEdgeConstantVectors, CALL_PC_DESCRIBE)
+C_FUNCTION(PCHYPRESetInterpolations, CALL_PC_DESCRIBE)
+C_FUNCTION(PCHYPRESetBetaPoissonMatrix, CALL_PC_DESCRIBE)
+C_FUNCTION(PCReset, CALL_PC_RESET)
 FORTRAN_SOLVE(kspsolve_)
 FORTRAN_SOLVE(kspsolvetranspose_)
 FORTRAN_SOLVE(kspmatsolve_)

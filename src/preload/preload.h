@@ -31,9 +31,11 @@ enum petsc_call {
     CALL_KSP_RESET,
     CALL_PC_SET_UP, /* from here on the object is a PC */
     CALL_PC_MAKE_FACTOR,
-    CALL_PC_WORK,    /* any KSP that runs meanwhile is nested */
-    CALL_PC_INSPECT, /* asks for what a set-up makes */
-    CALL_PACKAGE     /* has no object; PETSc makes it whenever a KSP type is registered */
+    CALL_PC_WORK,     /* any KSP that runs meanwhile is nested */
+    CALL_PC_INSPECT,  /* asks for what a set-up makes */
+    CALL_PC_DESCRIBE, /* tells it about the mesh */
+    CALL_PC_RESET,
+    CALL_PACKAGE /* has no object; PETSc makes it whenever a KSP type is registered */
 };
 
 /* Both return PETSc's error codes. `nested` says that another of these calls is running. If `enter`

@@ -1,5 +1,5 @@
 # Any test program may link this. It does not link Hoist.
-add_library(test_harness STATIC check.c random.c runner.c scratch.c)
+add_library(test_harness STATIC check.c edge_elements.c random.c runner.c scratch.c)
 target_include_directories(test_harness PUBLIC .)
 target_link_libraries(test_harness PUBLIC MPI::MPI_C m)
 

@@ -64,6 +64,20 @@ module hoist_c_calls_sparse
             integer(c_int), value, intent(in) :: space, constant, count, memory
             type(c_ptr), intent(in) :: vectors(*)
         end function
+        integer(c_int) function c_matrix_set_gradient(matrix, gradient, dimensions, coordinates, &
+                flags) bind(c, name='hoist_matrix_set_gradient')
+            import
+            type(c_ptr), value, intent(in), target :: matrix, gradient
+            integer(c_int), value, intent(in) :: dimensions, flags
+            real(c_double), intent(in) :: coordinates(*)
+        end function
+        integer(c_int) function c_matrix_set_interpolations(matrix, gradient, dimensions, count, &
+                interpolations) bind(c, name='hoist_matrix_set_interpolations')
+            import
+            type(c_ptr), value, intent(in), target :: matrix, gradient
+            integer(c_int), value, intent(in) :: dimensions, count
+            type(c_ptr), intent(in) :: interpolations(*)
+        end function
         integer(c_int) function c_matrix_multiply(matrix, op, memory, x, y) &
                 bind(c, name='hoist_matrix_multiply')
             import

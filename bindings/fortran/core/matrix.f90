@@ -27,6 +27,9 @@ module hoist_core_matrix
     interface hoist_matrix_create
         module procedure create_from_csr
     end interface
+    interface hoist_matrix_create_rectangular
+        module procedure rectangle_from_csr
+    end interface
     interface hoist_matrix_set_values
         module procedure set_values_from_csr
     end interface
@@ -81,14 +84,23 @@ contains
         call finish('hoist_matrix_create', code, status)
     end subroutine
 
-    subroutine create_from_csr(context, type, csr, matrix, plus, status, local_columns)
+    subroutine create_from_csr(context, type, csr, matrix, plus, status)
         type(hoist_context), intent(in) :: context
         integer(c_int), intent(in) :: type
         type(hoist_csr), intent(in), target :: csr
         type(hoist_matrix), intent(out) :: matrix
         type(hoist_csr), intent(in), target, optional :: plus
         integer(c_int), intent(out), optional :: status
-        integer(c_int), intent(in), optional :: local_columns
+        call create_checked(.true., context, type, csr, matrix, plus, status)
+    end subroutine
+
+    subroutine rectangle_from_csr(context, type, csr, local_columns, matrix, plus, status)
+        type(hoist_context), intent(in) :: context
+        integer(c_int), intent(in) :: type, local_columns
+        type(hoist_csr), intent(in), target :: csr
+        type(hoist_matrix), intent(out) :: matrix
+        type(hoist_csr), intent(in), target, optional :: plus
+        integer(c_int), intent(out), optional :: status
         call create_checked(.true., context, type, csr, matrix, plus, status, local_columns)
     end subroutine
 
@@ -175,6 +187,46 @@ contains
         integer(c_int), intent(out), optional :: status
         call finish('hoist_matrix_set_fields', c_matrix_set_fields(matrix%handle, &
                     reshape(fields, [matrix%rows], pad=[0_c_int])), status)
+    end subroutine
+
+    ! `coordinates` has a column for each vertex. Without a gradient, what was set is removed.
+    subroutine hoist_matrix_set_gradient(matrix, gradient, coordinates, flags, status)
+        type(hoist_matrix), intent(in) :: matrix
+        type(hoist_matrix), intent(in), optional :: gradient
+        real(c_double), intent(in), contiguous, optional :: coordinates(:, :)
+        integer(c_int), intent(in), optional :: flags
+        integer(c_int), intent(out), optional :: status
+        type(hoist_matrix) :: g
+        integer(c_int) :: code
+        integer(i8) :: points
+        logical :: fine
+        fine = .true.
+        if (present(gradient)) g = gradient
+        if (present(coordinates)) then
+            points = merge(g%rows, g%columns, iand(given(flags), HOIST_EDGE_VECTORS) /= 0)
+            if (g%type /= no_type .and. size(coordinates, 2, i8) /= points) &
+                call refuse(fine, 'coordinates has # columns, but must have #', &
+                            [size(coordinates, 2, i8), points])
+            code = c_matrix_set_gradient(matrix%handle, g%handle, &
+                                         vetted(size(coordinates, 1), fine), coordinates, &
+                                         given(flags))
+        else
+            code = c_matrix_set_gradient(matrix%handle, g%handle, 0, [0.0_c_double], given(flags))
+        end if
+        call finish('hoist_matrix_set_gradient', code, status)
+    end subroutine
+
+    subroutine hoist_matrix_set_interpolations(matrix, dimensions, interpolations, gradient, status)
+        type(hoist_matrix), intent(in) :: matrix, interpolations(:)
+        integer(c_int), intent(in) :: dimensions
+        type(hoist_matrix), intent(in), optional :: gradient
+        integer(c_int), intent(out), optional :: status
+        type(c_ptr) :: g, handles(size(interpolations))
+        g = c_null_ptr
+        if (present(gradient)) g = gradient%handle
+        handles = interpolations%handle
+        call finish('hoist_matrix_set_interpolations', c_matrix_set_interpolations(matrix%handle, &
+                    g, dimensions, size(handles), handles), status)
     end subroutine
 
     subroutine set_constant_space(matrix, space, constant, status)

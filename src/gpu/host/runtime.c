@@ -229,6 +229,7 @@ const struct gpu_backend gpu_host_backend = {
     .sparse = {&host_sparse_f32, &host_sparse_f64, &host_sparse_c32, &host_sparse_c64},
     .dense = {&host_dense_f32, &host_dense_f64, &host_dense_c32, &host_dense_c64},
     .nodal = {&host_nodal_f32, &host_nodal_f64, &host_nodal_c32, &host_nodal_c64},
+    .curl = {&host_curl_f32, &host_curl_f64, &host_curl_c32, &host_curl_c64},
     .eigen = {&host_eigen_f32, &host_eigen_f64, &host_eigen_c32, &host_eigen_c64},
     .batch = {&host_batch_f32, &host_batch_f64, &host_batch_c32, &host_batch_c64},
     .blas = &host_blas,

@@ -17,6 +17,7 @@ struct device_matrix {
     uint64_t serial;      /* different for each hoist_matrix that this process makes; 0 for none */
     uint64_t values;      /* likewise for each set of values */
     uint64_t coordinates; /* the serial of those that it has, or 0 */
+    uint64_t edges;       /* likewise for what it knows of its edge elements */
     struct field_sources field_sources;
     PetscInt block_size;
     PetscObjectId spaces[HOIST_NEAR_NULL_SPACE + 1]; /* the id of each space that it has */

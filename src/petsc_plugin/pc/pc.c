@@ -10,6 +10,7 @@
 #include "mat/mirror.h"
 #include "mat/rows.h"
 #include "pc/coordinates.h"
+#include "pc/edges.h"
 #include "pc/fields.h"
 
 #include <petsc/private/pcimpl.h>
@@ -165,6 +166,7 @@ static PetscErrorCode send_matrix(PC pc, struct device_matrix **copy)
     data->serial = (*copy)->serial;
     PetscCall(PetscFree(data->built_with));
     PetscCall(PetscStrallocpy(pc_options(pc), &data->built_with));
+    PetscCall(edges_send(pc, *copy));
     PetscCall(coordinates_send(&data->coordinates, pc->pmat, *copy));
     PetscCall(fields_send(pc, &data->splits, *copy, &data->modes));
     PetscCall(modes_as_space(&data->modes, &modes));
@@ -447,7 +449,7 @@ static PetscErrorCode pc_view(PC pc, PetscViewer viewer)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode pc_reset(PC pc)
+static PetscErrorCode clear_data(PC pc)
 {
     struct pc_data *data = pc->data;
 
@@ -460,12 +462,21 @@ static PetscErrorCode pc_reset(PC pc)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* What the program has said of its edges outlasts a change of type, but not a reset. */
+static PetscErrorCode pc_reset(PC pc)
+{
+    PetscFunctionBegin;
+    PetscCall(clear_data(pc));
+    PetscCall(edges_forget(pc));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode pc_destroy(PC pc)
 {
     struct pc_data *data = pc->data;
 
     PetscFunctionBegin;
-    PetscCall(pc_reset(pc));
+    PetscCall(clear_data(pc));
     PetscCall(settings_clear(&data->settings));
     PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", NULL));
     PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCFieldSplitSetIS_C", NULL));
@@ -494,5 +505,6 @@ PetscErrorCode create_pc(PC pc)
     PetscCall(
         PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", pc_set_coordinates));
     PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCFieldSplitSetIS_C", pc_add_split));
+    PetscCall(edges_listen(pc));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,6 +5,7 @@
 #include "../../preload/preload.h"
 #include "common/nesting.h"
 #include "common/run_link.h"
+#include "pc/edges.h"
 #include "take/idle_pc.h"
 #include "take/take.h"
 
@@ -57,6 +58,10 @@ static int enter(enum petsc_call call, void *object, bool nested, void **token)
         sees_inner_calls = true;
     if (call == CALL_PACKAGE || !object)
         PetscFunctionReturn(PETSC_SUCCESS);
+    if (call == CALL_PC_DESCRIBE || call == CALL_PC_RESET) {
+        PetscCall(call == CALL_PC_RESET ? edges_forget(object) : edges_listen(object));
+        PetscFunctionReturn(PETSC_SUCCESS);
+    }
     if (call >= CALL_PC_SET_UP && !nested && take_is_requested())
         PetscCall(take_pc(object, call == CALL_PC_MAKE_FACTOR));
     if (call == CALL_PC_WORK) {

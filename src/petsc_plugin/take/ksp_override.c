@@ -3,6 +3,7 @@
 
 #include "ksp/ksp.h"
 #include "mat/symmetry.h"
+#include "pc/edges.h"
 #include "pc/pc.h"
 #include "take/intent.h"
 #include "take/reserve.h"
@@ -303,8 +304,10 @@ PetscErrorCode ksp_override_enter(struct ksp_override *override, enum purpose pu
     PetscCall(PetscObjectTypeCompare((PetscObject)program->pc, TYPE_NAME, &has_hoist_pc));
     override->purpose = purpose;
     override->replaces_pc = !has_hoist_pc;
-    if (override->replaces_pc)
+    if (override->replaces_pc) {
         PetscCall(copy_operators(program->pc, hidden->pc));
+        PetscCall(edges_share(program->pc, hidden->pc));
+    }
     /* A view shows the norm and the side of the last solve. */
     if (purpose != FOR_VIEW) {
         hidden->normtype = direct ? KSP_NORM_DEFAULT : program->normtype_set;

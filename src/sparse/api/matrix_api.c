@@ -23,6 +23,7 @@ hoist_status hoist_matrix_destroy(hoist_matrix *matrix)
         subspace_release(matrix->spaces[i]);
     coordinates_release(matrix->coordinates);
     fields_release(matrix->fields);
+    edge_spaces_release(matrix->edge_spaces);
     analysis_release(matrix->analysis);
     sparse_release(matrix->transpose);
     sparse_release(matrix->values.matrix);

@@ -4,6 +4,7 @@
 
 #include "sparse/api/caller.h"
 #include "sparse/block/fields.h"
+#include "sparse/curl/spaces.h"
 #include "sparse/direct/direct.h"
 #include "sparse/matrix/import.h"
 #include "sparse/matrix/properties.h"
@@ -31,6 +32,7 @@ struct hoist_matrix {
     struct subspace *spaces[HOIST_NEAR_NULL_SPACE + 1]; /* NULL where there is none */
     struct coordinates *coordinates;                    /* NULL where there are none */
     struct fields *fields;                              /* likewise */
+    struct edge_spaces *edge_spaces;                    /* likewise */
     struct direct_analysis *analysis;                   /* NULL for a callback */
     bool needs_direct;                                  /* iterating has failed on this pattern */
 };

@@ -24,6 +24,7 @@ static void release_built(hoist_preconditioner *p)
     subspace_release(p->input.null_space);
     coordinates_release(p->input.coordinates);
     fields_release(p->input.fields);
+    edge_spaces_release(p->input.edge_spaces);
     sparse_release(p->input.matrix);
     p->built[HOIST_NO_TRANSPOSE] = p->built[HOIST_TRANSPOSE] = NULL;
     p->near_null_space = NULL;
@@ -97,6 +98,7 @@ static void build_on_owners(hoist_preconditioner *p)
                                       .coordinates = coordinates_retain(matrix->coordinates),
                                       .fields = fields_retain(matrix->fields)};
     p->input.null_space = subspace_retain(few_enough(matrix->spaces[HOIST_NULL_SPACE]));
+    p->input.edge_spaces = edge_spaces_retain(matrix->edge_spaces);
     p->built[HOIST_NO_TRANSPOSE] =
         policy_create_preconditioner(&p->input, options, &p->choice, &report);
     if (p->direct && p->choice != PRECONDITIONER_DIRECT) {

@@ -127,6 +127,8 @@ static void read_preconditioner(struct turn *turn)
     facts->variable = system->preconditioner && system->preconditioner->variable;
     facts->may_replace = p->chosen;
     facts->levels = p->info.levels;
+    facts->cycle =
+        system->preconditioner ? system->preconditioner->cost : (struct operator_cost){0};
     const bool can_factor =
         p->matrix == solve->matrix && !(p->direct && system->approximates_inverse);
     facts->analysis = can_factor ? solve->matrix->analysis : NULL;

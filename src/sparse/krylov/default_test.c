@@ -231,6 +231,22 @@ static enum krylov_form choose_form(struct test *t)
     return t->uses_left_form && !isnan(t->estimate) ? FORM_LEFT : FORM_PLAIN;
 }
 
+/* How far above the rounding floor the preconditioner leaves a residual. */
+static double floor_factor(const struct krylov *k)
+{
+    return k->system.preconditioner && k->system.preconditioner->singular ? 128 : 1;
+}
+
+/* The least fraction of the residual that a cycle may aim at. CG diverges if it is sent after a
+ * part that the preconditioner cannot reach. */
+static double least_reduction(const struct test *t)
+{
+    const double epsilon = scalar_epsilon(t->k->space->type), factor = floor_factor(t->k);
+    if (factor == 1)
+        return epsilon;
+    return fmin(fmax(factor * rounding_floor(t->k) / (2 * t->residual.scaled), epsilon), 0.5);
+}
+
 /* The fraction of the residual that the next cycle may leave. It is less when the recurrence was
  * too hopeful, and when a part in the left null space is all that fails: that part may shrink with
  * the rest, and if it does not, the rest must fall far enough to show that b is to blame. */
@@ -243,7 +259,7 @@ static double choose_reduction(struct test *t, bool *hidden)
     if (*hidden && (t->space_hides || t->shortfall > 2))
         reduction = 1. / 200;
     t->space_hides |= *hidden;
-    return fmax(reduction, scalar_epsilon(t->k->space->type));
+    return reduction;
 }
 
 /* Sets the next cycle's form and targets, and returns whether it should halve the residual. */
@@ -253,7 +269,7 @@ static bool set_targets(struct test *t)
     const struct residual *r = &t->residual;
     const double epsilon = scalar_epsilon(k->space->type);
     bool hidden;
-    const double reduction = choose_reduction(t, &hidden);
+    const double least = least_reduction(t), reduction = fmax(choose_reduction(t, &hidden), least);
     t->form = choose_form(t);
     const double start = t->form == FORM_LEFT           ? t->estimate
                          : t->form == FORM_EQUILIBRATED ? r->scaled_kept
@@ -263,9 +279,9 @@ static bool set_targets(struct test *t)
     if (krylov_is_hermitian_method(k) && k->system.row_scales) {
         /* Both norms are at hand, so at first each need only meet its own tolerance. */
         const bool first = isnan(t->estimate) && !t->reached && !hidden;
-        t->target = fmax(first ? t->tolerance : t->target, epsilon * start);
-        t->scaled_target = fmax(first ? t->scaled_tolerance : reduction * r->scaled_kept,
-                                epsilon * r->scaled_kept);
+        t->target = fmax(first ? t->tolerance : t->target, least * start);
+        t->scaled_target =
+            fmax(first ? t->scaled_tolerance : reduction * r->scaled_kept, least * r->scaled_kept);
     }
     t->ceiling = start * k->parameters.dtol * fmax(t->scaled_rhs, t->first_scaled) / r->scaled;
     k->rate.per_norm = fmin(t->shortfall, r->scaled / (epsilon * t->scaled_rhs)) / start;
@@ -306,7 +322,8 @@ static bool is_at_floor(struct test *t, bool stuck)
     /* If b is zero the floor sinks with x. */
     if (k->rhs_norm == 0 && norm <= scalar_epsilon(k->space->type) * t->first_scaled)
         return true;
-    return norm <= highest * t->scaled_rhs && norm <= (stuck ? 8 : 1) * rounding_floor(k);
+    return norm <= highest * t->scaled_rhs &&
+           norm <= (stuck ? 8 : 1) * floor_factor(k) * rounding_floor(k);
 }
 
 /* A matrix that is known to be singular may have more null vectors than are known, along which M

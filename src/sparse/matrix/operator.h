@@ -16,6 +16,12 @@ struct spmm_terms {
     double of_product, of_x, of_other;
 };
 
+/* What one application takes, on all owners together. */
+struct operator_cost {
+    int levels;      /* of multigrid, or as many launches, counted at each visit */
+    int64_t entries; /* of matrices, counted at each reading */
+};
+
 /* The first member of each operator's own struct. */
 struct linear_operator {
     struct vector_space range, domain;
@@ -40,6 +46,10 @@ struct linear_operator {
      * one, for the methods that need that. This operator holds a reference to it. */
     struct linear_operator *definite_form;
     bool prefers_definite_form; /* MINRES with that beats GMRES with this */
+    /* As a preconditioner it takes eigenvalues within some roundings of zero for zero, so it cannot
+     * bring a residual quite down to the rounding floor. */
+    bool singular;
+    struct operator_cost cost; /* optional, for a preconditioner that is more than one cycle */
     int references;
     struct scope scope;
 };

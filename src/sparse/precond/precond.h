@@ -33,6 +33,7 @@ struct precond_input {
     struct coordinates *coordinates; /* of the rows; may be NULL */
     struct fields *fields;           /* likewise */
     struct subspace *null_space;     /* likewise */
+    struct edge_spaces *edge_spaces; /* NULL unless the rows are edge elements */
 };
 
 struct precond_report {

@@ -47,16 +47,19 @@ static void estimate_analysis(struct fallback *f)
               model->analysis_row_cost * (double)sparse_global_rows(f->matrix);
 }
 
-/* A multigrid cycle reads about twice the matrix's entries. In lockstep, a column costs about
- * half as much as alone. */
+/* A multigrid cycle costs about twice the matrix's entries, for reading them five times. In
+ * lockstep, a column costs about half as much as alone. */
 static double iteration_cost(const struct fallback *f, bool on_host)
 {
     const struct direct_tuning *model = model_of(f);
+    const double cycles =
+        f->cycle.levels ? (double)f->cycle.entries / (5 * f->entries) : f->levels > 1;
+    const int levels = f->cycle.levels ? f->cycle.levels : f->levels;
     const double per_entry =
-        on_host ? model->host_entry_cost : model->entry_cost * (f->levels > 1 ? 3 : 1);
+        on_host ? model->host_entry_cost : model->entry_cost * (1 + 2 * cycles);
     const double work =
         per_entry * f->entries + model->row_cost * (double)sparse_global_rows(f->matrix);
-    return fmax(f->columns / 2.0, 1) * (model->level_cost * f->levels + work / owners_of(f)->size);
+    return fmax(f->columns / 2.0, 1) * (model->level_cost * levels + work / owners_of(f)->size);
 }
 
 static void advise(const struct owners *owners, const struct fault *why)

@@ -14,6 +14,7 @@ struct fallback {
     int levels;     /* of the first preconditioner */
     int head_start; /* iterations that count as spent, for a costly set-up */
     int columns;    /* that a factor would serve, up to those of one pass; 0 stands for 1 */
+    struct operator_cost cycle; /* of the preconditioner in use, if it says */
 
     struct direct *direct; /* once the matrix has been ordered */
     double entries;        /* of the matrix; 0 until it is needed */

@@ -20,8 +20,8 @@
 
 enum { DOUBLINGS_BEFORE_ILU = 2, LONGEST_RESTART = 500 };
 
-/* What the set-up of blocks costs, in their iterations. */
-enum { SADDLE_SETUP_ITERATIONS = 50 };
+/* What the set-up of blocks and of auxiliary spaces costs, in their iterations. */
+enum { SADDLE_SETUP_ITERATIONS = 50, AMS_SETUP_ITERATIONS = 15 };
 
 /* The policy's state during one solve. */
 struct solve_policy {
@@ -57,6 +57,8 @@ static enum preconditioner_choice choose_preconditioner(const struct precond_inp
         return PRECONDITIONER_L1_JACOBI;
     if (sparse_global_rows(input->matrix) <= options->coarse_size)
         return PRECONDITIONER_INVERSE;
+    if (input->edge_spaces && !properties->nonempty_zero_diagonal)
+        return PRECONDITIONER_AMS;
     if (is_complex ? properties->zero_diagonal : properties->nonempty_zero_diagonal)
         return PRECONDITIONER_L1_JACOBI;
     /* Multigrid does little for a beam, and its band is factored exactly. */
@@ -190,6 +192,7 @@ static bool replace_preconditioner(struct solve_policy *policy, double rate,
     if (!policy->replacement)
         return false;
     policy->replaced_by = choice;
+    policy->fallback->cycle = policy->replacement->cost;
     *strategy = (struct krylov_strategy){hermitian ? KRYLOV_MINRES : KRYLOV_GMRES,
                                          facts->options->restart, policy->replacement};
     return true;
@@ -211,6 +214,7 @@ static bool speed_up_gmres(struct solve_policy *policy, double rate,
         strategy->preconditioner = policy->first.preconditioner;
         strategy->restart = policy->first.restart;
         policy->replaced_by = PRECONDITIONER_AUTO;
+        policy->fallback->cycle = policy->facts.cycle;
     }
     return lengthen_restart(policy, strategy);
 }
@@ -346,9 +350,12 @@ struct fallback policy_fallback(const struct solve_facts *facts, struct krylov_m
     struct fallback fallback = {facts->analysis, facts->untransposed, &facts->properties,
                                 .options = facts->options};
     fallback.levels = facts->levels;
+    fallback.cycle = facts->cycle;
     fallback.columns = facts->columns;
     if (facts->preconditioner == &saddle_preconditioner)
         fallback.head_start = SADDLE_SETUP_ITERATIONS;
+    if (facts->preconditioner == &ams_preconditioner)
+        fallback.head_start = AMS_SETUP_ITERATIONS;
     return fallback;
 }
 

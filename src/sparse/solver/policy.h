@@ -38,8 +38,9 @@ struct solve_facts {
     /* For a fallback on a factorization; the first is NULL if there is to be none. */
     struct direct_analysis *analysis;
     struct sparse_matrix *untransposed;
-    int levels;  /* of the preconditioner */
-    int columns; /* as in struct fallback */
+    struct operator_cost cycle; /* of the preconditioner, if it says */
+    int levels;                 /* of the preconditioner */
+    int columns;                /* as in struct fallback */
 };
 
 struct solve_outcome {
