@@ -92,7 +92,8 @@ def vector_source(mesh: Mesh) -> Expr:
 def poisson(mesh: Mesh, degree: int = 1) -> Problem:
     space = fem.FunctionSpace(mesh, ("Lagrange", degree))
     u, v = arguments(space)
-    return system(inner(grad(u), grad(v)) * dx, source(mesh) * v * dx, unknowns_on(space, left_side))
+    a = inner(grad(u), grad(v)) * dx
+    return system(a, source(mesh) * v * dx, unknowns_on(space, left_side))
 
 
 def vector_laplacian(mesh: Mesh) -> Problem:
@@ -126,7 +127,7 @@ def sipg(mesh: Mesh) -> Problem:
 
 
 def wind(mesh: Mesh) -> Expr:
-    """A free-of-divergence flow from left to right, which bends upwards."""
+    """A divergence-free flow from left to right, which bends upwards."""
     return ufl.as_vector([1, 2 * ufl.SpatialCoordinate(mesh)[0] - 0.5])
 
 
@@ -160,9 +161,10 @@ def elasticity(n: float, degree: int, rows: bool) -> Problem:
     return problem
 
 
-def bare_elasticity(n: float, degree: int, rows: bool) -> Problem:
-    problem = elasticity(n, degree=degree, rows=rows)
-    return Problem({stem: problem.files[stem] for stem in "Ab"}, problem.block_size)
+def beam(n: float, degree: int, rows: bool, bare: bool) -> Problem:
+    problem = elasticity(n, degree, rows)
+    stems = ["A", "b"] if bare else problem.files
+    return Problem({stem: problem.files[stem] for stem in stems}, problem.block_size)
 
 
 def stokes(mesh: Mesh) -> Problem:
@@ -207,10 +209,12 @@ PROBLEMS: dict[str, Callable[[float], Problem]] = {
     "rotated": lambda n: rotated(gmsh_meshes.quadrilaterals(n)),
     "sipg": lambda n: sipg(gmsh_meshes.triangles(n / 6)),
     **{
-        f"elastic_p{degree}{boundary}{modes}": partial(make, degree=degree, rows=bool(boundary))
+        f"elastic_p{degree}{boundary}{modes}": partial(
+            beam, degree=degree, rows=bool(boundary), bare=bool(modes)
+        )
         for degree in (1, 2)
         for boundary in ("", "_rows")
-        for modes, make in (("", elasticity), ("_bare", bare_elasticity))
+        for modes in ("", "_bare")
     },
     "stokes": lambda n: stokes(gmsh_meshes.tetrahedra(n / 25)),
     "mixed_poisson": lambda n: mixed_poisson(gmsh_meshes.tetrahedra(n / 14)),

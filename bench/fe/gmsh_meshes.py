@@ -21,7 +21,8 @@ def generate(dimension: int, size: float, draw: Callable[[], None]) -> Mesh:
         gmsh.option.setNumber("Mesh.MeshSizeMin", size)
         gmsh.option.setNumber("Mesh.MeshSizeMax", size)
         draw()
-        gmsh.model.addPhysicalGroup(dimension, [tag for _, tag in gmsh.model.getEntities(dimension)])
+        parts = [tag for _, tag in gmsh.model.getEntities(dimension)]
+        gmsh.model.addPhysicalGroup(dimension, parts)
         gmsh.model.mesh.generate(dimension)
         return gmshio.model_to_mesh(gmsh.model, MPI.COMM_SELF, 0, gdim=dimension)[0]
     finally:

@@ -8,7 +8,7 @@
 typedef struct hoist_solver hoist_solver;
 
 /* The outcome of a solve, the same on every rank. */
-typedef struct hoist_result {
+typedef struct hoist_result { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     size_t size;
     hoist_reason reason;
     int64_t iterations;

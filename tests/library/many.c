@@ -351,7 +351,7 @@ static void columns_share_their_passes_over_the_matrices(hoist_context *job)
         const int64_t alone = passes.count;
         solve_block(&f, solver, HOIST_NO_TRANSPOSE, &b, &x);
         CHECK(sum_over_ranks(context, alone) > 0);
-        AT_MOST(passes.count - alone, 3 * alone / 2);
+        AT_MOST(passes.count - alone, 1.5 * (double)alone);
         OK(hoist_solver_destroy(solver));
         fixture_close(&f);
     }
@@ -384,7 +384,7 @@ static int64_t solve_within(hoist_context *job, int64_t limit, int64_t side, int
 static void memory_does_not_grow_with_the_columns(hoist_context *job)
 {
     const int64_t few = solve_within(job, 0, 3, COLUMNS_AT_ONCE);
-    AT_MOST(solve_within(job, 0, 3, job->size == 1 ? 1025 : 65), 5 * few / 4);
+    AT_MOST(solve_within(job, 0, 3, job->size == 1 ? 1025 : 65), 1.25 * (double)few);
 }
 
 static void what_fits_one_column_fits_many(hoist_context *job)

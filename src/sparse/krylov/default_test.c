@@ -20,8 +20,6 @@ struct test {
     double scaled_rhs;               /* || D^-1 b || */
     double preconditioned_rhs;       /* || M b ||, or 0 until it is needed */
     double guess_norm, first_scaled; /* the norms of x and D^-1 r at the start */
-    bool backward_only;              /* the first of the three decides alone */
-    bool uses_left_form;             /* nothing but M shows the size of the rows, and they differ */
 
     /* Of the present x. The estimate is NaN until the other two tests pass. */
     struct residual residual;
@@ -31,13 +29,16 @@ struct test {
     /* The iterate with the least scaled residual that a cycle began with, and the least norms. */
     void *best;
     double best_plain, best_scaled, best_estimate;
-    bool space_hides; /* a cycle has ended with only r's part in the left null space too large */
+
+    bool backward_only;  /* the first of the three decides alone */
+    bool uses_left_form; /* nothing but M shows the size of the rows, and they differ */
+    bool space_hides;    /* a cycle has ended with only r's part in the left null space too large */
 
     /* The cycle ends at `target` in the norm of its form. One that keeps r up to date in the plain
      * form also waits until the norm of D^-1 r is at `scaled_target`, unless that is zero. */
+    bool reached; /* the latest cycle met them */
     enum krylov_form form;
     double target, scaled_target, ceiling;
-    bool reached; /* the latest cycle met them */
     struct cycle_start {
         int64_t iteration;
         double scaled;

@@ -150,7 +150,7 @@ void solve_to_named_test(const struct krylov_group *group, bool guessed, struct 
         last[j] = residual_measure(group->solves[j]);
         tests[j] = (struct test){group->solves[j], .residual = &last[j]};
     }
-    if (krylov_failed(group->solves[0]))
+    if (group->count <= 0 || krylov_failed(group->solves[0]))
         return;
     start(tests, group->count, guessed);
     while (!krylov_failed(group->solves[0]) && run_cycle(tests, group->count))
