@@ -51,11 +51,11 @@ hoist_add_test(library.coarsening_three_owners ${PROJECT_SOURCE_DIR}/tests/launc
                $<TARGET_FILE:test_coarsening> team_size=1)
 
 add_executable(test_curl curl.c)
-target_link_libraries(test_curl PRIVATE test_support)
+target_link_libraries(test_curl PRIVATE test_spy)
 set(launch ${PROJECT_SOURCE_DIR}/tests/launch)
-hoist_add_test(library.curl.one_owner ${launch} 1 $<TARGET_FILE:test_curl> team_size=1)
-hoist_add_test(library.curl.three_owners ${launch} 3 $<TARGET_FILE:test_curl> team_size=1)
-hoist_add_test(library.curl.teams ${launch} 5 $<TARGET_FILE:test_curl> team_size=2 calls)
+hoist_add_test(library.curl.one_owner ${launch} 1 $<TARGET_FILE:test_curl> team_size=1 rates)
+hoist_add_test(library.curl.three_owners ${launch} 3 $<TARGET_FILE:test_curl> team_size=1 calls rates)
+hoist_add_test(library.curl.teams ${launch} 5 $<TARGET_FILE:test_curl> team_size=2 calls faults)
 hoist_mark_slow(library.curl.teams)
 
 add_executable(test_pool pool.c)

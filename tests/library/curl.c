@@ -1,6 +1,6 @@
 /* The auxiliary-space preconditioner's rate on edge elements, and the calls that describe them. */
 #include "edge_elements.h"
-#include "support.h"
+#include "spy.h"
 
 /* What becomes of the boundary's edges. */
 enum boundary {
@@ -339,6 +339,43 @@ static void what_does_not_fit_is_refused(hoist_context *context)
     close_maxwell(&m);
 }
 
+/* Fails the first owner's allocations from ever later points on. */
+static void any_allocation_may_fail(hoist_context *job)
+{
+    static const struct kind kind = {"", TRIANGLES, {1, 1}, {0, 1}, ROWS_ZEROED, 0};
+    hoist_status status = HOIST_ERROR_MEMORY;
+    hoist_context *context;
+    int allowed = 0;
+    OK(context_create(job->comm,
+                      context_options(job->options.check ? "" : "check=1 transport=auto"), spy_on,
+                      &context));
+    spy.allocations_left = INT64_MAX;
+    struct maxwell m = assemble(context, HOIST_F64, &kind, edge_mesh_create(TRIANGLES, 5));
+    hoist_matrix *whole = create_interpolation(&m, 0, 2);
+    const int64_t used = counters_of(context).device_bytes_used;
+    for (; status == HOIST_ERROR_MEMORY; allowed += 3) {
+        hoist_preconditioner *p = NULL;
+        describe("after %d allocations", allowed);
+        const struct call call = call_enter(context, __func__);
+        if (context->owners)
+            pool_trim(&context->owners->gpu.memory);
+        OK(call_leave(call));
+        spy.allocations_left = context->binding.team == 0 ? allowed : INT64_MAX;
+        status = hoist_matrix_set_interpolations(m.a.matrix, NULL, 2, 1, &whole);
+        status = status ? status : give_coordinates(&m, 0);
+        status = status ? status : hoist_preconditioner_create(m.a.matrix, "coarse_size=40", &p);
+        OK(hoist_preconditioner_destroy(p));
+        OK(hoist_matrix_set_gradient(m.a.matrix, NULL, 0, NULL, 0));
+        CHECK(counters_of(context).device_bytes_used == used);
+    }
+    CHECK(status == HOIST_OK && allowed > 50);
+    OK(hoist_matrix_destroy(whole));
+    close_maxwell(&m);
+    OK(hoist_context_destroy(context));
+    CHECK(spy.live == 0);
+}
+
+static const struct test fault_tests[] = {TEST(any_allocation_may_fail), {0}};
 static const struct test rate_tests[] = {
     TEST(every_shape_converges_fast), TEST(dirichlet_edges_may_take_any_form),
     TEST(coefficients_may_jump),      TEST(the_mass_term_may_vanish),
@@ -349,4 +386,5 @@ static const struct test call_tests[] = {TEST(the_transpose_is_exact),
                                          TEST(short_waves_are_solved_too),
                                          TEST(what_does_not_fit_is_refused),
                                          {0}};
-const struct suite suites[] = {{"calls", call_tests}, {"rates", rate_tests}, {0}};
+const struct suite suites[] = {
+    {"calls", call_tests}, {"rates", rate_tests}, {"faults", fault_tests}, {0}};

@@ -183,6 +183,7 @@ static PetscErrorCode each_description_before_and_after_the_options(void)
 
 static PetscErrorCode a_late_gradient_and_new_values(void)
 {
+    int before, after;
     struct maxwell m;
     KSP ksp;
     PC pc;
@@ -196,8 +197,54 @@ static PetscErrorCode a_late_gradient_and_new_values(void)
     PetscCall(PCHYPRESetDiscreteGradient(pc, m.gradient));
     PetscCall(PCHYPRESetBetaPoissonMatrix(pc, NULL));
     PetscCall(expect_fast(ksp, &m));
+    PetscCall(count_event("HoistPCSetUp", &before));
+    PetscCall(PCHYPRESetDiscreteGradient(pc, m.gradient));
+    PetscCall(expect_fast(ksp, &m));
+    PetscCall(count_event("HoistPCSetUp", &after));
+    EXPECT(before > 0 && after == before);
     PetscCall(MatScale(m.system.a, 3));
     PetscCall(expect_fast(ksp, &m));
+    PetscCall(finish(&ksp, &m));
+    PetscFunctionReturn(0);
+}
+
+/* PETSc's CG needs a symmetric preconditioner, which b = 0 on the boundary keeps it. */
+static PetscErrorCode conjugate_gradients_and_several_columns(void)
+{
+    enum { COLUMNS = 3 };
+    struct maxwell m;
+    PetscReal error, size;
+    Mat exact, b, x;
+    KSP ksp;
+    PC pc;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_maxwell(TETRAHEDRA, 5, 1, &m));
+    PetscCall(MatCreateDense(PETSC_COMM_WORLD, m.end - m.first, PETSC_DECIDE, PETSC_DETERMINE,
+                             COLUMNS, NULL, &exact));
+    for (PetscInt i = m.first; i < m.end; i++)
+        for (PetscInt j = 0; j < COLUMNS; j++)
+            PetscCall(MatSetValue(exact, i, j, m.mesh.edges[i].on_boundary ? 0 : uniform(),
+                                  INSERT_VALUES));
+    PetscCall(assemble(exact));
+    PetscCall(MatMatMult(m.system.a, exact, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &b));
+    PetscCall(MatDuplicate(b, MAT_DO_NOT_COPY_VALUES, &x));
+    PetscCall(MatNorm(exact, NORM_FROBENIUS, &size));
+    PetscCall(begin(&m, &ksp, &pc));
+    PetscCall(read_options(ksp));
+    PetscCall(PCHYPRESetDiscreteGradient(pc, m.gradient));
+    PetscCall(give_geometry(pc, &m, COORDINATES));
+    PetscCall(KSPSetTolerances(ksp, TOLERANCE, PETSC_DEFAULT, PETSC_DEFAULT, MOST_ITERATIONS));
+    for (int i = 0; i < 2; i++) {
+        PetscCall(KSPMatSolve(ksp, b, x));
+        PetscCall(MatAXPY(x, -1, exact, SAME_NONZERO_PATTERN));
+        PetscCall(MatNorm(x, NORM_FROBENIUS, &error));
+        EXPECT(error <= 10 * TOLERANCE * size);
+        PetscCall(KSPSetType(ksp, KSPCG));
+    }
+    PetscCall(MatDestroy(&exact));
+    PetscCall(MatDestroy(&b));
+    PetscCall(MatDestroy(&x));
     PetscCall(finish(&ksp, &m));
     PetscFunctionReturn(0);
 }
@@ -258,6 +305,7 @@ int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {TEST(each_description_before_and_after_the_options),
                                              TEST(a_late_gradient_and_new_values),
+                                             TEST(conjugate_gradients_and_several_columns),
                                              TEST(gradients_of_something_else_are_ignored),
                                              {0}};
     static const struct test_case errors[] = {TEST(what_does_not_fit_is_named), {0}};
@@ -267,6 +315,7 @@ int main(int argc, char **argv)
     PetscBool taken;
 
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
+    PetscCall(PetscLogDefaultBegin());
     PetscCall(PetscOptionsHasName(NULL, NULL, "-taken", &taken));
     is_taken = taken;
     PetscCall(run_petsc_tests(usual, apart, selection));

@@ -5,11 +5,11 @@ source "$(dirname "$0")/jobs.sh"
 
 attempt "$2" "$1" -malloc_debug -malloc_dump || ! grep -q 'has no hypre' "$output" ||
     skip "this PETSc has no hypre"
-expect_lines 3 '^passed '
+expect_lines 4 '^passed '
 expect_lines 0 '^\[ *[0-9]+\] *[0-9]+ bytes'
 
 take_all "$2" "$1" -taken -malloc_debug -malloc_dump
-expect_lines 3 '^passed '
+expect_lines 4 '^passed '
 expect_lines 0 '^\[ *[0-9]+\] *[0-9]+ bytes|^hoist: .*(own|PETSc)'
 
 run "$2" "$1" errors

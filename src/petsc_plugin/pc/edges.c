@@ -29,7 +29,8 @@ struct edges {
     Vec constants[MOST_DIMENSIONS];
     struct coordinates coordinates;
     bool zero_mass;
-    bool has_curl; /* the program is setting up ADS, and its matrix is one of faces */
+    bool sent_whole; /* a set-up has had a gradient and some geometry */
+    bool has_curl;   /* the program is setting up ADS, and its matrix is one of faces */
 };
 
 static PetscErrorCode destroy_edges(container_argument argument)
@@ -47,11 +48,23 @@ static PetscErrorCode destroy_edges(container_argument argument)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Finds or makes the record, for a change that Hoist's next set-up must see. */
+/* A set-up that came before the description was whole is done again. Later changes wait for new
+ * values, as in hypre, since a program may repeat its calls before each solve. */
+static PetscErrorCode repeat_early_set_up(PC pc, const struct edges *edges)
+{
+    PetscBool ours;
+
+    PetscFunctionBegin;
+    PetscCall(PetscObjectTypeCompare((PetscObject)pc, TYPE_NAME, &ours));
+    if (ours && edges->gradient && !edges->sent_whole)
+        pc->matstate = -1;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Finds or makes the record, for a change. */
 static PetscErrorCode open_record(PC pc, struct edges **edges)
 {
     static uint64_t changes;
-    PetscBool ours;
 
     PetscFunctionBegin;
     PetscCall(find_attached((PetscObject)pc, KEY, (void **)edges));
@@ -60,9 +73,7 @@ static PetscErrorCode open_record(PC pc, struct edges **edges)
         PetscCall(attach_data((PetscObject)pc, KEY, *edges, destroy_edges));
     }
     (*edges)->serial = ++changes;
-    PetscCall(PetscObjectTypeCompare((PetscObject)pc, TYPE_NAME, &ours));
-    if (ours)
-        pc->matstate = -1;
+    PetscCall(repeat_early_set_up(pc, *edges));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -82,6 +93,7 @@ static PetscErrorCode set_gradient(PC pc, Mat gradient)
     PetscFunctionBegin;
     PetscCall(open_record(pc, &edges));
     PetscCall(hold(&edges->gradient, gradient));
+    PetscCall(repeat_early_set_up(pc, edges));
     PetscTryMethod(pc, DISPLACED GRADIENT, (PC, Mat), (pc, gradient));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -176,8 +188,7 @@ static PetscErrorCode displace(PC pc, const char *name, const char *displaced_na
     PetscCall(PetscObjectQueryFunction((PetscObject)pc, name, &present));
     if (present == own)
         PetscFunctionReturn(PETSC_SUCCESS);
-    if (present)
-        PetscCall(PetscObjectComposeFunction((PetscObject)pc, displaced_name, present));
+    PetscCall(PetscObjectComposeFunction((PetscObject)pc, displaced_name, present));
     PetscCall(PetscObjectComposeFunction((PetscObject)pc, name, own));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -373,5 +384,8 @@ PetscErrorCode edges_send(PC pc, struct device_matrix *copy)
         PetscCall(
             check_status(comm_of(pc), hoist_matrix_set_gradient(copy->matrix, NULL, 0, NULL, 0)));
     copy->edges = serial;
+    if (serial)
+        edges->sent_whole =
+            edges->count > 0 || edges->constants[0] || edges->coordinates.dimensions > 0;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
