@@ -33,6 +33,7 @@ struct matrix_properties sparse_find_properties(const struct sparse_matrix *m)
         .diagonal_rows = counts[ROWS_DIAGONAL].re > 0,
         .convective = 2 * counts[ROWS_CONVECTIVE].re > used,
         .transported = 2 * counts[ROWS_TRANSPORTED].re > used,
+        .balanced = 4 * counts[ROWS_BALANCED].re > used,
         .narrow_band = counts[ROWS_WIDE].re == 0 && 64 * counts[ROWS_LEADING].re <= used,
         .zero_row = marked_row(marks[0]),
         .nonempty_zero_row = marked_row(marks[1])};

@@ -21,6 +21,7 @@ struct matrix_properties {
     bool all_dominant;    /* every row is */
     bool nearly_dominant; /* in most rows the rest is under 1.8 times the diagonal */
     bool symmetric;       /* A = A^T, which differs from `hermitian` only for complex entries */
+    bool balanced;        /* a quarter of the rows sum to almost zero, as a Laplacian's do */
     bool diagonal_rows;   /* some row holds only its diagonal */
     bool convective;      /* most rows lean on one side, as in a flow */
     bool transported;     /* most rows lean on it almost wholly */

@@ -33,3 +33,22 @@ double estimate_operator_radius(const struct linear_operator *matrix, const void
     scope_close(&scratch);
     return after / before;
 }
+
+double estimate_jacobi_factor(const struct sparse_matrix *matrix, const void *weights, double gain,
+                              int steps)
+{
+    const struct vector_space *space = &matrix->op.range;
+    struct scope scratch = scope_open(matrix->op.scope.gpu);
+    void *v[2] = {vector_new(space, &scratch), vector_new(space, &scratch)};
+    vector_fill(space, v[0], 0, 1);
+    for (int step = 0; step < steps; step++)
+        sparse_spmv(matrix, (struct spmv_args){.y = v[1 - step % 2],
+                                               .x = v[step % 2],
+                                               .weights = weights,
+                                               .of_product = -gain,
+                                               .of_x = 1});
+    const double after = vector_norm(space, v[steps % 2]);
+    const double before = vector_norm(space, v[1 - steps % 2]);
+    scope_close(&scratch);
+    return after / before;
+}

@@ -17,4 +17,9 @@ static inline double estimate_radius(const struct sparse_matrix *matrix, const v
     return estimate_operator_radius(&matrix->op, weights);
 }
 
+/* The factor by which the last of some steps v = (I - gain W A) v changes the norm of a random
+ * vector. Collective. */
+double estimate_jacobi_factor(const struct sparse_matrix *matrix, const void *weights, double gain,
+                              int steps);
+
 #endif

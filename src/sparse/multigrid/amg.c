@@ -87,23 +87,10 @@ static void check(const struct precond_input *input, struct precond_report *repo
  * of l1-Jacobi go on gaining; for a Laplacian the gain of step k falls like 3 / (4 k). */
 static bool relaxation_stalls(const struct sparse_matrix *a)
 {
-    enum { STEPS = 16 };
-    const double least_factor = 0.93;
-    const struct vector_space *space = &a->op.range;
     struct scope scope = scope_open(a->op.scope.gpu);
-    void *weights = row_weights(a, &scope, WEIGHT_L1);
-    void *v[2] = {vector_new(space, &scope), vector_new(space, &scope)};
-    vector_fill(space, v[0], 0, 1);
-    /* v = (I - W A) v */
-    for (int k = 0; k < STEPS; k++)
-        sparse_spmv(
-            a,
-            (struct spmv_args){
-                .y = v[1 - k % 2], .x = v[k % 2], .weights = weights, .of_product = -1, .of_x = 1});
-    const double after = vector_norm(space, v[STEPS % 2]);
-    const double before = vector_norm(space, v[1 - STEPS % 2]);
+    const double factor = estimate_jacobi_factor(a, row_weights(a, &scope, WEIGHT_L1), 1, 16);
     scope_close(&scope);
-    return after > least_factor * before;
+    return factor > 0.93;
 }
 
 /* The wave number's sum is about (k L)^2 / 4 in two dimensions, and more in three. Up to the limit,

@@ -47,25 +47,26 @@ static struct polynomial choose_polynomial(const struct hierarchy *h, const stru
 /* A step of Jacobi carries an error only one cell downstream, and aggregates smear it across the
  * stream. More steps and a W-cycle make up for both, at about twice the cost of an iteration. That
  * does not pay for a dominant matrix with a large second level, unless diffusion is all but absent.
- */
+ * Nor does it where the steps diverge, as without stabilization on a coarse mesh. */
 static bool suits_flow_cycle(const struct fine_level *fine,
                              const struct matrix_properties *properties,
                              const struct sparse_matrix *coarse)
 {
     if (!properties->convective)
         return false;
-    return !properties->all_dominant || properties->transported ||
-           (double)sparse_global_entries(coarse) <
-               0.42 * (double)sparse_global_entries(fine->matrix);
+    if (!properties->all_dominant)
+        return estimate_jacobi_factor(fine->matrix, fine->weights, 1.6, 8) < 1;
+    return properties->transported || (double)sparse_global_entries(coarse) <
+                                          0.42 * (double)sparse_global_entries(fine->matrix);
 }
 
-/* Upwind differences have eigenvalues all round the disc that bounds them, and need more damping.
- */
+/* Upwind differences and coarse levels have eigenvalues all round the disc that bounds them, and
+ * need more damping. */
 static void adapt_to_flow(const struct hierarchy *h, struct polynomial *p)
 {
     if (h->config->options->degree == 0)
         p->degree = FLOW_DEGREE;
-    if (h->count == 0 && h->input->properties.dominant)
+    if (h->count > 0 || h->input->properties.dominant)
         p->radius *= 1.15;
 }
 
@@ -145,13 +146,14 @@ static struct linear_operator *create_coarse_solver(const struct hierarchy *h,
 }
 
 /* A threshold that is given holds for every row. The levels of a diagonally dominant matrix have
- * nothing to cancel, and high-order elements have some positive entries in any shape of cell. */
+ * nothing to cancel, nor do the signs in an edge element's rows mean anything. High-order elements
+ * have some positive entries in any shape of cell. */
 static struct strength_measure choose_strength(const struct precond_input *input,
                                                const struct options *options)
 {
     const struct matrix_properties *properties = &input->properties;
     const bool given = !isnan(options->strength);
-    const bool cancels = !given && !properties->all_dominant;
+    const bool cancels = !given && !properties->all_dominant && properties->balanced;
     const bool complex_symmetric = properties->symmetric && !properties->hermitian;
     return (struct strength_measure){.threshold = given ? options->strength : 0.25,
                                      .usual_positive =

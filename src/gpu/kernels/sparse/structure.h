@@ -175,6 +175,7 @@ enum row_property {
     ROWS_SMALL_DIAGONAL, /* its diagonal is not zero, but under a thousandth of its 1-norm */
     ROWS_SKEW,     /* it has an entry, above rounding, that is minus its conjugated mirror image */
     ROWS_DIAGONAL, /* its only entry that is not zero is the diagonal */
+    ROWS_BALANCED, /* its sum is under a twentieth of its diagonal */
     ROWS_NOT_MIRRORED,      /* it differs from the column itself, unconjugated */
     ROWS_FAR_FROM_DOMINANT, /* the rest together is over 1.8 times its diagonal */
     /* Its entries exceed their mirror images by 0.2% of the diagonal in all, or by 85%. For upwind

@@ -299,6 +299,7 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
     sums[ROWS_DIAGONAL].re += others == 0 && !is_zero(diagonal);
     sums[ROWS_CONVECTIVE].re += upstream > 0.002 * magnitude(diagonal);
     sums[ROWS_TRANSPORTED].re += upstream > 0.85 * magnitude(diagonal);
+    sums[ROWS_BALANCED].re += 20 * magnitude(sum) < magnitude(diagonal);
     sums[ROWS_WIDE].re += wide;
     sums[ROWS_LEADING].re += end == begin || a->m.columns[begin] >= i;
     sums[ROWS_SMALL_DIAGONAL].re += !is_zero(diagonal) && 1000 * magnitude(diagonal) < norm;
