@@ -79,14 +79,18 @@ static void counts_are_bounded_at_two_sizes(hoist_context *context)
         {"a penalty", {{24, 10}, .support = HELD_BY_PENALTY}, POINTS, 16},
         {"rollers", {{24, 10}, .support = HELD_BY_ROLLERS}, POINTS, 16},
         {"a free body", {{6, 3, 3}, .support = NOT_HELD}, POINTS, 15},
+        {"a component with a large mass", {{24, 10}, .mass = 1e4}, BLOCK_SIZE, 20},
         {"convection", {{24, 10}, .wind = 1}, BLOCK_SIZE, 26},
     };
-    for (int i = 0; i < 2 * COUNT(kinds); i++) {
-        struct solid solid = kinds[i / 2].solid;
-        for (int axis = 0; axis < 3; axis++)
-            solid.cells[axis] <<= i % 2;
-        describe("%s, size %d", kinds[i / 2].name, i % 2);
-        AT_MOST(iterations_on(context, solid, kinds[i / 2].hints), kinds[i / 2].most);
+    for (int i = 0; i < COUNT(kinds); i++) {
+        struct solid solid = kinds[i].solid;
+        for (int size = 0; size < 2; size++) {
+            describe("%s, size %d", kinds[i].name, size);
+            const int64_t iterations = iterations_on(context, solid, kinds[i].hints);
+            AT_MOST(iterations, kinds[i].most);
+            for (int axis = 0; axis < 3; axis++)
+                solid.cells[axis] *= 2;
+        }
     }
 }
 
@@ -132,7 +136,7 @@ static void the_block_size_is_found(hoist_context *context)
         const int d = solid_dimensions(&solids[i]);
         const hoist_preconditioner_info info = levels_of(&untold);
         for (int level = 1; level < info.levels; level++)
-            CHECK(info.rows[level] % d == 0 && info.entries[level] % (d * d) == 0);
+            CHECK(info.rows[level] % d == 0 && info.entries[level] % ((int64_t)d * d) == 0);
         if (context->binding.teams == 1)
             CHECK(info.entries[1] == levels_of(&told).entries[1]);
         fixture_close(&told);

@@ -59,6 +59,8 @@ static double element_entry(const struct solid *solid, const double *widths, int
     double sum = r == s ? solid->wind * integrate(widths, dimensions, test, -1, trial, 0) : 0;
     for (int axis = 0; r == s && axis < dimensions; axis++)
         sum += integrate(widths, dimensions, test, axis, trial, axis);
+    if (r == 0 && s == 0)
+        sum += solid->mass * integrate(widths, dimensions, test, -1, trial, -1);
     if (!solid->uncoupled)
         sum += lambda * integrate(widths, dimensions, test, r, trial, s) +
                integrate(widths, dimensions, test, s, trial, r);

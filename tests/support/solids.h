@@ -20,6 +20,7 @@ struct solid {
     double thinnest;  /* if not 0, cells shrink to this along the last axis */
     double inclusion; /* if not 0, the stiffness of some separate blocks of cells */
     double wind;      /* of a convective term along x */
+    double mass;      /* of the first component alone */
     bool uncoupled;   /* a Laplacian for each component instead */
 };
 

@@ -19,7 +19,7 @@ static void check_points(const struct layout *layout, int dimensions, int rows_p
                   rows_per_point, (long long)layout->rows);
     } else if (!points && layout->rows > 0) {
         fault_set(fault, HOIST_ERROR_ARGUMENT, "points is NULL");
-    } else {
+    } else if (points) {
         for (int64_t k = 0; k < layout->rows / rows_per_point * dimensions && !faulted(fault); k++)
             if (!isfinite(points[k]))
                 fault_set(fault, HOIST_ERROR_NOT_FINITE, "points holds NaN or infinity");

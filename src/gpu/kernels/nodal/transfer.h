@@ -37,7 +37,9 @@ struct condense_blocks_args {
  *
  * Stretched cells couple nodes across their long side by entries that those of the wrong sign
  * cancel. So the threshold is raised to `cancellation` times the largest of the wrong sign.
- * With a threshold of 0 every coupling counts by its size. A row longer than `longest` keeps none.
+ * Couplings count by their size if the threshold is 0, or if the wrong sign prevails, as where one
+ * component has a large mass term and another still needs the coarse levels. A row longer than
+ * `longest` keeps none.
  */
 struct filter_nodes_args {
     struct csr m;

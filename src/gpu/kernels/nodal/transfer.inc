@@ -33,7 +33,7 @@ BODY real node_coupling(const struct filter_nodes_args *a, int64_t i, int64_t k)
     real sum = real_part(entry_value(&a->m, k));
     if (!a->symmetric)
         sum += real_part(transposed_entry(&a->m, &a->remote, a->n, a->first, i, j));
-    return a->threshold == 0 && sum < 0 ? -sum : sum;
+    return sum;
 }
 
 BODY void filter_nodes_body(const struct filter_nodes_args *a, int64_t i, struct group g)
@@ -41,20 +41,25 @@ BODY void filter_nodes_body(const struct filter_nodes_args *a, int64_t i, struct
     const double highest_raised = 0.55;
     const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
     real largest = 0, opposed = 0;
+    double total = 0;
     FOR_LANE (k, g, begin, end - begin > a->longest ? begin : end) {
         const real coupling = node_coupling(a, i, k);
         largest = coupling > largest ? coupling : largest;
         opposed = -coupling > opposed ? -coupling : opposed;
+        total += coupling;
     }
     largest = group_max(g, largest);
     opposed = group_max(g, opposed);
-    const double least =
-        fmax(a->threshold * largest, fmin(highest_raised * largest, a->cancellation * opposed));
+    const bool by_size = group_sum(g, total) <= 0 || a->threshold == 0;
+    if (by_size && opposed > largest)
+        largest = opposed;
+    const double raised = by_size ? 0 : fmin(highest_raised * largest, a->cancellation * opposed);
+    const double least = fmax(a->threshold * largest, raised);
     FOR_LANE (k, g, begin, end) {
-        const real coupling = node_coupling(a, i, k);
+        const real given = node_coupling(a, i, k), coupling = by_size && given < 0 ? -given : given;
         const bool strong = largest > 0 && coupling >= least;
         a->strength[k] = strong ? (float)(coupling / largest) : 0;
-        a->kept[k] = strong || a->m.columns[k] == i;
+        a->kept[k] = strong || a->m.columns[k] == i ? 1.0F : 0.0F;
     }
 }
 
