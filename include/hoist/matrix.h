@@ -1,4 +1,4 @@
-/* Square operators distributed by rows: sparse matrices, or callbacks that apply one.
+/* Operators distributed by rows: sparse matrices, or callbacks that apply one.
  *
  * Each rank holds a run of consecutive rows, possibly none, and the runs follow rank order. A
  * vector is distributed like the rows. Messages count rows and columns from `index_base`. */
@@ -36,6 +36,13 @@ typedef struct hoist_csr {
 HOIST_API hoist_status hoist_matrix_create(hoist_context *context, hoist_type type,
                                            const hoist_csr *csr, hoist_matrix **matrix);
 
+/* The same for a matrix with any number of columns. They are distributed in runs like the rows,
+ * and this rank holds `local_columns` of them: that is the length of its part of x in A x. Unless
+ * it equals csr->rows on every rank, calls that need a square matrix give HOIST_ERROR_ARGUMENT. */
+HOIST_API hoist_status hoist_matrix_create_rectangular(hoist_context *context, hoist_type type,
+                                                       const hoist_csr *csr, int64_t local_columns,
+                                                       hoist_matrix **matrix);
+
 /* Takes new values for the pattern that the matrix was created with, and moves nothing else: only
  * `memory`, `entries`, `values` and `plus` are read. Collective. On failure the old values stay. */
 HOIST_API hoist_status hoist_matrix_set_values(hoist_matrix *matrix, const hoist_csr *csr);
@@ -54,6 +61,20 @@ HOIST_API hoist_status hoist_matrix_create_callback(hoist_context *context, hois
  * every rank's rows. Collective. */
 HOIST_API hoist_status hoist_matrix_set_block_size(hoist_matrix *matrix, int block_size);
 
+/* Gives multigrid the positions of the mesh nodes. `points`, in host memory, has one point of
+ * `dimensions` numbers, 1 to 3, for each run of `rows_per_point` of this rank's rows. They are
+ * copied; dimensions = 0 removes them. Without a near-null space, a matrix with at least as many
+ * rows a node as dimensions gets their rigid-body modes. Collective. */
+HOIST_API hoist_status hoist_matrix_set_coordinates(hoist_matrix *matrix, int dimensions,
+                                                    int rows_per_point, const double *points);
+
+/* Says which field each of this rank's rows is in, counted from 0, such as velocity or pressure.
+ * That helps to find a saddle point's constraints where the entries do not show them. A negative
+ * number declares its row a constraint, whose entries in the constraints' columns only stand in for
+ * the Schur complement, as a pressure mass matrix does. `fields`, in host memory, is copied; NULL
+ * puts all of this rank's rows in field 0. Collective. */
+HOIST_API hoist_status hoist_matrix_set_fields(hoist_matrix *matrix, const int *fields);
+
 typedef enum hoist_space {
     HOIST_NULL_SPACE,           /* A v = 0: kept out of solutions */
     HOIST_TRANSPOSE_NULL_SPACE, /* the same for the transpose: kept out of right-hand sides */
@@ -68,7 +89,34 @@ HOIST_API hoist_status hoist_matrix_set_space(hoist_matrix *matrix, hoist_space 
                                               int count, hoist_memory memory,
                                               const void *const *vectors);
 
-/* y = A x, or the same with the transpose. x and y live in `memory`. Collective. */
+typedef enum hoist_gradient_flag {
+    /* The numbers belong to this rank's edges: each one's end less its start. A periodic mesh needs
+       this. */
+    HOIST_EDGE_VECTORS = 1,
+    HOIST_ZERO_MASS = 2 /* there is no mass term, so gradients are left alone without a test */
+} hoist_gradient_flag;
+
+/* Says that the matrix is curl curl plus a mass term on lowest-order edge elements, which gets it
+ * an auxiliary-space preconditioner. `gradient` has the matrix's type and rows, and a column for
+ * each vertex: -1 where an edge begins and +1 where it ends. `coordinates`, in host memory, holds
+ * `dimensions` numbers for each of this rank's columns in turn. With 0 dimensions only gradients
+ * are corrected, and iteration counts grow with the mesh. `flags` is a sum of the above, or 0. All
+ * is copied, and lasts through new values; a NULL gradient removes it. Collective. On failure what
+ * was set before stays. */
+HOIST_API hoist_status hoist_matrix_set_gradient(hoist_matrix *matrix, hoist_matrix *gradient,
+                                                 int dimensions, const double *coordinates,
+                                                 int flags);
+
+/* The same for edge elements of any order. In place of coordinates it takes the interpolation of
+ * nodal vector fields to the edge space: `count` is `dimensions` for a matrix for each component,
+ * or 1 for one whose columns hold each node's components in turn. A NULL gradient says that the
+ * mass term is zero. Collective. */
+HOIST_API hoist_status hoist_matrix_set_interpolations(hoist_matrix *matrix, hoist_matrix *gradient,
+                                                       int dimensions, int count,
+                                                       hoist_matrix *const *interpolations);
+
+/* y = A x, or the same with the transpose. x is distributed like the columns and y like the rows,
+ * or the other way round. Both live in `memory`. Collective. */
 HOIST_API hoist_status hoist_matrix_multiply(hoist_matrix *matrix, hoist_transpose op,
                                              hoist_memory memory, const void *x, void *y);
 

@@ -8,7 +8,9 @@ hoist_add_test(library.large ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:
 set_tests_properties(library.large PROPERTIES RUN_SERIAL ON)
 
 add_executable(test_library suites.c algebra.c callbacks.c hard_cases.c matrix.c multigrid.c
-                            nesting.c resources.c solver.c stopping.c)
+                            nesting.c rectangular.c resources.c solver.c stopping.c)
+target_sources(test_library PRIVATE many.c)
+target_sources(test_library PRIVATE nodal.c)
 target_link_libraries(test_library PRIVATE test_spy)
 
 function(add_library_job name ranks options)
@@ -20,13 +22,41 @@ add_library_job(one_owner 1 team_size=1)
 add_library_job(one_team 3 team_size=3)
 hoist_mark_slow(library.one_team)
 add_library_job(uneven_teams 5 "team_size=2 transport=staged" matrix algebra callbacks multigrid
-                nesting resources)
-add_library_job(uneven_teams_solving 5 "team_size=2 transport=staged" solver hard_cases stopping)
+                nesting rectangular resources)
+add_library_job(uneven_teams_solving 5 "team_size=2 transport=staged" solver hard_cases stopping
+                many)
 hoist_mark_slow(library.uneven_teams_solving)
+add_library_job(nodal_three_owners 3 "team_size=1 transport=staged" nodal)
 # Out of checking mode the pool cuts up its chunks, and the host back end's transport is direct.
 add_library_job(four_owners 4 "team_size=1 check=0")
 hoist_add_test(library.small_shm ${CMAKE_CURRENT_SOURCE_DIR}/small_shm.sh $<TARGET_FILE:test_library>)
 hoist_mark_one_host(library.small_shm)
+
+add_executable(test_saddle saddle.c saddle_models.c)
+target_link_libraries(test_saddle PRIVATE test_spy)
+hoist_add_test(library.saddle ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_saddle> team_size=1)
+hoist_add_test(library.saddle_three_owners ${PROJECT_SOURCE_DIR}/tests/launch 3
+               $<TARGET_FILE:test_saddle> team_size=1 stokes_counts_are_bounded
+               stabilized_counts_are_bounded darcy_counts_are_bounded a_border_costs_few_iterations
+               the_transpose_is_exact)
+hoist_add_test(library.saddle_uneven_teams ${PROJECT_SOURCE_DIR}/tests/launch 3
+               $<TARGET_FILE:test_saddle> team_size=2)
+hoist_mark_slow(library.saddle_uneven_teams)
+
+add_executable(test_coarsening coarsening.c)
+target_link_libraries(test_coarsening PRIVATE test_spy)
+hoist_add_test(library.coarsening ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_coarsening>
+               team_size=1)
+hoist_add_test(library.coarsening_three_owners ${PROJECT_SOURCE_DIR}/tests/launch 3
+               $<TARGET_FILE:test_coarsening> team_size=1)
+
+add_executable(test_curl curl.c)
+target_link_libraries(test_curl PRIVATE test_spy)
+set(launch ${PROJECT_SOURCE_DIR}/tests/launch)
+hoist_add_test(library.curl.one_owner ${launch} 1 $<TARGET_FILE:test_curl> team_size=1 rates)
+hoist_add_test(library.curl.three_owners ${launch} 3 $<TARGET_FILE:test_curl> team_size=1 calls rates)
+hoist_add_test(library.curl.teams ${launch} 5 $<TARGET_FILE:test_curl> team_size=2 calls faults)
+hoist_mark_slow(library.curl.teams)
 
 add_executable(test_pool pool.c)
 target_link_libraries(test_pool PRIVATE test_support)

@@ -14,6 +14,15 @@ module hoist_c_calls_sparse
             type(hoist_csr), intent(in), target :: csr
             type(c_ptr), intent(inout) :: matrix
         end function
+        integer(c_int) function c_matrix_create_rectangular(context, type, csr, local_columns, &
+                matrix) bind(c, name='hoist_matrix_create_rectangular')
+            import
+            type(c_ptr), value, intent(in), target :: context
+            integer(c_int), value, intent(in) :: type
+            type(hoist_csr), intent(in), target :: csr
+            integer(c_int64_t), value, intent(in) :: local_columns
+            type(c_ptr), intent(inout) :: matrix
+        end function
         integer(c_int) function c_matrix_set_values(matrix, csr) &
                 bind(c, name='hoist_matrix_set_values')
             import
@@ -35,12 +44,39 @@ module hoist_c_calls_sparse
             type(c_ptr), value, intent(in), target :: matrix
             integer(c_int), value, intent(in) :: block_size
         end function
+        integer(c_int) function c_matrix_set_coordinates(matrix, dimensions, rows_per_point, &
+                points) bind(c, name='hoist_matrix_set_coordinates')
+            import
+            type(c_ptr), value, intent(in), target :: matrix
+            integer(c_int), value, intent(in) :: dimensions, rows_per_point
+            real(c_double), intent(in) :: points(*)
+        end function
+        integer(c_int) function c_matrix_set_fields(matrix, fields) &
+                bind(c, name='hoist_matrix_set_fields')
+            import
+            type(c_ptr), value, intent(in), target :: matrix
+            integer(c_int), intent(in) :: fields(*)
+        end function
         integer(c_int) function c_matrix_set_space(matrix, space, constant, count, memory, &
                 vectors) bind(c, name='hoist_matrix_set_space')
             import
             type(c_ptr), value, intent(in), target :: matrix
             integer(c_int), value, intent(in) :: space, constant, count, memory
             type(c_ptr), intent(in) :: vectors(*)
+        end function
+        integer(c_int) function c_matrix_set_gradient(matrix, gradient, dimensions, coordinates, &
+                flags) bind(c, name='hoist_matrix_set_gradient')
+            import
+            type(c_ptr), value, intent(in), target :: matrix, gradient
+            integer(c_int), value, intent(in) :: dimensions, flags
+            real(c_double), intent(in) :: coordinates(*)
+        end function
+        integer(c_int) function c_matrix_set_interpolations(matrix, gradient, dimensions, count, &
+                interpolations) bind(c, name='hoist_matrix_set_interpolations')
+            import
+            type(c_ptr), value, intent(in), target :: matrix, gradient
+            integer(c_int), value, intent(in) :: dimensions, count
+            type(c_ptr), intent(in) :: interpolations(*)
         end function
         integer(c_int) function c_matrix_multiply(matrix, op, memory, x, y) &
                 bind(c, name='hoist_matrix_multiply')
@@ -71,6 +107,13 @@ module hoist_c_calls_sparse
             import
             type(c_ptr), value, intent(in), target :: preconditioner, x, y
             integer(c_int), value, intent(in) :: op, memory
+        end function
+        integer(c_int) function c_preconditioner_apply_many(preconditioner, op, memory, count, &
+                x, ldx, y, ldy) bind(c, name='hoist_preconditioner_apply_many')
+            import
+            type(c_ptr), value, intent(in), target :: preconditioner, x, y
+            integer(c_int), value, intent(in) :: op, memory
+            integer(c_int64_t), value, intent(in) :: count, ldx, ldy
         end function
         integer(c_int) function c_preconditioner_update(preconditioner) &
                 bind(c, name='hoist_preconditioner_update')
@@ -206,6 +249,14 @@ module hoist_c_calls_sparse
             type(c_ptr), value, intent(in), target :: solver, b, x
             integer(c_int), value, intent(in) :: op, memory
             type(c_result), intent(inout) :: result
+        end function
+        integer(c_int) function c_solve_many(solver, op, memory, count, b, ldb, x, ldx, results) &
+                bind(c, name='hoist_solve_many')
+            import
+            type(c_ptr), value, intent(in), target :: solver, b, x
+            integer(c_int), value, intent(in) :: op, memory
+            integer(c_int64_t), value, intent(in) :: count, ldb, ldx
+            type(c_result), intent(inout) :: results(*)
         end function
         integer(c_int) function c_solver_destroy(solver) bind(c, name='hoist_solver_destroy')
             import

@@ -7,7 +7,7 @@ module hoist_core_matrix
     type :: hoist_matrix
         type(c_ptr) :: handle = c_null_ptr
         integer(c_int) :: type = no_type
-        integer(i8) :: rows = 0, entries = 0 ! on this rank
+        integer(i8) :: rows = 0, entries = 0, columns = 0 ! on this rank
     end type
 
     type :: hoist_preconditioner
@@ -26,6 +26,9 @@ module hoist_core_matrix
 
     interface hoist_matrix_create
         module procedure create_from_csr
+    end interface
+    interface hoist_matrix_create_rectangular
+        module procedure rectangle_from_csr
     end interface
     interface hoist_matrix_set_values
         module procedure set_values_from_csr
@@ -55,7 +58,7 @@ contains
         parts%size = merge(c_sizeof(csr), 0_c_size_t, fine)
     end subroutine
 
-    subroutine create_checked(fine, context, type, csr, matrix, plus, status)
+    subroutine create_checked(fine, context, type, csr, matrix, plus, status, local_columns)
         logical, intent(in) :: fine
         type(hoist_context), intent(in) :: context
         integer(c_int), intent(in) :: type
@@ -63,11 +66,21 @@ contains
         type(hoist_matrix), intent(out) :: matrix
         type(hoist_csr), intent(in), target, optional :: plus
         integer(c_int), intent(out), optional :: status
+        integer(c_int), intent(in), optional :: local_columns
         type(hoist_csr), target :: parts(2)
         integer(c_int) :: code
+        integer(i8) :: columns
         call join_parts(fine, csr, plus, parts)
-        code = c_matrix_create(context%handle, type, parts(1), matrix%handle)
-        if (code == HOIST_OK) matrix = hoist_matrix(matrix%handle, type, csr%rows, csr%entries)
+        if (present(local_columns)) then
+            columns = local_columns
+            code = c_matrix_create_rectangular(context%handle, type, parts(1), columns, &
+                                               matrix%handle)
+        else
+            columns = csr%rows
+            code = c_matrix_create(context%handle, type, parts(1), matrix%handle)
+        end if
+        if (code == HOIST_OK) &
+            matrix = hoist_matrix(matrix%handle, type, csr%rows, csr%entries, columns)
         call finish('hoist_matrix_create', code, status)
     end subroutine
 
@@ -81,13 +94,23 @@ contains
         call create_checked(.true., context, type, csr, matrix, plus, status)
     end subroutine
 
+    subroutine rectangle_from_csr(context, type, csr, local_columns, matrix, plus, status)
+        type(hoist_context), intent(in) :: context
+        integer(c_int), intent(in) :: type, local_columns
+        type(hoist_csr), intent(in), target :: csr
+        type(hoist_matrix), intent(out) :: matrix
+        type(hoist_csr), intent(in), target, optional :: plus
+        integer(c_int), intent(out), optional :: status
+        call create_checked(.true., context, type, csr, matrix, plus, status, local_columns)
+    end subroutine
+
     subroutine create_from_arrays(context, starts, columns, values, matrix, column_offset, map, &
-                                  index_base, status)
+                                  index_base, status, local_columns)
         type(hoist_context), intent(in) :: context
         type(array_ref), intent(in) :: starts, columns, values, map
         type(hoist_matrix), intent(out) :: matrix
         integer(i8), intent(in) :: column_offset
-        integer(c_int), intent(in), optional :: index_base
+        integer(c_int), intent(in), optional :: index_base, local_columns
         integer(c_int), intent(out), optional :: status
         integer(c_int32_t), pointer :: narrow(:)
         integer(c_int64_t), pointer :: wide(:)
@@ -109,7 +132,8 @@ contains
         call need_room(fine, 'columns', columns%rows, csr%entries)
         call need_room(fine, 'values', values%rows, csr%entries)
         if (map%rank > 0 .and. csr%entries > 0) call need_room(fine, 'column_map', map%rows, 1_i8)
-        call create_checked(fine, context, values%type, csr, matrix, status=status)
+        call create_checked(fine, context, values%type, csr, matrix, status=status, &
+                            local_columns=local_columns)
     end subroutine
 
     subroutine set_values_from_csr(matrix, csr, plus, status)
@@ -142,6 +166,67 @@ contains
         integer(c_int), intent(out), optional :: status
         call finish('hoist_matrix_set_block_size', &
                     c_matrix_set_block_size(matrix%handle, block_size), status)
+    end subroutine
+
+    ! Each column of points is a node's. Too few of them go on as a value that the C call refuses.
+    subroutine hoist_matrix_set_coordinates(matrix, rows_per_point, points, status)
+        type(hoist_matrix), intent(in) :: matrix
+        integer(c_int), intent(in) :: rows_per_point
+        real(c_double), intent(in), contiguous :: points(:, :)
+        integer(c_int), intent(out), optional :: status
+        logical :: fine
+        fine = size(points, 2, i8) * rows_per_point >= matrix%rows
+        call finish('hoist_matrix_set_coordinates', c_matrix_set_coordinates(matrix%handle, &
+                    size(points, 1), merge(rows_per_point, 0, fine), points), status)
+    end subroutine
+
+    ! Rows beyond the end of `fields` are in field 0.
+    subroutine hoist_matrix_set_fields(matrix, fields, status)
+        type(hoist_matrix), intent(in) :: matrix
+        integer(c_int), intent(in) :: fields(:)
+        integer(c_int), intent(out), optional :: status
+        call finish('hoist_matrix_set_fields', c_matrix_set_fields(matrix%handle, &
+                    reshape(fields, [matrix%rows], pad=[0_c_int])), status)
+    end subroutine
+
+    ! `coordinates` has a column for each vertex. Without a gradient, what was set is removed.
+    subroutine hoist_matrix_set_gradient(matrix, gradient, coordinates, flags, status)
+        type(hoist_matrix), intent(in) :: matrix
+        type(hoist_matrix), intent(in), optional :: gradient
+        real(c_double), intent(in), contiguous, optional :: coordinates(:, :)
+        integer(c_int), intent(in), optional :: flags
+        integer(c_int), intent(out), optional :: status
+        type(hoist_matrix) :: g
+        integer(c_int) :: code
+        integer(i8) :: points
+        logical :: fine
+        fine = .true.
+        if (present(gradient)) g = gradient
+        if (present(coordinates)) then
+            points = merge(g%rows, g%columns, iand(given(flags), HOIST_EDGE_VECTORS) /= 0)
+            if (g%type /= no_type .and. size(coordinates, 2, i8) /= points) &
+                call refuse(fine, 'coordinates has # columns, but must have #', &
+                            [size(coordinates, 2, i8), points])
+            code = c_matrix_set_gradient(matrix%handle, g%handle, &
+                                         vetted(size(coordinates, 1), fine), coordinates, &
+                                         given(flags))
+        else
+            code = c_matrix_set_gradient(matrix%handle, g%handle, 0, [0.0_c_double], given(flags))
+        end if
+        call finish('hoist_matrix_set_gradient', code, status)
+    end subroutine
+
+    subroutine hoist_matrix_set_interpolations(matrix, dimensions, interpolations, gradient, status)
+        type(hoist_matrix), intent(in) :: matrix, interpolations(:)
+        integer(c_int), intent(in) :: dimensions
+        type(hoist_matrix), intent(in), optional :: gradient
+        integer(c_int), intent(out), optional :: status
+        type(c_ptr) :: g, handles(size(interpolations))
+        g = c_null_ptr
+        if (present(gradient)) g = gradient%handle
+        handles = interpolations%handle
+        call finish('hoist_matrix_set_interpolations', c_matrix_set_interpolations(matrix%handle, &
+                    g, dimensions, size(handles), handles), status)
     end subroutine
 
     subroutine set_constant_space(matrix, space, constant, status)
@@ -181,9 +266,13 @@ contains
         type(array_ref), intent(in) :: x, y
         integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
+        logical :: fine, transposed
+        fine = .true.
+        transposed = given(op) == HOIST_TRANSPOSE
+        call need_vector(fine, 'x', x, matrix%type, merge(matrix%rows, matrix%columns, transposed))
+        call need_vector(fine, 'y', y, matrix%type, merge(matrix%columns, matrix%rows, transposed))
         call finish('hoist_matrix_multiply', c_matrix_multiply(matrix%handle, given(op), &
-                    vetted_pair(matrix%type, matrix%rows, 'x', x, 'y', y), x%address, y%address), &
-                    status)
+                    vetted(x%memory, fine), x%address, y%address), status)
     end subroutine
 
     recursive subroutine multiply_on_device(matrix, x, y, op, status)

@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /* A reduction runs on at most this many blocks, and gives at most this many numbers. */
-enum { SUM_BLOCKS = 2048, SUM_NUMBERS = 8 };
+enum { SUM_BLOCKS = 2048, SUM_NUMBERS = 16 };
 
 /* Device memory for the blocks' partial sums, and the count of blocks that have stored theirs. */
 struct cuda_sum_space {
@@ -51,6 +51,9 @@ extern const struct gpu_sparse_kernels cuda_sparse_f32, cuda_sparse_f64, cuda_sp
     cuda_sparse_c64;
 extern const struct gpu_dense_kernels cuda_dense_f32, cuda_dense_f64, cuda_dense_c32,
     cuda_dense_c64;
+extern const struct gpu_nodal_kernels cuda_nodal_f32, cuda_nodal_f64, cuda_nodal_c32,
+    cuda_nodal_c64;
+extern const struct gpu_curl_kernels cuda_curl_f32, cuda_curl_f64, cuda_curl_c32, cuda_curl_c64;
 extern const struct gpu_eigen_kernels cuda_eigen_f32, cuda_eigen_f64, cuda_eigen_c32,
     cuda_eigen_c64;
 extern const struct gpu_batch_kernels cuda_batch_f32, cuda_batch_f64, cuda_batch_c32,

@@ -5,10 +5,20 @@
 
 #include "mat/rows.h"
 
+/* What a matrix's fields were found from. */
+struct field_sources {
+    bool known, sent; /* they have been looked for; and there were some */
+    uint64_t splits;
+    PetscObjectId dm, matrix;
+};
+
 struct device_matrix {
     hoist_matrix *matrix; /* NULL if there is none yet */
     uint64_t serial;      /* different for each hoist_matrix that this process makes; 0 for none */
     uint64_t values;      /* likewise for each set of values */
+    uint64_t coordinates; /* the serial of those that it has, or 0 */
+    uint64_t edges;       /* likewise for what it knows of its edge elements */
+    struct field_sources field_sources;
     PetscInt block_size;
     PetscObjectId spaces[HOIST_NEAR_NULL_SPACE + 1]; /* the id of each space that it has */
 };
@@ -38,8 +48,8 @@ PetscErrorCode device_matrix_send(struct device_matrix *copy, Mat source, struct
 /* Passes on the null spaces of `source` and of its transpose. */
 PetscErrorCode device_matrix_set_null_spaces(struct device_matrix *copy, Mat source);
 
-/* Passes on what multigrid wants to know. An empty `modes` stands for the near-null space and
- * block size of `source`. */
+/* Passes on what multigrid wants to know. A block size of 0 stands for that of `source` and its
+ * near-null space, in place of `modes`. */
 PetscErrorCode device_matrix_set_structure(struct device_matrix *copy, Mat source,
                                            const struct space *modes, PetscInt block_size);
 

@@ -1,4 +1,4 @@
-/* Rigid-body modes from the coordinates that PCSetCoordinates gives. */
+/* The coordinates that PCSetCoordinates gives, from which multigrid makes rigid-body modes. */
 #ifndef HOIST_PETSC_PLUGIN_PC_COORDINATES_H
 #define HOIST_PETSC_PLUGIN_PC_COORDINATES_H
 
@@ -8,22 +8,17 @@
 struct coordinates {
     PetscInt dimensions, points;
     PetscReal *values;
-};
-
-struct modes {
-    PetscInt block_size, count;
-    Vec *vectors;
+    uint64_t serial; /* different for each set that this process is given */
+    /* As they were last sent: the rigid-body modes that they give, and if any, a node's rows. */
+    PetscInt modes, block_size;
 };
 
 PetscErrorCode coordinates_set(struct coordinates *coordinates, PetscInt dimensions,
                                PetscInt points, const PetscReal *values);
 PetscErrorCode coordinates_clear(struct coordinates *coordinates);
 
-/* Makes a translation for each unknown of a node, and the rotations of the first two or three. A
- * problem with fewer unknowns a node than dimensions has no modes, and neither has one whose
- * points are not its nodes. Collective. */
-PetscErrorCode modes_create(const struct coordinates *coordinates, Mat matrix, struct modes *modes);
-PetscErrorCode modes_as_space(const struct modes *modes, struct space *space);
-PetscErrorCode modes_clear(struct modes *modes);
+/* Passes them on to the copy of `matrix`, or none if they are not its nodes or rows. Collective. */
+PetscErrorCode coordinates_send(struct coordinates *coordinates, Mat matrix,
+                                struct device_matrix *copy);
 
 #endif

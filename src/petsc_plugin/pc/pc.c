@@ -10,6 +10,8 @@
 #include "mat/mirror.h"
 #include "mat/rows.h"
 #include "pc/coordinates.h"
+#include "pc/edges.h"
+#include "pc/fields.h"
 
 #include <petsc/private/pcimpl.h>
 #include <string.h>
@@ -17,7 +19,8 @@
 struct pc_data {
     struct settings settings;
     struct coordinates coordinates;
-    struct modes modes; /* made from the coordinates at the next set-up */
+    struct splits splits;
+    struct modes modes; /* those of a saddle point's first field */
     hoist_preconditioner *preconditioner;
     /* One for older values, which cannot be applied but can be updated. */
     hoist_preconditioner *outdated;
@@ -163,10 +166,13 @@ static PetscErrorCode send_matrix(PC pc, struct device_matrix **copy)
     data->serial = (*copy)->serial;
     PetscCall(PetscFree(data->built_with));
     PetscCall(PetscStrallocpy(pc_options(pc), &data->built_with));
-    if (data->modes.count == 0)
-        PetscCall(modes_create(&data->coordinates, pc->pmat, &data->modes));
+    PetscCall(edges_send(pc, *copy));
+    PetscCall(coordinates_send(&data->coordinates, pc->pmat, *copy));
+    PetscCall(fields_send(pc, &data->splits, *copy, &data->modes));
     PetscCall(modes_as_space(&data->modes, &modes));
-    PetscCall(device_matrix_set_structure(*copy, pc->pmat, &modes, data->modes.block_size));
+    const PetscInt block_size =
+        modes.count > 0 ? data->modes.block_size : data->coordinates.block_size;
+    PetscCall(device_matrix_set_structure(*copy, pc->pmat, &modes, block_size));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -327,22 +333,60 @@ static PetscErrorCode pc_apply_transpose(PC pc, Vec x, Vec y)
     return apply_to_vector(pc, HOIST_TRANSPOSE, x, y);
 }
 
-static PetscErrorCode pc_apply_to_columns(PC pc, Mat inputs, Mat outputs)
+/* *done is false where PCApply has something to report. */
+static PetscErrorCode run_on_columns(PC pc, hoist_transpose transpose, Mat x, Mat y, bool *done)
 {
-    PetscInt columns;
+    const struct pc_data *data = pc->data;
+    struct column_arrays arrays;
+    PetscInt count;
 
     PetscFunctionBegin;
+    PetscCall(pc_finish_postponed(pc, NULL));
+    PetscCall(MatGetSize(x, NULL, &count));
+    *done = data->preconditioner;
+    if (!*done)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(columns_begin(x, y, &arrays));
+    PetscCall(PetscLogEventBegin(events.pc_apply, pc, 0, 0, 0));
+    *done = hoist_preconditioner_apply_many(data->preconditioner, transpose, arrays.memory, count,
+                                            arrays.in, arrays.in_leading, arrays.out,
+                                            arrays.out_leading) == HOIST_OK;
+    PetscCall(PetscLogEventEnd(events.pc_apply, pc, 0, 0, 0));
+    PetscCall(columns_end(x, y, &arrays));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode apply_to_columns(PC pc, hoist_transpose transpose, Mat inputs, Mat outputs)
+{
+    PetscInt columns;
+    bool done = false;
+
+    PetscFunctionBegin;
+    note_served("PCApply");
+    PetscCall(run_on_columns(pc, transpose, inputs, outputs, &done));
     PetscCall(MatGetSize(inputs, NULL, &columns));
-    for (PetscInt column = 0; column < columns; column++) {
+    for (PetscInt column = 0; !done && column < columns; column++) {
         Vec x, y;
         PetscCall(MatDenseGetColumnVecRead(inputs, column, &x));
         PetscCall(MatDenseGetColumnVecWrite(outputs, column, &y));
-        PetscCall(pc_apply(pc, x, y));
+        PetscCall(apply_to_vector(pc, transpose, x, y));
         PetscCall(MatDenseRestoreColumnVecWrite(outputs, column, &y));
         PetscCall(MatDenseRestoreColumnVecRead(inputs, column, &x));
     }
     PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+static PetscErrorCode pc_apply_to_columns(PC pc, Mat x, Mat y)
+{
+    return apply_to_columns(pc, HOIST_NO_TRANSPOSE, x, y);
+}
+
+#if PETSC_VERSION_GE(3, 24, 0)
+static PetscErrorCode pc_apply_transpose_to_columns(PC pc, Mat x, Mat y)
+{
+    return apply_to_columns(pc, HOIST_TRANSPOSE, x, y);
+}
+#endif
 
 static PetscErrorCode pc_set_coordinates(PC pc, PetscInt dimensions, PetscInt points,
                                          PetscReal *values)
@@ -354,9 +398,14 @@ static PetscErrorCode pc_set_coordinates(PC pc, PetscInt dimensions, PetscInt po
     PetscCall(reduce_and(comm_of(pc), &valid));
     PetscCheck(valid, comm_of(pc), PETSC_ERR_ARG_OUTOFRANGE,
                "PCSetCoordinates() needs points in 1, 2 or 3 dimensions on every rank");
-    PetscCall(modes_clear(&data->modes));
     PetscCall(coordinates_set(&data->coordinates, dimensions, points, values));
     PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode pc_add_split(PC pc, const char name[], IS rows)
+{
+    (void)name;
+    return splits_add(&((struct pc_data *)pc->data)->splits, rows);
 }
 
 static PetscErrorCode pc_set_from_options(PC pc, option_items PetscOptionsObject)
@@ -388,14 +437,19 @@ static PetscErrorCode pc_view(PC pc, PetscViewer viewer)
                                          *data->last_used ? ", method: " : "", data->last_used));
     if (data->modes.count > 0)
         PetscCall(PetscViewerASCIIPrintf(
-            viewer, "  rigid-body modes from coordinates: %" PetscInt_FMT "\n", data->modes.count));
+            viewer, "  near-null vectors of the first field: %" PetscInt_FMT "\n",
+            data->modes.count));
+    else if (data->coordinates.modes > 0)
+        PetscCall(PetscViewerASCIIPrintf(viewer,
+                                         "  rigid-body modes from coordinates: %" PetscInt_FMT "\n",
+                                         data->coordinates.modes));
     if (data->failure_message)
         PetscCall(PetscViewerASCIIPrintf(viewer, "  failed: %s\n", data->failure_message));
     PetscCall(view_teams(comm_of(pc), viewer));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode pc_reset(PC pc)
+static PetscErrorCode clear_data(PC pc)
 {
     struct pc_data *data = pc->data;
 
@@ -404,6 +458,16 @@ static PetscErrorCode pc_reset(PC pc)
     PetscCall(PetscFree(data->built_with));
     PetscCall(modes_clear(&data->modes));
     PetscCall(coordinates_clear(&data->coordinates));
+    PetscCall(splits_clear(&data->splits));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* What the program has said of its edges outlasts a change of type, but not a reset. */
+static PetscErrorCode pc_reset(PC pc)
+{
+    PetscFunctionBegin;
+    PetscCall(clear_data(pc));
+    PetscCall(edges_forget(pc));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -412,9 +476,10 @@ static PetscErrorCode pc_destroy(PC pc)
     struct pc_data *data = pc->data;
 
     PetscFunctionBegin;
-    PetscCall(pc_reset(pc));
+    PetscCall(clear_data(pc));
     PetscCall(settings_clear(&data->settings));
     PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", NULL));
+    PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCFieldSplitSetIS_C", NULL));
     PetscCall(PetscFree(pc->data));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -431,10 +496,15 @@ PetscErrorCode create_pc(PC pc)
     pc->ops->apply = pc_apply;
     pc->ops->applytranspose = pc_apply_transpose;
     pc->ops->matapply = pc_apply_to_columns;
+#if PETSC_VERSION_GE(3, 24, 0)
+    pc->ops->matapplytranspose = pc_apply_transpose_to_columns;
+#endif
     pc->ops->view = pc_view;
     pc->ops->reset = pc_reset;
     pc->ops->destroy = pc_destroy;
     PetscCall(
         PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", pc_set_coordinates));
+    PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCFieldSplitSetIS_C", pc_add_split));
+    PetscCall(edges_listen(pc));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

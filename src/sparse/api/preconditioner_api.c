@@ -21,6 +21,10 @@ static void release_built(hoist_preconditioner *p)
     operator_release(p->built[HOIST_NO_TRANSPOSE]);
     operator_release(p->built[HOIST_TRANSPOSE]);
     subspace_release(p->near_null_space);
+    subspace_release(p->input.null_space);
+    coordinates_release(p->input.coordinates);
+    fields_release(p->input.fields);
+    edge_spaces_release(p->input.edge_spaces);
     sparse_release(p->input.matrix);
     p->built[HOIST_NO_TRANSPOSE] = p->built[HOIST_TRANSPOSE] = NULL;
     p->near_null_space = NULL;
@@ -64,15 +68,13 @@ static struct subspace *few_enough(struct subspace *space)
     return space && space->count <= MOST_MODES ? space : NULL;
 }
 
-/* Multigrid must reproduce the near-null vectors or, failing those, null vectors that go beyond a
- * block's translations. The constant alone needs no mention. */
+/* Multigrid must reproduce the near-null vectors. The constant alone needs no mention. */
 static struct subspace *find_near_null_space(const hoist_matrix *matrix)
 {
     struct subspace *near = few_enough(matrix->spaces[HOIST_NEAR_NULL_SPACE]);
-    struct subspace *null = few_enough(matrix->spaces[HOIST_NULL_SPACE]);
-    if (near && (near->count > 1 || matrix->block_size > 1 || !subspace_has_constant(near)))
-        return near;
-    return null && matrix->block_size > 1 && null->count > matrix->block_size ? null : NULL;
+    return near && (near->count > 1 || matrix->block_size > 1 || !subspace_has_constant(near))
+               ? near
+               : NULL;
 }
 
 static void build_on_owners(hoist_preconditioner *p)
@@ -92,7 +94,11 @@ static void build_on_owners(hoist_preconditioner *p)
                                       values->scaling.spread,
                                       matrix->block_size,
                                       p->near_null_space,
-                                      p->direct};
+                                      p->direct,
+                                      .coordinates = coordinates_retain(matrix->coordinates),
+                                      .fields = fields_retain(matrix->fields)};
+    p->input.null_space = subspace_retain(few_enough(matrix->spaces[HOIST_NULL_SPACE]));
+    p->input.edge_spaces = edge_spaces_retain(matrix->edge_spaces);
     p->built[HOIST_NO_TRANSPOSE] =
         policy_create_preconditioner(&p->input, options, &p->choice, &report);
     if (p->direct && p->choice != PRECONDITIONER_DIRECT) {
@@ -123,6 +129,7 @@ static hoist_preconditioner *agree_or_destroy(hoist_context *context, hoist_prec
 static hoist_preconditioner *begin_preconditioner(hoist_matrix *matrix)
 {
     hoist_context *context = matrix->layout.context;
+    matrix_check_square(matrix, "a preconditioner");
     hoist_preconditioner *p = context_new_object(context, sizeof *p);
     if (p)
         *p = (hoist_preconditioner){.references = 1,
@@ -276,25 +283,42 @@ const struct linear_operator *preconditioner_operator(hoist_preconditioner *prec
     return preconditioner->built[caller->op];
 }
 
+static hoist_status apply(const char *name, hoist_preconditioner *preconditioner,
+                          hoist_transpose op, hoist_memory memory, int64_t count, const void *x,
+                          int64_t ldx, void *y, int64_t ldy)
+{
+    if (!preconditioner)
+        return report_null(name, "preconditioner");
+    const struct layout *layout = &preconditioner->matrix->layout;
+    hoist_context *context = layout->context;
+    const struct call call = call_enter(context, name);
+    check_transpose(&context->fault, op);
+    preconditioner_check(preconditioner);
+    const struct caller_columns columns =
+        caller_check_columns(layout, memory, count, "x", x, ldx, "y", y, ldy);
+    if (context_agree_on(context, (struct consensus){HASH_OF(op, count), "op or count"})) {
+        struct caller caller = {layout, op,
+                                .callbacks[CALLBACK_PRECONDITIONER] = preconditioner->callback};
+        const struct linear_operator *m = preconditioner_operator(preconditioner, &caller);
+        /* The caller's own method may be MINRES. */
+        if (m && m->definite_form && preconditioner->chosen)
+            m = m->definite_form;
+        caller_apply_to_columns(&caller, m, -preconditioner->exponent, columns);
+    }
+    return call_leave(call);
+}
+
 hoist_status hoist_preconditioner_apply(hoist_preconditioner *preconditioner, hoist_transpose op,
                                         hoist_memory memory, const void *x, void *y)
 {
-    if (!preconditioner)
-        return report_null(__func__, "preconditioner");
-    const struct layout *layout = &preconditioner->matrix->layout;
-    hoist_context *context = layout->context;
-    const struct call call = call_enter(context, __func__);
-    check_transpose(&context->fault, op);
-    preconditioner_check(preconditioner);
-    layout_check_vector(layout, "x", x, memory);
-    layout_check_vector(layout, "y", y, memory);
-    if (context_agree_on(context, (struct consensus){HASH_OF(op), "op"})) {
-        struct caller caller = {layout, op,
-                                .callbacks[CALLBACK_PRECONDITIONER] = preconditioner->callback};
-        caller_apply_to_arrays(&caller, preconditioner_operator(preconditioner, &caller),
-                               -preconditioner->exponent, memory, x, y);
-    }
-    return call_leave(call);
+    return apply(__func__, preconditioner, op, memory, 1, x, 0, y, 0);
+}
+
+hoist_status hoist_preconditioner_apply_many(hoist_preconditioner *preconditioner,
+                                             hoist_transpose op, hoist_memory memory, int64_t count,
+                                             const void *x, int64_t ldx, void *y, int64_t ldy)
+{
+    return apply(__func__, preconditioner, op, memory, count, x, ldx, y, ldy);
 }
 
 hoist_status hoist_preconditioner_get_info(const hoist_preconditioner *preconditioner,

@@ -9,6 +9,18 @@ static void apply(const struct linear_operator *self, const void *x, void *y)
                 (struct spmv_args){.y = y, .x = x, .of_product = 1});
 }
 
+static void apply_many(const struct linear_operator *self, const struct multivector *x,
+                       const struct multivector *y)
+{
+    sparse_spmm((const struct sparse_matrix *)self,
+                (struct spmm_terms){.y = y, .x = x, .of_product = 1});
+}
+
+static void multiply(const struct linear_operator *self, const struct spmm_terms *terms)
+{
+    sparse_spmm((const struct sparse_matrix *)self, *terms);
+}
+
 static void release(struct linear_operator *self)
 {
     struct sparse_matrix *m = (struct sparse_matrix *)self;
@@ -38,7 +50,9 @@ struct sparse_matrix *sparse_begin(struct owners *owners, hoist_type type,
     }
     *m = (struct sparse_matrix){.op = {.range = {owners, type, rows, first},
                                        .apply = apply,
+                                       .apply_many = apply_many,
                                        .release = release,
+                                       .multiply = multiply,
                                        .references = 1,
                                        .scope = scope},
                                 .csr_scope = csr_scope,

@@ -8,6 +8,20 @@
 
 #include "sparse/matrix/vector.h"
 
+/* On each column, y = of_product * weights * (A x - b) + of_x * x + of_other * other, with the
+ * rules of struct spmv_args. */
+struct spmm_terms {
+    const struct multivector *y, *x, *b, *other;
+    const void *weights;
+    double of_product, of_x, of_other;
+};
+
+/* What one application takes, on all owners together. */
+struct operator_cost {
+    int levels;      /* of multigrid, or as many launches, counted at each visit */
+    int64_t entries; /* of matrices, counted at each reading */
+};
+
 /* The first member of each operator's own struct. */
 struct linear_operator {
     struct vector_space range, domain;
@@ -19,7 +33,23 @@ struct linear_operator {
     void (*improve)(const struct linear_operator *self, const void *b, void *x[2], bool from_zero);
     /* Optional: releases what the scope does not hold. */
     void (*release)(struct linear_operator *self);
+    /* Optional: `apply` and `improve` on two or more columns, reading each matrix once. Each column
+     * comes out as it would alone. Call them through the functions below. */
+    void (*apply_many)(const struct linear_operator *self, const struct multivector *x,
+                       const struct multivector *y);
+    void (*improve_many)(const struct linear_operator *self, const struct multivector *b,
+                         struct multivector x[2], bool from_zero);
+    /* Optional, for a stored matrix: those terms in one pass over it. */
+    void (*multiply)(const struct linear_operator *self, const struct spmm_terms *terms);
     bool variable; /* it is not one fixed linear map, so an outer Krylov method must be flexible */
+    /* Optional, for the approximate inverse of a Hermitian indefinite matrix: a positive definite
+     * one, for the methods that need that. This operator holds a reference to it. */
+    struct linear_operator *definite_form;
+    bool prefers_definite_form; /* MINRES with that beats GMRES with this */
+    /* As a preconditioner it takes eigenvalues within some roundings of zero for zero, so it cannot
+     * bring a residual quite down to the rounding floor. */
+    bool singular;
+    struct operator_cost cost; /* optional, for a preconditioner that is more than one cycle */
     int references;
     struct scope scope;
 };
@@ -55,5 +85,22 @@ void operator_apply_add(const struct linear_operator *a, const void *x, void *y,
 /* y = A x, and *dot = x^H y over all owners, in device memory. */
 void operator_apply_dot(const struct linear_operator *a, const void *x, void *y,
                         struct number *dot);
+
+/* The same steps on each column of multivectors, which may have none. An operator that cannot take
+ * many at once gets one after another. */
+void operator_apply_many(const struct linear_operator *op, const struct multivector *x,
+                         const struct multivector *y);
+void operator_residual_many(const struct linear_operator *a, const struct multivector *b,
+                            const struct multivector *x, const struct multivector *r);
+void operator_apply_add_many(const struct linear_operator *a, const struct multivector *x,
+                             const struct multivector *y, const struct multivector *work);
+/* For an operator that has `improve`. */
+void operator_improve_many(const struct linear_operator *op, const struct multivector *b,
+                           struct multivector x[2], bool from_zero);
+
+/* The `apply` and `improve` of an operator whose own forms for many also take a single column. */
+void operator_apply_as_many(const struct linear_operator *op, const void *x, void *y);
+void operator_improve_as_many(const struct linear_operator *op, const void *b, void *x[2],
+                              bool from_zero);
 
 #endif

@@ -27,6 +27,13 @@ struct matrix_properties sparse_find_properties(const struct sparse_matrix *m)
         .hermitian = counts[ROWS_UNSYMMETRIC].re == 0,
         .zero_row_sums = counts[ROWS_NONZERO_SUM].re == 0 && used > 0,
         .dominant = 2 * counts[ROWS_NOT_DOMINANT].re <= used,
+        .all_dominant = counts[ROWS_NOT_DOMINANT].re == 0,
+        .nearly_dominant = 2 * counts[ROWS_FAR_FROM_DOMINANT].re <= used,
+        .symmetric = counts[ROWS_NOT_MIRRORED].re == 0,
+        .diagonal_rows = counts[ROWS_DIAGONAL].re > 0,
+        .convective = 2 * counts[ROWS_CONVECTIVE].re > used,
+        .transported = 2 * counts[ROWS_TRANSPORTED].re > used,
+        .balanced = 4 * counts[ROWS_BALANCED].re > used,
         .narrow_band = counts[ROWS_WIDE].re == 0 && 64 * counts[ROWS_LEADING].re <= used,
         .zero_row = marked_row(marks[0]),
         .nonempty_zero_row = marked_row(marks[1])};
@@ -34,5 +41,11 @@ struct matrix_properties sparse_find_properties(const struct sparse_matrix *m)
     properties.nonempty_zero_diagonal = owners_reduce(owners, marks[1], MPI_MAX) != 0;
     if (properties.hermitian)
         properties.sign = (counts[ROWS_POSITIVE].re == used) - (counts[ROWS_NEGATIVE].re == used);
+    const double share = used / 50, positive = counts[ROWS_POSITIVE].re,
+                 negative = counts[ROWS_NEGATIVE].re;
+    if (positive > share && negative > share)
+        properties.prevailing_sign = positive >= negative ? 1 : -1;
+    properties.small_diagonals = counts[ROWS_SMALL_DIAGONAL].re > share;
+    properties.skew_couplings = counts[ROWS_SKEW].re > share;
     return properties;
 }

@@ -2,52 +2,37 @@
  * hands them to the cycle. A level's matrices keep only their sliced ELL form. */
 #include "sparse/multigrid/amg.h"
 
-#include "gpu/kernels/sparse/table.h"
 #include "sparse/multigrid/coarsener.h"
 #include "sparse/multigrid/cycle.h"
+#include "sparse/multigrid/nodal.h"
 #include "sparse/precond/inverse.h"
 #include "sparse/precond/polynomial.h"
 
 #include <math.h>
+
+enum { FLOW_DEGREE = 4, FLOW_W_LEVELS = 2 };
 
 struct hierarchy {
     const struct precond_input *input;
     const struct precond_config *config;
     bool transposed; /* the cycle is the transpose of the matrix's */
     bool single;     /* its matrices are rounded to floats */
+    bool flow;       /* it has the heavier cycle; see suits_flow_cycle */
     int count;
     struct multigrid_level levels[HOIST_MAX_LEVELS];
 };
 
-/* The given modes, else a translation for each row of a block, else none. */
-static struct modes finest_modes(const struct precond_input *input, struct scope *scope)
-{
-    const struct vector_space *space = &input->matrix->op.range;
-    const int block = input->block_size;
-    if (input->near_null_space)
-        return (struct modes){input->near_null_space->storage, input->near_null_space->count,
-                              block};
-    if (block == 1)
-        return (struct modes){.block = 1};
-    const struct modes modes = {scope_device(scope, space->n * block, scalar_bytes(space->type)),
-                                block, block};
-    GPU_RUN_SPARSE(space->owners->queue, space->type, translations, .modes = modes.vectors,
-                   .n = space->n * block, .rows = space->n, .block = block);
-    return modes;
-}
-
 /* With l1 weights no eigenvalue exceeds one. For a diagonally dominant matrix that bound is close.
  * For others it would damp too much, so they use the diagonal and an estimate, unless the estimate
  * shows that some diagonal entry is far too small. */
-static struct polynomial choose_polynomial(const struct hierarchy *h, const struct sparse_matrix *a,
-                                           bool has_modes)
+static struct polynomial choose_polynomial(const struct hierarchy *h, const struct sparse_matrix *a)
 {
     const double largest_sound_radius = 30;
     const struct matrix_properties *properties = &h->input->properties;
     const int degree = (int)h->config->options->degree;
     struct polynomial p = {scope_open(a->op.scope.gpu), .degree = degree ? degree : 2,
                            .chebyshev = properties->sign != 0};
-    if (p.chebyshev && (has_modes || !properties->dominant)) {
+    if (p.chebyshev && !properties->dominant) {
         p.weights = row_weights(a, &p.scope, WEIGHT_DIAGONAL);
         p.radius = 1.1 * estimate_radius(a, p.weights);
         if (p.radius > 0 && p.radius <= largest_sound_radius)
@@ -59,6 +44,32 @@ static struct polynomial choose_polynomial(const struct hierarchy *h, const stru
     return p;
 }
 
+/* A step of Jacobi carries an error only one cell downstream, and aggregates smear it across the
+ * stream. More steps and a W-cycle make up for both, at about twice the cost of an iteration. That
+ * does not pay for a dominant matrix with a large second level, unless diffusion is all but absent.
+ * Nor does it where the steps diverge, as without stabilization on a coarse mesh. */
+static bool suits_flow_cycle(const struct fine_level *fine,
+                             const struct matrix_properties *properties,
+                             const struct sparse_matrix *coarse)
+{
+    if (!properties->convective)
+        return false;
+    if (!properties->all_dominant)
+        return estimate_jacobi_factor(fine->matrix, fine->weights, 1.6, 8) < 1;
+    return properties->transported || (double)sparse_global_entries(coarse) <
+                                          0.42 * (double)sparse_global_entries(fine->matrix);
+}
+
+/* Upwind differences and coarse levels have eigenvalues all round the disc that bounds them, and
+ * need more damping. */
+static void adapt_to_flow(const struct hierarchy *h, struct polynomial *p)
+{
+    if (h->config->options->degree == 0)
+        p->degree = FLOW_DEGREE;
+    if (h->count > 0 || h->input->properties.dominant)
+        p->radius *= 1.15;
+}
+
 /* The cycle's time goes into reading its matrices, so they are rounded to floats where the smooth
  * vectors can bear it. The vectors and the coarsest inverse stay doubles, which keeps the cycle a
  * fixed linear operator. */
@@ -66,8 +77,8 @@ static bool can_round(const struct precond_input *input, const struct options *o
 {
     enum { WIDEST_SPREAD = 20 };
     return options->cycle_precision == CYCLE_PRECISION_AUTO &&
-           input->matrix->op.range.type == HOIST_F64 && input->properties.dominant &&
-           !input->near_null_space && input->block_size == 1 && input->spread <= WIDEST_SPREAD;
+           input->matrix->op.range.type == HOIST_F64 && input->properties.nearly_dominant &&
+           input->spread <= WIDEST_SPREAD;
 }
 
 static struct sparse_matrix *pack(const struct hierarchy *h, struct sparse_matrix *m)
@@ -99,6 +110,7 @@ static void add_level(struct hierarchy *h, struct sparse_matrix *a, struct polyn
 {
     const struct precond_config *smoother = precond_inner(h->config, AMG_SMOOTHER);
     struct multigrid_level *level = &h->levels[h->count];
+    level->corrects_twice = h->flow && h->count < FLOW_W_LEVELS;
     level->restriction =
         finish_transfer(h, h->transposed ? transfers.prolongation : transfers.restriction);
     level->prolongation =
@@ -133,12 +145,22 @@ static struct linear_operator *create_coarse_solver(const struct hierarchy *h,
     return solver;
 }
 
-/* Elasticity needs its weak couplings, so nodes are filtered only on request. */
-static double choose_threshold(const struct precond_input *input, const struct options *options)
+/* A threshold that is given holds for every row. The levels of a diagonally dominant matrix have
+ * nothing to cancel, nor do the signs in an edge element's rows mean anything. High-order elements
+ * have some positive entries in any shape of cell. */
+static struct strength_measure choose_strength(const struct precond_input *input,
+                                               const struct options *options)
 {
-    if (!isnan(options->strength))
-        return options->strength;
-    return input->near_null_space || input->block_size > 1 ? 0 : 0.25;
+    const struct matrix_properties *properties = &input->properties;
+    const bool given = !isnan(options->strength);
+    const bool cancels = !given && !properties->all_dominant && properties->balanced;
+    const bool complex_symmetric = properties->symmetric && !properties->hermitian;
+    return (struct strength_measure){.threshold = given ? options->strength : 0.25,
+                                     .usual_positive =
+                                         cancels && has_long_rows(input->matrix) ? 0.35 : 0,
+                                     .cancels = cancels,
+                                     .symmetric = properties->sign != 0 || complex_symmetric,
+                                     .magnetic_sign = properties->symmetric ? 0 : properties->sign};
 }
 
 /* How many times the matrix's entries the second level may have. On a partitioned mesh it comes
@@ -159,18 +181,20 @@ static int64_t entry_budget(int64_t growth, const hoist_preconditioner_info *inf
                   options->coarse_size * options->coarse_size);
 }
 
-struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
-                                             const struct precond_config *config,
-                                             struct precond_report *report)
+static struct linear_operator *create_by_rows(const struct precond_input *input,
+                                              const struct precond_config *config,
+                                              struct precond_report *report)
 {
     const struct options *options = config->options;
     struct owners *owners = input->matrix->op.range.owners;
     struct hierarchy h = {input, config, .transposed = input->applied != input->matrix,
                           .single = can_round(input, options)};
     struct scope scratch = scope_open(&owners->gpu);
-    struct fine_level fine = {.modes = finest_modes(input, &scratch),
-                              .symmetric = input->properties.sign != 0,
-                              .threshold = choose_threshold(input, options),
+    const struct strength_measure strength = choose_strength(input, options);
+    struct fine_level fine = {.symmetric = strength.symmetric,
+                              .has_energy =
+                                  input->properties.sign != 0 && input->properties.symmetric,
+                              .strength = strength,
                               .coarse_size = options->coarse_size};
     const int64_t growth = allowed_growth(input->matrix);
     struct linear_operator *coarse_solver = NULL;
@@ -180,7 +204,7 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
             coarse_solver = create_coarse_solver(&h, a, fine.sizes);
             break;
         }
-        const struct polynomial polynomial = choose_polynomial(&h, a, fine.modes.count > 0);
+        struct polynomial polynomial = choose_polynomial(&h, a);
         struct coarse_level coarse = {0};
         fine.matrix = a;
         fine.weights = polynomial.weights;
@@ -189,8 +213,13 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
         /* A_next = R A P */
         if (h.count + 1 < HOIST_MAX_LEVELS)
             coarse = coarsen(&fine, &scratch);
-        fine.modes = coarse.transfers.modes;
+        fine.oblique = coarse.transfers.oblique;
+        fine.strength.usual_positive = 0;
         fine.sizes = coarse.sizes;
+        if (h.count == 0 && coarse.matrix)
+            h.flow = suits_flow_cycle(&fine, &input->properties, coarse.matrix);
+        if (h.flow)
+            adapt_to_flow(&h, &polynomial);
         add_level(&h, a, polynomial, coarse.transfers);
         a = pack(&h, coarse.matrix);
     }
@@ -202,4 +231,14 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
         multigrid_level_release(&h.levels[depth]);
     operator_release(coarse_solver);
     return cycle;
+}
+
+struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
+                                             const struct precond_config *config,
+                                             struct precond_report *report)
+{
+    struct linear_operator *cycle = NULL;
+    return nodal_create_hierarchy(input, config, report, &cycle)
+               ? cycle
+               : create_by_rows(input, config, report);
 }

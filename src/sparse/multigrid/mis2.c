@@ -5,17 +5,19 @@
 
 #include "gpu/kernels/sparse/table.h"
 
-struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength, int block,
-                                 struct scope *scope)
+struct aggregates aggregate_with_phases(const struct sparse_matrix *m, const float *strength,
+                                        int sign, void *phases, struct scope *scope)
 {
     struct gpu_queue *queue = m->op.range.owners->queue;
     const struct gpu_sparse_kernels *kernels = queue->backend->sparse[m->op.range.type];
-    const int64_t nodes = m->op.range.n / block;
+    const int64_t nodes = m->op.range.n;
     struct scope scratch = scope_open(scope->gpu);
     struct aggregate_args args = {.m = m->csr,
                                   .strength = strength,
+                                  .phases = phases,
                                   .n = nodes,
-                                  .block = block,
+                                  .sign = sign,
+
                                   .lanes = lanes_for_rows(scope->gpu, nodes, m->entries, 16)};
     args.state = scope_device(&scratch, nodes, sizeof *args.state);
     args.nearby = scope_device(&scratch, nodes, sizeof *args.nearby);
@@ -40,4 +42,10 @@ struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *str
     }
     scope_close(&scratch);
     return aggregates;
+}
+
+struct aggregates aggregate_mis2(const struct sparse_matrix *m, const float *strength,
+                                 struct scope *scope)
+{
+    return aggregate_with_phases(m, strength, 0, NULL, scope);
 }

@@ -8,6 +8,7 @@
 #include "core/options.h"
 #include "sparse/matrix/properties.h"
 #include "sparse/matrix/subspace.h"
+#include "sparse/nodal/coordinates.h"
 
 #include <hoist/preconditioner.h>
 
@@ -29,6 +30,10 @@ struct precond_input {
     /* A direct solver for the matrix's pattern, which outlasts the operator. Both orientations
      * share its factor. If it is NULL, a factorization makes one of its own. */
     struct direct *direct;
+    struct coordinates *coordinates; /* of the rows; may be NULL */
+    struct fields *fields;           /* likewise */
+    struct subspace *null_space;     /* likewise */
+    struct edge_spaces *edge_spaces; /* NULL unless the rows are edge elements */
 };
 
 struct precond_report {
@@ -65,6 +70,18 @@ struct linear_operator *precond_create(const struct precond_input *input,
 struct linear_operator *precond_create_inner(const struct precond_input *outer,
                                              struct sparse_matrix *matrix,
                                              const struct precond_config *config);
+
+typedef struct linear_operator *precond_constructor(const struct precond_input *input,
+                                                    const struct precond_config *config,
+                                                    struct precond_report *report);
+
+/* Calls `create` with the input's matrix replaced by a changed one on the same rows, which this
+ * takes over. That may be NULL after a fault. */
+struct linear_operator *precond_create_for(const struct precond_input *input,
+                                           struct sparse_matrix *matrix, int spread,
+                                           const struct precond_config *config,
+                                           struct precond_report *report,
+                                           precond_constructor *create);
 
 /* A child of a configuration, or NULL where there is none or it has no type. */
 const struct precond_config *precond_inner(const struct precond_config *config, int index);

@@ -1,18 +1,27 @@
 /* The default preconditioner and Krylov method follow from the matrix's properties.
  *
+ * A matrix that may be a saddle point goes to the block preconditioner first, which looks closer
+ * and may decline.
+ *
  * GMRES can do badly with the default preconditioner, as with multigrid far from a definite matrix.
  * A Hermitian matrix then goes to MINRES with a positive scaling, which is sure to converge. For
  * others the restart length doubles twice. Then ILU in natural order is tried, which is what a
- * CPU's default solver would use. If that is slow too, the faster of the two goes on, with ever
- * longer restarts.
+ * CPU's default solver would use, or a scaling if the diagonal has zeros. If that is slow too, the
+ * faster of the two goes on, with ever longer restarts.
  *
  * At any point fallback.c may find a factorization the quicker way, and it follows a failure too.
  * The solve then starts again from zero, with the factor as its preconditioner. */
 #include "sparse/solver/policy.h"
 
+#include "sparse/block/saddle.h"
+#include "sparse/multigrid/amg.h"
+
 #include <math.h>
 
 enum { DOUBLINGS_BEFORE_ILU = 2, LONGEST_RESTART = 500 };
+
+/* What the set-up of blocks and of auxiliary spaces costs, in their iterations. */
+enum { SADDLE_SETUP_ITERATIONS = 50, AMS_SETUP_ITERATIONS = 15 };
 
 /* The policy's state during one solve. */
 struct solve_policy {
@@ -48,12 +57,14 @@ static enum preconditioner_choice choose_preconditioner(const struct precond_inp
         return PRECONDITIONER_L1_JACOBI;
     if (sparse_global_rows(input->matrix) <= options->coarse_size)
         return PRECONDITIONER_INVERSE;
+    if (input->edge_spaces && !properties->nonempty_zero_diagonal)
+        return PRECONDITIONER_AMS;
     if (is_complex ? properties->zero_diagonal : properties->nonempty_zero_diagonal)
         return PRECONDITIONER_L1_JACOBI;
     /* Multigrid does little for a beam, and its band is factored exactly. */
     if (properties->narrow_band && !properties->dominant && !properties->zero_diagonal && factors)
         return PRECONDITIONER_NATURAL_ILU;
-    if (is_complex)
+    if (is_complex && !amg_finds_elliptic(input))
         return factors ? PRECONDITIONER_ILU : PRECONDITIONER_L1_JACOBI;
     return PRECONDITIONER_AMG;
 }
@@ -82,6 +93,21 @@ bool policy_starts_direct(const struct options *options, bool needed)
            (options->preconditioner == PRECONDITIONER_AUTO && needed && allows_fallback(options));
 }
 
+static bool needs_definite(enum krylov_choice method)
+{
+    return method == KRYLOV_MINRES || method == KRYLOV_CG || method == KRYLOV_FCG;
+}
+
+/* Blocks take the place of these. Only a Hermitian matrix gives them a definite form. */
+static bool may_use_blocks(const struct precond_input *input, const struct options *options,
+                           enum preconditioner_choice choice)
+{
+    return (choice == PRECONDITIONER_L1_JACOBI || choice == PRECONDITIONER_ILU ||
+            choice == PRECONDITIONER_AMG) &&
+           sparse_global_rows(input->matrix) > options->coarse_size &&
+           (input->properties.hermitian || !needs_definite((enum krylov_choice)options->krylov));
+}
+
 struct linear_operator *policy_create_preconditioner(const struct precond_input *input,
                                                      const struct options *options,
                                                      enum preconditioner_choice *choice,
@@ -90,6 +116,14 @@ struct linear_operator *policy_create_preconditioner(const struct precond_input 
     const bool chooses = options->preconditioner == PRECONDITIONER_AUTO;
     *choice = chooses ? choose_preconditioner(input, options, true)
                       : (enum preconditioner_choice)options->preconditioner;
+    if (chooses && may_use_blocks(input, options, *choice)) {
+        report->zero_row = -1;
+        struct linear_operator *blocks = saddle_try(input, options, report);
+        if (blocks)
+            *choice = PRECONDITIONER_SADDLE;
+        if (blocks || !fallback_forgive(input->matrix->op.range.owners))
+            return blocks;
+    }
     struct linear_operator *op = create_named(input, options, *choice, report);
     if (op || !chooses || !input->matrix)
         return op;
@@ -103,7 +137,8 @@ struct linear_operator *policy_create_preconditioner(const struct precond_input 
     return create_named(&second, options, *choice, report);
 }
 
-static enum krylov_choice choose_method(const struct solve_facts *facts)
+static enum krylov_choice choose_method(const struct solve_facts *facts,
+                                        const struct linear_operator *m)
 {
     const bool definite = facts->preconditioner && facts->preconditioner->definite;
     if (facts->options->krylov != KRYLOV_AUTO)
@@ -112,6 +147,9 @@ static enum krylov_choice choose_method(const struct solve_facts *facts)
         return KRYLOV_FCG;
     if (facts->variable)
         return KRYLOV_FGMRES;
+    if (facts->preconditioner == &saddle_preconditioner)
+        return facts->properties.hermitian && m && m->prefers_definite_form ? KRYLOV_MINRES
+                                                                            : KRYLOV_GMRES;
     if (facts->properties.sign != 0 && (definite || facts->preconditioner_sign != 0))
         return KRYLOV_FCG;
     return facts->properties.hermitian && definite ? KRYLOV_MINRES : KRYLOV_GMRES;
@@ -138,13 +176,14 @@ static bool replace_preconditioner(struct solve_policy *policy, double rate,
     if (policy->tried_replacement)
         return false;
     const bool hermitian = facts->properties.hermitian;
-    const enum preconditioner_choice choice =
-        hermitian ? PRECONDITIONER_L1_JACOBI : PRECONDITIONER_NATURAL_ILU;
+    const enum preconditioner_choice choice = hermitian || facts->properties.nonempty_zero_diagonal
+                                                  ? PRECONDITIONER_L1_JACOBI
+                                                  : PRECONDITIONER_NATURAL_ILU;
     const struct precond_input input = {facts->matrix, facts->matrix, facts->properties,
                                         .block_size = 1};
     hoist_preconditioner_info levels = {0};
     struct precond_report report = {.info = &levels};
-    if (!hermitian && fallback_beats_host(policy->fallback))
+    if (choice == PRECONDITIONER_NATURAL_ILU && fallback_beats_host(policy->fallback))
         return false;
     policy->tried_replacement = true;
     policy->first = *strategy;
@@ -153,6 +192,7 @@ static bool replace_preconditioner(struct solve_policy *policy, double rate,
     if (!policy->replacement)
         return false;
     policy->replaced_by = choice;
+    policy->fallback->cycle = policy->replacement->cost;
     *strategy = (struct krylov_strategy){hermitian ? KRYLOV_MINRES : KRYLOV_GMRES,
                                          facts->options->restart, policy->replacement};
     return true;
@@ -161,7 +201,9 @@ static bool replace_preconditioner(struct solve_policy *policy, double rate,
 static bool speed_up_gmres(struct solve_policy *policy, double rate,
                            struct krylov_strategy *strategy)
 {
-    if (policy->facts.properties.hermitian)
+    /* Blocks leave a few outlying eigenvalues, which a longer restart takes care of. */
+    if (policy->facts.properties.hermitian &&
+        policy->facts.preconditioner != &saddle_preconditioner)
         return replace_preconditioner(policy, rate, strategy);
     if (strategy->restart < policy->facts.options->restart << DOUBLINGS_BEFORE_ILU &&
         !policy->tried_replacement && lengthen_restart(policy, strategy))
@@ -172,6 +214,7 @@ static bool speed_up_gmres(struct solve_policy *policy, double rate,
         strategy->preconditioner = policy->first.preconditioner;
         strategy->restart = policy->first.restart;
         policy->replaced_by = PRECONDITIONER_AUTO;
+        policy->fallback->cycle = policy->facts.cycle;
     }
     return lengthen_restart(policy, strategy);
 }
@@ -213,21 +256,23 @@ static bool abandons(void *self, int64_t iteration, double gap)
     return fallback_review(policy->fallback, iteration, gap, on_host);
 }
 
-/* One Krylov solve, which counts on from `first_iteration`. */
-static struct solve_outcome iterate(const struct solve_facts *facts, struct fallback *fallback,
-                                    struct krylov_solver *solver, const void *b, void *x,
-                                    bool guessed, int64_t first_iteration)
+/* Fills in how a solve begins, and returns the state for the caller to give its policy. */
+static struct solve_policy configure(const struct solve_facts *facts, struct fallback *fallback,
+                                     struct krylov_solver *solver, int64_t first_iteration)
 {
     const struct options *options = facts->options;
     const bool chooses = options->krylov == KRYLOV_AUTO;
-    enum krylov_choice method = choose_method(facts);
+    const struct linear_operator *m = solver->system.preconditioner;
+    enum krylov_choice method = choose_method(facts, m);
     struct solve_policy policy = {.facts = *facts, .fallback = fallback};
     /* b lies in rows so large that their rounding outweighs the others' part of CG's energy. */
     if (chooses && method == KRYLOV_FCG && facts->gap <= -WIDE_GAP) {
         method = KRYLOV_GMRES;
         policy.facts.properties.hermitian = false;
     }
-    solver->policy = (struct krylov_policy){chooses ? revise : NULL, abandons, &policy};
+    if (m && m->definite_form && needs_definite(method))
+        solver->system.preconditioner = m->definite_form;
+    solver->policy = (struct krylov_policy){chooses ? revise : NULL, abandons, NULL};
     solver->parameters = (struct krylov_parameters){.method = method,
                                                     .norm = (enum norm_choice)options->norm,
                                                     .restart = options->restart,
@@ -237,6 +282,16 @@ static struct solve_outcome iterate(const struct solve_facts *facts, struct fall
                                                     .atol = options->atol,
                                                     .dtol = options->dtol,
                                                     .first_iteration = first_iteration};
+    return policy;
+}
+
+/* One Krylov solve, which counts on from `first_iteration`. */
+static struct solve_outcome iterate(const struct solve_facts *facts, struct fallback *fallback,
+                                    struct krylov_solver *solver, const void *b, void *x,
+                                    bool guessed, int64_t first_iteration)
+{
+    struct solve_policy policy = configure(facts, fallback, solver, first_iteration);
+    solver->policy.self = &policy;
     const struct krylov_outcome outcome = krylov_solve(solver, b, x, guessed);
     operator_release(policy.replacement);
     solver->policy = (struct krylov_policy){0};
@@ -287,14 +342,33 @@ static struct solve_outcome solve_by_factor(const struct solve_facts *facts,
     return outcome;
 }
 
+struct fallback policy_fallback(const struct solve_facts *facts, struct krylov_monitor monitor)
+{
+    if (!facts->analysis || !facts->may_replace || !allows_fallback(facts->options) ||
+        monitor.decides)
+        return (struct fallback){0};
+    struct fallback fallback = {facts->analysis, facts->untransposed, &facts->properties,
+                                .options = facts->options};
+    fallback.levels = facts->levels;
+    fallback.cycle = facts->cycle;
+    fallback.columns = facts->columns;
+    if (facts->preconditioner == &saddle_preconditioner)
+        fallback.head_start = SADDLE_SETUP_ITERATIONS;
+    if (facts->preconditioner == &ams_preconditioner)
+        fallback.head_start = AMS_SETUP_ITERATIONS;
+    return fallback;
+}
+
+void policy_configure(const struct solve_facts *facts, struct krylov_solver *solver)
+{
+    configure(facts, NULL, solver, 0);
+    solver->policy = (struct krylov_policy){0};
+}
+
 struct solve_outcome policy_solve(const struct solve_facts *facts, struct krylov_solver solver,
                                   const void *b, void *x, bool guessed)
 {
-    struct fallback fallback = {0};
-    if (facts->analysis && facts->may_replace && allows_fallback(facts->options) &&
-        !solver.monitor.decides)
-        fallback = (struct fallback){facts->analysis, facts->untransposed, &facts->properties,
-                                     facts->options, .levels = facts->levels};
+    struct fallback fallback = policy_fallback(facts, solver.monitor);
     struct solve_outcome outcome = iterate(facts, &fallback, &solver, b, x, guessed, 0);
     const bool abandoned = fallback.chosen;
     if (fallback.analysis && owners_agree(solver.system.matrix->range.owners) &&

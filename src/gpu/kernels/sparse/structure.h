@@ -117,6 +117,7 @@ struct select_args {
     const int32_t *list;
     const int64_t *ghost_ids;
     int64_t n, first_row, first_column, owned;
+    int size; /* of an entry, in scalars */
 };
 #define select_lengths_args select_args
 #define select_rows_args select_args
@@ -166,11 +167,21 @@ enum row_property {
     ROWS_POSITIVE, /* the diagonal has a positive real part */
     ROWS_NEGATIVE, /* a negative one */
     ROWS_EMPTY,
-    ROWS_UNSYMMETRIC,  /* the row differs from the conjugated column by more than rounding */
-    ROWS_NONZERO_SUM,  /* its sum is not zero to rounding */
-    ROWS_NOT_DOMINANT, /* its diagonal is smaller than the rest together */
-    ROWS_WIDE,         /* it has an own column further than NARROW_BAND from the diagonal */
-    ROWS_LEADING,      /* it has no column before the diagonal */
+    ROWS_UNSYMMETRIC,    /* the row differs from the conjugated column by more than rounding */
+    ROWS_NONZERO_SUM,    /* its sum is not zero to rounding */
+    ROWS_NOT_DOMINANT,   /* its diagonal is smaller than the rest together */
+    ROWS_WIDE,           /* it has an own column further than NARROW_BAND from the diagonal */
+    ROWS_LEADING,        /* it has no column before the diagonal */
+    ROWS_SMALL_DIAGONAL, /* its diagonal is not zero, but under a thousandth of its 1-norm */
+    ROWS_SKEW,     /* it has an entry, above rounding, that is minus its conjugated mirror image */
+    ROWS_DIAGONAL, /* its only entry that is not zero is the diagonal */
+    ROWS_BALANCED, /* its sum is under a twentieth of its diagonal */
+    ROWS_NOT_MIRRORED,      /* it differs from the column itself, unconjugated */
+    ROWS_FAR_FROM_DOMINANT, /* the rest together is over 1.8 times its diagonal */
+    /* Its entries exceed their mirror images by 0.2% of the diagonal in all, or by 85%. For upwind
+     * differences that share is about P / (P + 2 dimensions), with P the cell's Peclet number. */
+    ROWS_CONVECTIVE,
+    ROWS_TRANSPORTED,
     PROPERTY_COUNTS
 };
 

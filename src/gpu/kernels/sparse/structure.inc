@@ -209,7 +209,10 @@ BODY void select_rows_body(const struct select_args *a, int64_t i)
                 column < a->owned ? a->first_column + column : a->ghost_ids[column - a->owned];
             if ((id >= a->first_column) == pass) {
                 a->to.columns[to] = id;
-                ((scalar *)a->to.values)[to++] = entry_value(&a->from, k);
+                for (int place = 0; place < a->size; place++)
+                    ((scalar *)a->to.values)[to * a->size + place] =
+                        entry_value(&a->from, k * a->size + place);
+                to++;
             }
         }
     }
@@ -263,7 +266,8 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
 {
     const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
     scalar diagonal = from_real(0), sum = from_real(0);
-    double norm = 0, asymmetry = 0;
+    double norm = 0, asymmetry = 0, plain_asymmetry = 0, upstream = 0, skew = 0;
+    int64_t others = 0;
     bool wide = false;
     for (int64_t k = begin; k < end; k++) {
         const int32_t column = a->m.columns[k];
@@ -275,6 +279,13 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
         sum = sum + value;
         norm += magnitude(value);
         asymmetry = fmax(asymmetry, magnitude(value - conjugate(transposed)));
+        if (column != i && larger_part(value + conjugate(transposed)) <=
+                               (real)(1e3 * REAL_EPSILON) * larger_part(value))
+            skew = fmax(skew, (double)larger_part(value));
+        plain_asymmetry =
+            KERNEL_COMPLEX ? fmax(plain_asymmetry, magnitude(value - transposed)) : asymmetry;
+        upstream += fmax(magnitude(value) - magnitude(transposed), 0.0);
+        others += column != i && !is_zero(value);
     }
     const double rounding = REAL_EPSILON * norm;
     sums[ROWS_POSITIVE].re += real_part(diagonal) > 0;
@@ -283,8 +294,16 @@ BODY void count_properties_body(const struct count_properties_args *a, int64_t i
     sums[ROWS_UNSYMMETRIC].re += asymmetry > 64 * rounding;
     sums[ROWS_NONZERO_SUM].re += magnitude(sum) > sqrt((double)(end - begin)) * rounding;
     sums[ROWS_NOT_DOMINANT].re += 2.001 * magnitude(diagonal) < norm;
+    sums[ROWS_FAR_FROM_DOMINANT].re += 2.8 * magnitude(diagonal) < norm;
+    sums[ROWS_NOT_MIRRORED].re += plain_asymmetry > 64 * rounding;
+    sums[ROWS_DIAGONAL].re += others == 0 && !is_zero(diagonal);
+    sums[ROWS_CONVECTIVE].re += upstream > 0.002 * magnitude(diagonal);
+    sums[ROWS_TRANSPORTED].re += upstream > 0.85 * magnitude(diagonal);
+    sums[ROWS_BALANCED].re += 20 * magnitude(sum) < magnitude(diagonal);
     sums[ROWS_WIDE].re += wide;
     sums[ROWS_LEADING].re += end == begin || a->m.columns[begin] >= i;
+    sums[ROWS_SMALL_DIAGONAL].re += !is_zero(diagonal) && 1000 * magnitude(diagonal) < norm;
+    sums[ROWS_SKEW].re += skew > 1e4 * rounding;
     if (is_zero(diagonal))
         mark_row(&a->zero_marks[0], i);
     if (is_zero(diagonal) && end > begin)
