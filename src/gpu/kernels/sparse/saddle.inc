@@ -73,7 +73,7 @@ BODY int32_t judge_dual_row(const struct constraint_args *a, int64_t i, scalar q
     const bool has_diagonal = !is_zero(weight), stands_in = a->fields && a->fields[i] < 0;
     const scalar c = has_diagonal && !stands_in ? reciprocal(weight) : from_real(0), d = c + q;
     const double strength = is_zero(c) ? cap : magnitude(q * weight);
-    const bool cancels = real_part(q * weight) < 0 && strength < NEGLIGIBLE_DIAGONAL / 2;
+    const bool cancels = real_part(q * weight) < 0 && strength < NEGLIGIBLE_DIAGONAL / 2.;
     const double root = sqrt(magnitude(d * weight));
     a->strengths[i] = fmin(strength, cap);
     ((scalar *)a->schur_weights)[i] = is_zero(d) ? d : reciprocal(d);
