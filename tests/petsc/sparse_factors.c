@@ -193,6 +193,26 @@ static PetscErrorCode factors_of_blocks(void)
     PetscFunctionReturn(0);
 }
 
+/* cuDSS needs the option for this. */
+static PetscErrorCode repeatable_factors(void)
+{
+    struct system system;
+    PetscBool same;
+    Vec first;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_system((struct problem){.side = 100}, &system));
+    PetscCall(VecDuplicate(system.x, &first));
+    PetscCall(solve_with(LU " -hoist_repeatable 1", &system, NULL));
+    PetscCall(VecCopy(system.x, first));
+    PetscCall(solve_with(LU " -hoist_repeatable 1", &system, NULL));
+    PetscCall(VecEqual(system.x, first, &same));
+    EXPECT(same);
+    PetscCall(VecDestroy(&first));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
 const struct test_case sparse_factor_cases[] = {
     TEST(sparse_factors_of_each_type),
     TEST(sparse_factors_with_empty_ranks),
@@ -203,5 +223,6 @@ const struct test_case sparse_factor_cases[] = {
     TEST(singular_matrices),
     TEST(iteration_turns_to_a_factor),
     TEST(factors_of_blocks),
+    TEST(repeatable_factors),
     {0},
 };

@@ -141,17 +141,19 @@ static PetscErrorCode dense_way_fits(EPS eps, int64_t vectors, bool *fits)
 static PetscErrorCode find(EPS eps, struct sparse_pencil *pencil, const struct deflation *deflation,
                            hoist_modes_request request, hoist_status *status)
 {
-    char solver[32] = "", options[64] = "";
+    char solver[32] = "", options[64];
     const PetscScalar *constraints = NULL;
     PetscInt leading = 0;
-    PetscBool given;
+    PetscBool given, repeatable = PETSC_FALSE, names_repeatable;
     Mat basis = NULL;
 
     PetscFunctionBegin;
     PetscCall(
         PetscOptionsGetString(NULL, NULL, "-hoist_direct_solver", solver, sizeof solver, &given));
-    if (given)
-        snprintf(options, sizeof options, "direct_solver=%s", solver);
+    PetscCall(PetscOptionsGetBool(NULL, NULL, "-hoist_repeatable", &repeatable, &names_repeatable));
+    const char *const switches[] = {"repeatable=0", "repeatable=1"};
+    snprintf(options, sizeof options, "%s%s %s", given ? "direct_solver=" : "", solver,
+             names_repeatable ? switches[repeatable] : "");
     PetscCall(check_status(comm_of(eps), hoist_modes_destroy(pencil->modes)));
     pencil->modes = NULL;
     if (deflation->rank > 0) {

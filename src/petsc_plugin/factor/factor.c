@@ -24,11 +24,12 @@ PetscErrorCode factor_find(Mat matrix, struct factor **factor)
     return find_attached((PetscObject)matrix, KEY, (void **)factor);
 }
 
-static void copy_value(const struct settings *settings, const char *name, char word[WORD_SIZE])
+static void copy_value(const struct settings *settings, const char *name, const char *usual,
+                       char word[WORD_SIZE])
 {
     const char *value = settings_find(settings, name);
-    if (!value || strncasecmp(value, "auto", strlen("auto")) == 0)
-        value = "auto";
+    if (!value || strncasecmp(value, usual, strlen(usual)) == 0)
+        value = usual;
     snprintf(word, WORD_SIZE, "%.*s", (int)strcspn(value, " \t\n\v\f\r"), value);
 }
 
@@ -46,8 +47,9 @@ static PetscErrorCode read_request(Mat matrix, Mat source, const MatFactorInfo *
     PetscObjectOptionsBegin((PetscObject)matrix);
     PetscCall(settings_read(&settings, HOIST_SCOPE_PRECONDITIONER, PetscOptionsObject));
     PetscOptionsEnd();
-    copy_value(&settings, "direct_solver", request->direct_solver);
-    copy_value(&settings, "singular", request->singular);
+    copy_value(&settings, "direct_solver", "auto", request->direct_solver);
+    copy_value(&settings, "singular", "auto", request->singular);
+    copy_value(&settings, "repeatable", "0", request->repeatable);
     PetscCall(settings_clear(&settings));
     PetscCall(settings_reject_unknown((PetscObject)matrix));
     PetscCall(mumps_calls_read_options(matrix, &detects_null_pivots));

@@ -9,7 +9,8 @@ enum { WORD_SIZE = 16 };
 struct request {
     bool cholesky;
     bool trusts_triangle; /* Cholesky reads its triangle whatever the other holds */
-    char direct_solver[WORD_SIZE], singular[WORD_SIZE]; /* the values of these options */
+    /* The values of these options. */
+    char direct_solver[WORD_SIZE], singular[WORD_SIZE], repeatable[WORD_SIZE];
 };
 
 struct outcome {

@@ -45,7 +45,7 @@ static PetscErrorCode factor_copy(struct sparse_factor *sparse, Mat model,
                                   const struct request *request, struct outcome *outcome)
 {
     hoist_status status = HOIST_OK;
-    char options[4 * WORD_SIZE];
+    char options[6 * WORD_SIZE];
 
     PetscFunctionBegin;
     bool same = strcmp(request->singular, sparse->request.singular) == 0;
@@ -53,8 +53,8 @@ static PetscErrorCode factor_copy(struct sparse_factor *sparse, Mat model,
     if (!same)
         PetscCall(drop_direct(sparse));
     sparse->request = *request;
-    snprintf(options, sizeof options, "direct_solver=%s singular=%s", request->direct_solver,
-             request->singular);
+    snprintf(options, sizeof options, "direct_solver=%s singular=%s repeatable=%s",
+             request->direct_solver, request->singular, request->repeatable);
     if (!sparse->direct)
         status = hoist_direct_create(sparse->copy.matrix, options, &sparse->direct);
     if (status == HOIST_OK) {

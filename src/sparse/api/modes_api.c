@@ -266,8 +266,9 @@ hoist_status hoist_modes_find(hoist_matrix *a, hoist_matrix *b, const hoist_mode
                               .scope = context_scope(context),
                               .info = {.first = -1, .asymmetric_row = -1},
                               .locked.scope = context_scope(context)};
-    const struct consensus consensus = {HASH_OF((int64_t)hash, !b, parsed.direct_solver),
-                                        "the request, the options, or whether there is a B"};
+    const struct consensus consensus = {
+        HASH_OF((int64_t)hash, !b, parsed.direct_solver, parsed.repeatable),
+        "the request, the options, or whether there is a B"};
     if (context_agree_on(context, consensus) && made && request)
         solve(made, b, request, &parsed);
     const hoist_status status = call_leave(call);
