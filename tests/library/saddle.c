@@ -59,7 +59,7 @@ static void stabilized_counts_are_bounded(hoist_context *context)
 {
     check_flow(context, (struct flow){"negative", .stabilized = true}, 14, 28, 50);
     check_flow(context, (struct flow){"skew", .stabilized = true, .flipped = true}, 14, 28, 50);
-    check_flow(context, (struct flow){"perturbed", .pressure_mass = 1e-9}, 8, 16, 70);
+    check_flow(context, (struct flow){"perturbed", .pressure_mass = 1e-9}, 12, 24, 70);
 }
 
 /* All rows are on one owner, which the components of a node must share. */

@@ -83,7 +83,8 @@ static PetscErrorCode small_units_and_an_absolute_tolerance(void)
     PetscFunctionReturn(0);
 }
 
-/* On one owner the beam's factors are exact, as PETSc's are on one rank. */
+/* On one owner the beam's factors are exact, as PETSc's are on one rank. Short restarts make
+ * multigrid too slow for the chain. */
 static PetscErrorCode beams_and_chains(void)
 {
     struct system system;
@@ -93,8 +94,8 @@ static PetscErrorCode beams_and_chains(void)
     PetscCall(create_hard_system(BEAM, 20, 0, &system));
     PetscCall(solve_within(&system, BOTH, 1e-5));
     PetscCall(destroy_system(&system));
-    PetscCall(create_hard_system(UPWIND_CHAIN, 40, 0, &system));
-    PetscCall(create_solver(system.a, LOOSE " -hoist_fallback iterative", &ksp));
+    PetscCall(create_hard_system(UPWIND_CHAIN, 100, 0, &system));
+    PetscCall(create_solver(system.a, LOOSE " -hoist_fallback iterative -hoist_restart 2", &ksp));
     PetscCall(KSPSolve(ksp, system.b, system.x));
     PetscCall(expect_accurate(ksp, &system, 1e-5));
     PetscCall(expect_in_view(ksp, "method: natural-ilu, which the last solve turned to"));
