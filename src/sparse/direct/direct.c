@@ -303,6 +303,10 @@ bool direct_factor_from(struct direct *d, enum step step)
     if (fast)
         fault_set_verbatim(&why, HOIST_ERROR_ZERO_PIVOT,
                            "the matrix needs more pivoting than %s does", fast->name);
+    /* A factor too large for the device may take minutes, so its line comes first. */
+    if (d->choice != DIRECT_SOLVER_CUDSS && why.status == HOIST_ERROR_MEMORY &&
+        library_analyse(d, &mumps_factorizer, &last))
+        announce_last_resort(d, &why);
     if (d->choice != DIRECT_SOLVER_CUDSS && try_library(d, &mumps_factorizer, &last)) {
         if (fast)
             announce_last_resort(d, &why);
