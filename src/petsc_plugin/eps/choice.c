@@ -178,8 +178,9 @@ static PetscErrorCode select_candidates(struct choice *choice, PetscInt n, const
 
     PetscFunctionBegin;
     PetscCall(list_eligible(choice, n, values));
-    qsort_r(choice->candidates, (size_t)choice->count, sizeof *choice->candidates,
-            compare_candidates, choice);
+    if (choice->count > 0)
+        qsort_r(choice->candidates, (size_t)choice->count, sizeof *choice->candidates,
+                compare_candidates, choice);
     PetscCall(choice->error);
     while (kept < choice->count && kept < choice->most &&
            !is_past_threshold(eps, choice->candidates[0].value, choice->candidates[kept].value))
