@@ -1,5 +1,5 @@
-/* Hoist declares cuDSS's interface itself. This holds its constants and structs to NVIDIA's header.
- */
+/* Hoist declares cuDSS's interface itself. This holds its constants and structs to NVIDIA's
+ * header. */
 #include "harness.h"
 
 #ifdef HAVE_CUDSS_HEADER

@@ -142,8 +142,8 @@ static void a_zero_diagonal_is_solved(hoist_context *context)
     close_both(&f, direct);
 }
 
-/* A cyclic shift keeps the matrix regular. Its diagonal is small, but not so small that it shows.
- */
+/* A cyclic shift keeps the matrix regular. Its diagonal is small, but not so small that it
+ * shows. */
 static void random_matrices_are_solved(hoist_context *context)
 {
     for (int trial = 0; trial < 24; trial++) {

@@ -27,8 +27,8 @@ struct saddle {
 
 struct saddle model_stokes(struct flow flow, int cells);
 
-/* Lowest-order Raviart-Thomas elements, with a permeability whose logarithm varies by `contrast`.
- */
+/* Lowest-order Raviart-Thomas elements, with a permeability whose logarithm varies by
+ * `contrast`. */
 struct saddle model_darcy(int cells, double contrast);
 
 /* A Neumann Laplacian, and a multiplier for the mean over each of `count` parts of its rows. */

@@ -249,8 +249,8 @@ static void graphs_without_small_separators(void)
     }
 }
 
-/* Its small sets have small separators, but taking them off one by one would take quadratic time.
- */
+/* Its small sets have small separators, but taking them off one by one would take quadratic
+ * time. */
 static void sparse_expanders_are_halved(void)
 {
     struct edges edges = {.n = 12000};

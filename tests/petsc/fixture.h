@@ -29,8 +29,8 @@ extern const struct test_case solve_cases[], monitor_cases[], matrix_cases[], sp
 PetscErrorCode halves_must_pair_up(void);
 PetscErrorCode no_worse_than_petsc(void);
 
-/* Diffusion on a square grid. In a complex build the couplings have phases, unless it is singular.
- */
+/* Diffusion on a square grid. In a complex build the couplings have phases, unless it is
+ * singular. */
 struct problem {
     MPI_Comm comm;        /* 0 for PETSC_COMM_WORLD */
     PetscInt side;        /* 0 for 24 */

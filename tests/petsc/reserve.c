@@ -1,6 +1,6 @@
 /* Under `hoist run --take all`: what a program that asked for preonly gets, and how its own
- * solver takes over. Each case has a prefix or an order of its own, since failures are remembered.
- */
+ * solver takes over. Each case has a prefix or an order of its own, since failures are
+ * remembered. */
 #include "factor_checks.h"
 #include "systems.h"
 

@@ -1,5 +1,5 @@
-/* Assembles a solid row by row. On a box each element integral is a product of those on intervals.
- */
+/* Assembles a solid row by row. On a box each element integral is a product of those on
+ * intervals. */
 #include "solids.h"
 
 #include <math.h>
@@ -67,8 +67,8 @@ static double element_entry(const struct solid *solid, const double *widths, int
     return sum;
 }
 
-/* Adds the cell of which p is the given corner to row r, whose entries are by offset and component.
- */
+/* Adds the cell of which p is the given corner to row r, whose entries are by offset and
+ * component. */
 static void add_cell(const struct solid *solid, struct grid_point p, int corner, int r,
                      double entries[27][3])
 {

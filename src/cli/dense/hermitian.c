@@ -52,8 +52,8 @@ bool refuse_asymmetry(const struct matrix_input *input,
                                         [MATRIX_HERMITIAN] = ""};
     const struct matrix_header *const header = &input->header;
     const bool diagonal = flaw.row == flaw.column;
-    /* The reader refuses NaN and infinity, but repeated entries may overflow when they are added.
-     */
+    /* The reader refuses NaN and infinity, but repeated entries may overflow when they are
+     * added. */
     if (isnan(flaw.difference))
         return FAIL(failure,
                     "%s: the entries in row %" PRId64 ", column %" PRId64 " add up to infinity",

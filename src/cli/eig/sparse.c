@@ -1,5 +1,5 @@
-/* Makes A and B from the rows that have been read, and copies the pairs into the pencil's arrays.
- */
+/* Makes A and B from the rows that have been read, and copies the pairs into the pencil's
+ * arrays. */
 #include "eig/sparse.h"
 
 #include <stdlib.h>

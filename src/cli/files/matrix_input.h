@@ -35,8 +35,8 @@ struct entry_sink {
     bool (*take)(void *self, const struct entry *entries, int count);
 };
 
-/* Opens the file and reads its header. The input borrows `path`, and is closed also if this fails.
- */
+/* Opens the file and reads its header. The input borrows `path`, and is closed also if this
+ * fails. */
 bool matrix_input_open(struct matrix_input *input, MPI_Comm comm, const char *path,
                        struct failure *failure);
 
@@ -61,8 +61,8 @@ static inline bool matrix_input_allocated(const struct matrix_input *input, bool
     return agree(input->comm, ok || matrix_input_no_memory(input, failure), failure);
 }
 
-/* Hands every nonzero entry, mirror images included, to its row's rank. Fails on a NaN or infinity.
- */
+/* Hands every nonzero entry, mirror images included, to its row's rank. Fails on a NaN or
+ * infinity. */
 bool matrix_input_distribute(struct matrix_input *input, const struct entry_sink *sink,
                              struct failure *failure);
 

@@ -66,8 +66,8 @@ static bool solve_next_column(const struct sparse_system *system, hoist_solver *
     return true;
 }
 
-/* Replaces B by X, and stops after a column that is not solved, which is an outcome and no failure.
- */
+/* Replaces B by X, and stops after a column that is not solved, which is an outcome and no
+ * failure. */
 static bool solve_columns(const struct sparse_system *system, const char *options,
                           struct outcome *outcome, struct failure *failure)
 {

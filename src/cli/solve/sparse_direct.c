@@ -45,8 +45,8 @@ static enum exit_status check_definite(const struct job *job, struct failure *fa
 }
 
 /* With a matrix that is singular to working precision, x may grow until its rounding hides b. A
- * residual that only comes from large rows is no sign of that, and the option `singular` allows it.
- */
+ * residual that only comes from large rows is no sign of that, and the option `singular` allows
+ * it. */
 static bool check_residual(const struct job *job, int64_t column, struct residual residual,
                            struct failure *failure)
 {

@@ -181,8 +181,8 @@ static void copy(void *to, const void *from, int64_t bytes, cudaStream_t stream)
     cudaStreamSynchronize(stream);
 }
 
-/* In pieces that fit the stack, so it cannot fail on one owner alone. A `root` below 0 means all.
- */
+/* In pieces that fit the stack, so it cannot fail on one owner alone. A `root` below 0 means
+ * all. */
 static int device_reduce(const void *data, void *result, int count, cudaDataType type, int op,
                          int root, void *comm, cudaStream_t stream)
 {

@@ -37,8 +37,8 @@ __attribute__((visibility("default"))) PetscErrorCode hoist_plugin_register(void
 PetscErrorCode create_ksp(KSP ksp);
 PetscErrorCode create_pc(PC pc);
 
-/* Turns a failed status, which every rank of `comm` has, into a PETSc error with Hoist's message.
- */
+/* Turns a failed status, which every rank of `comm` has, into a PETSc error with Hoist's
+ * message. */
 PetscErrorCode check_status(MPI_Comm comm, hoist_status status) SHARED(check_status);
 
 /* The same for a failure that has the plug-in's own words. */

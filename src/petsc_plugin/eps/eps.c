@@ -1,5 +1,5 @@
-/* The EPS type's operations apart from the solve: creation, options, set-up, view and destruction.
- */
+/* The EPS type's operations apart from the solve: creation, options, set-up, view and
+ * destruction. */
 #include "eps/eps.h"
 
 #include "common/contexts.h"

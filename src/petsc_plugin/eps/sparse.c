@@ -53,8 +53,8 @@ static PetscErrorCode load_matrix(Mat source, const char *name, hoist_matrix **c
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Sets *most to the pairs up to which this way is the better, and loads A and B unless that is 0.
- */
+/* Sets *most to the pairs up to which this way is the better, and loads A and B unless that is
+ * 0. */
 static PetscErrorCode load(EPS eps, struct sparse_pencil *pencil, int64_t *most)
 {
     hoist_context *context;

@@ -2,8 +2,8 @@
  * have the same signs as A's. S equilibrates the rows, so that large ones cannot hide the
  * eigenvalues of small ones in their rounding errors.
  *
- * Each rank scales its own rows in host memory; a sweep costs one sum of n numbers over the ranks.
- */
+ * Each rank scales its own rows in host memory; a sweep costs one sum of n numbers over the
+ * ranks. */
 #include "factor/dense.h"
 
 enum { MOST_SWEEPS = 12 };

@@ -40,8 +40,8 @@ void device_matrix_note_values(struct device_matrix *copy);
 /* Gives up the matrix, if there is one. Collective, like all that follow. */
 PetscErrorCode device_matrix_clear(struct device_matrix *copy);
 
-/* Makes the copy from the rows of `source` or, unless the pattern is new, sends only their values.
- */
+/* Makes the copy from the rows of `source` or, unless the pattern is new, sends only their
+ * values. */
 PetscErrorCode device_matrix_send(struct device_matrix *copy, Mat source, struct rows *rows,
                                   bool new_pattern, hoist_status *status);
 

@@ -82,8 +82,8 @@ PetscErrorCode rows_are_readable(Mat matrix, bool *readable)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A program can write to the blocks of a parallel matrix without touching the state of the whole.
- */
+/* A program can write to the blocks of a parallel matrix without touching the state of the
+ * whole. */
 PetscErrorCode rows_state(Mat matrix, PetscObjectState *state)
 {
     Mat parts[3] = {matrix};

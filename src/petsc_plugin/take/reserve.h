@@ -1,5 +1,5 @@
-/* Under --take, falls back to the program's own KSP and PC, the reserve, when Hoist's solve fails.
- */
+/* Under --take, falls back to the program's own KSP and PC, the reserve, when Hoist's solve
+ * fails. */
 #ifndef HOIST_PETSC_PLUGIN_TAKE_RESERVE_H
 #define HOIST_PETSC_PLUGIN_TAKE_RESERVE_H
 

@@ -1,5 +1,5 @@
-/* Decides, before each call on a KSP, whether Hoist replaces it, or its factorization, or nothing.
- */
+/* Decides, before each call on a KSP, whether Hoist replaces it, or its factorization, or
+ * nothing. */
 #include "take/take.h"
 
 #include "common/nesting.h"

@@ -20,8 +20,8 @@ struct hoist_modes {
     int mass_exponent;
 };
 
-/* Below this order, or above these shares of the entries or the pairs, dense solvers are as fast.
- */
+/* Below this order, or above these shares of the entries or the pairs, dense solvers are as
+ * fast. */
 enum { LEAST_ORDER = 1000, ENTRY_SHARE = 10, PAIR_SHARE = 20 };
 
 hoist_status hoist_modes_advise(hoist_context *context, int64_t order, int64_t entries,

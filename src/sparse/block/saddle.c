@@ -23,11 +23,11 @@ enum form { UPPER, LOWER, DIAGONAL };
 
 struct parts {
     struct linear_operator *primal_solver;
-    struct linear_operator *dual_solver;
+    struct linear_operator *dual_solver; /* NULL without dual rows */
     struct sparse_matrix *coupling;
-    double weight; /* of the dual solver */ /* NULL without dual rows */
-    int sign, dual_sign;                    /* of A and S, if they are Hermitian and definite */
-    bool stands_alone;                      /* as in struct constraints */
+    double weight;       /* of the dual solver */
+    int sign, dual_sign; /* of A and S, if they are Hermitian and definite */
+    bool stands_alone;   /* as in struct constraints */
 };
 
 struct saddle {

@@ -31,8 +31,8 @@ struct edge_spaces *edge_spaces_create(struct owners *owners, struct sparse_matr
 struct edge_spaces *edge_spaces_retain(struct edge_spaces *spaces);
 void edge_spaces_release(struct edge_spaces *spaces);
 
-/* The interpolation of one component, from the gradient and that component of each edge's vector.
- */
+/* The interpolation of one component, from the gradient and that component of each edge's
+ * vector. */
 struct sparse_matrix *interpolation_from_extents(const struct sparse_matrix *gradient,
                                                  const void *extents);
 

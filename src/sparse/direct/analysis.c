@@ -119,8 +119,8 @@ static struct compression compress(const struct sparse_matrix *a, const int32_t 
                                  : number_leaders(n, leaders, lists, weights);
 }
 
-/* cuDSS is fastest with leaves of a hundred unknowns or so; beyond twelve levels it gains no more.
- */
+/* cuDSS is fastest with leaves of a hundred unknowns or so; beyond twelve levels it gains no
+ * more. */
 static int choose_levels(int64_t n)
 {
     enum { LEAF = 48, MOST_LEVELS = 12 };

@@ -1,6 +1,6 @@
 /* What a factorization takes from the pattern alone: the symmetric pattern that is factored, and
- * the order of elimination. Matrices are whole, on the first owner, and all calls are collective.
- */
+ * the order of elimination. Matrices are whole, on the first owner, and all calls are
+ * collective. */
 #ifndef HOIST_SPARSE_DIRECT_ANALYSIS_H
 #define HOIST_SPARSE_DIRECT_ANALYSIS_H
 

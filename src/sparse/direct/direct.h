@@ -30,8 +30,8 @@ void direct_destroy(struct direct *direct);
 
 /* Factors a packed matrix whose entries lie within the pattern, in place of the last, and retains
  * it. Returns false after a fault, and for a matrix that is singular by its pattern unless
- * `singular` is SINGULAR_SOLVE or SINGULAR_INVERT; that is no fault, and the report has the cause.
- */
+ * `singular` is SINGULAR_SOLVE or SINGULAR_INVERT; that is no fault, and the report has the
+ * cause. */
 bool direct_factor(struct direct *direct, struct sparse_matrix *matrix,
                    const struct matrix_properties *properties, enum singular_choice singular);
 

@@ -1,5 +1,5 @@
-/* With G the identity from the owners to the first, the whole matrix is G A G^T, and a vector G x.
- */
+/* With G the identity from the owners to the first, the whole matrix is G A G^T, and a vector G
+ * x. */
 #include "sparse/direct/gather.h"
 
 struct gather gather_create(const struct sparse_matrix *model, hoist_type type)

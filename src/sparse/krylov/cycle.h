@@ -33,8 +33,8 @@ struct krylov_cycle {
     /* The 2-norm of b - A x, computed in `work`. NULL if the recurrences' norms decide alone. */
     double (*true_norm)(void *driver, void *work);
 
-    /* Set by a method while x lacks part of the correction: adds that part to a copy of a column.
-     */
+    /* Set by a method while x lacks part of the correction: adds that part to a copy of a
+     * column. */
     void (*complete)(const struct krylov_cycle *cycle, int column, void *x);
     void *state;
 };

@@ -219,8 +219,8 @@ static void return_to_best(struct test *t)
     measure(only(t));
 }
 
-/* CG and MINRES take the same steps in any norm. The other methods neglect what their norm hides.
- */
+/* CG and MINRES take the same steps in any norm. The other methods neglect what their norm
+ * hides. */
 static enum krylov_form choose_form(struct test *t)
 {
     const struct krylov *k = t->k;

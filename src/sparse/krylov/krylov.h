@@ -63,8 +63,8 @@ struct krylov_strategy {
 
 struct krylov_policy {
     /* Returns whether it has changed the strategy, and so the solve goes on. `rate` is the
-     * logarithm of the last cycle's gain in an iteration. Collective. NULL if nothing may change.
-     */
+     * logarithm of the last cycle's gain in an iteration. Collective. NULL if nothing may
+     * change. */
     bool (*revise)(void *self, enum setback setback, double rate, struct krylov_strategy *strategy);
     /* Hears of each iteration, with the logarithm of the factor that is still to be gained. If it
      * returns true, the solve ends as stagnant. Collective. May be NULL. */

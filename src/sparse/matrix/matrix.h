@@ -122,8 +122,8 @@ void sparse_spmm(const struct sparse_matrix *m, struct spmm_terms terms);
 struct sparse_matrix *sparse_multiply(const struct sparse_matrix *a, const struct sparse_matrix *b,
                                       bool sorted);
 
-/* The same, but NULL without a fault if it would have over `most` entries on all owners together.
- */
+/* The same, but NULL without a fault if it would have over `most` entries on all owners
+ * together. */
 struct sparse_matrix *sparse_multiply_within(const struct sparse_matrix *a,
                                              const struct sparse_matrix *b, bool sorted,
                                              int64_t most);

@@ -19,8 +19,8 @@ struct band {
 /* For matrices up to this order, with at most `width` diagonals below the main one. */
 struct band band_create(int64_t order, int64_t width, struct scope *scope);
 
-/* Fills `values` and `last` from the lower band of a matrix. Returns false if that is not finite.
- */
+/* Fills `values` and `last` from the lower band of a matrix. Returns false if that is not
+ * finite. */
 bool band_solve(struct band *band, int64_t order, const coefficient *matrix, int64_t leading);
 
 /* Follows band_solve, and gives the packed vectors of the listed eigenvalues, or without a list

@@ -1,8 +1,8 @@
 /* Counting eigenvalues by inertia assumes that B is semidefinite, so that is tested first. A mass
  * matrix is well conditioned once its diagonal is scaled to 1, and then conjugate gradients prove
  * it definite in a few dozen products: while all curvatures are positive, the residual keeps its
- * part along any eigenvalue that is not, so a random one could not vanish. Any other B is factored.
- */
+ * part along any eigenvalue that is not, so a random one could not vanish. Any other B is
+ * factored. */
 #include "sparse/modes/pencil.h"
 
 #include "sparse/modes/rows.h"

@@ -24,8 +24,8 @@ struct search {
     int setbacks;  /* steps since a run last found a pair that it was asked for */
     int idle_runs; /* the runs among them */
     int overshots; /* shifts in a row that were passed over */
-    /* For each side: the last edges that got a probe beyond and before them, and the second probe.
-     */
+    /* For each side: the last edges that got a probe beyond and before them, and the second
+     * probe. */
     double counted_beyond[2], counted_before[2], before[2];
 };
 

@@ -4,8 +4,8 @@
 
 #include "sparse/nodal/bsr.h"
 
-/* The near-null vectors B of a level, and the sizes of its rows; see gpu/kernels/nodal/transfer.h.
- */
+/* The near-null vectors B of a level, and the sizes of its rows; see
+ * gpu/kernels/nodal/transfer.h. */
 struct nodal_modes {
     const void *vectors; /* stored by rows */
     const void *sizes;   /* NULL on the finest level */

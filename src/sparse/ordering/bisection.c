@@ -1,8 +1,8 @@
 /* Multilevel bisection (Hendrickson and Leland; Karypis and Kumar), on one thread.
  *
  * Heavy-edge matchings halve the graph until it is small. There a side is grown from each of a few
- * vertices. On the way back, Fiduccia and Mattheyses's method improves the best cut on each level.
- */
+ * vertices. On the way back, Fiduccia and Mattheyses's method improves the best cut on each
+ * level. */
 #include "sparse/ordering/bisection.h"
 
 #include "sparse/ordering/heap.h"

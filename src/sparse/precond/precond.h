@@ -89,8 +89,8 @@ const struct precond_config *precond_inner(const struct precond_config *config, 
 /* The `check` of a method that divides by every diagonal entry. */
 void precond_check_diagonal(const struct precond_input *input, struct precond_report *report);
 
-/* operator_finish after a factorization, in which this owner's first zero pivot was in `zero_row`.
- */
+/* operator_finish after a factorization, in which this owner's first zero pivot was in
+ * `zero_row`. */
 struct linear_operator *precond_finish_factors(struct linear_operator *op, int64_t zero_row,
                                                struct precond_report *report);
 
