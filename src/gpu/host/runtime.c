@@ -115,9 +115,12 @@ static int64_t shared_bytes(const struct gpu_queue *queue)
     return queue->checking ? HOST_SHARED_BYTES / 4 : HOST_SHARED_BYTES;
 }
 
+/* A kernel that overcommits would grant any size, and kill the process when it is used. */
 static void *allocate(struct gpu_queue *queue, int64_t bytes)
 {
-    void *memory = host_allocate(bytes, queue->checking);
+    enum { LEAST_CHECKED = 1 << 28 };
+    const bool fits = bytes < LEAST_CHECKED || bytes <= host_free_bytes(queue);
+    void *memory = fits ? host_allocate(bytes, queue->checking) : NULL;
     toggle_device(queue, &memory);
     return memory;
 }
