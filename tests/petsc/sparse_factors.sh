@@ -7,7 +7,7 @@ export HOIST_OPTIONS="${HOIST_OPTIONS:-} ${*:3}"
 
 attempt "$2" "$1" sparse_factors -malloc_debug -malloc_dump ||
     { skip_without_sparse_factor; fail "the exit status is $status, not 0"; }
-expect_lines 9 '^passed '
+expect_lines 10 '^passed '
 expect_lines 0 '^\[ *[0-9]+\] *[0-9]+ bytes'
 expect_lines 1 '^hoist: the factorization with no prefix has failed: .*NaN or infinity'
 expect_lines 1 '^hoist: the factorization with no prefix has failed: .*singular.* row 48'
