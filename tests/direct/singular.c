@@ -241,7 +241,34 @@ static void inverse_iteration_finds_the_null_vector(hoist_context *context)
     fixture_close(&f);
 }
 
+/* Pairs of nodes, of which every second one is grounded through a tiny conductance. */
+static void a_tiny_pivot_beside_a_null_one_is_kept(hoist_context *context)
+{
+    enum { ORDER = 16 };
+    const double leak = 0x1p-42;
+    struct fixture f = {context, model_new(ORDER, (int64_t)2 * ORDER), .type = HOIST_F64};
+    value b[ORDER] = {0};
+    for (int64_t i = 0; i < ORDER; i++) {
+        const double ground = i % 4 == 0 ? leak : 0;
+        b[i] = i % 2 ? -1 : 1 + 3 * ground; /* for x = (3, 2) */
+        model_add(&f.model, i, 1 + ground);
+        model_add(&f.model, i ^ 1, -1);
+        model_end_row(&f.model);
+    }
+    fixture_open(&f);
+    hoist_direct *direct = direct_open(&f, "direct_solver=mumps");
+    OK(hoist_direct_factor(direct));
+    hoist_status status;
+    const value *x = direct_run(&f, direct, HOIST_NO_TRANSPOSE, b, &status);
+    OK(status);
+    for (int64_t i = 0; i < ORDER; i += 4)
+        AT_MOST(cabs(x[i] - 3), 0.01);
+    OK(hoist_direct_destroy(direct));
+    fixture_close(&f);
+}
+
 const struct test singular_tests[] = {TEST(null_vectors_are_counted),
+                                      TEST(a_tiny_pivot_beside_a_null_one_is_kept),
                                       TEST(a_second_attempt_starts_without_pins),
                                       TEST(an_enclosed_flow_has_a_free_pressure),
                                       TEST(a_load_on_stiff_rows_is_not_dropped),

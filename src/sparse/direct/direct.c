@@ -224,6 +224,13 @@ static enum verdict factor_with_search(struct direct *d)
     for (int i = 0; i < 2 && done && singular && fixes && (i == 0 || d->outcome.small == 0); i++)
         done = library_factor(d, (struct factor_pivots){raised[i], true});
     d->report.nullity = larger(d->outcome.small, singular);
+    /* The raised threshold counts the null vectors, but also drops small pivots that are right to
+     * a few digits. Unless the caller has called the matrix singular, the solves keep those. */
+    if (done && singular && d->singular == SINGULAR_AUTO) {
+        const struct factor_outcome counted = d->outcome;
+        done = library_factor(d, (struct factor_pivots){epsilon, true});
+        d->outcome = counted;
+    }
     return done ? FACTOR_GOOD : FACTOR_BAD;
 }
 
