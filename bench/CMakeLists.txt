@@ -3,6 +3,7 @@ target_include_directories(bench_problems PUBLIC .)
 target_link_libraries(bench_problems PUBLIC m)
 
 add_subdirectory(batch)
+add_subdirectory(sweep)
 
 add_executable(bench_sparse sparse.c systems.c)
 target_link_libraries(bench_sparse PRIVATE bench_problems hoist_internal)

@@ -1,0 +1,8 @@
+add_executable(bench_sweep accuracy.c main.c matrices.c routines.c)
+target_include_directories(bench_sweep PRIVATE ..)
+target_link_libraries(bench_sweep PRIVATE hoist_internal)
+set_target_properties(bench_sweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+if(HOIST_CUDA)
+  target_sources(bench_sweep PRIVATE entries.cu vendor.c)
+  target_link_libraries(bench_sweep PRIVATE CUDA::cublas CUDA::cusolver)
+endif()
