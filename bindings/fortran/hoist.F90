@@ -51,7 +51,8 @@ module hoist
         hoist_queue_get_state, hoist_queue_wait, hoist_queue_follow, hoist_queue_allocate, &
         hoist_queue_free
     use hoist_core_context, only: hoist_context, hoist_binding, hoist_transports, &
-        hoist_context_create, hoist_context_destroy, hoist_context_trim, &
+        hoist_context_create, hoist_context_create_serial, hoist_context_destroy, &
+        hoist_context_trim, &
         hoist_context_create_queue, hoist_context_get_binding, hoist_context_get_counters, &
         hoist_context_measure_transports
     use hoist_core_callbacks, only: hoist_progress, hoist_chooser, hoist_monitor, &

@@ -13,6 +13,11 @@ typedef struct hoist_context hoist_context;
 HOIST_API hoist_status hoist_context_create(MPI_Comm comm, const char *options,
                                             hoist_context **context);
 
+/* Makes a context of this process alone, which never calls MPI: that need not be running, and may
+ * start or end meanwhile. It does all that other contexts do, except halos. The ranks of a launcher
+ * spread over their node's devices. Not collective. On failure *context is NULL. */
+HOIST_API hoist_status hoist_context_create_serial(const char *options, hoist_context **context);
+
 /* Gives up the handle; the context lives on until the last object made from it is destroyed, which
  * must be before MPI_Finalize. Collective. NULL is allowed. */
 HOIST_API hoist_status hoist_context_destroy(hoist_context *context);

@@ -9,9 +9,7 @@ void fault_disagreement(struct fault *fault, struct consensus consensus)
 
 bool agree(MPI_Comm comm, struct fault *fault, int rank, struct consensus consensus)
 {
-    int own, size;
-    MPI_Comm_rank(comm, &own);
-    MPI_Comm_size(comm, &size);
+    const int own = comm_rank(comm), size = comm_size(comm);
     if (rank >= 0)
         fault_place(fault, rank);
     if (size == 1)
@@ -28,8 +26,5 @@ bool agree(MPI_Comm comm, struct fault *fault, int rank, struct consensus consen
 
 bool agree_on(MPI_Comm comm, struct fault *fault, struct consensus consensus)
 {
-    int rank, size;
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm_size(comm, &size);
-    return agree(comm, fault, size > 1 ? rank : -1, consensus);
+    return agree(comm, fault, comm_size(comm) > 1 ? comm_rank(comm) : -1, consensus);
 }

@@ -2,9 +2,8 @@
 #ifndef HOIST_CORE_AGREE_H
 #define HOIST_CORE_AGREE_H
 
+#include "core/comm.h"
 #include "core/fault.h"
-
-#include <mpi.h>
 
 /* What the ranks of a call must have in common, as a hash, and words for it. */
 struct consensus {

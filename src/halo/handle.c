@@ -125,6 +125,13 @@ hoist_status hoist_halo_create(hoist_context *context, const hoist_halo_layout *
         return report_null(__func__, "context");
     struct fault fault = {0};
     MPI_Comm comm;
+    if (context->comm == COMM_ALONE) {
+        if (halo)
+            *halo = NULL;
+        fault_set(&fault, HOIST_ERROR_UNSUPPORTED,
+                  "a halo needs MPI, and the context is serial; use hoist_context_create");
+        return fault_report(&fault);
+    }
     MPI_Comm_dup(context->comm, &comm);
     hoist_halo *made = halo ? calloc(1, sizeof *made) : NULL;
     if (!made)

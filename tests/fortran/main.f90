@@ -17,6 +17,10 @@ program main
     suite = 'main'
     call hoist_context_create(MPI_COMM_WORLD, context, status=status)
     call refused(status, 'not initialized')
+    call hoist_context_create_serial(context)
+    call hoist_context_destroy(context)
+    call hoist_context_create_serial(context, 'devices=99', status)
+    call refused(status, '99')
     call MPI_Init_thread(MPI_THREAD_MULTIPLE, level)
     call MPI_Comm_rank(MPI_COMM_WORLD, rank)
     call MPI_Comm_size(MPI_COMM_WORLD, ranks)

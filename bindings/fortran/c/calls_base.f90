@@ -39,6 +39,12 @@ module hoist_c_calls_base
             character(kind=c_char), intent(in) :: options(*), name(*)
             integer(c_int64_t), intent(inout) :: value
         end function
+        integer(c_int) function c_context_create_serial(options, context) &
+                bind(c, name='hoist_context_create_serial')
+            import
+            character(kind=c_char), intent(in) :: options(*)
+            type(c_ptr), intent(inout) :: context
+        end function
         integer(c_int) function c_context_destroy(context) bind(c, name='hoist_context_destroy')
             import
             type(c_ptr), value, intent(in), target :: context

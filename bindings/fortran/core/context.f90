@@ -6,6 +6,7 @@ module hoist_core_context
     type :: hoist_context
         type(c_ptr) :: handle = c_null_ptr
         integer(c_int) :: comm = 0, rank = -1
+        logical :: has_comm = .false.
     end type
 
     ! Types with BIND(C) and the same name and components are one type, and MPI fixes this one's
@@ -43,6 +44,7 @@ contains
         call finish('hoist_context_create', &
                     glue_open(comm, to_c(options), context%handle, context%comm, context%rank), &
                     status)
+        context%has_comm = c_associated(context%handle)
     end subroutine
 
     subroutine create_from_type(comm, context, options, status)
@@ -53,10 +55,19 @@ contains
         call create_from_integer(comm%MPI_VAL, context, options, status)
     end subroutine
 
+    subroutine hoist_context_create_serial(context, options, status)
+        type(hoist_context), intent(out) :: context
+        character(*), intent(in), optional :: options
+        integer(c_int), intent(out), optional :: status
+        call finish('hoist_context_create_serial', &
+                    c_context_create_serial(to_c(options), context%handle), status)
+        if (c_associated(context%handle)) context%rank = 0
+    end subroutine
+
     subroutine hoist_context_destroy(context, status)
         type(hoist_context), intent(inout) :: context
         integer(c_int), intent(out), optional :: status
-        if (c_associated(context%handle)) call glue_close(context%comm)
+        if (context%has_comm) call glue_close(context%comm)
         call finish('hoist_context_destroy', c_context_destroy(context%handle), status)
         context = hoist_context()
     end subroutine

@@ -155,7 +155,7 @@ contains
         end if
         own = merge([d(3:8), place(1:2)], -1_c_int, place(1) > 0)
         most = own
-        if (c_associated(context%handle)) call glue_maximum(context%comm, most, size(most))
+        if (context%has_comm) call glue_maximum(context%comm, most, size(most))
         if (place(1) < 1) own = most
         if (own(7) < 1 .and. context%rank == 0) &
             call refuse(fine, 'no rank has a descriptor with a BLACS grid')

@@ -239,12 +239,12 @@ hoist_status hoist_dense_wrap(hoist_context *context, hoist_type type, const hoi
 
     const struct rank_layout own = {layout->slab, made->tiles.own[0], made->tiles.own[1],
                                     context->binding.team, context->team.rank};
-    MPI_Allgather(&own, sizeof own, MPI_BYTE, ranks, sizeof own, MPI_BYTE, context->comm);
+    comm_allgather(context->comm, &own, sizeof own, ranks);
     place_ranks(made, ranks, layout->kind);
     scope_free(&made->scope, ranks);
     int everywhere[2] = {!faulted(&context->fault) && adopt_array(made, layout, local)};
     everywhere[1] = made->tiles.memory == HOIST_HOST;
-    MPI_Allreduce(MPI_IN_PLACE, everywhere, 2, MPI_INT, MPI_MIN, context->comm);
+    comm_allreduce(context->comm, everywhere, 2, MPI_INT, MPI_MIN);
     made->tiles.resident = everywhere[0];
     made->tiles.any_on_device = !everywhere[1];
     return end_handle(call, made, matrix);

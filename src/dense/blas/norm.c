@@ -80,8 +80,8 @@ static double target_norm(struct dense_workspace *ws, hoist_norm norm, double *l
         add_line_sums(ws, &window, dim, args, totals + (dim ? left : 0), partial);
     }
     for (int64_t at = 0; at < lines; at += 1 << 24)
-        MPI_Allreduce(MPI_IN_PLACE, totals + at, (int)smaller(1 << 24, lines - at), MPI_DOUBLE,
-                      MPI_SUM, ws->owners->comm);
+        comm_allreduce(ws->owners->comm, totals + at, (int)smaller(1 << 24, lines - at), MPI_DOUBLE,
+                       MPI_SUM);
     double result = 0;
     for (int64_t i = 0; i < lines; i++)
         result = args.squared ? result + totals[i] : fmax(result, totals[i]);

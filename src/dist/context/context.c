@@ -24,10 +24,8 @@ static bool agree_by_mpi(hoist_context *context)
 /* Sizes the node's rings to its free shared memory. With too little for any, the result is 0. */
 static int64_t size_rings(MPI_Comm node, int team_size)
 {
-    int rank, ranks;
-    MPI_Comm_rank(node, &rank);
-    MPI_Comm_size(node, &ranks);
-    MPI_Allreduce(MPI_IN_PLACE, &team_size, 1, MPI_INT, MPI_MAX, node);
+    const int rank = comm_rank(node), ranks = comm_size(node);
+    comm_allreduce(node, &team_size, 1, MPI_INT, MPI_MAX);
     const int64_t wanted = ring_slot_bytes(team_size, ranks, INT64_MAX);
     int64_t granted = wanted;
     struct statvfs space;
@@ -39,7 +37,7 @@ static int64_t size_rings(MPI_Comm node, int team_size)
                    granted ? "guests hand over their data in smaller, slower pieces"
                            : "there are no teams, and every rank opens its GPU");
     }
-    MPI_Bcast(&granted, 1, MPI_INT64_T, 0, node);
+    comm_broadcast(node, &granted, sizeof granted);
     return granted;
 }
 
@@ -52,15 +50,13 @@ static int64_t form_team(hoist_context *context, MPI_Comm node, struct placement
     for (;; options.team_size = 1) {
         if (!discover_placement(context->comm, node, &options, placement, &context->fault))
             return 0;
-        int team_size;
-        MPI_Comm_split(node, placement->assignment.team, 0, team);
-        MPI_Comm_size(*team, &team_size);
-        const int64_t slot_bytes = size_rings(node, team_size);
+        *team = comm_split(node, placement->assignment.team, 0);
+        const int64_t slot_bytes = size_rings(node, comm_size(*team));
         int anywhere = slot_bytes == 0;
-        MPI_Allreduce(MPI_IN_PLACE, &anywhere, 1, MPI_INT, MPI_MAX, context->comm);
+        comm_allreduce(context->comm, &anywhere, 1, MPI_INT, MPI_MAX);
         if (!anywhere)
             return slot_bytes;
-        MPI_Comm_free(team);
+        comm_free(team);
         if (options.team_size == 1) {
             fault_set_verbatim(&context->fault, HOIST_ERROR_MEMORY,
                                "a rank that sees no device must hand its data to another, and "
@@ -95,13 +91,11 @@ static void describe_binding(hoist_context *context, const struct placement *pla
 static int count_sharers(MPI_Comm owners, const struct placement *placement)
 {
     const char *name = placement->backend->is_host ? "" : placement->device.uuid;
-    MPI_Comm node, card;
-    int sharing;
-    MPI_Comm_split_type(owners, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_split(node, (int)(hash_bytes(0, name, strlen(name)) >> 34), 0, &card);
-    MPI_Comm_size(card, &sharing);
-    MPI_Comm_free(&card);
-    MPI_Comm_free(&node);
+    MPI_Comm node = comm_split_by_node(owners);
+    MPI_Comm card = comm_split(node, (int)(hash_bytes(0, name, strlen(name)) >> 34), 0);
+    const int sharing = comm_size(card);
+    comm_free(&card);
+    comm_free(&node);
     return sharing - 1;
 }
 
@@ -109,13 +103,10 @@ static int count_sharers(MPI_Comm owners, const struct placement *placement)
 static void open_team(hoist_context *context, const struct placement *placement, bool is_owner,
                       MPI_Comm team, int64_t slot_bytes)
 {
-    int team_rank, first = context->rank;
-    MPI_Comm owners;
-    MPI_Comm_rank(team, &team_rank);
-    int owner = is_owner ? team_rank : 0;
-    MPI_Allreduce(MPI_IN_PLACE, &owner, 1, MPI_INT, MPI_MAX, team);
-    MPI_Bcast(&first, 1, MPI_INT, 0, team);
-    MPI_Comm_split(context->comm, is_owner ? 0 : MPI_UNDEFINED, first, &owners);
+    int first = context->rank, owner = is_owner ? comm_rank(team) : 0;
+    comm_allreduce(team, &owner, 1, MPI_INT, MPI_MAX);
+    comm_broadcast(team, &first, sizeof first);
+    MPI_Comm owners = comm_split(context->comm, is_owner ? 0 : MPI_UNDEFINED, first);
 
     struct gpu_queue pattern = {.backend = placement->backend,
                                 .device = placement->device.index,
@@ -143,13 +134,10 @@ static void open_team(hoist_context *context, const struct placement *placement,
 static void bind_ranks(hoist_context *context,
                        const struct gpu_backend *(*substitute)(const struct gpu_backend *))
 {
-    int node_rank;
-    MPI_Comm node, team;
+    MPI_Comm node = comm_split_by_node(context->comm), team;
     struct placement placement;
-    MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &node_rank);
     const int64_t slot_bytes = form_team(context, node, &placement, &team);
-    const bool is_owner = slot_bytes > 0 && placement.assignment.owner == node_rank;
+    const bool is_owner = slot_bytes > 0 && placement.assignment.owner == comm_rank(node);
     context->spare_cores = owners_have_spare_cores(context->comm, node, is_owner);
     if (slot_bytes > 0) {
         if (substitute)
@@ -157,7 +145,7 @@ static void bind_ranks(hoist_context *context,
         open_team(context, &placement, is_owner, team, slot_bytes);
         context->team.cores = find_team_cores(team, node);
     }
-    MPI_Comm_free(&node);
+    comm_free(&node);
 }
 
 struct gpu_selection context_select(hoist_context *context)
@@ -174,7 +162,7 @@ static void release(hoist_context *context)
     team_close(&context->team);
     owners_close(&context->as_owner);
     gpu_restore(selection);
-    MPI_Comm_free(&context->comm);
+    comm_free(&context->comm);
     free(context);
 }
 
@@ -192,19 +180,14 @@ static bool check_communicator(MPI_Comm comm, struct fault *fault)
     return !faulted(fault);
 }
 
-hoist_status context_create(MPI_Comm comm, const char *options,
-                            const struct gpu_backend *(*substitute)(const struct gpu_backend *),
-                            hoist_context **result)
+/* Takes over `comm`. */
+static hoist_status
+open_context(MPI_Comm comm, const char *options,
+             const struct gpu_backend *(*substitute)(const struct gpu_backend *),
+             hoist_context **result)
 {
-    hoist_context start = {.references = 1};
-    if (result)
-        *result = NULL;
-    if (!check_communicator(comm, &start.fault))
-        return fault_report(&start.fault);
-    MPI_Comm_dup(comm, &start.comm);
-    MPI_Comm_set_errhandler(start.comm, MPI_ERRORS_ARE_FATAL);
-    MPI_Comm_rank(comm, &start.rank);
-    MPI_Comm_size(comm, &start.size);
+    hoist_context start = {
+        .references = 1, .comm = comm, .rank = comm_rank(comm), .size = comm_size(comm)};
     options_read(&start.options, options, &start.fault);
 
     hoist_context *context = result ? malloc(sizeof *context) : NULL;
@@ -215,14 +198,15 @@ hoist_status context_create(MPI_Comm comm, const char *options,
         options_hash(&start.options, HOIST_SCOPE_CONTEXT),
         "the context's options, of which only devices and memory_limit may differ"};
     if (!agree_on(start.comm, &start.fault, consensus) || !context) {
-        MPI_Comm_free(&start.comm);
+        comm_free(&start.comm);
         free(context);
         return fault_report(&start.fault);
     }
     *context = start;
-    int threads;
-    MPI_Query_thread(&threads);
-    MPI_Allreduce(MPI_IN_PLACE, &threads, 1, MPI_INT, MPI_MIN, context->comm);
+    int threads = MPI_THREAD_MULTIPLE;
+    if (comm != COMM_ALONE)
+        MPI_Query_thread(&threads);
+    comm_allreduce(context->comm, &threads, 1, MPI_INT, MPI_MIN);
     context->mpi_takes_threads = threads == MPI_THREAD_MULTIPLE;
     bind_ranks(context, substitute);
     const hoist_status status = fault_report(&context->fault);
@@ -231,6 +215,28 @@ hoist_status context_create(MPI_Comm comm, const char *options,
     else
         release(context);
     return status;
+}
+
+hoist_status context_create(MPI_Comm comm, const char *options,
+                            const struct gpu_backend *(*substitute)(const struct gpu_backend *),
+                            hoist_context **result)
+{
+    struct fault fault = {0};
+    MPI_Comm own;
+    if (result)
+        *result = NULL;
+    if (!check_communicator(comm, &fault))
+        return fault_report(&fault);
+    MPI_Comm_dup(comm, &own);
+    MPI_Comm_set_errhandler(own, MPI_ERRORS_ARE_FATAL);
+    return open_context(own, options, substitute, result);
+}
+
+hoist_status hoist_context_create_serial(const char *options, hoist_context **context)
+{
+    if (context)
+        *context = NULL;
+    return open_context(COMM_ALONE, options, NULL, context);
 }
 
 hoist_status hoist_context_create(MPI_Comm comm, const char *options, hoist_context **context)

@@ -20,7 +20,7 @@ enum overlap {
 
 struct hoist_context {
     _Atomic int references;
-    MPI_Comm comm;
+    MPI_Comm comm; /* COMM_ALONE in a serial context */
     int rank, size;
     struct options options;
     struct fault fault;

@@ -43,18 +43,19 @@ static void find_runs(struct layout *layout, struct scope *scope, const struct r
         layout->run_starts[team_rows[r].rank] = team_rows[r].first;
         layout->run_targets[team_rows[r].rank] = first + layout->team_starts[r];
     }
-    MPI_Allreduce(MPI_IN_PLACE, table, 2 * context->size, MPI_INT64_T, MPI_SUM, owners->comm);
+    comm_allreduce(owners->comm, table, 2 * context->size, MPI_INT64_T, MPI_SUM);
 }
 
 /* Sets the order and the hash, and returns this rank's rows. */
 static struct rank_rows count_rows(struct layout *layout)
 {
     const hoist_context *context = layout->context;
-    int64_t end;
-    MPI_Scan(&layout->rows, &end, 1, MPI_INT64_T, MPI_SUM, context->comm);
+    int64_t end = layout->rows;
+    if (context->size > 1)
+        MPI_Scan(&layout->rows, &end, 1, MPI_INT64_T, MPI_SUM, context->comm);
     uint64_t sums[] = {(uint64_t)layout->rows,
                        HASH_OF(layout->rows, end, context->rank, layout->type)};
-    MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_UINT64_T, MPI_SUM, context->comm);
+    comm_allreduce(context->comm, sums, 2, MPI_UINT64_T, MPI_SUM);
     layout->order = (int64_t)sums[0];
     layout->hash = sums[1];
     return (struct rank_rows){end - layout->rows, layout->rows, context->rank};

@@ -125,7 +125,8 @@ bool worker_is_caller(const hoist_context *context)
 static void progress_mpi(const hoist_context *context)
 {
     int ignored;
-    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, context->comm, &ignored, MPI_STATUS_IGNORE);
+    if (context->comm != COMM_ALONE)
+        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, context->comm, &ignored, MPI_STATUS_IGNORE);
 }
 
 /* Waits for one task, or for all. */

@@ -2,6 +2,7 @@
  * affinity mask, and a core's load is the sum of those fractions. */
 #include "dist/team/cores.h"
 
+#include "core/comm.h"
 #include "core/scalar.h"
 #include "dist/team/launcher.h"
 
@@ -25,16 +26,14 @@ static void sum_loads(MPI_Comm comm, const cpu_set_t *allowed, double threads, d
     const int cores = CPU_COUNT(allowed);
     for (size_t core = 0; core < CPU_SETSIZE; core++)
         loads[core] = CPU_ISSET(core, allowed) ? threads / cores : 0;
-    MPI_Allreduce(MPI_IN_PLACE, loads, CPU_SETSIZE, MPI_DOUBLE, MPI_SUM, comm);
+    comm_allreduce(comm, loads, CPU_SETSIZE, MPI_DOUBLE, MPI_SUM);
 }
 
 /* The job's ranks outside the context do not tell their masks. So a team takes at most its ranks'
  * share of the job's cores, which are those of the team and of the process that started it. */
 static double share_of_job(MPI_Comm team, MPI_Comm node, const cpu_set_t *allowed)
 {
-    int team_ranks, node_ranks;
-    MPI_Comm_size(team, &team_ranks);
-    MPI_Comm_size(node, &node_ranks);
+    const int team_ranks = comm_size(team), node_ranks = comm_size(node);
     const int job_ranks = read_launcher().size;
     if (job_ranks <= node_ranks)
         return CPU_SETSIZE;
@@ -72,7 +71,7 @@ bool owners_have_spare_cores(MPI_Comm comm, MPI_Comm node, bool is_owner)
     for (size_t core = 0; core < CPU_SETSIZE; core++)
         sum += CPU_ISSET(core, &allowed) ? loads[core] : 0;
     int spare = !is_owner || (cores > 0 && sum <= cores + rounding);
-    MPI_Allreduce(MPI_IN_PLACE, &spare, 1, MPI_INT, MPI_MIN, comm);
+    comm_allreduce(comm, &spare, 1, MPI_INT, MPI_MIN);
     return spare;
 }
 

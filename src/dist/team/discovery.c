@@ -64,7 +64,7 @@ static bool choose_prober(struct search *search)
     if (!search_agree(search))
         return false;
     const uint64_t key = visibility(search->options);
-    MPI_Allgather(&key, 1, MPI_UINT64_T, keys, 1, MPI_UINT64_T, search->node);
+    comm_allgather(search->node, &key, sizeof key, keys);
     while (keys[search->own.prober] != key)
         search->own.prober++;
     return true;
@@ -80,7 +80,7 @@ static bool probe(void *caller, const struct gpu_backend *backend, struct fault 
         own->device_count =
             backend_list(backend, search->options, own->devices, NODE_DEVICE_LIMIT, &why);
     int most = own->device_count;
-    MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_INT, MPI_MAX, search->node);
+    comm_allreduce(search->node, &most, 1, MPI_INT, MPI_MAX);
     if (most == 0 && search->node_rank == 0) {
         char host[64] = "";
         gethostname(host, sizeof host - 1);
@@ -116,10 +116,10 @@ static bool keep_named_devices(struct search *search)
             own->devices[kept++] = own->devices[d];
     }
     own->device_count = kept;
-    MPI_Comm same_list;
-    MPI_Comm_split(search->comm, (int)(hash_bytes(0, list, strlen(list)) >> 34), 0, &same_list);
-    MPI_Allreduce(MPI_IN_PLACE, found, sizeof found, MPI_UNSIGNED_CHAR, MPI_MAX, same_list);
-    MPI_Comm_free(&same_list);
+    MPI_Comm same_list =
+        comm_split(search->comm, (int)(hash_bytes(0, list, strlen(list)) >> 34), 0);
+    comm_allreduce(same_list, found, sizeof found, MPI_UNSIGNED_CHAR, MPI_MAX);
+    comm_free(&same_list);
     for (size_t at = 0; !all && at <= strlen(list); at += strcspn(list + at, ",") + 1)
         if (!found[at])
             fault_set(search->scope.fault, HOIST_ERROR_OPTION,
@@ -196,12 +196,10 @@ static bool receive_placement(struct search *search, const struct gpu_backend *b
     struct placement *placements = scope_host(&search->scope, count, sizeof *placements);
     if (!search_agree(search))
         return false;
-    MPI_Gather(&search->own, sizeof *reports, MPI_BYTE, reports, sizeof *reports, MPI_BYTE, 0,
-               search->node);
+    comm_gather(search->node, &search->own, sizeof *reports, reports);
     if (search->node_rank == 0)
         place_node(search, backend, reports, placements);
-    MPI_Scatter(placements, sizeof *placement, MPI_BYTE, placement, sizeof *placement, MPI_BYTE, 0,
-                search->node);
+    comm_scatter(search->node, placements, sizeof *placement, placement);
     placement->backend = backend;
     return search_agree(search);
 }
@@ -210,11 +208,9 @@ bool discover_placement(MPI_Comm comm, MPI_Comm node, const struct options *opti
                         struct placement *placement, struct fault *fault)
 {
     struct search search = {.comm = comm, .node = node, .options = options, .scope.fault = fault};
-    int size, rank;
-    MPI_Comm_size(comm, &size);
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm_rank(node, &search.node_rank);
-    MPI_Comm_size(node, &search.node_size);
+    const int size = comm_size(comm), rank = comm_rank(comm);
+    search.node_rank = comm_rank(node);
+    search.node_size = comm_size(node);
     search.own.launch = read_launcher();
     sched_getaffinity(0, sizeof search.own.cpus, &search.own.cpus);
 

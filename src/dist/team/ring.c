@@ -2,6 +2,7 @@
  * and then their counters. */
 #include "dist/team/ring.h"
 
+#include "core/comm.h"
 #include "core/scalar.h"
 
 #include <linux/futex.h>
@@ -49,10 +50,9 @@ static char *allocate_window(struct ring *ring, int owner, bool is_owner, int64_
 
 void ring_open(struct ring *ring, MPI_Comm comm, int owner, int64_t slot_bytes, struct fault *fault)
 {
-    int rank;
+    const int rank = comm_rank(comm);
     *ring = (struct ring){.comm = comm, .window = MPI_WIN_NULL, .slot_bytes = slot_bytes};
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm_size(comm, &ring->team_size);
+    ring->team_size = comm_size(comm);
     const int64_t counters =
         ceil_div(ring->team_size * (int64_t)sizeof(struct fifo_pair), PAGE) * PAGE;
     const int64_t bytes = ring_bytes(ring) + counters;

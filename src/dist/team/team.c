@@ -3,6 +3,8 @@
  * and polls the device's copies for all ranks, and moves its own chunks in between. */
 #include "dist/team/team.h"
 
+#include "core/comm.h"
+
 #include <sched.h>
 #include <string.h>
 
@@ -27,10 +29,10 @@ void team_open(struct team *team, MPI_Comm comm, int owner, int64_t slot_bytes,
                const struct gpu_queue *pattern, struct gpu *gpu)
 {
     *team = (struct team){.comm = comm, .owner = owner, .array_queue = *pattern};
-    MPI_Comm_rank(comm, &team->rank);
-    MPI_Comm_size(comm, &team->size);
+    team->rank = comm_rank(comm);
+    team->size = comm_size(comm);
     ring_open(&team->ring, comm, owner, slot_bytes, pattern->fault);
-    MPI_Barrier(comm);
+    comm_barrier(comm);
     if (!team_is_owner(team))
         return;
     team->gpu = gpu;
@@ -64,7 +66,7 @@ void team_close(struct team *team)
         team->gpu->queue.backend->runtime->unpin(&team->gpu->queue, team->ring.slots);
     scope_close(&team->scope);
     ring_close(&team->ring);
-    MPI_Comm_free(&team->comm);
+    comm_free(&team->comm);
 }
 
 static int locate(const struct team *team, const void *array)

@@ -13,8 +13,8 @@ void owners_open(struct owners *owners, MPI_Comm comm, int context_rank,
                               .context_rank = context_rank,
                               .queue = &owners->gpu.queue,
                               .fault = pattern->fault};
-    MPI_Comm_rank(comm, &owners->rank);
-    MPI_Comm_size(comm, &owners->size);
+    owners->rank = comm_rank(comm);
+    owners->size = comm_size(comm);
     owners->alone = owners->size == 1;
     gpu_start(&owners->gpu, pattern, memory_limit);
     owners->scope = scope_open(&owners->gpu);
@@ -31,7 +31,7 @@ void owners_close(struct owners *owners)
     channel_close(&owners->channel);
     scope_close(&owners->scope);
     gpu_stop(&owners->gpu);
-    MPI_Comm_free(&owners->comm);
+    comm_free(&owners->comm);
 }
 
 void owners_idle_barrier(const struct owners *owners)

@@ -93,7 +93,7 @@ static void convert_component(const struct points *points, int k, void *part)
         bounds[0] = fmax(bounds[0], -points->values[i * points->dimensions + k]);
         bounds[1] = fmax(bounds[1], points->values[i * points->dimensions + k]);
     }
-    MPI_Allreduce(MPI_IN_PLACE, bounds, 2, MPI_DOUBLE, MPI_MAX, layout->context->comm);
+    comm_allreduce(layout->context->comm, bounds, 2, MPI_DOUBLE, MPI_MAX);
     const double origin = points->of_edges ? 0 : -bounds[0], width = bounds[0] + bounds[1];
     const int64_t stride = scalar_is_complex(layout->type) ? 2 : 1;
     const bool single = layout->type == HOIST_F32 || layout->type == HOIST_C32;

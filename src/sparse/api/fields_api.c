@@ -13,7 +13,7 @@ static struct fields *import_fields(const struct layout *layout, const int *give
         extremes[0] = (int)larger(extremes[0], given[row]);
         extremes[1] |= given[row] < 0;
     }
-    MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_INT, MPI_MAX, context->comm);
+    comm_allreduce(context->comm, extremes, 2, MPI_INT, MPI_MAX);
     if (extremes[0] == 0 && !extremes[1])
         return NULL;
     struct layout doubles = *layout;
