@@ -20,6 +20,7 @@
 #include "core/dense.f90"
 #include "core/factor.f90"
 #include "core/eigen.f90"
+#include "core/svd.f90"
 #include "core/drivers.f90"
 #include "core/matrix.f90"
 #include "core/solver.f90"
@@ -66,6 +67,7 @@ module hoist
         hoist_least_squares
     use hoist_core_eigen, only: hoist_eigen_request, hoist_eigen_result, hoist_eigen_shape, &
         hoist_eigen_accuracy, hoist_eigh, hoist_eigh_accurate, hoist_eigh_memory, hoist_eigh_check
+    use hoist_core_svd, only: hoist_svd
     use hoist_core_matrix, only: hoist_matrix, hoist_preconditioner, hoist_preconditioner_info, &
         hoist_matrix_create, hoist_matrix_set_values, hoist_matrix_set_space, &
         hoist_matrix_multiply, hoist_preconditioner_apply, hoist_matrix_set_block_size, &

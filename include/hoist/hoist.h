@@ -16,6 +16,7 @@
 #include <hoist/preconditioner.h>
 #include <hoist/queue.h>
 #include <hoist/solver.h>
+#include <hoist/svd.h>
 #include <hoist/task.h>
 #include <hoist/transports.h>
 

@@ -229,6 +229,35 @@ static hoist_status eigenpairs(hoist_context *context, struct answer *answer)
     return status;
 }
 
+/* Of a small Laplacian, whose least value takes a second stage. The answer is the values, and then
+ * the last left vector, which is half a sine wave. */
+static hoist_status singular_triplets(hoist_context *context, struct answer *answer)
+{
+    enum { ORDER = 6 };
+    const struct share own = share_of(context, ORDER);
+    const double step = M_PI / (ORDER + 1);
+    double local[3][ORDER * ORDER] = {{0}};
+    const hoist_layout layout = {sizeof layout, HOIST_ROW_SLABS, HOIST_HOST,       ORDER,
+                                 ORDER,         ORDER,           .slab = own.count};
+    hoist_dense *m[3] = {0};
+    hoist_status status = HOIST_OK;
+    for (int k = 0; k < own.count * ORDER; k++)
+        local[0][k / ORDER + k % ORDER * ORDER] = entry(own.first + k / ORDER, k % ORDER);
+    *answer = (struct answer){0};
+    for (int i = 0; i < 3; i++)
+        THEN(hoist_dense_wrap(context, HOIST_F64, &layout, local[i], &m[i]));
+    THEN(hoist_svd(m[0], answer->values, m[1], m[2]));
+    for (int i = 0; i < 3; i++)
+        hoist_dense_destroy(m[i]);
+    for (int i = 0; status == HOIST_OK && i < ORDER; i++)
+        AT_MOST(fabs(answer->values[i] - 2 - 2 * cos((i + 1) * step)), 1e-13);
+    for (int i = 0; status == HOIST_OK && i < own.count; i++) {
+        const double u = answer->values[ORDER + i] = local[1][i + (ORDER - 1) * ORDER];
+        AT_MOST(fabs(fabs(u) - sqrt(2.0 / (ORDER + 1)) * sin((own.first + i + 1) * step)), 1e-13);
+    }
+    return status;
+}
+
 const struct job jobs[] = {TEST(multigrid),
                            TEST(ilu_in_background),
                            TEST(ilu_on_the_host),
@@ -238,4 +267,5 @@ const struct job jobs[] = {TEST(multigrid),
                            TEST(cholesky),
                            TEST(least_squares),
                            TEST(eigenpairs),
+                           TEST(singular_triplets),
                            {0}};

@@ -157,6 +157,10 @@ module hoist_c_calls_dense
             type(c_ptr), value, intent(in), target :: context
             type(c_eigen_shape), intent(in) :: shape
         end function
+        integer(c_int) function c_svd(a, values, u, vh) bind(c, name='hoist_svd')
+            import
+            type(c_ptr), value, intent(in), target :: a, values, u, vh
+        end function
         integer(c_int) function c_getrf(type, m, n, a, lda, pivots, info) &
                 bind(c, name='hoist_getrf')
             import

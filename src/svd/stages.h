@@ -1,0 +1,10 @@
+/* The singular values and the right singular vectors. */
+#ifndef HOIST_SVD_STAGES_H
+#define HOIST_SVD_STAGES_H
+
+#include "svd/job.h"
+
+/* Sets the job's values, B and V, given B = A. */
+void find_singular_values(struct svd_job *job);
+
+#endif
