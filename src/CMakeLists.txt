@@ -11,7 +11,7 @@ add_library(hoist_internal STATIC
   gpu/host/arrays.c gpu/host/deferred.c gpu/host/blas.c gpu/host/copies.c gpu/host/memory.c
   gpu/host/runtime.c gpu/host/tuning.c
   dist/team/backend_choice.c dist/team/binding.c dist/team/cores.c dist/team/discovery.c
-  dist/team/launcher.c dist/team/locality.c dist/team/ring.c dist/team/team.c
+  launcher/launcher.c dist/team/locality.c dist/team/ring.c dist/team/team.c
   dist/transport/choice.c dist/transport/collectives.c dist/transport/direct.c dist/transport/halo.c
   dist/transport/messages.c dist/transport/mpi_support.c dist/transport/neighbours.c
   dist/transport/owners.c dist/transport/partition.c dist/transport/staged.c

@@ -117,7 +117,8 @@ HOIST_API hoist_status hoist_options_check(const char *options);
 
 /* Reads the value that a call with the string `options` would see for the option `name`, which
  * must take an integer, bytes or a choice; a choice is read as its position in the option's values,
- * from 0. Not collective. Fails as such a call would on a bad word. */
+ * from 0, and an integer that is auto as -1. Not collective. Fails as such a call would on a bad
+ * word. */
 HOIST_API hoist_status hoist_options_get(const char *options, const char *name, int64_t *value);
 
 #endif

@@ -2,7 +2,8 @@
  *
  * X(scope, name, kind, values, default, minimum, maximum, help); the bounds apply to numbers, but a
  * size may always be 0. A choice is stored as its position in `values`, which the enums in
- * options.h follow. A number whose default is "auto" is stored as NaN until it is given. */
+ * options.h follow. A number whose default is "auto" is stored as NaN until it is given, and such
+ * an integer as -1. */
 #ifndef HOIST_CORE_OPTION_TABLE_H
 #define HOIST_CORE_OPTION_TABLE_H
 
@@ -45,8 +46,8 @@
       "Fill fresh memory with NaN and allocate blocks singly; on the host, imitate four devices") \
     X(CONTEXT, log, integer, "0|1", "0", 0, 1, \
       "Print one line on standard error for each solve or drop-in call") \
-    X(CONTEXT, offload_min, integer, "<integer>", "1024", 0, 9.3e18, \
-      "The order below which ScaLAPACK keeps a call, or if given --take a KSP; 0 takes all") \
+    X(CONTEXT, offload_min, integer, "<integer>", "auto", 0, 9.3e18, \
+      "The least order that a drop-in or --take serves; auto serves what pays, and 0 takes all") \
     X(PRECONDITIONER, preconditioner, choice, \
       "auto" PRECONDITIONER_TABLE(PRECONDITIONER_WORD), "auto", 0, 0, \
       "The preconditioner; auto picks it from the matrix") \

@@ -75,8 +75,17 @@ static double read_number(const char *text, char **end)
     return number;
 }
 
+static bool is_auto(const struct option_row *row, const char *value)
+{
+    return strcmp(value, "auto") == 0 && strcmp(row->about.default_value, "auto") == 0;
+}
+
 static bool parse_integer(const struct option_row *row, const char *value, void *field)
 {
+    if (is_auto(row, value)) {
+        *(option_integer *)field = -1;
+        return true;
+    }
     char *end;
     errno = 0;
     const option_integer number = strtoll(value, &end, 10);
@@ -86,7 +95,7 @@ static bool parse_integer(const struct option_row *row, const char *value, void 
 
 static bool parse_real(const struct option_row *row, const char *value, void *field)
 {
-    if (strcmp(value, "auto") == 0 && strcmp(row->about.default_value, "auto") == 0) {
+    if (is_auto(row, value)) {
         *(option_real *)field = NAN;
         return true;
     }

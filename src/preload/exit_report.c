@@ -1,11 +1,14 @@
-/* Prints a line at exit if Hoist served no call.
+/* Says at exit what became of the program's calls: in a table under --report, and unasked in one
+ * line if Hoist served none, or if large ones went past it.
  *
- * Every process that the program starts inherits this library, and each keeps its own record. A
+ * Every process that the program starts inherits this library, and each keeps its own records. A
  * process reports only if it has seen a call, or if it is the one that `hoist run` executed and has
  * started no other, which might have done the work. Of a job's ranks only the first reports. */
-#include "preload.h"
+#include "../launcher/launcher.h"
+#include "records.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,60 +17,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_NAMES = 16, NAME_SIZE = 128 };
+enum { MOST_NAMES = 16, SIZE_BYTES = 72 };
 
-static atomic_bool has_served, covers_all_ranks;
-static pid_t loading_process; /* a forked child inherits the record, but has another pid */
-
-static struct {
-    atomic_flag busy;
-    char names[MOST_NAMES][NAME_SIZE];
-    int count;
-    bool overflowed;
-} seen = {.busy = ATOMIC_FLAG_INIT};
-
-static void remember(const char *what)
-{
-    for (int i = 0; i < seen.count; i++) {
-        if (strncmp(seen.names[i], what, NAME_SIZE - 1) == 0)
-            return;
-    }
-    if (seen.count < MOST_NAMES)
-        snprintf(seen.names[seen.count++], NAME_SIZE, "%s", what);
-    else
-        seen.overflowed = true;
-}
-
-/* A name is dropped rather than waited for, so that no thread or fork can block here. */
-void hoist_run_note(int served, const char *what)
-{
-    if (served) {
-        has_served = true;
-    } else if (what && !has_served && !atomic_flag_test_and_set(&seen.busy)) {
-        remember(what);
-        atomic_flag_clear(&seen.busy);
-    }
-}
-
-bool hoist_run_has_served(void)
-{
-    return has_served;
-}
+static atomic_bool covers_all_ranks;
+static pid_t loading_process; /* a forked child inherits the records, but has another pid */
 
 void hoist_run_speak_for_all(void)
 {
     covers_all_ranks = true;
-}
-
-/* MPI has ended by now. Slurm's variable comes last, as mpirun inherits it from a batch script. */
-static const char *launcher_rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
-                                        "SLURM_PROCID"};
-    const char *rank = NULL;
-    for (size_t i = 0; i < sizeof names / sizeof *names && !rank; i++)
-        rank = getenv(names[i]);
-    return rank;
 }
 
 static bool has_had_children(void)
@@ -85,24 +42,118 @@ static bool is_the_whole_run(void)
     return first && strtol(first, NULL, 10) == getpid() && !has_had_children();
 }
 
+static void format_size(const struct record *row, char text[SIZE_BYTES])
+{
+    int used = snprintf(text, SIZE_BYTES, "%" PRId64, row->size[0]);
+    for (int i = 1; i < 3 && row->size[i] > 0; i++)
+        used += snprintf(text + used, (size_t)(SIZE_BYTES - used), "x%" PRId64, row->size[i]);
+}
+
+/* The longest first, and else in the order of their first calls. */
+static void sort_by_time(struct records records, const struct record *sorted[MOST_RECORDS])
+{
+    for (int i = 0; i < records.count; i++) {
+        int place = i;
+        for (; place > 0 && sorted[place - 1]->seconds < records.rows[i].seconds; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = &records.rows[i];
+    }
+}
+
+static void print_table(FILE *out, struct records records, const char *where)
+{
+    const struct record *sorted[MOST_RECORDS];
+    int width = (int)strlen("routine");
+    sort_by_time(records, sorted);
+    for (int i = 0; i < records.count; i++)
+        if ((int)strlen(sorted[i]->routine) > width)
+            width = (int)strlen(sorted[i]->routine);
+    fprintf(out, "hoist: the calls of %s%s\nhoist: %-*s %9s %18s %10s  outcome\n",
+            program_invocation_short_name, where, width, "routine", "calls", "largest", "seconds");
+    for (int i = 0; i < records.count; i++) {
+        const struct record *const row = sorted[i];
+        char size[SIZE_BYTES];
+        format_size(row, size);
+        fprintf(out, "hoist: %-*s %9" PRId64 " %18s %10.3f  %s%s%s\n", width, row->routine,
+                row->calls, size, row->seconds, row->served ? "served" : "passed on",
+                *row->reason ? ": " : "", row->reason);
+    }
+    if (records.overflowed)
+        fprintf(out, "hoist: further kinds of calls did not fit in this table\n");
+}
+
+static void print_name(FILE *out, const struct record *row)
+{
+    char size[SIZE_BYTES];
+    format_size(row, size);
+    fputs(row->routine, out);
+    if (row->large_calls > 0)
+        fprintf(out, " (%" PRId64 " large, up to %s: %s)", row->large_calls, size, row->reason);
+    else if (*row->reason)
+        fprintf(out, " (%s)", row->reason);
+}
+
+static bool is_large_and_passed_on(const struct record *row)
+{
+    return !row->served && row->large_calls > 0;
+}
+
+static void print_names(FILE *out, struct records records, bool only_large)
+{
+    const struct record *sorted[MOST_RECORDS];
+    int named = 0;
+    sort_by_time(records, sorted);
+    for (int i = 0; i < records.count; i++) {
+        if ((only_large && !is_large_and_passed_on(sorted[i])) || ++named > MOST_NAMES)
+            continue;
+        fputs(named > 1 ? ", " : "", out);
+        print_name(out, sorted[i]);
+    }
+    if (named == 0)
+        fputs("no KSP solve, and none of the dense routines that it can serve", out);
+    else if (named > MOST_NAMES || records.overflowed)
+        fputs(" and more", out);
+}
+
+static void print_report(FILE *out, struct records records, bool is_rank)
+{
+    const char *const here = is_rank ? " on rank 0" : "";
+    bool missed_large = false;
+    for (int i = 0; i < records.count; i++)
+        missed_large |= is_large_and_passed_on(&records.rows[i]);
+    if (report_is_requested() && records.count > 0)
+        print_table(out, records, here);
+    if (!hoist_run_has_served()) {
+        fprintf(out, "hoist: Hoist served no call of %s%s. It saw ", program_invocation_short_name,
+                covers_all_ranks ? "" : here);
+        print_names(out, records, false);
+        fputs(". See hoist run --help.\n", out);
+    } else if (missed_large) {
+        fprintf(out, "hoist: large calls of %s went past Hoist%s: ", program_invocation_short_name,
+                here);
+        print_names(out, records, true);
+        fputs(report_is_requested() ? ".\n" : ". See hoist run --report.\n", out);
+    }
+}
+
 __attribute__((constructor)) static void record_process(void)
 {
     loading_process = getpid();
 }
 
+/* The report is written in one piece, so that other ranks' output does not break it. */
 __attribute__((destructor)) static void report_at_exit(void)
 {
-    const char *const rank = launcher_rank();
-    if (has_served || getpid() != loading_process || (rank && strcmp(rank, "0") != 0) ||
-        !(seen.count > 0 || covers_all_ranks || is_the_whole_run()))
+    const long rank = read_job_rank();
+    const struct records records = read_records();
+    if (getpid() != loading_process || rank > 0 ||
+        !(records.count > 0 || covers_all_ranks || is_the_whole_run()))
         return;
-    char list[MOST_NAMES * (NAME_SIZE + 2)] =
-        "no KSP solve, and none of the ScaLAPACK routines that it can serve";
-    size_t used = 0;
-    for (int i = 0; i < seen.count; i++)
-        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", i > 0 ? ", " : "",
-                                 seen.names[i]);
-    fprintf(stderr, "hoist: Hoist served no call of %s%s. It saw %s%s. See hoist run --help.\n",
-            program_invocation_short_name, rank && !covers_all_ranks ? " on rank 0" : "", list,
-            seen.overflowed ? " and more" : "");
+    char *text = NULL;
+    size_t length = 0;
+    FILE *const buffer = open_memstream(&text, &length);
+    print_report(buffer ? buffer : stderr, records, rank == 0);
+    if (buffer && fclose(buffer) == 0)
+        fwrite(text, 1, length, stderr);
+    free(text);
 }

@@ -5,22 +5,34 @@
 #define HOIST_PRELOAD_PRELOAD_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PRELOAD_API __attribute__((visibility("default")))
 
-/* What `hoist run` leaves in the environment: its process number, and each value of --take
- * followed by a comma. */
+/* What `hoist run` leaves in the environment: its process number, each value of --take followed
+ * by a comma, and whether --report was given. */
 #define RUN_PROCESS_VARIABLE "HOIST_RUN_PROCESS"
 #define RUN_TAKE_VARIABLE "HOIST_RUN_TAKE"
+#define RUN_REPORT_VARIABLE "HOIST_RUN_REPORT"
 
-/* Counts a call that Hoist served or, with `served` 0, only saw. `what` is copied, and is listed at
- * exit if no call was served. Any thread may call this. */
-PRELOAD_API void hoist_run_note(int served, const char *what);
+/* One of the program's own calls, after it has returned. */
+struct run_call {
+    const char *routine; /* such as "pdgesv" */
+    bool served;
+    const char *reason; /* why it was not, or NULL */
+    bool large;         /* if it was not served, the line at exit names it unasked */
+    int64_t size[3];    /* its dimensions in the order of its arguments, and then zeros */
+    double seconds;     /* whoever did the work */
+};
 
-/* Whether this process has noted a served call. */
+/* Adds a call to the report at exit. The strings are copied. Any thread may call this. */
+PRELOAD_API void hoist_run_record(const struct run_call *call);
+#define RUN_RECORD_SYMBOL "hoist_run_record"
+
+/* Whether this process has recorded a served call. */
 PRELOAD_API bool hoist_run_has_served(void);
 
-/* Declares that this rank notes every call served on any rank, so the line at exit holds for the
+/* Declares that this rank records every call served on any rank, so the line at exit holds for the
  * whole job. */
 PRELOAD_API void hoist_run_speak_for_all(void);
 

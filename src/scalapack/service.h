@@ -37,19 +37,22 @@ struct service_request {
     const struct scalapack_library *scalapack;
     const struct invocation *call;
     struct grid grid;
-    const char *reason; /* NULL, or why this rank already wants to pass the call on */
+};
+
+struct grid_binding {
+    int owners;
+    bool is_owner;
+    int device; /* the CUDA device that this rank drives, or -1 */
 };
 
 struct service {
     /* Returns NULL, or what is wrong with the options. It opens no device. */
     const char *(*read_settings)(struct settings *settings);
-    /* A grid's status is NULL until its ranks have agreed, then empty if its calls may be served,
-     * or else the reason why none is. It lasts as long as the grid, and the string is not copied.
-     */
-    const char *(*grid_status)(const struct scalapack_library *scalapack, int context);
-    void (*set_grid_status)(const struct scalapack_library *scalapack, int context,
-                            const char *grid_status);
-    /* Collective on the grid, with the same outcome on all its ranks. */
+    /* Opens the grid's context. Collective. Returns NULL, or on all ranks why it did not open, in a
+     * string that lasts. */
+    const char *(*open)(const struct scalapack_library *scalapack, int context,
+                        struct grid_binding *binding);
+    /* Collective on a grid that is open, with the same outcome on all its ranks. */
     void (*serve)(const struct service_request *request, struct service_reply *reply);
 };
 

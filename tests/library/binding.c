@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "dist/team/discovery.h"
-#include "dist/team/launcher.h"
+#include "launcher/launcher.h"
 
 enum { SOCKET_0 = 1, SOCKET_1 = 2, ALL_FOUR = 15 };
 

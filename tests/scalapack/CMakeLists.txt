@@ -15,7 +15,7 @@ add_executable(test_scalapack eigen.c fixture.c linear.c main.c refusals.c)
 target_link_libraries(test_scalapack PRIVATE scalapack_signatures dense_models Hoist::scalapack
                                              ${HOIST_SCALAPACK_LIBRARY})
 target_link_options(test_scalapack PRIVATE LINKER:--no-as-needed
-                                           LINKER:--export-dynamic-symbol=hoist_run_note)
+                                           LINKER:--export-dynamic-symbol=hoist_run_record)
 set(program $<TARGET_FILE:test_scalapack> 6)
 add_scalapack_test(layouts cases.sh ${program} "block=4 team_size=2" grids halves subnormal)
 add_scalapack_test(refusals cases.sh ${program} team_size=6 illegal non_finite singular workspace

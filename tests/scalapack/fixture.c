@@ -2,6 +2,8 @@
  */
 #include "fixture.h"
 
+#include "../../src/preload/preload.h"
+
 #include <dlfcn.h>
 
 enum { GUARD_BYTE = 0xff, GUARD_BYTES = 64 };
@@ -211,12 +213,11 @@ static struct {
 } notes;
 
 /* The drop-in tells this function of every call, as it tells `hoist run`. */
-HOIST_API void hoist_run_note(int served, const char *what);
-void hoist_run_note(int served, const char *what)
+void hoist_run_record(const struct run_call *call)
 {
     notes.count++;
-    notes.served = served;
-    snprintf(notes.what, sizeof notes.what, "%.*s_", (int)strcspn(what, " "), what);
+    notes.served = call->served;
+    snprintf(notes.what, sizeof notes.what, "%s_", call->routine);
 }
 
 static any_function find(void *library, const char *symbol)

@@ -14,7 +14,7 @@ prints libhoist_scalapack
 dropped_in offload_min=40 2 "$2" "$3" "${solve[@]}"
 logged 2 'pdgesv n=40 nrhs=1 grid=1x2 path=(host|cuda) owners=[12] info=0 time='
 dropped_in '' 2 "$2" "$3" "${solve[@]}"
-logged 2 'pdgesv .* path=scalapack \(below offload_min\)'
+logged 2 'pdgesv .* path=scalapack \(faster on the CPU\)'
 logged 2 ''
 
 dropped_in 'log=0 offload_min=0' 2 "$1" "${solve[@]}"

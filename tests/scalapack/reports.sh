@@ -16,7 +16,7 @@ for ranks in 1 2; do
     under_run offload_min=16 "$ranks" pdgesv 24 2
     logged 2 'pdgesv .* path=scalapack \(no usable GPU'
     logged 3 ''
-    says 'It saw pdgesv (no usable GPU on '
+    says 'It saw pdgesv (2 large, up to 24x24: no usable GPU on '
 done
 prints "^$alone\$"
 HOIST_OPTIONS=offload_min=16 exits 0 "$LAUNCH" 2 "${preload[@]}" "$program" pdgemm 24 2
@@ -25,11 +25,11 @@ says 'passed on: no usable GPU'
 under_run offload_min=0 2 pdgemm 24 1
 served pdgemm
 under_run backend=host 1 pdgemm 24 1
-says 'It saw pdgemm (below offload_min).'
+says 'It saw pdgemm (faster on the CPU).'
 
 host='backend=host offload_min=16'
 under_run "$host" 2 pdsyrk 24 1
-says 'none of the ScaLAPACK routines that it can serve'
+says 'none of the dense routines that it can serve'
 
 # What the manual says of the routines that call others.
 under_run "$host" 1 pdgesvx 24 1

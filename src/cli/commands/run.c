@@ -123,7 +123,13 @@ static bool read_flags(char ***words, struct failure *failure)
     static const char take[] = "--take", take_joined[] = "--take=";
     char **word = *words;
     unsetenv(RUN_TAKE_VARIABLE);
+    unsetenv(RUN_REPORT_VARIABLE);
     for (; *word && **word == '-' && strcmp(*word, "--") != 0; word++) {
+        if (strcmp(*word, "--report") == 0) {
+            if (setenv(RUN_REPORT_VARIABLE, "1", 1) != 0)
+                return FAIL(failure, "no memory for --report");
+            continue;
+        }
         const bool joined = strncmp(*word, take_joined, sizeof take_joined - 1) == 0;
         if (!joined && strcmp(*word, take) != 0)
             return FAIL(failure, "run needs a program's name before '%s'; see hoist run --help",
@@ -149,7 +155,7 @@ static enum exit_status run_program(int argc, char **argv, struct failure *failu
 
 const struct command run_command = {
     .name = "run",
-    .arguments = "[--take all|PREFIX]... PROGRAM [ARGUMENT...]",
+    .arguments = "[--report] [--take all|PREFIX]... PROGRAM [ARGUMENT...]",
     .summary = "Run an unmodified PETSc, SLEPc or ScaLAPACK program with Hoist's solvers",
     .details =
         "ScaLAPACK's calls go to Hoist by themselves, if the drop-in is installed. In PETSc\n"
@@ -161,8 +167,10 @@ const struct command run_command = {
         "  --take PREFIX   only in those with this options prefix; '' stands for none,\n"
         "                  and a * at its end for any rest\n"
         "The program's own solver keeps small systems, and takes over if Hoist fails.\n\n"
-        "If Hoist served no call, a line at exit says so and lists the prefixes and\n"
-        "ScaLAPACK routines that it saw. HOIST_OPTIONS=log=1 reports each call.\n\n"
+        "A line at exit says if Hoist served no call, or if large calls went past it.\n"
+        "  --report        end with a table of each routine: its calls, largest size and\n"
+        "                  time, and whether Hoist served them or why not\n"
+        "HOIST_OPTIONS=log=1 prints a line for each call.\n\n"
         "Your PETSC_OPTIONS, -dll_prepend libraries and LD_PRELOAD are kept. The exit\n"
         "status is the program's, or 127 if it is not found and 126 if it cannot be run.\n",
     .wraps_program = true,

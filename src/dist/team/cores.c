@@ -4,7 +4,7 @@
 
 #include "core/comm.h"
 #include "core/scalar.h"
-#include "dist/team/launcher.h"
+#include "launcher/launcher.h"
 
 #include <math.h>
 #include <signal.h>

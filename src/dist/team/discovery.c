@@ -7,9 +7,9 @@
 #include "core/agree.h"
 #include "core/hash.h"
 #include "dist/team/backend_choice.h"
-#include "dist/team/launcher.h"
 #include "dist/team/locality.h"
 #include "gpu/gpu.h"
+#include "launcher/launcher.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -149,7 +149,7 @@ static PetscErrorCode agree_on_terms(MPI_Comm comm, struct entry *entry)
 
     PetscFunctionBegin;
     const hoist_status status = hoist_options_get(entry->settings.words, "offload_min", &least);
-    if (!settings_find(&entry->settings, "offload_min"))
+    if (least < 0)
         least = on_host ? 0 : LEAST_ORDER;
     int64_t terms[] = {least, !on_host && least > 0, status != HOIST_OK};
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, terms, 3, MPI_INT64_T, MPI_MAX, comm));

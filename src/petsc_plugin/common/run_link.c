@@ -9,11 +9,11 @@ static bool is_open;
 
 const struct run_link *run_link_open(void)
 {
-    preload.note = (void (*)(int, const char *))find_global("hoist_run_note");
+    preload.record = (void (*)(const struct run_call *))find_global(RUN_RECORD_SYMBOL);
     preload.has_served = (bool (*)(void))find_global("hoist_run_has_served");
     preload.speak_for_all = find_global("hoist_run_speak_for_all");
     preload.attach = (void (*)(const struct petsc_hooks *))find_global("hoist_run_attach");
-    is_open = preload.note && preload.has_served && preload.speak_for_all && preload.attach;
+    is_open = preload.record && preload.has_served && preload.speak_for_all && preload.attach;
     return is_open ? &preload : NULL;
 }
 
@@ -25,5 +25,5 @@ bool run_has_take(void)
 void note_served(const char *what)
 {
     if (is_open)
-        preload.note(1, what);
+        preload.record(&(struct run_call){what, .served = true});
 }

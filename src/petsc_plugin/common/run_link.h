@@ -5,10 +5,11 @@
 #include "common/plugin.h"
 
 struct petsc_hooks;
+struct run_call;
 
 /* The functions of preload/preload.h. */
 struct run_link {
-    void (*note)(int served, const char *what);
+    void (*record)(const struct run_call *call);
     bool (*has_served)(void);
     void (*speak_for_all)(void);
     void (*attach)(const struct petsc_hooks *hooks);

@@ -17,11 +17,10 @@ static bool sees_inner_calls;
 static void note_seen(KSP ksp, const char *remark)
 {
     const char *const prefix = prefix_of(ksp);
-    char what[128];
-    snprintf(what, sizeof what, "%s%.60s%s%s%s",
-             *prefix ? "the KSP prefix " : "a KSP with no prefix", prefix, remark ? " (" : "",
-             remark ? remark : "", remark ? ")" : "");
-    preload->note(0, what);
+    char what[96];
+    snprintf(what, sizeof what, "%s%.60s", *prefix ? "the KSP prefix " : "a KSP with no prefix",
+             prefix);
+    preload->record(&(struct run_call){what, .reason = remark});
 }
 
 static PetscErrorCode dispatch(enum petsc_call call, void *object, bool nested, void **token,

@@ -1,27 +1,20 @@
-/* Passes a call on to the program's ScaLAPACK or to the service, and logs it. What can be decided
- * without communication is decided here, so that after a grid's first call a small product costs a
- * few comparisons. The state has no lock, since the BLACS allow one thread at a time. */
+/* Passes a call on to the program's ScaLAPACK or to the service, and logs and records it. After a
+ * grid's first call a small product costs no message. The state has no lock, since the BLACS allow
+ * one thread at a time. */
 #include "dispatch.h"
 
-#include "agreement.h"
+#include "grids.h"
 #include "lookup.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <time.h>
 
-typedef void (*grid_function)(int context, int *rows, int *columns, int *row, int *column);
-typedef void (*note_function)(int served, const char *what);
-
-enum { NAME_BYTES = 16, HEADROOM = 512 << 20 };
+enum { NAME_BYTES = 16 };
 
 static struct {
-    bool started, has_served;
+    bool started;
     struct setup setup;
-    grid_function grid_info;
-    note_function note; /* hoist_run_note, or NULL outside `hoist run` */
     any_function routines[ROUTINES][TYPES];
 } front;
 
@@ -46,14 +39,22 @@ static void pass_on(const struct invocation *call)
     depth--;
 }
 
+/* These are the upper halves of DTYPE, CTXT, M and N. As words of their own they would be illegal,
+ * since NB is 0. */
+static bool has_wide_integers(const struct invocation *call)
+{
+    const int *const words = call->desca;
+    return words[CTXT] == 0 && (words[COLUMNS] == 0 || words[COLUMNS] == -1) && words[NB] == 0 &&
+           words[CSRC] == 0;
+}
+
+/* BLACS with 64-bit integers would overrun these. */
 static struct grid grid_of(const struct invocation *call)
 {
     struct grid grid = {{-1, -1}, {-1, -1}};
-    /* A descriptor of 64-bit words has 0 for N and NB, and its BLACS would overrun these integers.
-     */
-    if (front.grid_info && (call->desca[COLUMNS] != 0 || call->desca[NB] != 0))
-        front.grid_info(call->desca[CTXT], &grid.shape[0], &grid.shape[1], &grid.own[0],
-                        &grid.own[1]);
+    if (front.setup.has_blacs && !has_wide_integers(call))
+        front.setup.blacs.grid_info(call->desca[CTXT], &grid.shape[0], &grid.shape[1], &grid.own[0],
+                                    &grid.own[1]);
     return grid;
 }
 
@@ -62,68 +63,20 @@ static bool is_grid_root(struct grid grid)
     return grid.own[0] <= 0 && grid.own[1] <= 0;
 }
 
-/* Under a limit on the address space, what Hoist loads and opens must not take the room of the
- * program's BLAS: OpenBLAS waits for ever for a buffer of 128 MiB that it cannot map. */
-static const char *lack_of_headroom(void)
-{
-    void *room = mmap(NULL, HEADROOM, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (room == MAP_FAILED)
-        return "less than 512 MiB of memory can be mapped; see ulimit -v and -d";
-    munmap(room, HEADROOM);
-    return NULL;
-}
-
-/* Without the BLACS no grid is known, and so every call is passed on. */
-static void start(void)
-{
-    struct setup *setup = &front.setup;
-    front.started = true;
-    front.note = (note_function)find_global("hoist_run_note");
-    setup->blacs_maximum = find_elsewhere("Cigamx2d");
-    setup->scalapack = (struct scalapack_library){pass_on, find_elsewhere("Cblacs_get"),
-                                                  find_elsewhere("Cblacs2sys_handle")};
-    if (setup->blacs_maximum && setup->scalapack.blacs_get &&
-        setup->scalapack.blacs_to_communicator)
-        front.grid_info = (grid_function)find_elsewhere("Cblacs_gridinfo");
-    if (!front.grid_info) {
-        fputs("hoist: all ScaLAPACK calls are passed on: the program's BLACS lack their C "
-              "interface, or are not shared\n",
-              stderr);
-        return;
-    }
-    const char *problem = lack_of_headroom();
-    setup->service = problem ? NULL : open_service(setup->problem);
-    if (setup->service)
-        problem = setup->service->read_settings(&setup->settings);
-    if (problem)
-        snprintf(setup->problem, sizeof setup->problem, "%s", problem);
-}
-
-/* The smallest of M, N and K. */
-static int order_of(const struct invocation *call)
-{
-    const int n = *call->n, m = call->m ? *call->m : n, k = call->k ? *call->k : n;
-    return m < n ? (m < k ? m : k) : (n < k ? n : k);
-}
-
 static bool is_query(const struct invocation *call)
 {
     return (call->lwork && *call->lwork == -1) || (call->lrwork && *call->lrwork == -1) ||
            (call->liwork && *call->liwork == -1);
 }
 
-/* Why this rank would pass the call on, judged by its sizes alone, or NULL. */
-static const char *local_refusal(const struct invocation *call)
+/* Why this rank's call has nothing to compute, or NULL. */
+static const char *lack_of_work(const struct invocation *call, int64_t order)
 {
-    const int order = order_of(call);
     const bool factors = call->routine == GESV || call->routine == POSV;
     if (order < 0)
         return "illegal argument";
     if (is_query(call))
         return "workspace query";
-    if (order < front.setup.settings.offload_min)
-        return "below offload_min";
     return order == 0 || (call->nrhs && *call->nrhs == 0 && !factors) ? "empty matrix" : NULL;
 }
 
@@ -136,47 +89,38 @@ static void name_routine(const struct invocation *call, char name[NAME_BYTES])
     name[length] = '\0';
 }
 
-static void log_call(const struct invocation *call, const char *name, const char *path)
+/* `reply` has the path of a call that was served, and else the reason. */
+static void log_call(const struct invocation *call, struct grid grid,
+                     const struct service_reply *reply, double seconds)
 {
-    const struct grid grid = grid_of(call);
     const char *const labels[] = {"m", "n", "k", "nrhs"};
     const int *const values[] = {call->m, call->n, call->k, call->nrhs};
-    char sizes[80] = "";
+    char name[NAME_BYTES], sizes[80] = "";
+    name_routine(call, name);
     for (int i = 0, used = 0; i < 4; i++)
         if (values[i])
             used += snprintf(sizes + used, sizeof sizes - (size_t)used, " %s=%d", labels[i],
                              *values[i]);
-    if (is_grid_root(grid))
-        fprintf(stderr, "hoist: %s%s grid=%dx%d %s\n", name, sizes, grid.shape[0], grid.shape[1],
-                path);
-}
-
-/* The line at exit gives the reason beside the name. */
-static void note_for_exit_report(const char *name, const char *reason)
-{
-    char text[NAME_BYTES + TEXT_BYTES + sizeof " ()"];
-    char *end = stpcpy(text, name);
-    if (reason)
-        stpcpy(stpcpy(stpcpy(end, " ("), reason), ")");
-    front.note(!reason, text);
-}
-
-/* `reason` is NULL for a call that was served. */
-static void report(const struct invocation *call, const char *reason, const char *path,
-                   double seconds)
-{
-    char name[NAME_BYTES], text[TEXT_BYTES + 64];
-    name_routine(call, name);
-    if (front.note)
-        note_for_exit_report(name, reason);
-    if (!front.setup.settings.log)
-        return;
-    if (reason)
-        snprintf(text, sizeof text, "path=scalapack (%s)", reason);
+    if (reply->outcome == SERVED)
+        fprintf(stderr, "hoist: %s%s grid=%dx%d %s info=%d time=%.4fs\n", name, sizes,
+                grid.shape[0], grid.shape[1], reply->text, call->info ? *call->info : 0, seconds);
     else
-        snprintf(text, sizeof text, "%s info=%d time=%.4fs", path, call->info ? *call->info : 0,
-                 seconds);
-    log_call(call, name, text);
+        fprintf(stderr, "hoist: %s%s grid=%dx%d path=scalapack (%s)\n", name, sizes, grid.shape[0],
+                grid.shape[1], reply->text);
+}
+
+static void record_call(const struct invocation *call, const struct service_reply *reply,
+                        bool large, double seconds)
+{
+    const int *const values[] = {call->m, call->n, call->k, call->nrhs};
+    const bool served = reply->outcome == SERVED;
+    char name[NAME_BYTES];
+    struct run_call record = {name, served, served ? NULL : reply->text, large, .seconds = seconds};
+    name_routine(call, name);
+    for (int i = 0, used = 0; i < 4 && used < 3; i++)
+        if (values[i])
+            record.size[used++] = *values[i];
+    offload_record(&record);
 }
 
 /* From 2^24 on, the float nearest to a size may be less than it. */
@@ -190,40 +134,34 @@ static void round_up(float *size)
     memcpy(size, &bits, sizeof bits);
 }
 
-static double clock_seconds(void)
+/* Returns why the call is passed on without asking the service, or NULL. An empty product is passed
+ * on under any options, so it needs no agreement. */
+static const char *refusal_of(const struct invocation *call, struct grid grid,
+                              const struct offload_cost *cost)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-static enum outcome call_service(const struct invocation *call, struct grid grid,
-                                 const char *reason)
-{
-    const struct service_request request = {&front.setup.scalapack, call, grid,
-                                            reason || front.has_served ? reason
-                                                                       : lack_of_headroom()};
-    const double begun = clock_seconds();
-    struct service_reply reply;
-    front.setup.service->serve(&request, &reply);
-    front.has_served |= reply.outcome == SERVED;
-    report(call, reply.outcome == SERVED ? NULL : reply.text, reply.text, clock_seconds() - begun);
-    return reply.outcome;
-}
-
-/* Returns why this rank passes the call on without asking the service, or NULL. An empty product
- * is passed on under any options, so it needs no agreement. */
-static const char *refusal_of(const struct invocation *call, struct grid grid)
-{
-    if (!front.grid_info)
+    const char *const no_work = lack_of_work(call, cost->order);
+    if (!front.setup.has_blacs)
         return "Hoist is not available";
+    if (has_wide_integers(call))
+        return "this ScaLAPACK has 64-bit integers";
     if (grid.own[0] < 0)
         return "this rank is not in the descriptor's grid";
-    if (!call->info && order_of(call) <= 0)
-        return local_refusal(call);
-    const char *refusal = grid_refusal(&front.setup, call->desca[CTXT], grid);
-    /* A routine with INFO reports ranks that disagree, so they must first agree to pass it on. */
-    return refusal || call->info ? refusal : local_refusal(call);
+    return no_work && !call->info ? no_work : grid_refusal(&front.setup, call, grid, cost, no_work);
+}
+
+/* Has the service take the call if it pays. */
+static void offer(const struct invocation *call, struct grid grid, const struct offload_cost *cost,
+                  struct service_reply *reply)
+{
+    const char *const refusal = refusal_of(call, grid, cost);
+    if (refusal) {
+        reply->outcome = DECLINED;
+        *reply->text = '\0';
+        strncat(reply->text, refusal, sizeof reply->text - 1);
+    } else {
+        front.setup.service->serve(&(struct service_request){&front.setup.scalapack, call, grid},
+                                   reply);
+    }
 }
 
 void dispatch(const struct invocation *call)
@@ -232,20 +170,25 @@ void dispatch(const struct invocation *call)
         pass_on(call);
         return;
     }
+    const double begun = offload_clock();
     if (!front.started)
-        start();
+        setup_start(&front.setup, pass_on);
+    front.started = true;
+    const struct settings *const settings = &front.setup.settings;
     const struct grid grid = grid_of(call);
-    const char *refusal = refusal_of(call, grid);
-    enum outcome outcome = DECLINED;
-    if (refusal)
-        report(call, refusal, NULL, 0);
-    else
-        outcome = call_service(call, grid, local_refusal(call));
-    /* The call is logged before this, because the PBLAS abort on an illegal argument. */
-    if (outcome == DECLINED)
+    const struct offload_cost cost = cost_of(call);
+    const bool query = is_query(call);
+    struct service_reply reply;
+    offer(call, grid, &cost, &reply);
+    /* The call is logged first, because the PBLAS abort on an illegal argument. */
+    if (settings->log && is_grid_root(grid))
+        log_call(call, grid, &reply, offload_clock() - begun);
+    if (reply.outcome == DECLINED)
         pass_on(call);
-    if (is_single(call->type) && (outcome == SERVED || (is_query(call) && *call->info == 0))) {
+    if (is_single(call->type) && (reply.outcome == SERVED || (query && *call->info == 0))) {
         round_up(call->work);
         round_up(call->rwork);
     }
+    record_call(call, &reply, !query && offload_is_large(settings->offload_min, &cost),
+                offload_clock() - begun);
 }

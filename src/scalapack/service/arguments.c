@@ -9,7 +9,6 @@ const char *refusal_text(enum refusal refusal)
 {
     static const char *const texts[] = {
         [NO_REFUSAL] = "no refusal",
-        [DECLINED_BY_A_RANK] = "another rank passes it on",
         [NO_HOST_MEMORY] = "out of host memory",
         [SHORT_WORKSPACE] = "illegal argument: too little workspace",
         [PBLAS_DESCRIPTOR] = "a replicated matrix, or a descriptor of type 2",

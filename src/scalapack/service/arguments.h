@@ -7,7 +7,6 @@
 /* Why a call is passed on to ScaLAPACK. If ranks differ, the latest in this list wins. */
 enum refusal {
     NO_REFUSAL,
-    DECLINED_BY_A_RANK,
     NO_HOST_MEMORY,
     SHORT_WORKSPACE,
     PBLAS_DESCRIPTOR,

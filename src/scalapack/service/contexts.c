@@ -6,6 +6,7 @@
  * memory. The context serves any other grid of the same ranks, and lasts until MPI_Finalize. */
 #include "contexts.h"
 
+#include "../../preload/preload.h"
 #include "service.h"
 
 #include <stdbool.h>
@@ -20,7 +21,7 @@ struct entry {
 };
 
 static struct entry *newest, *last_used;
-static int grid_key = MPI_KEYVAL_INVALID, status_key = MPI_KEYVAL_INVALID;
+static int grid_key = MPI_KEYVAL_INVALID;
 
 static void trim(const struct entry *entry)
 {
@@ -58,24 +59,6 @@ static void create_keys(void)
     MPI_Comm_free_keyval(&final_key);
 }
 
-const char *grid_status_of(MPI_Comm grid)
-{
-    const char *status = NULL;
-    int attached = 0;
-    if (status_key != MPI_KEYVAL_INVALID)
-        MPI_Comm_get_attr(grid, status_key, &status, &attached);
-    return attached ? status : NULL;
-}
-
-void store_grid_status(MPI_Comm grid, const char *status)
-{
-    void *attribute;
-    memcpy(&attribute, &status, sizeof attribute);
-    if (status_key == MPI_KEYVAL_INVALID)
-        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &status_key, NULL);
-    MPI_Comm_set_attr(grid, status_key, attribute);
-}
-
 /* The host back end is slower than ScaLAPACK, so it is used only if the user has chosen a back end,
  * or has set offload_min to 0. */
 static bool serves_only_on_gpus(void)
@@ -83,7 +66,7 @@ static bool serves_only_on_gpus(void)
     enum { AUTO };
     int64_t backend, offload_min;
     return hoist_options_get(NULL, "backend", &backend) == HOIST_OK && backend == AUTO &&
-           hoist_options_get(NULL, "offload_min", &offload_min) == HOIST_OK && offload_min > 0;
+           hoist_options_get(NULL, "offload_min", &offload_min) == HOIST_OK && offload_min != 0;
 }
 
 /* The library's log is off, since the drop-in logs each call itself. The lack of a GPU is no error,
@@ -100,7 +83,7 @@ static void open_context(struct entry *entry, MPI_Comm grid)
     MPI_Comm_rank(grid, &rank);
     snprintf(entry->refusal, sizeof entry->refusal, "%s",
              no_gpu ? no_gpu : "Hoist did not open on this grid");
-    if (rank == 0 && !(no_gpu && find_global("hoist_run_note")))
+    if (rank == 0 && !(no_gpu && find_global(RUN_RECORD_SYMBOL)))
         fprintf(stderr, "hoist: this grid's ScaLAPACK calls are passed on: %s\n",
                 no_gpu ? no_gpu : message);
 }
@@ -135,7 +118,7 @@ static struct entry *open_entry(MPI_Comm grid)
     return entry;
 }
 
-hoist_context *context_of(MPI_Comm grid)
+hoist_context *context_of(MPI_Comm grid, const char **refusal)
 {
     struct entry *entry = NULL;
     int attached;
@@ -145,12 +128,14 @@ hoist_context *context_of(MPI_Comm grid)
     if (!attached) {
         entry = find_entry(grid);
         entry = entry ? entry : open_entry(grid);
-        if (!entry)
+        if (!entry) {
+            *refusal = "out of host memory";
             return NULL;
+        }
         MPI_Comm_set_attr(grid, grid_key, entry);
     }
-    if (*entry->refusal) {
-        store_grid_status(grid, entry->refusal);
+    if (!entry->context) {
+        *refusal = *entry->refusal ? entry->refusal : "MPI is being finalized";
         return NULL;
     }
     /* Contexts share the GPUs, so the one that was used last frees its cached device memory. */
@@ -158,4 +143,14 @@ hoist_context *context_of(MPI_Comm grid)
         trim(last_used);
     last_used = entry;
     return entry->context;
+}
+
+int rank_in_context(const hoist_context *context)
+{
+    const struct entry *entry = newest;
+    int rank;
+    while (entry->context != context)
+        entry = entry->older;
+    MPI_Group_rank(entry->group, &rank);
+    return rank;
 }

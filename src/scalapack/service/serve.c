@@ -31,15 +31,19 @@ static MPI_Comm communicator_of(const struct scalapack_library *scalapack, int c
     return ((MPI_Comm(*)(int))scalapack->blacs_to_communicator)(handle);
 }
 
-static const char *grid_status(const struct scalapack_library *scalapack, int context)
+static const char *open_grid(const struct scalapack_library *scalapack, int context,
+                             struct grid_binding *binding)
 {
-    return grid_status_of(communicator_of(scalapack, context));
-}
-
-static void set_grid_status(const struct scalapack_library *scalapack, int context,
-                            const char *text)
-{
-    store_grid_status(communicator_of(scalapack, context), text);
+    const char *refusal = NULL;
+    const hoist_context *const opened = context_of(communicator_of(scalapack, context), &refusal);
+    if (!opened)
+        return refusal;
+    hoist_binding bound = {.size = sizeof bound};
+    hoist_context_get_binding(opened, &bound);
+    const bool is_owner = bound.owner == rank_in_context(opened);
+    *binding = (struct grid_binding){
+        bound.teams, is_owner, is_owner && strcmp(bound.backend, "cuda") == 0 ? bound.device : -1};
+    return NULL;
 }
 
 static bool refuse(struct service_reply *reply, enum outcome outcome, const char *text)
@@ -55,19 +59,16 @@ static bool is_grid_root(const struct job *job)
 }
 
 /* Returns whether the call is to be run. If not, the reply is set. */
-static bool accept_call(struct job *job, const struct service_request *request,
-                        struct workspace *workspace, struct service_reply *reply)
+static bool accept_call(struct job *job, struct workspace *workspace, struct service_reply *reply)
 {
     const struct operand *a = &job->operands[A];
-    enum refusal refusal = request->reason ? DECLINED_BY_A_RANK : check_arguments(job);
+    enum refusal refusal = check_arguments(job);
     if (!refusal) {
         job->replicated =
             calloc((size_t)smaller(a->length[0], a->length[1]), entry_bytes(HOIST_C64));
         refusal = job->replicated ? NO_REFUSAL : NO_HOST_MEMORY;
     }
     refusal = agree_on_refusal(job, refusal);
-    if (refusal == DECLINED_BY_A_RANK && request->reason)
-        return refuse(reply, DECLINED, request->reason);
     if (!refusal && job->call->lwork) {
         *workspace = query_workspace(job);
         if (workspace->info != 0) {
@@ -79,11 +80,9 @@ static bool accept_call(struct job *job, const struct service_request *request,
     }
     if (refusal)
         return refuse(reply, DECLINED, refusal_text(refusal));
-    job->context = context_of(job->comm);
-    if (job->context)
-        return true;
-    const char *status = grid_status_of(job->comm);
-    return refuse(reply, DECLINED, *status ? status : refusal_text(NO_HOST_MEMORY));
+    const char *why_not = NULL;
+    job->context = context_of(job->comm, &why_not);
+    return job->context || refuse(reply, DECLINED, why_not);
 }
 
 /* The call can be passed on to ScaLAPACK as long as its input is unchanged. After that no INFO
@@ -124,7 +123,7 @@ static void serve(const struct service_request *request, struct service_reply *r
                       communicator_of(request->scalapack, call->desca[CTXT]), .remark = ""};
     struct workspace workspace = {0};
     job_describe(&job);
-    if (accept_call(&job, request, &workspace, reply)) {
+    if (accept_call(&job, &workspace, reply)) {
         hoist_status status = job_wrap(&job);
         if (status == HOIST_OK)
             status = routines[call->routine](&job);
@@ -140,5 +139,4 @@ static void serve(const struct service_request *request, struct service_reply *r
     free(job.replicated);
 }
 
-HOIST_API const struct service hoist_scalapack_service = {read_settings, grid_status,
-                                                          set_grid_status, serve};
+HOIST_API const struct service hoist_scalapack_service = {read_settings, open_grid, serve};

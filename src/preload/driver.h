@@ -1,0 +1,33 @@
+/* The few calls of the CUDA driver that Hoist makes from libraries that link only libc. */
+#ifndef HOIST_PRELOAD_DRIVER_H
+#define HOIST_PRELOAD_DRIVER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The values of CUdevice_attribute. */
+enum driver_attribute {
+    CLOCK_KILOHERTZ = 13,
+    MULTIPROCESSORS = 16,
+    COMPUTE_MODE = 20,
+    CAPABILITY_MAJOR = 75,
+    CAPABILITY_MINOR = 76,
+    SINGLE_TO_DOUBLE_RATIO = 87
+};
+
+/* Each returns 0 on success. */
+struct driver {
+    int (*init)(unsigned flags);
+    int (*count_devices)(int *count);
+    int (*get_device)(int *device, int index);
+    int (*get_attribute)(int *value, enum driver_attribute attribute, int device);
+    int (*retain_context)(void **context, int device);
+    int (*release_context)(int device);
+    int (*set_context)(void *context);
+    int (*get_memory)(size_t *available, size_t *total);
+};
+
+/* Loads libcuda for good and initializes it. Returns the number of devices, or 0 on any failure. */
+int driver_start(struct driver *driver);
+
+#endif

@@ -1,0 +1,77 @@
+/* The leading terms of LAPACK Working Note 41, and the matrices that cross the link. A triangle is
+ * sent as a whole matrix. */
+#include "cost.h"
+
+/* In real arithmetic, and in entries. */
+struct count {
+    enum work_kind kind;
+    double flops, entries;
+};
+
+static double wanted_vectors(const struct invocation *c, double n)
+{
+    if (letter(c->jobz) != 'V')
+        return 0;
+    const double pairs = letter(c->range) == 'I' ? (double)*c->iu - *c->il + 1 : n;
+    return pairs > 0 && pairs < n ? pairs : n;
+}
+
+/* The reduction takes 4/3 n^3, and each vector 4/3 n^2 to find and 2 n^2 to transform back. */
+static struct count count_eigensolver(const struct invocation *c, double n)
+{
+    const double vectors = wanted_vectors(c, n);
+    const struct count standard = {SPECTRUM_WORK, n * n * (4 * n + 10 * vectors) / 3,
+                                   n * (n + vectors)};
+    if (c->routine != SYGVX)
+        return standard;
+    return (struct count){SPECTRUM_WORK, standard.flops + n * n * (4 * n / 3 + vectors),
+                          standard.entries + 2 * n * n};
+}
+
+static struct count count_of(const struct invocation *c)
+{
+    const double n = *c->n, m = c->m ? *c->m : n, k = c->k ? *c->k : n;
+    const double nrhs = c->nrhs ? *c->nrhs : 0;
+    const double least = m < n ? m : n, most = m < n ? n : m;
+    const double side = letter(c->side) == 'L' ? m : n; /* the order of a triangle */
+    const double lu = least * least * (most - least / 3), substitution = 2 * m * n * nrhs;
+    const double system = 2 * (m * n + most * nrhs);
+    switch (c->routine) {
+    case GEMM:
+        return (struct count){PRODUCT_WORK, 2 * m * n * k, m * k + k * n + 2 * m * n};
+    case TRSM:
+        return (struct count){PRODUCT_WORK, side * m * n, side * side + 2 * m * n};
+    case GETRS:
+    case POTRS:
+        return (struct count){PRODUCT_WORK, substitution, n * n + 2 * n * nrhs};
+    case GETRF:
+    case GESV:
+        return (struct count){FACTORIZATION_WORK, lu + substitution, system};
+    case POTRF:
+    case POSV:
+        return (struct count){FACTORIZATION_WORK, lu / 2 + substitution, system};
+    case GEQRF:
+    case GELS:
+        return (struct count){FACTORIZATION_WORK, 2 * (lu + substitution), system};
+    case SYEV:
+    case SYEVD:
+    case SYEVX:
+    case SYEVR:
+    case SYGVX:
+        return count_eigensolver(c, n);
+    case ROUTINES:
+        break;
+    }
+    return (struct count){0};
+}
+
+struct offload_cost cost_of(const struct invocation *call)
+{
+    const int n = *call->n, m = call->m ? *call->m : n, k = call->k ? *call->k : n;
+    const struct count count = count_of(call);
+    return (struct offload_cost){.kind = count.kind,
+                                 .single = is_single(call->type),
+                                 .order = m < n ? (m < k ? m : k) : (n < k ? n : k),
+                                 .flops = count.flops * (is_complex(call->type) ? 4 : 1),
+                                 .bytes = count.entries * (double)entry_bytes(call->type)};
+}
