@@ -267,7 +267,44 @@ static void a_tiny_pivot_beside_a_null_one_is_kept(hoist_context *context)
     fixture_close(&f);
 }
 
+/* A chain, held at both ends, with stretches that conduct 10^15 times better. All its numbers are
+ * exact, but those of a factor are not. */
+static void a_floating_conductor_gets_its_potential(hoist_context *context)
+{
+    enum { ORDER = 96, PERIOD = 32, STRETCH = 12 };
+    struct fixture f = {context, model_new(ORDER, (int64_t)3 * ORDER), .type = HOIST_F64};
+    double links[ORDER + 1];
+    value b[ORDER] = {1}, exact[ORDER];
+    double resistance = 0;
+    for (int i = 0; i <= ORDER; i++) {
+        links[i] = i % PERIOD > PERIOD - STRETCH ? ldexp(3 + i * i % 11, 46) : 1;
+        resistance += 1 / links[i];
+    }
+    double potential = 1;
+    for (int i = 0; i < ORDER; i++) {
+        exact[i] = potential -= 1 / links[i] / resistance;
+        if (i > 0)
+            model_add(&f.model, i - 1, -links[i]);
+        model_add(&f.model, i, links[i] + links[i + 1]);
+        if (i + 1 < ORDER)
+            model_add(&f.model, i + 1, -links[i + 1]);
+        model_end_row(&f.model);
+    }
+    fixture_open(&f);
+    hoist_direct *direct = direct_open(&f, "");
+    OK(hoist_direct_factor(direct));
+    for (hoist_transpose op = HOIST_NO_TRANSPOSE; op <= HOIST_TRANSPOSE; op++) {
+        hoist_status status;
+        const value *x = direct_run(&f, direct, op, b, &status);
+        OK(status);
+        AT_MOST(distance(x, exact, ORDER), 1e-3 * norm(exact, ORDER));
+    }
+    OK(hoist_direct_destroy(direct));
+    fixture_close(&f);
+}
+
 const struct test singular_tests[] = {TEST(null_vectors_are_counted),
+                                      TEST(a_floating_conductor_gets_its_potential),
                                       TEST(a_tiny_pivot_beside_a_null_one_is_kept),
                                       TEST(a_second_attempt_starts_without_pins),
                                       TEST(an_enclosed_flow_has_a_free_pressure),

@@ -64,7 +64,7 @@ struct direct *direct_create(struct direct_analysis *analysis, const struct opti
                          options->repeatable,
                          .values.scope = empty,
                          .matching.scope = empty,
-                         .pins.scope = empty,
+                         .pins = {empty, .capacitance_scope = empty},
                          .library.scope = empty,
                          .report = {"", .singular_row = -1}};
     return d;
@@ -72,6 +72,7 @@ struct direct *direct_create(struct direct_analysis *analysis, const struct opti
 
 static void drop_pins(struct direct *d)
 {
+    woodbury_forget(d);
     scope_close(&d->pins.scope);
     d->pins.count = 0;
 }
@@ -162,6 +163,7 @@ static void restore_pins(struct direct *d)
 {
     bool stay = d->singular != SINGULAR_INVERT;
     unpin(d);
+    woodbury_forget(d);
     for (int i = 0; stay && i < d->pins.count; i++)
         stay = is_null_vector(d, d->pins.null_vectors[i]);
     if (!stay)
@@ -176,13 +178,13 @@ static bool add_pin(struct direct *d, void *null_vector)
     if (row < 0)
         return false;
     d->pins.rows[d->pins.count] = row;
+    d->pins.positions[d->pins.count] = input_pin(d, row);
     d->pins.null_vectors[d->pins.count++] = null_vector;
-    input_pin(d, row);
     return true;
 }
 
 /* A pivot that vanishes by chance is better replaced by one near the root of epsilon. */
-static enum verdict factor_statically(struct direct *d)
+static enum verdict factor_with_pins(struct direct *d)
 {
     const double epsilon = scalar_epsilon(d->space.type);
     struct factor_pivots pivots = {.threshold = 4 * epsilon};
@@ -205,14 +207,27 @@ static enum verdict factor_statically(struct direct *d)
     }
 }
 
+/* Leaves no pins unless the factor is good. */
+static bool try_pins(struct direct *d)
+{
+    if (factor_with_pins(d) == FACTOR_GOOD)
+        return true;
+    drop_pins(d);
+    unpin(d);
+    return false;
+}
+
 /* Rounding leaves a null pivot well above epsilon, and a regular matrix may have one as small. So
- * the threshold rises only once the matrix is known to be singular. */
+ * the threshold rises only once the matrix is known to be singular. Unless the caller has called it
+ * so, a few null vectors get pins, which solves can take out again. */
 static enum verdict factor_with_search(struct direct *d)
 {
     const double epsilon = scalar_epsilon(d->space.type);
     const double raised[] = {pow(epsilon, 0.75), pow(epsilon, 0.55)};
-    const bool fixes = d->singular != SINGULAR_INVERT;
+    const bool fixes = d->singular != SINGULAR_INVERT, doubts = d->singular == SINGULAR_AUTO;
     struct scope scratch = scope_open(&d->owners->gpu);
+    if (doubts && d->pins.count > 0 && try_pins(d))
+        return FACTOR_GOOD;
     drop_pins(d);
     unpin(d);
     bool done = library_factor(d, (struct factor_pivots){fixes ? 1e-5 * epsilon : epsilon, fixes});
@@ -221,12 +236,14 @@ static enum verdict factor_with_search(struct direct *d)
                  probe_factor(d, HOIST_NO_TRANSPOSE, vector_new(whole_space(d), &scratch)) ==
                      FACTOR_SINGULAR);
     scope_close(&scratch);
+    if (singular && doubts && d->outcome.small <= MOST_PINS && try_pins(d))
+        return FACTOR_GOOD;
     for (int i = 0; i < 2 && done && singular && fixes && (i == 0 || d->outcome.small == 0); i++)
         done = library_factor(d, (struct factor_pivots){raised[i], true});
     d->report.nullity = larger(d->outcome.small, singular);
     /* The raised threshold counts the null vectors, but also drops small pivots that are right to
-     * a few digits. Unless the caller has called the matrix singular, the solves keep those. */
-    if (done && singular && d->singular == SINGULAR_AUTO) {
+     * a few digits. The solves keep those. */
+    if (done && singular && doubts) {
         const struct factor_outcome counted = d->outcome;
         done = library_factor(d, (struct factor_pivots){epsilon, true});
         d->outcome = counted;
@@ -269,7 +286,7 @@ static bool try_library(struct direct *d, const struct factorizer *library, stru
     if (!library_analyse(d, library, refusal))
         return false;
     const double start = clock_seconds();
-    const enum verdict verdict = library->searches ? factor_with_search(d) : factor_statically(d);
+    const enum verdict verdict = library->searches ? factor_with_search(d) : factor_with_pins(d);
     d->inexact = verdict == FACTOR_INEXACT;
     if (verdict != FACTOR_BAD)
         describe_factor(d);

@@ -110,7 +110,7 @@ void input_estimate_pivots(struct direct *d)
     scope_close(&scratch);
 }
 
-void input_pin(struct direct *d, int64_t row)
+int64_t input_pin(struct direct *d, int64_t row)
 {
     struct whole_matrix *values = &d->values;
     const int32_t pin = (int32_t)row + 1;
@@ -118,11 +118,12 @@ void input_pin(struct direct *d, int64_t row)
     values->pinned = true;
     if (!values->pins)
         values->pins = scope_zeros(&values->scope, whole_space(d)->n, sizeof pin);
-    if (d->owners->rank > 0)
-        return;
-    if (d->matching.targets)
+    if (d->owners->rank == 0 && d->matching.targets)
         gpu_download(d->owners->queue, &position, &d->matching.targets[row], sizeof position);
-    gpu_upload(d->owners->queue, ELEMENT(values->pins, position), &pin, sizeof pin);
+    if (d->owners->rank == 0)
+        gpu_upload(d->owners->queue, ELEMENT(values->pins, position), &pin, sizeof pin);
+    owners_broadcast(d->owners, 0, &position, sizeof position);
+    return position;
 }
 
 void input_fill(const struct direct *d)

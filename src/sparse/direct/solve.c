@@ -43,6 +43,9 @@ static enum direct_outcome solve_columns(struct direct *d, hoist_transpose op, i
             return DIRECT_NOT_FINITE;
         if (inconsistent)
             note_singularity(d, SINGULARITY_DEPENDENT, -1);
+        else if (d->singular == SINGULAR_AUTO && d->pins.count > 0)
+            for (int64_t j = 0, at = 0; j < count; j++, at += vector_bytes(whole_space(d)))
+                woodbury_correct(d, op, advance_const(b, at), advance(x, at), &norms[j]);
         return inconsistent ? DIRECT_INCONSISTENT : DIRECT_SOLVED;
     }
 }

@@ -11,6 +11,7 @@
 #include "sparse/direct/analysis.h"
 #include "sparse/direct/gather.h"
 
+#include <complex.h>
 #include <math.h>
 
 enum { MOST_PINS = 8, MOST_COLUMNS = 32 };
@@ -37,13 +38,24 @@ struct matching {
     bool fresh; /* it was found for the present values */
 };
 
+/* What woodbury.c keeps for one orientation of a factor with pins. */
+struct capacitance {
+    bool ready;
+    int rank;
+    void *basis[MOST_PINS];
+    double norms[MOST_PINS]; /* of those vectors */
+    double complex factors[MOST_PINS][MOST_PINS];
+};
+
 /* A singular matrix is factored with a one added on the diagonal for each null vector. If a system
  * has solutions, that gives the one which is zero at those positions. */
 struct pins {
     struct scope scope;
     int count;
-    int64_t rows[MOST_PINS];
+    int64_t rows[MOST_PINS], positions[MOST_PINS];
     void *null_vectors[MOST_PINS];
+    struct scope capacitance_scope;
+    struct capacitance capacitance[2];
 };
 
 /* A library's factor of one pattern. */
@@ -115,8 +127,8 @@ void input_release(struct direct *d);
  * in no equation. */
 void input_estimate_pivots(struct direct *d);
 
-/* Pins a row's diagonal position, for the present values. */
-void input_pin(struct direct *d, int64_t row);
+/* Pins a row's diagonal position, for the present values, and returns that position. */
+int64_t input_pin(struct direct *d, int64_t row);
 
 /* Writes the values of the library's input. */
 void input_fill(const struct direct *d);
@@ -204,5 +216,15 @@ bool is_null_vector(const struct direct *d, const void *v);
 
 /* The row whose pin removes the null vector v, or -1 if none is found. */
 int64_t choose_pin(struct direct *d, const void *v);
+
+/* woodbury.c */
+
+/* Turns x, which solves the system with its pins and has these norms, into the solution without
+ * those of them that the matrix can do without. */
+void woodbury_correct(struct direct *d, hoist_transpose op, const void *b, void *x,
+                      const struct residual_norms *norms);
+
+/* Goes with every change of the pins or the factor. */
+void woodbury_forget(struct direct *d);
 
 #endif

@@ -25,6 +25,7 @@
     ROWS(fill_factor_input)                                                                        \
     EACH(scale_for_factor)                                                                         \
     ROWS(weighted_residual)                                                                        \
+    EACH(compensated_residual)                                                                     \
     EACH(choose_pin)
 
 /* The key of position (i, j) is i n + j. pattern_keys writes those of the diagonal, and then for
@@ -149,6 +150,14 @@ struct weighted_residual_args {
     int lanes;
     bool transposed; /* `m` is the transpose of A */
     double rounding;
+};
+
+/* r = b - A x, as if in twice double precision and then rounded. b may be NULL. */
+struct compensated_residual_args {
+    struct csr m;
+    const void *x, *b;
+    void *r;
+    int64_t n;
 };
 
 /* Given null vectors `right` of A and `left` of its transpose, finds the diagonal position of F at

@@ -271,6 +271,31 @@ BODY void weighted_residual_body(const struct weighted_residual_args *a, int64_t
     raise_size(&a->sizes->solution, ldexp(magnitude(x[i]), -exponent));
 }
 
+/* sum += x y, with the rounding errors in sum[1] (Ogita, Rump and Oishi). The product is written as
+ * a fused one, so that the compiler cannot fuse it with the addition. */
+BODY void add_compensated(double *sum, double x, double y)
+{
+    const double product = fma(x, y, 0.0), total = sum[0] + product, part = total - sum[0];
+    sum[1] += (sum[0] - (total - part)) + (product - part) + fma(x, y, -product);
+    sum[0] = total;
+}
+
+BODY void compensated_residual_body(const struct compensated_residual_args *a, int64_t i)
+{
+    const scalar b = a->b ? ((const scalar *)a->b)[i] : from_real(0);
+    double re[2] = {real_part(b), 0}, im[2] = {imaginary_part(b), 0};
+    for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++) {
+        const scalar value = entry_value(&a->m, k), x = ((const scalar *)a->x)[a->m.columns[k]];
+        add_compensated(re, -real_part(value), real_part(x));
+        if (KERNEL_COMPLEX) {
+            add_compensated(re, imaginary_part(value), imaginary_part(x));
+            add_compensated(im, -real_part(value), imaginary_part(x));
+            add_compensated(im, -imaginary_part(value), real_part(x));
+        }
+    }
+    ((scalar *)a->r)[i] = from_number(number_of(re[0] + re[1], im[0] + im[1]));
+}
+
 BODY void choose_pin_body(const struct choose_pin_args *a, int64_t i)
 {
     const int32_t t = target_of(a->targets, i);
