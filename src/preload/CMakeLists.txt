@@ -1,5 +1,5 @@
 # What the drop-ins share. Each has a hidden copy.
-add_library(hoist_offload STATIC driver.c offload.c ../launcher/launcher.c)
+add_library(hoist_offload STATIC driver.c offload.c services.c ../launcher/launcher.c)
 target_link_libraries(hoist_offload PUBLIC ${CMAKE_DL_LIBS})
 hoist_keep_to_libc(hoist_offload)
 

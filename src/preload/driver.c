@@ -19,6 +19,8 @@ int driver_start(struct driver *driver)
                          find(library, "cuDeviceGetCount", &driver->count_devices) &&
                          find(library, "cuDeviceGet", &driver->get_device) &&
                          find(library, "cuDeviceGetAttribute", &driver->get_attribute) &&
+                         find(library, "cuDeviceGetUuid_v2", &driver->get_uuid) &&
+                         find(library, "cuDeviceTotalMem_v2", &driver->get_total_memory) &&
                          find(library, "cuDevicePrimaryCtxRetain", &driver->retain_context) &&
                          find(library, "cuDevicePrimaryCtxRelease_v2", &driver->release_context) &&
                          find(library, "cuCtxSetCurrent", &driver->set_context) &&

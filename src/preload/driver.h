@@ -15,12 +15,16 @@ enum driver_attribute {
     SINGLE_TO_DOUBLE_RATIO = 87
 };
 
+enum { UUID_BYTES = 16 };
+
 /* Each returns 0 on success. */
 struct driver {
     int (*init)(unsigned flags);
     int (*count_devices)(int *count);
     int (*get_device)(int *device, int index);
     int (*get_attribute)(int *value, enum driver_attribute attribute, int device);
+    int (*get_uuid)(char uuid[UUID_BYTES], int device);
+    int (*get_total_memory)(size_t *bytes, int device);
     int (*retain_context)(void **context, int device);
     int (*release_context)(int device);
     int (*set_context)(void *context);

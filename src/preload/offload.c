@@ -183,6 +183,24 @@ void offload_record(const struct run_call *call)
     record(call);
 }
 
+static int *own_depth(void)
+{
+    static _Thread_local int depth;
+    return &depth;
+}
+
+int *offload_depth(void)
+{
+    typedef int *(*counter)(void);
+    static _Atomic(counter) known;
+    counter count = known;
+    if (!count) {
+        count = (counter)find_global("hoist_run_depth");
+        known = count = count ? count : own_depth;
+    }
+    return count();
+}
+
 double offload_clock(void)
 {
     struct timespec now;

@@ -66,6 +66,10 @@ bool offload_is_large(int64_t offload_min, const struct offload_cost *cost);
 /* Hands a finished call to hoist_run_record, or outside `hoist run` does nothing. Any thread. */
 void offload_record(const struct run_call *call);
 
+/* How many calls that a drop-in has taken or passed on are running in this thread. Their own inner
+ * calls reach the drop-ins too, and are passed on. */
+int *offload_depth(void);
+
 /* Seconds from a steady clock, for the record and the log only. */
 double offload_clock(void);
 

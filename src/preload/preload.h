@@ -29,6 +29,9 @@ struct run_call {
 PRELOAD_API void hoist_run_record(const struct run_call *call);
 #define RUN_RECORD_SYMBOL "hoist_run_record"
 
+/* The calling thread's count for offload_depth, which all drop-ins then share. */
+PRELOAD_API int *hoist_run_depth(void);
+
 /* Whether this process has recorded a served call. */
 PRELOAD_API bool hoist_run_has_served(void);
 

@@ -82,6 +82,12 @@ void hoist_run_record(const struct run_call *call)
     pthread_mutex_unlock(&lock);
 }
 
+int *hoist_run_depth(void)
+{
+    static _Thread_local int depth;
+    return &depth;
+}
+
 bool hoist_run_has_served(void)
 {
     return has_served;

@@ -2,11 +2,8 @@
 #ifndef HOIST_SCALAPACK_CALL_H
 #define HOIST_SCALAPACK_CALL_H
 
+#include "../preload/fortran.h"
 #include "../preload/symbols.h"
-
-#include <hoist/base.h>
-
-#include <stdbool.h>
 
 /* A symmetric routine stands for its Hermitian twin too. */
 enum routine {
@@ -27,7 +24,6 @@ enum routine {
     SYGVX,
     ROUTINES
 };
-enum { TYPES = HOIST_C64 + 1 };
 
 /* The words of an array descriptor. */
 enum { DTYPE, CTXT, ROWS, COLUMNS, MB, NB, RSRC, CSRC, LLD, DESCRIPTOR_WORDS };
@@ -52,42 +48,5 @@ const char *call_symbol(const struct invocation *call);
 
 /* Makes the call on `function`, which is that routine of some ScaLAPACK. */
 void call_function(any_function function, const struct invocation *call);
-
-static inline bool is_single(hoist_type type)
-{
-    return type == HOIST_F32 || type == HOIST_C32;
-}
-
-static inline bool is_complex(hoist_type type)
-{
-    return type == HOIST_C32 || type == HOIST_C64;
-}
-
-static inline size_t entry_bytes(hoist_type type)
-{
-    return (is_single(type) ? sizeof(float) : sizeof(double)) * (is_complex(type) ? 2 : 1);
-}
-
-/* For arrays of real numbers in the type's precision. */
-static inline double get_real(hoist_type type, const void *array, int64_t index)
-{
-    return is_single(type) ? ((const float *)array)[index] : ((const double *)array)[index];
-}
-
-static inline void set_real(hoist_type type, void *array, int64_t index, double value)
-{
-    if (is_single(type))
-        ((float *)array)[index] = (float)value;
-    else
-        ((double *)array)[index] = value;
-}
-
-/* A character argument in upper case whatever the locale, or 0 if the routine lacks it. */
-static inline int letter(const char *argument)
-{
-    if (!argument)
-        return 0;
-    return *argument >= 'a' && *argument <= 'z' ? *argument - 'a' + 'A' : *argument;
-}
 
 #endif

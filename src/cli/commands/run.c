@@ -1,4 +1,4 @@
-/* `hoist run`: replaces this process by the user's program, with the ScaLAPACK drop-in and the
+/* `hoist run`: replaces this process by the user's program, with the drop-ins and the
  * PETSc plug-in loaded. The plug-in's loader adds the SLEPc plug-in if the program has SLEPc.
  *
  * PETSc loads the comma-separated libraries of -dll_prepend. It keeps only the last value that it
@@ -156,22 +156,21 @@ static enum exit_status run_program(int argc, char **argv, struct failure *failu
 const struct command run_command = {
     .name = "run",
     .arguments = "[--report] [--take all|PREFIX]... PROGRAM [ARGUMENT...]",
-    .summary = "Run an unmodified PETSc, SLEPc or ScaLAPACK program with Hoist's solvers",
-    .details =
-        "ScaLAPACK's calls go to Hoist by themselves, if the drop-in is installed. In PETSc\n"
-        "and SLEPc, choose Hoist with their options:\n"
-        "  mpirun -n 16 hoist run ./app -ksp_type hoist -pc_type hoist\n"
-        "  mpirun -n 8 hoist run ./app -eps_type hoist\n\n"
-        "For a program that sets its solver's types itself, or reads no options:\n"
-        "  --take all      solve with Hoist in every KSP that is not inside a PC or a KSP\n"
-        "  --take PREFIX   only in those with this options prefix; '' stands for none,\n"
-        "                  and a * at its end for any rest\n"
-        "The program's own solver keeps small systems, and takes over if Hoist fails.\n\n"
-        "A line at exit says if Hoist served no call, or if large calls went past it.\n"
-        "  --report        end with a table of each routine: its calls, largest size and\n"
-        "                  time, and whether Hoist served them or why not\n"
-        "HOIST_OPTIONS=log=1 prints a line for each call.\n\n"
-        "Your PETSC_OPTIONS, -dll_prepend libraries and LD_PRELOAD are kept. The exit\n"
-        "status is the program's, or 127 if it is not found and 126 if it cannot be run.\n",
+    .summary = "Run an unmodified PETSc, SLEPc or (Sca)LAPACK program with Hoist's solvers",
+    .details = "Large calls of ScaLAPACK, ELPA and LAPACK go to Hoist by themselves. In PETSc\n"
+               "and SLEPc, choose Hoist with their options:\n"
+               "  mpirun -n 16 hoist run ./app -ksp_type hoist -pc_type hoist\n"
+               "  mpirun -n 8 hoist run ./app -eps_type hoist\n\n"
+               "For a program that sets its solver's types itself, or reads no options:\n"
+               "  --take all      solve with Hoist in every KSP that is not inside a PC or a KSP\n"
+               "  --take PREFIX   only in those with this options prefix; '' stands for none,\n"
+               "                  and a * at its end for any rest\n"
+               "The program's own solver keeps small systems, and takes over if Hoist fails.\n\n"
+               "A line at exit says if Hoist served no call, or if large calls went past it.\n"
+               "  --report        end with a table of each routine: its calls, largest size and\n"
+               "                  time, and whether Hoist served them or why not\n"
+               "HOIST_OPTIONS=log=1 prints a line for each call.\n\n"
+               "Your PETSC_OPTIONS, -dll_prepend libraries and LD_PRELOAD are kept. The exit\n"
+               "status is the program's, or 127 if it is not found and 126 if it cannot be run.\n",
     .wraps_program = true,
     .run = run_program};

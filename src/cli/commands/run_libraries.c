@@ -8,7 +8,8 @@
 
 #define PLUGIN "libhoist_petsc.so"
 #define PRELOAD "libhoist_preload.so"
-#define DROP_IN "libhoist_scalapack.so"
+#define SCALAPACK "libhoist_scalapack.so"
+#define LAPACK "libhoist_lapack.so"
 
 /* They lie at a fixed place relative to this program, wherever the tree has been moved. */
 static bool find_folder(char folder[PATH_MAX], struct failure *failure)
@@ -38,8 +39,10 @@ bool run_libraries_find(struct run_libraries *libraries, bool needs_plugin, stru
     char path[PATH_MAX];
     if (!find_folder(libraries->folder, failure))
         return false;
-    libraries->has_drop_in = find_file(folder, DROP_IN, path);
-    if (!find_file(folder, PLUGIN, libraries->plugin) && (needs_plugin || !libraries->has_drop_in))
+    libraries->has_scalapack = find_file(folder, SCALAPACK, path);
+    libraries->has_lapack = find_file(folder, LAPACK, path);
+    const bool has_drop_in = libraries->has_scalapack || libraries->has_lapack;
+    if (!find_file(folder, PLUGIN, libraries->plugin) && (needs_plugin || !has_drop_in))
         return FAIL(failure,
                     "this build of Hoist has no PETSc plug-in (%s/" PLUGIN
                     "); build it again with -DHOIST_PETSC=ON",
@@ -79,6 +82,7 @@ bool run_libraries_preload(const struct run_libraries *libraries, struct failure
     const char *const folder = searched ? "" : libraries->folder;
     return ((!searched || append("LD_LIBRARY_PATH", libraries->folder, "")) &&
             append("LD_PRELOAD", folder, PRELOAD) &&
-            (!libraries->has_drop_in || append("LD_PRELOAD", folder, DROP_IN))) ||
+            (!libraries->has_scalapack || append("LD_PRELOAD", folder, SCALAPACK)) &&
+            (!libraries->has_lapack || append("LD_PRELOAD", folder, LAPACK))) ||
            FAIL(failure, "no memory for the program's environment");
 }

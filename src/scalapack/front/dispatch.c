@@ -18,9 +18,6 @@ static struct {
     any_function routines[ROUTINES][TYPES];
 } front;
 
-/* Above 0 inside a routine that was passed on, whose own calls come here too. */
-static _Thread_local int depth;
-
 static void pass_on(const struct invocation *call)
 {
     any_function *routine = &front.routines[call->routine][call->type];
@@ -34,9 +31,9 @@ static void pass_on(const struct invocation *call)
         /* As the dynamic linker does for a missing symbol. */
         exit(127);
     }
-    depth++;
+    ++*offload_depth();
     call_function(*routine, call);
-    depth--;
+    --*offload_depth();
 }
 
 /* These are the upper halves of DTYPE, CTXT, M and N. As words of their own they would be illegal,
@@ -166,7 +163,7 @@ static void offer(const struct invocation *call, struct grid grid, const struct 
 
 void dispatch(const struct invocation *call)
 {
-    if (depth > 0) {
+    if (*offload_depth() > 0) {
         pass_on(call);
         return;
     }

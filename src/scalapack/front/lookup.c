@@ -1,15 +1,18 @@
 /* Looks symbols up with dlsym, and checks that the service uses the program's MPI library. */
 #include "lookup.h"
 
+#include "../../preload/services.h"
+
 #include <stdio.h>
 
 static const char inside_front = 0;
 
+/* Only beside the BLACS, since Hoist's own MPI may have been loaded before the program's. */
 static void *search_libraries(const char *symbol)
 {
     void *library;
     for (int skipped = 0; (library = open_loaded("", skipped)); skipped++) {
-        void *address = dlsym(library, symbol);
+        void *address = dlsym(library, "Cblacs_get") ? dlsym(library, symbol) : NULL;
         if (address && strcmp(file_of(address), file_of(&inside_front)) != 0)
             return address;
         dlclose(library);
@@ -32,29 +35,14 @@ any_function find_elsewhere(const char *symbol)
     return as_function(locate(symbol));
 }
 
-static char service_path[PATH_MAX];
-
-/* Runs at load time, since the front may be named by a relative path and the program may chdir. */
-__attribute__((constructor)) static void find_service(void)
-{
-    char folder[PATH_MAX];
-    if (find_folder_of(&inside_front, folder) &&
-        snprintf(service_path, PATH_MAX, "%s/hoist/scalapack.so", folder) >= PATH_MAX)
-        *service_path = '\0';
-}
-
 const struct service *open_service(char problem[TEXT_BYTES])
 {
     const void *programs_mpi = locate("PMPI_Init");
-    /* It is never closed: MPI keeps its callbacks. */
-    void *library = *service_path ? dlopen(service_path, RTLD_NOW | RTLD_LOCAL) : NULL;
-    const struct service *service = library ? dlsym(library, SERVICE_SYMBOL) : NULL;
-    if (!service) {
-        snprintf(problem, TEXT_BYTES, "hoist/scalapack.so does not load (%s); install Hoist again",
-                 *service_path ? dlerror() : "the drop-in cannot find its own folder");
+    const struct service *service =
+        load_service("scalapack.so", SERVICE_SYMBOL, problem, TEXT_BYTES);
+    if (!service)
         return NULL;
-    }
-    const void *own_mpi = dlsym(library, "PMPI_Init");
+    const void *own_mpi = dlsym(dlopen(file_of(service), RTLD_LAZY | RTLD_NOLOAD), "PMPI_Init");
     if (own_mpi == programs_mpi)
         return service;
     snprintf(problem, TEXT_BYTES,

@@ -3,21 +3,10 @@
 #include "setup.h"
 
 #include "../../preload/offload.h"
+#include "../../preload/services.h"
 #include "lookup.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
-
-enum { HEADROOM = 512 << 20 };
-
-/* Under a limit on the address space, what Hoist loads and opens must not take the room of the
- * program's BLAS: OpenBLAS waits for ever for a buffer of 128 MiB that it cannot map. */
-static bool has_headroom(void)
-{
-    void *room = mmap(NULL, HEADROOM, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return room != MAP_FAILED && munmap(room, HEADROOM) == 0;
-}
 
 static void note_problem(struct setup *setup, const char *problem)
 {
@@ -29,9 +18,9 @@ void setup_prepare_to_serve(struct setup *setup)
 {
     if (*setup->problem)
         return;
-    if (!has_headroom())
-        note_problem(setup, "less than 512 MiB of memory can be mapped; see ulimit -v and -d");
-    else if (!setup->service)
+    if (setup->service)
+        note_problem(setup, lack_of_headroom());
+    else
         setup->service = open_service(setup->problem);
 }
 
