@@ -3,9 +3,10 @@
  *
  *   solves, products   |b - A x| / (sqrt(n) eps |A| |x|); a factorization is judged by a solve
  *   least squares      |A^H (b - A x)| / (m eps |A| (|A| |x| + |b|))
- *   eigenpairs         |A Z w - B Z L w| / (n eps |A|) and |w - Z^H B Z w| / (n eps), for |w|_2 =
- * 1; with a B, |A| becomes (|A| + max|L| |B|) |Z| eigenvalues alone  |sum L^2 - |A|_F^2| / (n eps
- * |A|_F^2) */
+ *   eigenpairs         |A Z w - B Z L w| / (n eps |A|) and |w - Z^H B Z w| / (n eps), for a w of
+ *                      length 1; with a B, |A| becomes (|A| + max|L| |B|) |Z|
+ *   the SVD            |A V w - U L w| / (n eps |A|), and the same orthogonality of U and V
+ *   values alone       |sum L^2 - |A|_F^2| / (n eps |A|_F^2) */
 #include "sweep.h"
 
 #include <math.h>
@@ -185,6 +186,21 @@ static struct accuracy check_pairs(const struct point *p)
                              distance(HOIST_CONJUGATE_TRANSPOSE, z, b_z_w, w) / unit};
 }
 
+static struct accuracy check_triplets(const struct point *p)
+{
+    const struct matrix u = p->c, vh = p->b;
+    double largest;
+    generate(p->a);
+    const struct matrix w = probe(p, p->n);
+    const double unit = (double)p->n * scalar_epsilon(p->type) * norm(HOIST_NORM_FROBENIUS, w);
+    const struct matrix u_l_w = times(p, HOIST_NO_TRANSPOSE, u, scaled_probe(p, p->n, &largest)),
+                        v_w = times(p, HOIST_CONJUGATE_TRANSPOSE, vh, probe(p, p->n));
+    const double residual = distance(HOIST_NO_TRANSPOSE, p->a, v_w, u_l_w),
+                 of_u = distance(HOIST_CONJUGATE_TRANSPOSE, u, times_probe(p, u), w),
+                 of_v = distance(HOIST_CONJUGATE_TRANSPOSE, vh, times_probe(p, vh), probe(p, p->n));
+    return (struct accuracy){residual / (unit * one_norm(p->a)), fmax(of_u, of_v) / unit};
+}
+
 static double residual_ratio(struct point *p)
 {
     switch (p->routine) {
@@ -198,6 +214,7 @@ static double residual_ratio(struct point *p)
         return solve_ratio(p, p->a, times_probe(p, p->b), times_probe(p, p->c));
     case RANK_UPDATE:
         return check_rank_update(p);
+    case SINGULAR_VALUES:
     case EIGENVALUES:
         return check_values(p);
     case ASYMMETRY:
@@ -210,6 +227,8 @@ static double residual_ratio(struct point *p)
 
 struct accuracy measure_accuracy(struct point *p)
 {
+    if (p->routine == SVD || p->routine == SVD_GRADED)
+        return check_triplets(p);
     const bool eigen = p->routine >= EIGEN && p->routine <= EIGEN_TENTH;
     for (int64_t i = 1; eigen && i < (p->c.dense ? columns_of(p->c) : p->n); i++)
         require(p->values[i - 1] <= p->values[i], "the eigenvalues do not ascend");

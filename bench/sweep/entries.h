@@ -7,8 +7,9 @@
 #include "gpu/kernels/dense/region.h"
 
 /* A DEFINITE matrix is Hermitian with 2 sqrt(n) on its diagonal, so its condition is below 3. A
- * TRIANGULAR one is the lower triangle of that. */
-enum structure { ZEROS, GENERAL, HERMITIAN, DEFINITE, TRIANGULAR };
+ * TRIANGULAR one is the lower triangle of that. The columns of a GRADED one fall from 1 to the
+ * precision. */
+enum structure { ZEROS, GRADED, GENERAL, HERMITIAN, DEFINITE, TRIANGULAR };
 
 /* One rank's blocks of a matrix. Each `seed` below 8 gives other entries. */
 struct entries {
@@ -19,6 +20,7 @@ struct entries {
     int seed;
     float diagonal;
     bool single, has_imaginary;
+    int64_t order;
 };
 
 EITHER_SIDE int64_t global_place(struct index_map map, int64_t local)
@@ -29,7 +31,7 @@ EITHER_SIDE int64_t global_place(struct index_map map, int64_t local)
 
 EITHER_SIDE struct number entry_at(const struct entries *e, int64_t i, int64_t j)
 {
-    const bool hermitian = e->structure != GENERAL, mirrored = hermitian && i < j;
+    const bool hermitian = e->structure > GENERAL, mirrored = hermitian && i < j;
     uint64_t bits = (uint64_t)((mirrored ? j : i) << 32 | (mirrored ? i : j) << 3 | e->seed) + 1;
     bits *= 0x9e3779b97f4a7c15U;
     for (int round = 0; round < 2; round++)
@@ -40,6 +42,11 @@ EITHER_SIDE struct number entry_at(const struct entries *e, int64_t i, int64_t j
         x.im = i == j ? 0 : -x.im;
     if (e->structure >= DEFINITE && i == j)
         x.re = e->diagonal;
+    if (e->structure == GRADED) {
+        const double scale = 1 / (double)((int64_t)1 << (e->single ? 24 : 53) * j / e->order);
+        x.re *= scale;
+        x.im *= scale;
+    }
     if (e->structure == ZEROS || (e->structure == TRIANGULAR && mirrored))
         x.re = x.im = 0;
     return x;

@@ -11,6 +11,7 @@
  *   least_squares                 the same, with 2 n rows
  *   qr_apply, triangular_solve    with n right-hand sides
  *   product, rank_update
+ *   svd, singular_values, svd_graded    the last with columns that fall through all the digits
  *   eigen, eigenvalues, generalized
  *   eigen_tenth, asymmetry, asymmetry_definite    which have no baseline, and are not in `all`
  *

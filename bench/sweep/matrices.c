@@ -91,7 +91,8 @@ void generate(struct matrix matrix)
                                   matrix.seed,
                                   2 * sqrtf((float)tiles_rows(t)),
                                   scalar_is_single(t->type),
-                                  scalar_is_complex(t->type)};
+                                  scalar_is_complex(t->type),
+                                  tiles_columns(t)};
         if (matrix.array)
             write_on_host(&e);
         else

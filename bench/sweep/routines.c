@@ -18,6 +18,9 @@ static const struct routine {
     [PRODUCT] = {"product", GENERAL, SQUARE_B, .use = A_IS_READ},
     [RANK_UPDATE] = {"rank_update", GENERAL, .use = A_IS_READ},
     [TRIANGULAR_SOLVE] = {"triangular_solve", TRIANGULAR, SQUARE_B, .use = A_IS_READ},
+    [SVD] = {"svd", GENERAL, .b = SQUARE_B},
+    [SVD_GRADED] = {"svd_graded", GRADED, .b = SQUARE_B},
+    [SINGULAR_VALUES] = {"singular_values", .a = GENERAL},
     [EIGEN] = {"eigen", .a = HERMITIAN},
     [EIGENVALUES] = {"eigenvalues", .a = HERMITIAN},
     [GENERALIZED] = {"generalized", HERMITIAN, .b = PENCIL},
@@ -34,6 +37,8 @@ static int64_t result_columns(const struct point *p)
 {
     if (p->routine == PRODUCT)
         return columns_of(p->b);
+    if (p->routine == SVD || p->routine == SVD_GRADED)
+        return p->n;
     if (p->routine == EIGEN_TENTH)
         return ceil_div(p->n, 10);
     return p->routine == RANK_UPDATE || p->routine == EIGEN || p->routine == GENERALIZED ? p->n : 0;
@@ -113,6 +118,10 @@ static hoist_status dispatch(struct point *p, enum routine_id routine, int64_t *
     case TRIANGULAR_SOLVE:
         return hoist_dense_solve_triangular(HOIST_LEFT, HOIST_LOWER, HOIST_NO_TRANSPOSE,
                                             HOIST_STORED_DIAGONAL, &one, a, b);
+    case SVD:
+    case SVD_GRADED:
+    case SINGULAR_VALUES:
+        return hoist_svd(a, p->values, c, b);
     case ASYMMETRY:
     case ASYMMETRY_DEFINITE:
         return hoist_dense_asymmetry(a, routine == ASYMMETRY_DEFINITE, scalar_epsilon(p->type),

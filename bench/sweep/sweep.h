@@ -11,6 +11,7 @@
 enum routine_id {
     LU, CHOLESKY, QR, LU_SOLVE, CHOLESKY_SOLVE, QR_APPLY, LEAST_SQUARES,
     PRODUCT, RANK_UPDATE, TRIANGULAR_SOLVE,
+    SVD, SVD_GRADED, SINGULAR_VALUES,
     EIGEN, EIGENVALUES, GENERALIZED, EIGEN_TENTH, ASYMMETRY, ASYMMETRY_DEFINITE,
     ROUTINES
 };
@@ -30,14 +31,15 @@ struct point {
     hoist_type type;
     int64_t n, right_sides; /* 0 takes the routine's own number */
     hoist_memory memory;
-    struct matrix a, b, c; /* C is a product, or the eigenvectors */
+    struct matrix a, b, c; /* C is a product, the eigenvectors, or U beside V^H in B */
     int64_t *pivots;
     void *tau;
     double *values;
     hoist_eigen_result stages;
 };
 
-/* The ratios of docs/performance.md. Only eigenvectors have an orthogonality. */
+/* The ratios of docs/performance.md. Only eigenvectors and singular vectors have an orthogonality.
+ */
 struct accuracy {
     double residual, orthogonality;
 };

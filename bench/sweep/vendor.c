@@ -133,6 +133,25 @@ static bool rank_update(struct vendor_call *v)
                   v->a.columns, one, v->a.data, v->a.leading, zero, v->c.data, v->c.leading);
 }
 
+/* It leaves V, not V^H, in B. For values alone, U and V are not used. */
+static bool svd(struct vendor_call *v)
+{
+    const cusolverEigMode_t mode =
+        v->c.data ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+    const cudaDataType real = scalar_is_single(v->point->type) ? CUDA_R_32F : CUDA_R_64F;
+    const struct block a = v->a;
+    double perturbation;
+    if (!v->work)
+        return !cusolverDnXgesvdp_bufferSize(v->solver, v->parameters, mode, 1, a.rows, a.columns,
+                                             v->type, a.data, a.leading, real, v->values, v->type,
+                                             v->c.data, a.leading, v->type, v->b.data, a.leading,
+                                             v->type, &v->bytes, &v->host_bytes);
+    return !cusolverDnXgesvdp(v->solver, v->parameters, mode, 1, a.rows, a.columns, v->type, a.data,
+                              a.leading, real, v->values, v->type, v->c.data, a.leading, v->type,
+                              v->b.data, a.leading, v->type, v->work, v->bytes, v->host_work,
+                              v->host_bytes, v->info, &perturbation);
+}
+
 static bool eigen(struct vendor_call *v)
 {
     return !WITH_WORKSPACE(
@@ -173,6 +192,9 @@ static const struct baseline {
     [PRODUCT] = {product, {"gemm", "gemm"}},
     [RANK_UPDATE] = {rank_update, {"syrk", "herk"}},
     [TRIANGULAR_SOLVE] = {triangular_solve, {"trsm", "trsm"}},
+    [SVD] = {svd, {"gesvdp", "gesvdp"}},
+    [SVD_GRADED] = {svd, {"gesvdp", "gesvdp"}},
+    [SINGULAR_VALUES] = {svd, {"gesvdp", "gesvdp"}},
     [EIGEN] = {eigen, {"syevd", "heevd"}},
     [EIGENVALUES] = {eigen, {"syevd", "heevd"}},
     [GENERALIZED] = {generalized, {"sygvd", "hegvd"}}};
@@ -239,6 +261,10 @@ static void fetch_results(struct point *p, struct vendor_call *v)
         p->values[i] = scalar_is_single(p->type) ? ((float *)values)[i] : ((double *)values)[i];
     if (p->routine == EIGEN || p->routine == GENERALIZED)
         block_copy(queue, p->type, v->c, v->a);
+    if (p->routine == SVD || p->routine == SVD_GRADED) {
+        block_copy(queue, p->type, v->a, v->b);
+        block_copy(queue, p->type, v->b, block_adjoint(v->a));
+    }
     gpu_synchronize(queue);
 }
 

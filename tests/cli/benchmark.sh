@@ -13,7 +13,7 @@ export REAL_MPIEXEC=${MPIEXEC:-mpiexec} MPIEXEC=$PWD/launcher HOIST_BUILD_DIR=$1
 export HOIST_OPTIONS="${HOIST_OPTIONS:-} check=0"
 
 exits 0 "$here/../../scripts/benchmark"
-for row in poisson 'the next step' 'values only' 'from SLEPc' 'its lowest.*inversions: [1-9]' QR \
+for row in poisson 'the next step' 'values only' SVD 'from SLEPc' 'its lowest.*inversions: [1-9]' QR \
     '.hoist_dense_asymmetry' 'the same with .definite' '60 QRs' '.pdgesv' 'two owners' 'four owners'; do
     prints "^\| ${row}[^|]* \| [0-9.e-]+ m?s \|"
 done
