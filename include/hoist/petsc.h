@@ -7,9 +7,9 @@
 
 /* For a program that cannot load a plug-in, as with a static PETSc. The first, in
  * libhoist_petsc_static, registers the KSP, the PC and the factor package. The second, in
- * libhoist_slepc_static, also registers the EPS. Every rank calls one after PetscInitialize; from
- * Fortran, as a subroutine with the argument ierr. They fail, and say why on standard error, if the
- * archive was built for another PETSc. */
+ * libhoist_slepc_static, also registers the EPS and the SVD. Every rank calls one after
+ * PetscInitialize; from Fortran, as a subroutine with the argument ierr. They fail, and say why on
+ * standard error, if the archive was built for another PETSc. */
 HOIST_API PetscErrorCode HoistRegister(void);
 HOIST_API PetscErrorCode HoistRegisterEPS(void);
 

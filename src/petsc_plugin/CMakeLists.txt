@@ -92,7 +92,8 @@ hoist_add_loader(hoist_slepc loader/slepc_entry.c)
 add_dependencies(hoist_slepc hoist_petsc)
 foreach(variant IN LISTS slepc_variants relinked)
   hoist_add_objects(slepc-${variant} Slepc::${variant} eps/choice.c eps/deflation.c eps/eps.c
-                    eps/pairs.c eps/pencil.c eps/solve.c eps/sparse.c eps/transform.c)
+                    eps/pairs.c eps/pencil.c eps/solve.c eps/sparse.c eps/transform.c
+                    register_slepc.c svd/svd.c)
 endforeach()
 foreach(variant IN LISTS slepc_variants)
   hoist_add_plugin(slepc-${variant} petsc-${variant})

@@ -15,7 +15,7 @@ foreach(variant IN LISTS variants)
   add_library(slepc_fixture_${variant} OBJECT fixture.c)
   target_link_libraries(slepc_fixture_${variant} PUBLIC Slepc::${variant} test_harness)
   add_executable(slepc_cases_${variant} choices.c errors.c main.c matrices.c penalties.c pencils.c
-                                        reuse.c sparse.c)
+                                        reuse.c sparse.c svd.c)
   target_link_libraries(slepc_cases_${variant} PRIVATE petsc_fixture_${variant}
                                                        slepc_fixture_${variant})
   set(program $<TARGET_FILE:slepc_cases_${variant}>)

@@ -13,6 +13,6 @@ expect_lines 2 '^passed each_which '
 expect_lines 0 '^\[ *[0-9]+\] *[0-9]+ bytes'
 cat "$output"
 
-run "$ranks" "$program" errors
+run "$ranks" "$program" errors svd_errors
 expect '^passed '
 cat "$output"

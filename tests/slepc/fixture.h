@@ -11,7 +11,7 @@
 enum { SIDE = 6, ORDER = SIDE * SIDE };
 
 extern const struct test_case choice_cases[], eps_matrix_cases[], pencil_cases[], penalty_cases[],
-    reuse_cases[], eps_error_cases[], large_cases[], sparse_cases[];
+    reuse_cases[], eps_error_cases[], large_cases[], sparse_cases[], svd_cases[], svd_error_cases[];
 
 struct spectrum {
     PetscInt count;

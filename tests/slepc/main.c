@@ -21,14 +21,21 @@ static PetscErrorCode solve_from_options(PetscInt side)
     PetscFunctionReturn(0);
 }
 
-static const struct suite usual[] = {{"choices", choice_cases}, {"matrices", eps_matrix_cases},
-                                     {"pencils", pencil_cases}, {"penalties", penalty_cases},
-                                     {"reuse", reuse_cases},    {0}};
+static const struct suite usual[] = {{"choices", choice_cases},
+                                     {"matrices", eps_matrix_cases},
+                                     {"pencils", pencil_cases},
+                                     {"penalties", penalty_cases},
+                                     {"reuse", reuse_cases},
+                                     {"svd", svd_cases},
+                                     {0}};
 
 /* An error leaves PETSc's counters and locks half set, large problems need large blocks, and
  * the sparse way needs a direct solver. */
-static const struct suite apart[] = {
-    {"errors", eps_error_cases}, {"large", large_cases}, {"sparse", sparse_cases}, {0}};
+static const struct suite apart[] = {{"errors", eps_error_cases},
+                                     {"svd_errors", svd_error_cases},
+                                     {"large", large_cases},
+                                     {"sparse", sparse_cases},
+                                     {0}};
 
 int main(int argc, char **argv)
 {

@@ -9,6 +9,13 @@
 #define PETSC_SUCCESS 0
 #endif
 
+/* What SLEPc keeps in ncv, mpd and max_it until a solver has chosen them. */
+#if PETSC_VERSION_LT(3, 22, 0)
+#define SLEPC_UNSET PETSC_DEFAULT
+#else
+#define SLEPC_UNSET PETSC_DETERMINE
+#endif
+
 #if PETSC_VERSION_LT(3, 23, 0)
 typedef PetscOptionItems *option_items;
 #else

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* The name of the KSP type, the PC type, the factor package and the EPS type. */
+/* The name of the KSP type, the PC type, the factor package, and the EPS and SVD types. */
 #define TYPE_NAME "hoist"
 
 #define comm_of(object) PetscObjectComm((PetscObject)(object))
@@ -33,6 +33,8 @@ extern struct events {
 
 /* Called by the loader from each PetscInitialize, or by HoistRegister. */
 __attribute__((visibility("default"))) PetscErrorCode hoist_plugin_register(void);
+/* The SLEPc plug-in's, which is called after that. */
+__attribute__((visibility("default"))) PetscErrorCode hoist_plugin_register_slepc(void);
 
 PetscErrorCode create_ksp(KSP ksp);
 PetscErrorCode create_pc(PC pc);

@@ -10,13 +10,6 @@
 
 #include <inttypes.h>
 
-/* What SLEPc keeps in ncv, mpd and max_it until a solver has chosen them. */
-#if SLEPC_VERSION_LT(3, 22, 0)
-#define UNSET PETSC_DEFAULT
-#else
-#define UNSET PETSC_DETERMINE
-#endif
-
 /* SLEPc's default problem type is non-Hermitian, so those types pass here, and the solve tests the
  * matrices. */
 static PetscErrorCode check_problem_type(EPS eps)
@@ -47,7 +40,7 @@ static PetscErrorCode eps_set_up(EPS eps)
     data->disabled_purification = data->disabled_purification || eps->purify;
     PetscCall(deflation_take(&data->deflation, eps));
     PetscCall(EPSSetInitialSpace(eps, 0, NULL));
-    if (eps->max_it == UNSET) {
+    if (eps->max_it == SLEPC_UNSET) {
         eps->max_it = 1;
         data->set_max_it = true;
     }
@@ -125,9 +118,9 @@ static PetscErrorCode eps_destroy(EPS eps)
 
     PetscFunctionBegin;
     if (data->columns > 0 && eps->ncv == data->columns)
-        eps->ncv = eps->mpd = UNSET;
+        eps->ncv = eps->mpd = SLEPC_UNSET;
     if (data->set_max_it && eps->max_it == 1)
-        eps->max_it = UNSET;
+        eps->max_it = SLEPC_UNSET;
     if (data->disabled_purification)
         eps->purify = PETSC_TRUE;
     eps->categ = EPS_CATEGORY_KRYLOV;
@@ -154,7 +147,7 @@ static PetscErrorCode create_eps(EPS eps)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode hoist_plugin_register_eps(void)
+PetscErrorCode eps_register(void)
 {
     PetscFunctionBegin;
     PetscCall(EPSRegister(TYPE_NAME, create_eps));

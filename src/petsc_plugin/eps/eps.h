@@ -29,8 +29,7 @@ struct eps_data {
     bool set_max_it, disabled_purification;
 };
 
-/* Called by the loader from each PetscInitialize, after hoist_plugin_register. */
-__attribute__((visibility("default"))) PetscErrorCode hoist_plugin_register_eps(void);
+PetscErrorCode eps_register(void);
 
 PetscErrorCode eps_solve(EPS eps);
 

@@ -2,7 +2,6 @@
 #include "eps/pencil.h"
 
 #include "common/contexts.h"
-#include "common/device.h"
 #include "mat/densify.h"
 
 PetscLogEvent eigensolve_event;
@@ -60,25 +59,13 @@ static PetscErrorCode allocate(struct pencil *pencil, Mat model, bool generalize
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode fill(Mat source, hoist_dense *target)
-{
-    hoist_status status;
-
-    PetscFunctionBegin;
-    PetscCall(PetscLogEventBegin(events.dense_fill, source, 0, 0, 0));
-    PetscCall(densify(source, target, &status));
-    PetscCall(PetscLogEventEnd(events.dense_fill, source, 0, 0, 0));
-    PetscCall(check_status(comm_of(source), status));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode pencil_load(struct pencil *pencil, Mat a, Mat b, PetscInt vectors)
 {
     PetscFunctionBegin;
     PetscCall(allocate(pencil, a, b != NULL, vectors));
-    PetscCall(fill(a, pencil->a));
+    PetscCall(fill_dense(a, pencil->a));
     if (b)
-        PetscCall(fill(b, pencil->b));
+        PetscCall(fill_dense(b, pencil->b));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -124,21 +111,10 @@ PetscErrorCode pencil_solve(struct pencil *pencil, const struct deflation *defla
 
 PetscErrorCode pencil_get_vectors(struct pencil *pencil, PetscInt count, Mat target)
 {
-    struct row_slab slab = {.columns = count};
-    hoist_dense *wrapped;
-
     PetscFunctionBegin;
-    hoist_status status = narrow(&pencil->z, (hoist_range){0, 0, pencil->order, count});
-    PetscCall(check_status(comm_of(target), status));
-    PetscCall(MatDenseGetLDA(target, &slab.leading));
-    PetscCall(memory_of_matrix(comm_of(target), target, &slab.memory));
-    PetscCall(dense_begin_write(target, slab.memory, &slab.values));
-    PetscCall(wrap_slab(target, slab, &wrapped, &status));
-    if (status == HOIST_OK)
-        status = hoist_dense_copy(HOIST_NO_TRANSPOSE, pencil->z, wrapped);
-    release(&wrapped, &status);
-    PetscCall(dense_end_write(target, slab.memory, &slab.values));
-    PetscCall(check_status(comm_of(target), status));
+    PetscCall(check_status(comm_of(target),
+                           narrow(&pencil->z, (hoist_range){0, 0, pencil->order, count})));
+    PetscCall(fetch_dense(HOIST_NO_TRANSPOSE, pencil->z, target));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -24,7 +24,7 @@ static const struct family petsc_family = {
     .rebuild = "Build Hoist with PETSC_DIR, PETSC_ARCH and MPI_C_COMPILER set to the program's."};
 
 static const struct family slepc_family = {.name = "slepc",
-                                           .entry = "hoist_plugin_register_eps",
+                                           .entry = "hoist_plugin_register_slepc",
                                            .provides = "EPS",
                                            .rebuild =
                                                "Build Hoist with SLEPC_DIR set to the program's."};

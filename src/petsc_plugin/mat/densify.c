@@ -1,5 +1,5 @@
-/* Copies a Mat into a hoist_dense. A MATDENSE array is wrapped and copied whole. Any other matrix
- * is expanded into a buffer, one panel of columns at a time. */
+/* Copies a Mat into a hoist_dense, or back. A MATDENSE array is wrapped and copied whole. Any other
+ * matrix is expanded into a buffer, one panel of columns at a time. */
 #include "mat/densify.h"
 
 #include "common/contexts.h"
@@ -274,5 +274,37 @@ PetscErrorCode densify(Mat source, hoist_dense *target, hoist_status *status)
     } else {
         PetscCall(send_panels(source, NULL, target, status));
     }
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode fill_dense(Mat source, hoist_dense *target)
+{
+    hoist_status status;
+
+    PetscFunctionBegin;
+    PetscCall(PetscLogEventBegin(events.dense_fill, source, 0, 0, 0));
+    PetscCall(densify(source, target, &status));
+    PetscCall(PetscLogEventEnd(events.dense_fill, source, 0, 0, 0));
+    PetscCall(check_status(comm_of(source), status));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode fetch_dense(hoist_transpose op, const hoist_dense *source, Mat target)
+{
+    struct row_slab slab;
+    hoist_dense *wrapped;
+    hoist_status status;
+
+    PetscFunctionBegin;
+    PetscCall(MatGetSize(target, NULL, &slab.columns));
+    PetscCall(MatDenseGetLDA(target, &slab.leading));
+    PetscCall(memory_of_matrix(comm_of(target), target, &slab.memory));
+    PetscCall(dense_begin_write(target, slab.memory, &slab.values));
+    PetscCall(wrap_slab(target, slab, &wrapped, &status));
+    if (status == HOIST_OK)
+        status = hoist_dense_copy(op, source, wrapped);
+    hoist_dense_destroy(wrapped);
+    PetscCall(dense_end_write(target, slab.memory, &slab.values));
+    PetscCall(check_status(comm_of(target), status));
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,12 +1,12 @@
 /* The entry of libhoist_slepc_static. */
-#include "../eps/eps.h"
+#include "../common/plugin.h"
 
 #include <hoist/petsc.h>
 
 PetscErrorCode HoistRegisterEPS(void)
 {
     const PetscErrorCode error = HoistRegister();
-    return error ? error : hoist_plugin_register_eps();
+    return error ? error : hoist_plugin_register_slepc();
 }
 
 FORTRAN_ENTRY(hoistregistereps_, HoistRegisterEPS)
