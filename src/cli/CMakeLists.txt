@@ -6,12 +6,13 @@ target_include_directories(hoist_files PUBLIC .)
 target_link_libraries(hoist_files PUBLIC MPI::MPI_C m)
 
 add_executable(hoist_command main.c commands/devices.c commands/eig.c commands/options.c
-               commands/run.c commands/run_libraries.c commands/solve.c common/arguments.c
+               commands/run.c commands/run_libraries.c commands/solve.c commands/svd.c
+               common/arguments.c
                common/libraries.c common/progress_bar.c common/report.c
                dense/hermitian.c dense/slab_matrix.c
                eig/eigenproblem.c eig/pencil.c eig/range.c eig/sparse.c solve/accuracy.c solve/dense_system.c
                solve/dense_direct.c solve/hermitian_part.c solve/iterative.c solve/problem.c
-               solve/sparse_direct.c solve/sparse_system.c solve/system_files.c)
+               solve/sparse_direct.c solve/sparse_system.c solve/system_files.c svd/decomposition.c)
 add_dependencies(hoist_command hoist_preload)
 target_link_libraries(hoist_command PRIVATE hoist_files Hoist::hoist)
 target_compile_definitions(hoist_command PRIVATE HOIST_BIN_TO_LIB="${HOIST_BIN_TO_LIB}")

@@ -8,8 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct command *const commands[] = {&run_command,     &solve_command,   &eig_command,
-                                                 &devices_command, &options_command, NULL};
+static const struct command *const commands[] = {&run_command, &solve_command,   &eig_command,
+                                                 &svd_command, &devices_command, &options_command,
+                                                 NULL};
 
 static void print_help(FILE *file)
 {

@@ -18,7 +18,7 @@ hoist_add_test(cli.format ${here}/format.sh $<TARGET_FILE:cli_print_entries>)
 hoist_add_test(cli.direct ${here}/direct.sh $<TARGET_FILE:cli_on_terminal>)
 hoist_add_test(cli.eig ${here}/eig.sh $<TARGET_FILE:cli_on_terminal>)
 foreach(script devices solve refusals public_matrices hard_matrices direct_matrices eig_refusals
-               eig_matrices eig_scales eig_sparse npy hidden_gpu sparse_direct)
+               eig_matrices eig_scales eig_sparse npy hidden_gpu sparse_direct svd)
   hoist_add_test(cli.${script} ${here}/${script}.sh)
 endforeach()
 foreach(owners 1 3)

@@ -8,7 +8,7 @@ export OMPI_MCA_pml=none_such
 exits 0 "$HOIST" --version
 [[ $(<out) == "hoist $1" ]] || fail "the version is not $1"
 
-for command in run solve eig devices options; do
+for command in run solve eig svd devices options; do
     exits 0 "$HOIST" --help
     prints "^  $command "
     exits 0 "$HOIST" "$command" --help

@@ -16,6 +16,6 @@ struct command {
 };
 
 extern const struct command devices_command, eig_command, options_command, run_command,
-    solve_command;
+    solve_command, svd_command;
 
 #endif

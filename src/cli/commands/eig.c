@@ -8,17 +8,9 @@
 /* Whether standard output is open, and the results would harm neither the inputs nor each other. */
 static bool check_outputs(const struct arguments *arguments, struct failure *failure)
 {
-    const char *const vectors = arguments->vectors;
-    if (!output_file_check(NULL, failure))
-        return false;
-    if (!vectors)
-        return true;
-    if (!output_file_check_distinct("--vectors", vectors, arguments->files, arguments->file_count,
-                                    failure))
-        return false;
-    if (output_file_is_standard(vectors) && !output_file_is(vectors, "/dev/null"))
-        return FAIL(failure, "--vectors %s is standard output, where the eigenvalues go", vectors);
-    return true;
+    return output_file_check(NULL, failure) &&
+           output_file_check_vectors("--vectors", arguments->vectors, arguments->files,
+                                     arguments->file_count, failure);
 }
 
 static bool parse(struct eigenproblem *problem, int argc, char **argv, struct failure *failure)

@@ -6,15 +6,13 @@
 #include <getopt.h>
 #include <string.h>
 
-static const struct option known[] = {{"options", required_argument, NULL, 'O'},
-                                      {"method", required_argument, NULL, 'm'},
-                                      {"output", required_argument, NULL, 'o'},
-                                      {"index", required_argument, NULL, 'i'},
-                                      {"interval", required_argument, NULL, 'I'},
-                                      {"vectors", required_argument, NULL, 'v'},
-                                      {"transpose", no_argument, NULL, 'T'},
-                                      {"adjoint", no_argument, NULL, 'H'},
-                                      {NULL, 0, NULL, 0}};
+static const struct option known[] = {
+    {"options", required_argument, NULL, 'O'},  {"method", required_argument, NULL, 'm'},
+    {"output", required_argument, NULL, 'o'},   {"index", required_argument, NULL, 'i'},
+    {"interval", required_argument, NULL, 'I'}, {"vectors", required_argument, NULL, 'v'},
+    {"count", required_argument, NULL, 'c'},    {"left", required_argument, NULL, 'l'},
+    {"right", required_argument, NULL, 'r'},    {"transpose", no_argument, NULL, 'T'},
+    {"adjoint", no_argument, NULL, 'H'},        {NULL, 0, NULL, 0}};
 
 static const char *long_name(int letter)
 {
@@ -37,6 +35,12 @@ static const char **find_slot(struct arguments *arguments, int letter)
         return &arguments->interval;
     case 'v':
         return &arguments->vectors;
+    case 'c':
+        return &arguments->count;
+    case 'l':
+        return &arguments->left;
+    case 'r':
+        return &arguments->right;
     case 'T':
         return &arguments->transpose;
     case 'H':

@@ -59,17 +59,6 @@ static bool write_vectors(const struct eigenproblem *problem, struct failure *fa
     return dense_output_write(&found, false, problem->comm, problem->arguments.vectors, failure);
 }
 
-/* Not collective. */
-static bool print_values(const struct eigenproblem *problem, struct failure *failure)
-{
-    struct output_file output;
-    if (!output_file_open(&output, NULL, failure))
-        return false;
-    for (int64_t i = 0; i < problem->result.count; i++)
-        fprintf(output.file, "%.17g\n", problem->pencil.values[i]);
-    return output_file_close(&output, failure);
-}
-
 static void print_report(const struct eigenproblem *problem)
 {
     const hoist_eigen_result *const result = &problem->result;
@@ -149,6 +138,9 @@ enum exit_status solve_eigenproblem(struct eigenproblem *problem, struct failure
     if (problem->rank == 0)
         print_report(problem);
     const bool printed =
-        agree(problem->comm, problem->rank != 0 || print_values(problem, failure), failure);
+        agree(problem->comm,
+              problem->rank != 0 ||
+                  output_file_print(problem->pencil.values, problem->result.count, failure),
+              failure);
     return printed ? STATUS_OK : STATUS_ERROR;
 }

@@ -163,3 +163,38 @@ bool output_file_check_distinct(const char *flag, const char *path, char *const 
     }
     return true;
 }
+
+bool output_file_check_vectors(const char *flag, const char *path, char *const *inputs, int count,
+                               struct failure *failure)
+{
+    if (!output_file_check_distinct(flag, path, inputs, count, failure))
+        return false;
+    return !path || !output_file_is_standard(path) || output_file_is(path, "/dev/null") ||
+           FAIL(failure, "%s %s is standard output, where the values go", flag, path);
+}
+
+/* Returns the path's last part. */
+static const char *split_path(const char *path, char folder[PATH_MAX])
+{
+    const char *const slash = strrchr(path, '/'), *const name = slash ? slash + 1 : path;
+    snprintf(folder, PATH_MAX, "%.*s.", (int)(name - path), path);
+    return name;
+}
+
+bool output_files_collide(const char *path, const char *other)
+{
+    char folders[2][PATH_MAX];
+    const bool same_name = strcmp(split_path(path, folders[0]), split_path(other, folders[1])) == 0;
+    return !output_file_is_stream(path) &&
+           (output_file_is(path, other) || (same_name && output_file_is(folders[0], folders[1])));
+}
+
+bool output_file_print(const double *values, int64_t count, struct failure *failure)
+{
+    struct output_file output;
+    if (!output_file_open(&output, NULL, failure))
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        fprintf(output.file, "%.17g\n", values[i]);
+    return output_file_close(&output, failure);
+}

@@ -5,6 +5,8 @@
 
 #include "common/failure.h"
 
+#include <stdint.h>
+
 struct output_file {
     FILE *file;
     const char *name;         /* for messages */
@@ -18,6 +20,13 @@ bool output_file_is(const char *path, const char *other);
 /* Fails if `path`, the value of `flag` or NULL, is one of the `count` inputs under any name. */
 bool output_file_check_distinct(const char *flag, const char *path, char *const *inputs, int count,
                                 struct failure *failure);
+
+/* The same for a file of vectors, which cannot be standard output either: the values go there. */
+bool output_file_check_vectors(const char *flag, const char *path, char *const *inputs, int count,
+                               struct failure *failure);
+
+/* Whether one of two outputs would replace the other. They need not exist yet. */
+bool output_files_collide(const char *path, const char *other);
 
 /* Whether the path is standard output. This includes /dev/stdout, and the name of a file that the
  * shell has sent standard output to. */
@@ -38,6 +47,9 @@ bool output_file_open(struct output_file *output, const char *path, struct failu
 
 /* Puts the file in place if every write succeeded, and otherwise leaves what was there before. */
 bool output_file_close(struct output_file *output, struct failure *failure);
+
+/* Writes numbers to standard output, one a line, so that they read back exactly. */
+bool output_file_print(const double *values, int64_t count, struct failure *failure);
 
 /* Removes a file that is not a stream, and leaves what was there before. */
 void output_file_discard(struct output_file *output);
