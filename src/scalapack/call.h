@@ -17,6 +17,7 @@ enum routine {
     POSV,
     GEQRF,
     GELS,
+    GESVD,
     SYEV,
     SYEVD,
     SYEVX,
@@ -37,6 +38,9 @@ struct invocation {
     const void *alpha, *beta, *vl, *vu, *abstol, *orfac;
     void *a, *b, *c, *z;
     const int *ia, *ja, *desca, *ib, *jb, *descb, *ic, *jc, *descc, *iz, *jz, *descz;
+    const char *jobu, *jobvt;
+    void *u, *vt; /* p?gesvd shares `iu` with the eigensolvers, and its S is `w` */
+    const int *ju, *descu, *ivt, *jvt, *descvt;
     void *tau, *w, *gap, *work, *rwork;
     const int *lwork, *lrwork, *liwork;
     int *found; /* an eigensolver's M */

@@ -11,6 +11,8 @@
 #define MATRIX(X, name) X(name), X(i##name), X(j##name), X(desc##name)
 #define REAL_WORK(X) X(work), X(lwork)
 #define COMPLEX_WORK(X) X(work), X(lwork), X(rwork), X(lrwork)
+#define REAL_WORK_WITHOUT_LRWORK(X) REAL_WORK(X)
+#define COMPLEX_WORK_WITHOUT_LRWORK(X) REAL_WORK(X), X(rwork)
 #define SUBSET(X) X(vl), X(vu), X(il), X(iu)
 #define EXPERT_TAIL(X, WORK) SUBSET(X), X(abstol), X(found), X(nz), X(w), X(orfac), MATRIX(X, z), \
     WORK(X), X(iwork), X(liwork), X(ifail), X(iclustr), X(gap), X(info)
@@ -28,6 +30,8 @@
 #define GEQRF_ARGUMENTS(X, WORK) X(m), X(n), MATRIX(X, a), X(tau), REAL_WORK(X), X(info)
 #define GELS_ARGUMENTS(X, WORK) X(trans), X(m), X(n), X(nrhs), MATRIX(X, a), MATRIX(X, b), \
     REAL_WORK(X), X(info)
+#define GESVD_ARGUMENTS(X, WORK) X(jobu), X(jobvt), X(m), X(n), MATRIX(X, a), X(w), MATRIX(X, u), \
+    MATRIX(X, vt), WORK##_WITHOUT_LRWORK(X), X(info)
 #define SYEV_ARGUMENTS(X, WORK) X(jobz), X(uplo), X(n), MATRIX(X, a), X(w), MATRIX(X, z), WORK(X), \
     X(info)
 #define SYEVD_ARGUMENTS(X, WORK) X(jobz), X(uplo), X(n), MATRIX(X, a), X(w), MATRIX(X, z), \
@@ -44,7 +48,7 @@
     R(GEMM, gemm, gemm)    R(TRSM, trsm, trsm) \
     R(GETRF, getrf, getrf) R(GETRS, getrs, getrs) R(GESV, gesv, gesv) \
     R(POTRF, potrf, potrf) R(POTRS, potrs, potrs) R(POSV, posv, posv) \
-    R(GEQRF, geqrf, geqrf) R(GELS, gels, gels) \
+    R(GEQRF, geqrf, geqrf) R(GELS, gels, gels)    R(GESVD, gesvd, gesvd) \
     R(SYEV, syev, heev)    R(SYEVD, syevd, heevd) R(SYEVX, syevx, heevx) \
     R(SYEVR, syevr, heevr) R(SYGVX, sygvx, hegvx)
 // clang-format on

@@ -11,7 +11,7 @@ function(add_scalapack_test name script)
 endfunction()
 
 # The program finds the routines by name, so the linker sees no need for the drop-in.
-add_executable(test_scalapack eigen.c fixture.c linear.c main.c refusals.c)
+add_executable(test_scalapack eigen.c fixture.c linear.c main.c refusals.c svd.c)
 target_link_libraries(test_scalapack PRIVATE scalapack_signatures dense_models Hoist::scalapack
                                              ${HOIST_SCALAPACK_LIBRARY})
 target_link_options(test_scalapack PRIVATE LINKER:--no-as-needed
@@ -61,7 +61,7 @@ add_library(lacon_fix MODULE lacon_fix.c)
 target_link_libraries(lacon_fix PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(lacon_fix PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-set(testers xssyevr xdsyevr xcheevr xzheevr)
+set(testers xssyevr xdsyevr xcheevr xzheevr xssvd xdsvd)
 foreach(kind lu llt qr ls inv sep gsep)
   list(APPEND testers xs${kind} xd${kind} xc${kind} xz${kind})
 endforeach()

@@ -49,7 +49,11 @@ static void make_pencil(struct problem *p, int kind)
 static void place_matrices(struct problem *p, hoist_triangle triangle, bool generalized)
 {
     const struct setting *s = p->setting;
-    struct placement early = on_a_corner(s), late = early;
+    struct placement early = on_a_corner(s);
+    /* For a matrix of one block, the stock p?syevd leaves the eigenvalues on one rank. */
+    if (s->plain && early.block[0] >= s->size)
+        early.block[0] = early.block[1] = (int)larger(s->size - 1, 1);
+    struct placement late = early;
     for (int side = 0; side < 2 && !s->plain; side++) {
         const int shift = early.block[0] < 8 ? pick(2) * early.block[0] * s->grid.shape[side] : 0;
         early.margin[side] += shift;

@@ -288,7 +288,8 @@ void add_workspace(struct invocation *call)
     const bool reals = is_complex(type) && call->routine >= SYEV, integers = call->routine > SYEV;
     call->work = scratch(3, sizeof(value));
     call->lwork = integer(-1);
-    call->rwork = reals ? scratch(3, sizeof(double)) : NULL;
+    const bool uncounted_reals = is_complex(type) && call->routine == GESVD;
+    call->rwork = reals || uncounted_reals ? scratch(3, sizeof(double)) : NULL;
     call->lrwork = reals ? call->lwork : NULL;
     call->iwork = integers ? scratch(3, sizeof(int)) : NULL;
     call->liwork = integers ? call->lwork : NULL;
@@ -299,6 +300,8 @@ void add_workspace(struct invocation *call)
         call->lrwork = integer((int)get_real(type, call->rwork, 0));
         call->rwork = guarded(*call->lrwork, entry_bytes(type) / 2);
     }
+    if (uncounted_reals)
+        call->rwork = guarded((int64_t)get_real(type, call->rwork, 0), entry_bytes(type) / 2);
     if (integers) {
         call->liwork = integer(call->iwork[0]);
         call->iwork = guarded(*call->liwork, sizeof(int));

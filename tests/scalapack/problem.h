@@ -23,14 +23,22 @@ struct problem pose_eigen(const struct setting *s, enum routine routine, const c
                           const char *range);
 void judge_eigen(const struct problem *p);
 
+/* U is on_c, and VT is on_b. */
+struct problem pose_svd(const struct setting *s);
+void judge_svd(const struct problem *p);
+
 static inline struct problem pose(const struct setting *s, enum routine routine)
 {
+    if (routine == GESVD)
+        return pose_svd(s);
     return routine < SYEV ? pose_linear(s, routine) : pose_eigen(s, routine, NULL, NULL);
 }
 
 static inline void judge(const struct problem *p)
 {
-    if (p->call.routine < SYEV)
+    if (p->call.routine == GESVD)
+        judge_svd(p);
+    else if (p->call.routine < SYEV)
         judge_linear(p, 0);
     else
         judge_eigen(p);

@@ -32,7 +32,7 @@ static const int *with_word(const int *descriptor, int word, int number)
 static bool spoil(struct invocation *c, const struct blacs_grid *grid, enum flaw flaw)
 {
     const bool here = grid->own[0] == grid->shape[0] - 1 && grid->own[1] == 0;
-    const bool wants_corner = c->routine != GEQRF && c->routine != GELS;
+    const bool wants_corner = c->routine != GEQRF && c->routine != GELS && c->routine != GESVD;
     const enum routine routine = c->routine;
     switch (flaw) {
     case NEGATIVE_ORDER:
@@ -42,7 +42,7 @@ static bool spoil(struct invocation *c, const struct blacs_grid *grid, enum flaw
         c->ia = integer(*c->ia + 1000 * c->desca[MB]);
         return true;
     case BAD_LETTER:
-        c->uplo = c->trans = "X";
+        c->uplo = c->trans = c->jobvt = "X";
         return routine != GETRF && routine != GESV && routine != GEQRF;
     case BAD_SOURCE:
         c->desca = with_word(c->desca, CSRC, grid->shape[1]);
@@ -60,6 +60,8 @@ static bool spoil(struct invocation *c, const struct blacs_grid *grid, enum flaw
         c->lwork = c->lrwork = integer(1 << 20);
         return wants_corner;
     case B_ELSEWHERE:
+        if (!c->descb)
+            return false;
         c->descb = with_word(c->descb, RSRC, (c->descb[RSRC] + 1) % grid->shape[0]);
         c->descb = with_word(c->descb, LLD, c->descb[ROWS]);
         return routine == GETRS || routine == GESV || routine == POTRS || routine == POSV ||
@@ -116,8 +118,9 @@ void try_illegal_arguments(const struct setting *s, enum routine routine)
 
 void try_non_finite(const struct setting *s, enum routine routine)
 {
-    /* The other eigensolvers share p?syev's path, and their stock forms may abort or hang. */
-    if (routine > SYEV)
+    /* The other eigensolvers share p?syev's path, and their stock forms may abort or hang.
+     * So may p?gesvd. */
+    if (routine > SYEV || routine == GESVD)
         return;
     const struct problem p = routine == SYEV ? pose_eigen(s, routine, "N", NULL) : pose(s, routine);
     /* An entry that the routine reads, whichever triangle and diagonal it uses. */

@@ -22,6 +22,7 @@ qr) routines=(geqrf) ;;
 ls) routines=(gels gemm) ;;
 inv) routines=(getrf potrf trsm gemm) ;;
 sep) routines=("${symmetric}evx" "${symmetric}evd") ;;
+svd) routines=(gesvd) ;;
 gsep) routines=("${symmetric}gvx") ;;
 *) routines=("${name:2}") ;;
 esac
@@ -33,6 +34,10 @@ run_tester() {
     "$@" >out 2>err || fail "the exit status is $?"
     finished=$(awk '$1 == "Finished" { print $2 }' out)
     passed=$(awk '/tests completed and passed/ { print $1 }' out)
+    # The SVD's have a line for each case instead of a summary.
+    if [[ $name == x?svd ]] && grep -q '^End of tests' out; then
+        finished=$(grep -cE '^(Passed|Failed) ' out || true) passed=$(grep -c '^Passed ' out || true)
+    fi
     ((${finished:-0} > 0 && ${passed:-0} > 0)) || fail "the tester has no summary, or passed nothing"
 }
 

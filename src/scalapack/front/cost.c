@@ -28,6 +28,17 @@ static struct count count_eigensolver(const struct invocation *c, double n)
                           standard.entries + 2 * n * n};
 }
 
+/* The reduction to bidiagonal form, and for each side 2 k^3 to find the vectors and 2 k^2 for each
+ * of their rows to transform them back. */
+static struct count count_svd(const struct invocation *c, double k, double longer)
+{
+    const bool left = letter(c->jobu) == 'V', right = letter(c->jobvt) == 'V';
+    const double rows = left * (double)*c->m + right * (double)*c->n;
+    return (struct count){SPECTRUM_WORK,
+                          k * k * (4 * (longer - k / 3) + 2 * ((left + right) * k + rows)),
+                          k * (longer + rows)};
+}
+
 static struct count count_of(const struct invocation *c)
 {
     const double n = *c->n, m = c->m ? *c->m : n, k = c->k ? *c->k : n;
@@ -53,6 +64,8 @@ static struct count count_of(const struct invocation *c)
     case GEQRF:
     case GELS:
         return (struct count){FACTORIZATION_WORK, 2 * (lu + substitution), system};
+    case GESVD:
+        return count_svd(c, least, most);
     case SYEV:
     case SYEVD:
     case SYEVX:

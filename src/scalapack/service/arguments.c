@@ -29,7 +29,7 @@ static bool has_legal_letters(const struct invocation *c)
     const char *ops = c->routine != GELS ? "NTC" : (is_complex(c->type) ? "NC" : "NT");
     return is_among(c->side, "LR") && is_among(c->uplo, "LU") && is_among(c->trans, ops) &&
            is_among(c->transb, ops) && is_among(c->diag, "NU") && is_among(c->jobz, "NV") &&
-           is_among(c->range, "AIV");
+           is_among(c->range, "AIV") && is_among(c->jobu, "NV") && is_among(c->jobvt, "NV");
 }
 
 static enum refusal check_matrix(const struct job *job, const struct operand *x)
@@ -87,8 +87,8 @@ static uint64_t mix(uint64_t hash, int64_t word)
 static int64_t hash_arguments(const struct job *job)
 {
     const struct invocation *c = job->call;
-    const char *const letters[] = {c->side, c->uplo, c->trans, c->transb,
-                                   c->diag, c->jobz, c->range};
+    const char *const letters[] = {c->side, c->uplo,  c->trans, c->transb, c->diag,
+                                   c->jobz, c->range, c->jobu,  c->jobvt};
     uint64_t hash = mix(0, (int64_t)c->routine * TYPES + c->type);
     for (size_t i = 0; i < sizeof letters / sizeof *letters; i++)
         hash = mix(hash, letter(letters[i]));

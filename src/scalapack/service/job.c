@@ -35,6 +35,11 @@ void job_describe(struct job *job)
         const int64_t order = letter(c->side) == 'L' ? m : n;
         x[A] = operand(c->a, c->ia, c->ja, c->desca, order, order);
         x[B] = operand(c->b, c->ib, c->jb, c->descb, m, n);
+    } else if (c->routine == GESVD) {
+        const int64_t k = smaller(m, n);
+        x[A] = operand(c->a, c->ia, c->ja, c->desca, m, n);
+        x[B] = operand(c->vt, c->ivt, c->jvt, letter(c->jobvt) == 'V' ? c->descvt : NULL, k, n);
+        x[RESULT] = operand(c->u, c->iu, c->ju, letter(c->jobu) == 'V' ? c->descu : NULL, m, k);
     } else {
         x[A] = operand(c->a, c->ia, c->ja, c->desca, m, n);
         x[B] = operand(c->b, c->ib, c->jb, c->descb, larger(m, n), c->nrhs ? *c->nrhs : n);

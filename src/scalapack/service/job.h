@@ -15,7 +15,7 @@ struct operand {
     hoist_dense *dense;
 };
 
-/* RESULT is a product's C or an eigensolver's Z. */
+/* RESULT is a product's C or an eigensolver's Z. p?gesvd has U there, and VT in B. */
 enum { A, B, RESULT, OPERANDS };
 
 struct job {

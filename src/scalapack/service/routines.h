@@ -11,6 +11,6 @@ routine_function run_product, run_triangular_solve;
 routine_function run_factorization; /* p?getrf and p?potrf */
 routine_function run_substitution;  /* p?getrs and p?potrs */
 routine_function run_system;        /* p?gesv and p?posv */
-routine_function run_qr, run_least_squares, run_eigensolver;
+routine_function run_qr, run_least_squares, run_svd, run_eigensolver;
 
 #endif

@@ -8,12 +8,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static routine_function *const routines[ROUTINES] = {
-    [GEMM] = run_product,       [TRSM] = run_triangular_solve, [GETRF] = run_factorization,
-    [GETRS] = run_substitution, [GESV] = run_system,           [POTRF] = run_factorization,
-    [POTRS] = run_substitution, [POSV] = run_system,           [GEQRF] = run_qr,
-    [GELS] = run_least_squares, [SYEV] = run_eigensolver,      [SYEVD] = run_eigensolver,
-    [SYEVX] = run_eigensolver,  [SYEVR] = run_eigensolver,     [SYGVX] = run_eigensolver};
+static routine_function *const routines[ROUTINES] = {[GEMM] = run_product,
+                                                     [TRSM] = run_triangular_solve,
+                                                     [GETRF] = run_factorization,
+                                                     [GETRS] = run_substitution,
+                                                     [GESV] = run_system,
+                                                     [POTRF] = run_factorization,
+                                                     [POTRS] = run_substitution,
+                                                     [POSV] = run_system,
+                                                     [GEQRF] = run_qr,
+                                                     [GELS] = run_least_squares,
+                                                     [GESVD] = run_svd,
+                                                     [SYEV] = run_eigensolver,
+                                                     [SYEVD] = run_eigensolver,
+                                                     [SYEVX] = run_eigensolver,
+                                                     [SYEVR] = run_eigensolver,
+                                                     [SYGVX] = run_eigensolver};
 
 static const char *read_settings(struct settings *settings)
 {

@@ -86,6 +86,40 @@ static int64_t minimum_for_mrrr(const struct job *job, struct size_terms t)
            larger(18 * t.n, t.rows * columns + 2 * t.block * t.block);
 }
 
+/* This rank's share of an operand's rows or columns, as p?gesvd counts it: without the offset. */
+static int64_t own_length(const struct job *job, int operand, int dim)
+{
+    struct operand x = job->operands[operand];
+    x.first[dim] = 0;
+    return x.descriptor ? local_index(job, &x, dim, x.length[dim]) : 0;
+}
+
+/* For p?gesvd. It rotates the vectors with their rows or columns dealt to all ranks in turn. */
+static int64_t minimum_for_svd(const struct job *job)
+{
+    const struct invocation *c = job->call;
+    const int64_t m = *c->m, n = *c->n, k = smaller(m, n), mb = c->desca[MB], nb = c->desca[NB];
+    const int64_t rows = own_length(job, A, 0), columns = own_length(job, A, 1);
+    const int *shape = job->grid.shape, *own = job->grid.own;
+    const int ranks = shape[0] * shape[1], rank = own[0] * shape[1] + own[1];
+    const int64_t on_first =
+        larger(numroc(m, mb, (shape[0] - c->desca[RSRC]) % shape[0], shape[0]),
+               numroc(n, nb, (shape[1] - c->desca[CSRC]) % shape[1], shape[1]));
+    const int64_t reduction = larger(nb * (rows + columns + 1) + columns, on_first);
+    int64_t vectors = 0, scratch = 4 * k;
+    if (job->operands[RESULT].descriptor) {
+        vectors += k * numroc(m, 1, rank, ranks);
+        scratch = larger(
+            scratch, larger(nb * (nb - 1) / 2, (own_length(job, RESULT, 1) + rows) * nb) + nb * nb);
+    }
+    if (job->operands[B].descriptor) {
+        vectors += k * numroc(n, 1, rank, ranks);
+        scratch = larger(
+            scratch, larger(mb * (mb - 1) / 2, (own_length(job, B, 0) + columns) * mb) + mb * mb);
+    }
+    return 1 + (is_complex(c->type) ? 2 : 6) * larger(m, n) + larger(reduction, vectors + scratch);
+}
+
 /* A size is rounded as the query's answer was. */
 static bool reaches(hoist_type type, const int *given, double queried, int64_t minimum)
 {
@@ -100,6 +134,8 @@ bool has_enough_workspace(const struct job *job, struct workspace queried)
     struct minimum_sizes minimum = {INT64_MAX, INT64_MAX};
     if (c->routine == SYEVR)
         minimum.work = minimum_for_mrrr(job, size_terms_of(job));
+    else if (c->routine == GESVD)
+        minimum.work = minimum_for_svd(job);
     else if (c->range)
         minimum = minimum_for_bisection(job, size_terms_of(job));
     return reaches(c->type, c->lwork, queried.work, minimum.work) &&
