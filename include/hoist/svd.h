@@ -15,8 +15,8 @@
  * A is only read, and all of it before anything is written. So `u` or `vh` may be another view or
  * wrapping of A's array.
  *
- * Beside their parts of the arguments, the devices need room for a copy of A and about four k by k
- * matrices. Before anything is written, a lack of that gives HOIST_ERROR_MEMORY, and NaN or
+ * Beside their parts of the arguments, the devices need room for a copy of A and up to about four k
+ * by k matrices. Before anything is written, a lack of that gives HOIST_ERROR_MEMORY, and NaN or
  * infinity gives HOIST_ERROR_NOT_FINITE. The progress callback of factor.h is called. */
 HOIST_API hoist_status hoist_svd(const hoist_dense *a, double *values, hoist_dense *u,
                                  hoist_dense *vh);
