@@ -25,8 +25,10 @@ add_library(hoist_internal STATIC
   dense/workspace/grid_exchange.c dense/workspace/panels.c dense/workspace/shape.c
   dense/workspace/windows.c dense/workspace/workspace.c
   dense/blas/norm.c dense/blas/products.c dense/blas/scaling.c dense/blas/swaps.c
+  dense/blas/gram.c dense/blas/passes.c dense/blas/structure.c dense/blas/symmetric.c
   dense/blas/triangular.c
   dense/factor/apply_q.c dense/factor/cholesky.c dense/factor/least_squares.c dense/factor/lu.c
+  dense/factor/inverse.c dense/factor/standard_form.c
   dense/factor/qr.c dense/factor/substitution.c dense/factor/tsqr.c
   dense/api/asymmetry_api.c dense/api/blas_api.c dense/api/call.c dense/api/factor_api.c
   dense/api/factor_task.c dense/api/handle.c

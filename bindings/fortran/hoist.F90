@@ -62,9 +62,9 @@ module hoist
         hoist_batch_cholesky_solve, hoist_batch_qr, hoist_batch_least_squares, hoist_batch_eigh
     use hoist_core_dense, only: hoist_dense, hoist_dense_wrap, hoist_dense_set, hoist_dense_get, &
         hoist_dense_create, hoist_dense_view, hoist_dense_destroy, hoist_dense_copy, &
-        hoist_dense_rank_update, hoist_dense_norm, hoist_dense_asymmetry
+        hoist_dense_rank_update, hoist_dense_invert_triangular, hoist_dense_norm, hoist_dense_asymmetry
     use hoist_core_factor, only: hoist_lu, hoist_lu_solve, hoist_cholesky, hoist_cholesky_solve, &
-        hoist_least_squares
+        hoist_lu_invert, hoist_cholesky_invert, hoist_cholesky_reduce, hoist_least_squares
     use hoist_core_eigen, only: hoist_eigen_request, hoist_eigen_result, hoist_eigen_shape, &
         hoist_eigen_accuracy, hoist_eigh, hoist_eigh_accurate, hoist_eigh_memory, hoist_eigh_check
     use hoist_core_svd, only: hoist_svd

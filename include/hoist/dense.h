@@ -91,12 +91,42 @@ HOIST_API hoist_status hoist_dense_rank_update(hoist_triangle triangle, hoist_tr
                                                double alpha, const hoist_dense *a, double beta,
                                                hoist_dense *c);
 
+/* In the next two calls X^* is the `mirror` of X: HOIST_TRANSPOSE if the matrix of which one
+ * triangle is named is symmetric, and HOIST_CONJUGATE_TRANSPOSE if it is Hermitian. The other
+ * triangle is not used, nor the imaginary parts on a Hermitian diagonal.
+ *
+ * C = alpha A B + beta C or, from the right, alpha B A + beta C, where A = A^*. */
+HOIST_API hoist_status hoist_dense_multiply_symmetric(hoist_side side, hoist_triangle triangle,
+                                                      hoist_transpose mirror, const void *alpha,
+                                                      const hoist_dense *a, const hoist_dense *b,
+                                                      const void *beta, hoist_dense *c);
+
+/* C = P + P^* + beta C in one triangle of C, for P = alpha op(A) op(B)^*. If `b` is NULL,
+ * C = alpha op(A) op(A)^* + beta C. For complex types op is HOIST_NO_TRANSPOSE or the mirror. A
+ * Hermitian C needs a real beta and, without `b`, a real alpha. */
+HOIST_API hoist_status hoist_dense_update_symmetric(hoist_triangle triangle, hoist_transpose mirror,
+                                                    hoist_transpose op, const void *alpha,
+                                                    const hoist_dense *a, const hoist_dense *b,
+                                                    const void *beta, hoist_dense *c);
+
+/* B = alpha op(A) B or, from the right, alpha B op(A). Only the named triangle of A is used. */
+HOIST_API hoist_status hoist_dense_multiply_triangular(hoist_side side, hoist_triangle triangle,
+                                                       hoist_transpose op, hoist_diagonal diagonal,
+                                                       const void *alpha, const hoist_dense *a,
+                                                       hoist_dense *b);
+
 /* Replaces B by the solution of op(A) X = alpha B or, from the right, of X op(A) = alpha B. Only
  * the named triangle of A is used. */
 HOIST_API hoist_status hoist_dense_solve_triangular(hoist_side side, hoist_triangle triangle,
                                                     hoist_transpose op, hoist_diagonal diagonal,
                                                     const void *alpha, const hoist_dense *a,
                                                     hoist_dense *b);
+
+/* Replaces the named triangle of A by its inverse. *info, on every rank, is 0 or the position from
+ * 1 of the first zero on the diagonal, and then A is unchanged. */
+HOIST_API hoist_status hoist_dense_invert_triangular(hoist_triangle triangle,
+                                                     hoist_diagonal diagonal, hoist_dense *a,
+                                                     int64_t *info);
 
 typedef enum hoist_norm {
     HOIST_NORM_MAX,      /* the largest magnitude */

@@ -25,6 +25,10 @@ HOIST_API hoist_status hoist_lu(hoist_dense *a, int64_t *pivots, int64_t *info);
 HOIST_API hoist_status hoist_lu_solve(hoist_transpose op, const hoist_dense *a,
                                       const int64_t *pivots, hoist_dense *b);
 
+/* Replaces hoist_lu's result for a square A by A^-1. *info is 0, or the position from 1 of the
+ * first zero on U's diagonal, and then the factors are unchanged. */
+HOIST_API hoist_status hoist_lu_invert(hoist_dense *a, const int64_t *pivots, int64_t *info);
+
 /* A = L L^H or U^H U, in the named triangle; the other is not used, and is left as it is. *info is
  * 0, or the order of the first leading minor that is not positive definite. */
 HOIST_API hoist_status hoist_cholesky(hoist_triangle triangle, hoist_dense *a, int64_t *info);
@@ -32,6 +36,16 @@ HOIST_API hoist_status hoist_cholesky(hoist_triangle triangle, hoist_dense *a, i
 /* Replaces B by the solution of A X = B, given hoist_cholesky's result. */
 HOIST_API hoist_status hoist_cholesky_solve(hoist_triangle triangle, const hoist_dense *a,
                                             hoist_dense *b);
+
+/* Replaces hoist_cholesky's result by the same triangle of A^-1. *info is as in hoist_lu_invert. */
+HOIST_API hoist_status hoist_cholesky_invert(hoist_triangle triangle, hoist_dense *a,
+                                             int64_t *info);
+
+/* Reduces a generalized eigenproblem to a standard one, given hoist_cholesky's result for B. With
+ * L = U^H for the upper triangle, that triangle of the Hermitian A is replaced by that of
+ * L^-1 A L^-H for HOIST_AX_BX, and of L^H A L for the other pencils. */
+HOIST_API hoist_status hoist_cholesky_reduce(hoist_pencil pencil, hoist_triangle triangle,
+                                             const hoist_dense *b, hoist_dense *a);
 
 /* A = Q R for an m by n matrix. R replaces the upper triangle. Q is the product of the reflectors
  * I - tau[i] v v^H for i below min(m, n), each v lying under the diagonal, its leading 1 left out.

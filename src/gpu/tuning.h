@@ -66,7 +66,6 @@ struct dense_tuning {
 struct eigen_tuning {
     int64_t two_stage_order[4]; /* by hoist_type; from here on two stages beat the vendor */
     int64_t deferred_columns;   /* the most that the band reduction clears between two updates */
-    int64_t pencil_trapezoids;  /* more save flops, but each fetches its part of L again */
     int64_t bottom_order;       /* merges up to this order are multiplied together first */
     int64_t vector_chunk;       /* the most tridiagonal eigenvectors that are formed at a time */
 };

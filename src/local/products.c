@@ -48,7 +48,7 @@ static void multiply_series(struct gpu_queue *queue, hoist_type type, struct num
 
 /* C_ii += lower(alpha A_i B_i), for as many diagonal squares at a time as fit the scratch space. */
 static void add_leaves(struct gpu_queue *queue, hoist_type type, struct number alpha,
-                       struct product p, int64_t leaf, struct block scratch)
+                       struct product p, int64_t leaf, struct block scratch, bool real_diagonal)
 {
     const int64_t n = p.c.columns;
     for (int64_t left = 0; left < n;) {
@@ -61,18 +61,18 @@ static void add_leaves(struct gpu_queue *queue, hoist_type type, struct number a
         multiply_series(queue, type, alpha, part, NUMBER(0),
                         (struct series){count, order, order * order});
         GPU_RUN_DENSE(queue, type, add_triangles, corner, scratch.data, .n = count * order * order,
-                      .order = order, .leading = p.c.leading);
+                      .order = order, .leading = p.c.leading, .real_diagonal = real_diagonal);
         left += count * order;
     }
 }
 
 void block_add_lower(struct gpu_queue *queue, hoist_type type, struct number alpha,
-                     struct product p, int64_t leaf, struct block scratch)
+                     struct product p, int64_t leaf, struct block scratch, bool real_diagonal)
 {
     const int64_t n = p.c.columns;
     if (p.c.rows == 0)
         return;
-    add_leaves(queue, type, alpha, p, leaf, scratch);
+    add_leaves(queue, type, alpha, p, leaf, scratch, real_diagonal);
     for (int64_t half = leaf; half < n; half *= 2) {
         const int64_t pairs = n / (2 * half), last = 2 * half * pairs;
         /* C21 += alpha A2 B1, for all whole pairs of triangles and then for a shorter last one */

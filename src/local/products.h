@@ -12,10 +12,10 @@ struct product {
     struct block a, b, c;
 };
 
-/* c += alpha a b in the lower triangle of a square c, whose diagonal is left real. Squares of order
- * `leaf` along the diagonal are formed in the packed block `scratch`, which must hold at least one.
- */
+/* c += alpha a b in the lower triangle of a square c, whose diagonal is left real if asked.
+ * Squares of order `leaf` along the diagonal are formed in the packed block `scratch`, which must
+ * hold at least one. */
 void block_add_lower(struct gpu_queue *queue, hoist_type type, struct number alpha,
-                     struct product p, int64_t leaf, struct block scratch);
+                     struct product p, int64_t leaf, struct block scratch, bool real_diagonal);
 
 #endif

@@ -11,8 +11,8 @@ hoist_keep_to_libc(scalapack_signatures)
 hoist_keep_to_libc(hoist_scalapack)
 
 add_library(scalapack_service MODULE service/arguments.c service/contexts.c service/eigen.c
-            service/job.c service/linear.c service/local.c service/serve.c service/svd.c
-            service/workspace.c)
+            service/job.c service/linear.c service/local.c service/pblas.c service/serve.c
+            service/svd.c service/workspace.c)
 target_include_directories(scalapack_service PRIVATE .)
 target_link_libraries(scalapack_service PRIVATE Hoist::hoist)
 target_link_options(scalapack_service PRIVATE LINKER:-z,defs LINKER:-z,nodelete)

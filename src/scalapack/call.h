@@ -5,9 +5,17 @@
 #include "../preload/fortran.h"
 #include "../preload/symbols.h"
 
-/* A symmetric routine stands for its Hermitian twin too. */
+/* A symmetric routine stands for its Hermitian twin too, and the complex symmetric ones are listed
+ * apart. The PBLAS come first, up to TRSM. */
 enum routine {
     GEMM,
+    SYMM,
+    SYRK,
+    SYR2K,
+    COMPLEX_SYMM,
+    COMPLEX_SYRK,
+    COMPLEX_SYR2K,
+    TRMM,
     TRSM,
     GETRF,
     GETRS,
@@ -15,6 +23,11 @@ enum routine {
     POTRF,
     POTRS,
     POSV,
+    TRTRI,
+    POTRI,
+    SYGST,
+    SYNGST,
+    GETRI,
     GEQRF,
     GELS,
     GESVD,
@@ -41,7 +54,7 @@ struct invocation {
     const char *jobu, *jobvt;
     void *u, *vt; /* p?gesvd shares `iu` with the eigensolvers, and its S is `w` */
     const int *ju, *descu, *ivt, *jvt, *descvt;
-    void *tau, *w, *gap, *work, *rwork;
+    void *tau, *w, *gap, *scale, *work, *rwork;
     const int *lwork, *lrwork, *liwork;
     int *found; /* an eigensolver's M */
     int *nz, *ipiv, *iwork, *ifail, *iclustr, *info;
@@ -52,5 +65,10 @@ const char *call_symbol(const struct invocation *call);
 
 /* Makes the call on `function`, which is that routine of some ScaLAPACK. */
 void call_function(any_function function, const struct invocation *call);
+
+static inline bool is_complex_symmetric(enum routine routine)
+{
+    return routine >= COMPLEX_SYMM && routine <= COMPLEX_SYR2K;
+}
 
 #endif

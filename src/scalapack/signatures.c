@@ -6,7 +6,8 @@
 
 const char *call_symbol(const struct invocation *call)
 {
-    static const char *const symbols[ROUTINES][TYPES] = {EVERY_ROUTINE(SYMBOLS)};
+    static const char *const symbols[ROUTINES][TYPES] = {EVERY_ROUTINE(SYMBOLS)
+                                                             COMPLEX_SYMMETRIC_ROUTINES(SYMBOLS)};
     return symbols[call->routine][call->type];
 }
 
@@ -31,12 +32,14 @@ void call_function(any_function function, const struct invocation *call)
     if (is_complex(call->type)) {
         switch (call->routine) {
             EVERY_ROUTINE(COMPLEX_CASE)
+            COMPLEX_SYMMETRIC_ROUTINES(COMPLEX_CASE)
         default:
             break;
         }
     } else {
         switch (call->routine) {
             EVERY_ROUTINE(REAL_CASE)
+            COMPLEX_SYMMETRIC_ROUTINES(REAL_CASE)
         default:
             break;
         }

@@ -21,12 +21,29 @@
     MATRIX(X, b), X(beta), MATRIX(X, c)
 #define TRSM_ARGUMENTS(X, WORK) X(side), X(uplo), X(trans), X(diag), X(m), X(n), X(alpha), \
     MATRIX(X, a), MATRIX(X, b)
+#define TRMM_ARGUMENTS(X, WORK) TRSM_ARGUMENTS(X, WORK)
+#define SYMM_ARGUMENTS(X, WORK) X(side), X(uplo), X(m), X(n), X(alpha), MATRIX(X, a), \
+    MATRIX(X, b), X(beta), MATRIX(X, c)
+#define SYRK_ARGUMENTS(X, WORK) X(uplo), X(trans), X(n), X(k), X(alpha), MATRIX(X, a), X(beta), \
+    MATRIX(X, c)
+#define SYR2K_ARGUMENTS(X, WORK) X(uplo), X(trans), X(n), X(k), X(alpha), MATRIX(X, a), \
+    MATRIX(X, b), X(beta), MATRIX(X, c)
+#define COMPLEX_SYMM_ARGUMENTS(X, WORK) SYMM_ARGUMENTS(X, WORK)
+#define COMPLEX_SYRK_ARGUMENTS(X, WORK) SYRK_ARGUMENTS(X, WORK)
+#define COMPLEX_SYR2K_ARGUMENTS(X, WORK) SYR2K_ARGUMENTS(X, WORK)
 #define GETRF_ARGUMENTS(X, WORK) X(m), X(n), MATRIX(X, a), X(ipiv), X(info)
 #define GETRS_ARGUMENTS(X, WORK) X(trans), GESV_ARGUMENTS(X, WORK)
 #define GESV_ARGUMENTS(X, WORK) X(n), X(nrhs), MATRIX(X, a), X(ipiv), MATRIX(X, b), X(info)
 #define POTRF_ARGUMENTS(X, WORK) X(uplo), X(n), MATRIX(X, a), X(info)
 #define POTRS_ARGUMENTS(X, WORK) X(uplo), X(n), X(nrhs), MATRIX(X, a), MATRIX(X, b), X(info)
 #define POSV_ARGUMENTS(X, WORK) POTRS_ARGUMENTS(X, WORK)
+#define TRTRI_ARGUMENTS(X, WORK) X(uplo), X(diag), X(n), MATRIX(X, a), X(info)
+#define POTRI_ARGUMENTS(X, WORK) POTRF_ARGUMENTS(X, WORK)
+#define GETRI_ARGUMENTS(X, WORK) X(n), MATRIX(X, a), X(ipiv), REAL_WORK(X), X(iwork), X(liwork), \
+    X(info)
+#define PENCIL(X) X(ibtype), X(uplo), X(n), MATRIX(X, a), MATRIX(X, b), X(scale)
+#define SYGST_ARGUMENTS(X, WORK) PENCIL(X), X(info)
+#define SYNGST_ARGUMENTS(X, WORK) PENCIL(X), REAL_WORK(X), X(info)
 #define GEQRF_ARGUMENTS(X, WORK) X(m), X(n), MATRIX(X, a), X(tau), REAL_WORK(X), X(info)
 #define GELS_ARGUMENTS(X, WORK) X(trans), X(m), X(n), X(nrhs), MATRIX(X, a), MATRIX(X, b), \
     REAL_WORK(X), X(info)
@@ -45,12 +62,19 @@
 
 /* R(routine, its name in the real types, its name in the complex types) */
 #define EVERY_ROUTINE(R) \
-    R(GEMM, gemm, gemm)    R(TRSM, trsm, trsm) \
+    R(GEMM, gemm, gemm)    R(TRSM, trsm, trsm)    R(TRMM, trmm, trmm) \
+    R(SYMM, symm, hemm)    R(SYRK, syrk, herk)    R(SYR2K, syr2k, her2k) \
     R(GETRF, getrf, getrf) R(GETRS, getrs, getrs) R(GESV, gesv, gesv) \
     R(POTRF, potrf, potrf) R(POTRS, potrs, potrs) R(POSV, posv, posv) \
+    R(TRTRI, trtri, trtri) R(POTRI, potri, potri) R(GETRI, getri, getri) \
+    R(SYGST, sygst, hegst) R(SYNGST, syngst, hengst) \
     R(GEQRF, geqrf, geqrf) R(GELS, gels, gels)    R(GESVD, gesvd, gesvd) \
     R(SYEV, syev, heev)    R(SYEVD, syevd, heevd) R(SYEVX, syevx, heevx) \
     R(SYEVR, syevr, heevr) R(SYGVX, sygvx, hegvx)
+
+/* Their real forms are those above, and are not exported again. */
+#define COMPLEX_SYMMETRIC_ROUTINES(R) \
+    R(COMPLEX_SYMM, symm, symm) R(COMPLEX_SYRK, syrk, syrk) R(COMPLEX_SYR2K, syr2k, syr2k)
 // clang-format on
 
 #endif

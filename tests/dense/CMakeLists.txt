@@ -7,7 +7,8 @@ target_compile_options(dense_models PUBLIC $<$<C_COMPILER_ID:GNU>:-fcx-fortran-r
 add_library(dense_support STATIC held.c limits.c trace.c)
 target_link_libraries(dense_support PUBLIC dense_models test_support)
 
-add_executable(test_dense asymmetry.c cases.c factors.c recursive.c products.c subnormal.c)
+add_executable(test_dense asymmetry.c cases.c factors.c inverses.c recursive.c products.c
+                          subnormal.c)
 target_link_libraries(test_dense PRIVATE dense_support)
 
 function(add_dense_job name ranks options)
@@ -19,7 +20,7 @@ add_dense_job(one_owner 1 "block=8")
 add_dense_job(two_teams 4 "block=5 team_size=2 transport=staged")
 add_dense_job(three_owners 3 "block=8 team_size=1 check=0")
 hoist_mark_slow(dense.three_owners)
-add_dense_job(six_owners 6 "block=4 team_size=1" sweeps)
+add_dense_job(six_owners 6 "block=4 team_size=1" sweeps inverses)
 
 add_executable(test_dense_scaling scaling.c)
 target_link_libraries(test_dense_scaling PRIVATE dense_support)

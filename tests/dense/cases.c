@@ -31,9 +31,18 @@ static struct whole solve_by(int routine, hoist_context *context, hoist_type typ
 
 static void matrices_may_exceed_the_device(hoist_context *context)
 {
-    static trial *const trials[] = {
-        try_lu,       try_lu,          try_cholesky,   try_qr,   try_least_squares,
-        try_multiply, try_rank_update, try_triangular, try_norms};
+    static trial *const trials[] = {try_lu,
+                                    try_lu,
+                                    try_cholesky,
+                                    try_qr,
+                                    try_least_squares,
+                                    try_multiply,
+                                    try_rank_update,
+                                    try_triangular,
+                                    try_norms,
+                                    try_symmetric_product,
+                                    try_symmetric_update,
+                                    try_triangular_product};
     static const enum storage on_host[] = {HOST_CYCLIC, ROW_SLABS, COLUMN_SLABS, ONE_RANK};
     const int64_t n = 80 + 15 * context->binding.teams;
     for (int i = 0; i < 2 * COUNT(trials); i++) {

@@ -17,6 +17,8 @@ struct whole whole_part(struct whole a, int64_t m, int64_t n);
 struct whole whole_product(struct whole a, struct whole b);
 /* alpha a + beta b */
 struct whole whole_sum(value alpha, struct whole a, value beta, struct whole b);
+/* The symmetric or, by `mirror`, Hermitian matrix of which a has that triangle. */
+struct whole whole_mirrored(struct whole a, hoist_triangle triangle, hoist_transpose mirror);
 /* One triangle, with `rest` in the other and, if `unit`, ones on the diagonal. */
 struct whole whole_triangle(struct whole a, hoist_triangle triangle, bool unit, value rest);
 /* Hermitian and positive definite, and exact in every type. */
@@ -76,6 +78,7 @@ bool must_retry(hoist_context *context, hoist_status status);
 typedef void trial(hoist_context *context, hoist_type type, int64_t size, enum storage storage);
 extern trial try_multiply, try_rank_update, try_triangular, try_norms, try_lu, try_cholesky, try_qr,
     try_least_squares;
+extern trial try_symmetric_product, try_symmetric_update, try_triangular_product;
 /* Runs it for every type and storage, at sizes around the context's block. */
 void sweep(hoist_context *context, trial *run);
 /* Q c, one reflector at a time. */

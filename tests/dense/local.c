@@ -63,7 +63,7 @@ static void try_products(hoist_type type)
     block_multiply(queue, type, NUMBER(2), x, block_adjoint(x), NUMBER(1), all);
     check_close(type, download(type, all), sum, one_norm(sum));
     block_add_lower(queue, type, NUMBER(2), (struct product){x, block_adjoint(x), lower}, 8,
-                    upload(type, whole_zero(16, 16)));
+                    upload(type, whole_zero(16, 16)), true);
     check_close(type, download(type, lower), whole_triangle(sum, HOIST_LOWER, false, 7),
                 one_norm(sum));
 }

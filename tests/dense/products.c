@@ -83,6 +83,96 @@ void try_rank_update(hoist_context *context, hoist_type type, int64_t size, enum
     let_go(&x);
 }
 
+static hoist_transpose draw_mirror(void)
+{
+    return draw(2) ? HOIST_TRANSPOSE : HOIST_CONJUGATE_TRANSPOSE;
+}
+
+/* A Hermitian matrix is stored with imaginary parts on its diagonal, which must not be used. */
+void try_symmetric_product(hoist_context *context, hoist_type type, int64_t size,
+                           enum storage storage)
+{
+    const hoist_side side = (hoist_side)draw(2);
+    const hoist_triangle triangle = (hoist_triangle)draw(2);
+    const hoist_transpose mirror = draw_mirror();
+    const value alpha = draw_scalar(type), beta = draw_scalar(type);
+    const struct whole stored =
+                           whole_triangle(whole_random(size, size, type), triangle, false, NAN),
+                       a = whole_mirrored(stored, triangle, mirror);
+    const struct whole b =
+        whole_op(whole_random(size, other_size(size), type), (hoist_transpose)side);
+    const struct whole c = whole_sum(beta == 0 ? NAN : 1, whole_random(b.m, b.n, type), 0, b);
+    struct held x = hold_anyhow(context, type, stored), y = hold_anyhow(context, type, b),
+                z = hold(context, type, c, storage);
+    FITTED(context,
+           hoist_dense_multiply_symmetric(side, triangle, mirror, to_type(type, &alpha, 1), x.dense,
+                                          y.dense, to_type(type, &beta, 1), z.dense));
+    const struct whole product = side ? whole_product(b, a) : whole_product(a, b);
+    AT_MOST(error_ratio(type, let_go(&z), whole_sum(alpha, product, beta, c), 1,
+                        one_norm(a) * one_norm(b) + (double)c.m),
+            4);
+    CHECK(same_bits(let_go(&x), stored));
+    let_go(&y);
+}
+
+void try_symmetric_update(hoist_context *context, hoist_type type, int64_t size,
+                          enum storage storage)
+{
+    const hoist_triangle triangle = (hoist_triangle)draw(2);
+    const hoist_transpose mirror = draw_mirror(), op = draw(2) ? mirror : HOIST_NO_TRANSPOSE;
+    const bool has_b = draw(3), hermitian = mirror == HOIST_CONJUGATE_TRANSPOSE;
+    const value drawn[] = {draw_scalar(type), draw_scalar(type)},
+                alpha = hermitian && !has_b ? creal(drawn[0]) : drawn[0],
+                beta = hermitian ? creal(drawn[1]) : drawn[1];
+    const struct whole a = whole_random(size, other_size(size), type),
+                       b = has_b ? whole_random(a.m, a.n, type) : a,
+                       c = whole_random(size, size, type);
+    const struct whole stored =
+        whole_triangle(whole_sum(beta == 0 ? NAN : 1, c, 0, c), triangle, false, 7);
+    struct held x = hold_anyhow(context, type, whole_op(a, op)),
+                y = hold_anyhow(context, type, whole_op(b, op)),
+                z = hold(context, type, stored, storage);
+    FITTED(context,
+           hoist_dense_update_symmetric(triangle, mirror, op, to_type(type, &alpha, 1), x.dense,
+                                        has_b ? y.dense : NULL, to_type(type, &beta, 1), z.dense));
+    const struct whole p = whole_sum(alpha, whole_product(a, whole_op(b, mirror)), 0, c),
+                       wanted = whole_sum(1, whole_sum(1, p, has_b, whole_op(p, mirror)), beta,
+                                          whole_mirrored(c, triangle, mirror)),
+                       got = let_go(&z);
+    AT_MOST(error_ratio(type, got, whole_triangle(wanted, triangle, false, 7), 1,
+                        2 * one_norm(a) * one_norm(whole_op(b, mirror)) + (double)size),
+            4);
+    for (int64_t i = 0; hermitian && i < size; i++)
+        CHECK(cimag(AT(got, i, i)) == 0);
+    let_go(&x);
+    let_go(&y);
+}
+
+void try_triangular_product(hoist_context *context, hoist_type type, int64_t size,
+                            enum storage storage)
+{
+    const hoist_side side = (hoist_side)draw(2);
+    const hoist_triangle triangle = (hoist_triangle)draw(2);
+    const hoist_transpose op = (hoist_transpose)draw(3);
+    const hoist_diagonal diagonal = (hoist_diagonal)draw(2);
+    const value alpha = draw_scalar(type);
+    const struct whole stored =
+                           whole_triangle(whole_random(size, size, type), triangle, false, NAN),
+                       t = whole_op(whole_triangle(stored, triangle, diagonal, 0), op);
+    const struct whole b =
+        whole_op(whole_random(size, other_size(size), type), (hoist_transpose)side);
+    for (int64_t i = 0; diagonal == HOIST_UNIT_DIAGONAL && i < size; i++)
+        AT(stored, i, i) = NAN;
+    struct held x = hold_anyhow(context, type, stored), y = hold(context, type, b, storage);
+    FITTED(context, hoist_dense_multiply_triangular(side, triangle, op, diagonal,
+                                                    to_type(type, &alpha, 1), x.dense, y.dense));
+    AT_MOST(error_ratio(type, let_go(&y),
+                        whole_sum(alpha, side ? whole_product(b, t) : whole_product(t, b), 0, b), 1,
+                        one_norm(t) * one_norm(b)),
+            4);
+    let_go(&x);
+}
+
 void try_triangular(hoist_context *context, hoist_type type, int64_t size, enum storage storage)
 {
     const hoist_side side = (hoist_side)draw(2);
@@ -140,6 +230,9 @@ SWEEP(copies, try_copy)
 SWEEP(views, try_view)
 SWEEP(products, try_multiply)
 SWEEP(rank_updates, try_rank_update)
+SWEEP(symmetric_products, try_symmetric_product)
+SWEEP(symmetric_updates, try_symmetric_update)
+SWEEP(triangular_products, try_triangular_product)
 SWEEP(triangular_solves, try_triangular)
 SWEEP(norms, try_norms)
 SWEEP(lu, try_lu)
@@ -147,13 +240,24 @@ SWEEP(cholesky, try_cholesky)
 SWEEP(qr, try_qr)
 SWEEP(least_squares, try_least_squares)
 
-static const struct test sweeps[] = {
-    TEST(copies), TEST(views), TEST(products), TEST(rank_updates), TEST(triangular_solves),
-    TEST(norms),  TEST(lu),    TEST(cholesky), TEST(qr),           TEST(least_squares),
-    {0}};
+static const struct test sweeps[] = {TEST(copies),
+                                     TEST(views),
+                                     TEST(products),
+                                     TEST(rank_updates),
+                                     TEST(triangular_solves),
+                                     TEST(norms),
+                                     TEST(lu),
+                                     TEST(cholesky),
+                                     TEST(qr),
+                                     TEST(least_squares),
+                                     TEST(symmetric_products),
+                                     TEST(symmetric_updates),
+                                     TEST(triangular_products),
+                                     {0}};
 extern const struct test dense_case_tests[], dense_recursive_tests[], dense_subnormal_tests[],
-    dense_asymmetry_tests[];
+    dense_asymmetry_tests[], dense_inverse_tests[];
 const struct suite suites[] = {{"sweeps", sweeps},
+                               {"inverses", dense_inverse_tests},
                                {"cases", dense_case_tests},
                                {"recursive", dense_recursive_tests},
                                {"subnormal", dense_subnormal_tests},

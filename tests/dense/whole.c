@@ -58,6 +58,18 @@ struct whole whole_triangle(struct whole a, hoist_triangle triangle, bool unit, 
     return t;
 }
 
+struct whole whole_mirrored(struct whole a, hoist_triangle triangle, hoist_transpose mirror)
+{
+    const struct whole full = whole_op(a, mirror);
+    for (int64_t j = 0; j < a.n; j++) {
+        for (int64_t i = 0; i < a.m; i++)
+            if ((i > j) == (triangle == HOIST_LOWER))
+                AT(full, i, j) = AT(a, i, j);
+        AT(full, j, j) = mirror == HOIST_TRANSPOSE ? AT(a, j, j) : creal(AT(a, j, j));
+    }
+    return full;
+}
+
 struct whole whole_definite(int64_t n, hoist_type type)
 {
     const struct whole a = whole_random(n, n, type);

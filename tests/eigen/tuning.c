@@ -52,20 +52,6 @@ static void band_updates_are_deferred(hoist_context *job)
     finish(path);
 }
 
-/* Each trapezoid solves with the diagonal blocks of L down to its own last one. */
-static void pencils_are_reduced_in_trapezoids(hoist_context *job)
-{
-    (void)job;
-    const struct path path = open_path(MPI_COMM_SELF, TWO_STAGE, "block=8");
-    tuning_of(path)->pencil_trapezoids = 1;
-    traced_solve(path, 32, true);
-    const int64_t whole = trace.solves;
-    tuning_of(path)->pencil_trapezoids = 4;
-    traced_solve(path, 32, true);
-    CHECK(trace.solves == whole + 1 + 2 + 3);
-    finish(path);
-}
-
 /* Each chunk makes the top merge's vectors, and then a U for every merge above the bottom level. */
 static void vectors_descend_in_chunks(hoist_context *job)
 {
@@ -85,6 +71,5 @@ static void vectors_descend_in_chunks(hoist_context *job)
 
 const struct test tuning_tests[] = {TEST(two_stages_begin_at_their_order),
                                     TEST(band_updates_are_deferred),
-                                    TEST(pencils_are_reduced_in_trapezoids),
                                     TEST(vectors_descend_in_chunks),
                                     {0}};

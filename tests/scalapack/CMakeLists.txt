@@ -11,7 +11,8 @@ function(add_scalapack_test name script)
 endfunction()
 
 # The program finds the routines by name, so the linker sees no need for the drop-in.
-add_executable(test_scalapack eigen.c fixture.c linear.c main.c refusals.c svd.c)
+add_executable(test_scalapack eigen.c fixture.c inverses.c linear.c main.c refusals.c svd.c
+                              symmetric.c)
 target_link_libraries(test_scalapack PRIVATE scalapack_signatures dense_models Hoist::scalapack
                                              ${HOIST_SCALAPACK_LIBRARY})
 target_link_options(test_scalapack PRIVATE LINKER:--no-as-needed
@@ -72,5 +73,10 @@ foreach(name IN LISTS testers)
     hoist_mark_slow(scalapack.${name})
   endif()
 endforeach()
+
+foreach(type s d c z)
+  add_scalapack_test(${type}pb3tst pblas_tester.sh ${HOIST_SCALAPACK_TESTERS} ${type})
+endforeach()
+hoist_mark_slow(scalapack.spb3tst scalapack.cpb3tst scalapack.zpb3tst)
 
 hoist_mark_one_host(scalapack.benchmark)

@@ -50,9 +50,9 @@ static void place_matrices(struct problem *p, hoist_triangle triangle, bool gene
 {
     const struct setting *s = p->setting;
     struct placement early = on_a_corner(s);
-    /* For a matrix of one block, the stock p?syevd leaves the eigenvalues on one rank. */
-    if (s->plain && early.block[0] >= s->size)
-        early.block[0] = early.block[1] = (int)larger(s->size - 1, 1);
+    /* The stock p?syevd and p?heevr give wrong vectors if a block is nearly the whole matrix. */
+    if (s->plain)
+        early.block[0] = early.block[1] = 1 + early.block[0] % 3;
     struct placement late = early;
     for (int side = 0; side < 2 && !s->plain; side++) {
         const int shift = early.block[0] < 8 ? pick(2) * early.block[0] * s->grid.shape[side] : 0;

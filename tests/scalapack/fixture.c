@@ -285,7 +285,8 @@ int invoke(const struct invocation *call, bool served)
 void add_workspace(struct invocation *call)
 {
     const hoist_type type = call->type;
-    const bool reals = is_complex(type) && call->routine >= SYEV, integers = call->routine > SYEV;
+    const bool reals = is_complex(type) && call->routine >= SYEV,
+               integers = call->routine == GETRI || call->routine > SYEV;
     call->work = scratch(3, sizeof(value));
     call->lwork = integer(-1);
     const bool uncounted_reals = is_complex(type) && call->routine == GESVD;
@@ -295,7 +296,8 @@ void add_workspace(struct invocation *call)
     call->liwork = integers ? call->lwork : NULL;
     CHECK(invoke(call, false) == 0);
     call->lwork = integer((int)get_real(type, call->work, 0));
-    call->work = guarded(*call->lwork, entry_bytes(type));
+    /* The first entry is written even on a rank that needs none. */
+    call->work = guarded(larger(*call->lwork, 1), entry_bytes(type));
     if (reals) {
         call->lrwork = integer((int)get_real(type, call->rwork, 0));
         call->rwork = guarded(*call->lrwork, entry_bytes(type) / 2);

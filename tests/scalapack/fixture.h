@@ -60,6 +60,10 @@ void overwrite(const struct spread *x, int top, int bottom, int left, int right,
 #define WITH(name, x)                                                                              \
     .name = (x)->local, .i##name = &(x)->i, .j##name = &(x)->j, .desc##name = (x)->descriptor
 
+#define SET_MATRIX(call, name, x)                                                                  \
+    ((call).name = (x)->local, (call).i##name = &(x)->i, (call).j##name = &(x)->j,                 \
+     (call).desc##name = (x)->descriptor)
+
 /* The first two are scratch memory. */
 int *integer(int number);
 void *scalar(hoist_type type, value number);

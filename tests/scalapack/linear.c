@@ -1,7 +1,7 @@
 /* Products, factorizations and solves, judged by their residuals. */
 #include "problem.h"
 
-static struct whole apply(const char *op, struct whole a)
+struct whole apply(const char *op, struct whole a)
 {
     return whole_op(a, !op || letter(op) == 'N'
                            ? HOIST_NO_TRANSPOSE
@@ -13,8 +13,7 @@ static struct whole all_nan(int64_t m, int64_t n)
     return whole_sum(NAN, whole_zero(m, n), 0, whole_zero(m, n));
 }
 
-/* One of them is the setting's size, and none is less. */
-static void pick_extents(const struct setting *s, int count, int extents[])
+void pick_extents(const struct setting *s, int count, int extents[])
 {
     for (int i = 0; i < count; i++)
         extents[i] = s->size + pick(3) * pick(6);

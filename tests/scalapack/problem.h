@@ -12,6 +12,11 @@ struct problem {
     struct spread *on_a, *on_b, *on_c; /* the last is a product's C or an eigensolver's Z */
 };
 
+/* One of them is the setting's size, and none is less. */
+void pick_extents(const struct setting *s, int count, int extents[]);
+/* op(A) for the letter of a TRANS, or for NULL. */
+struct whole apply(const char *op, struct whole a);
+
 /* The smallest of M, N and K is the setting's size. The factors for p?getrs and p?potrs come from
  * the stock routines. */
 struct problem pose_linear(const struct setting *s, enum routine routine);
@@ -27,8 +32,29 @@ void judge_eigen(const struct problem *p);
 struct problem pose_svd(const struct setting *s);
 void judge_svd(const struct problem *p);
 
+static inline bool is_symmetric_product(enum routine routine)
+{
+    return routine >= SYMM && routine <= TRMM;
+}
+
+struct problem pose_symmetric(const struct setting *s, enum routine routine);
+void judge_symmetric(const struct problem *p);
+
+/* These take in the reduction of a pencil. */
+static inline bool is_inverse(enum routine routine)
+{
+    return routine >= TRTRI && routine <= GETRI;
+}
+
+struct problem pose_inverse(const struct setting *s, enum routine routine);
+void judge_inverse(const struct problem *p);
+
 static inline struct problem pose(const struct setting *s, enum routine routine)
 {
+    if (is_symmetric_product(routine))
+        return pose_symmetric(s, routine);
+    if (is_inverse(routine))
+        return pose_inverse(s, routine);
     if (routine == GESVD)
         return pose_svd(s);
     return routine < SYEV ? pose_linear(s, routine) : pose_eigen(s, routine, NULL, NULL);
@@ -36,7 +62,11 @@ static inline struct problem pose(const struct setting *s, enum routine routine)
 
 static inline void judge(const struct problem *p)
 {
-    if (p->call.routine == GESVD)
+    if (is_symmetric_product(p->call.routine))
+        judge_symmetric(p);
+    else if (is_inverse(p->call.routine))
+        judge_inverse(p);
+    else if (p->call.routine == GESVD)
         judge_svd(p);
     else if (p->call.routine < SYEV)
         judge_linear(p, 0);

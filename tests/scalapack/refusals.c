@@ -10,6 +10,7 @@ enum flaw {
     OFF_THE_CORNER,
     OBLONG_BLOCKS,
     B_ELSEWHERE,
+    BAD_PENCIL,
     BAD_RANGE,
     SHORT_WORK_ON_ONE_RANK,
     OTHER_ORDER_ON_ONE_RANK,
@@ -34,6 +35,10 @@ static bool spoil(struct invocation *c, const struct blacs_grid *grid, enum flaw
     const bool here = grid->own[0] == grid->shape[0] - 1 && grid->own[1] == 0;
     const bool wants_corner = c->routine != GEQRF && c->routine != GELS && c->routine != GESVD;
     const enum routine routine = c->routine;
+    /* The stock p?potri leaves these to its p?trtri, and then goes on, even past the array's end.
+     */
+    if (routine == POTRI && flaw >= BAD_LETTER && flaw <= OBLONG_BLOCKS)
+        return false;
     switch (flaw) {
     case NEGATIVE_ORDER:
         c->n = integer(-1);
@@ -43,7 +48,7 @@ static bool spoil(struct invocation *c, const struct blacs_grid *grid, enum flaw
         return true;
     case BAD_LETTER:
         c->uplo = c->trans = c->jobvt = "X";
-        return routine != GETRF && routine != GESV && routine != GEQRF;
+        return routine != GETRF && routine != GESV && routine != GETRI && routine != GEQRF;
     case BAD_SOURCE:
         c->desca = with_word(c->desca, CSRC, grid->shape[1]);
         return true;
@@ -65,14 +70,17 @@ static bool spoil(struct invocation *c, const struct blacs_grid *grid, enum flaw
         c->descb = with_word(c->descb, RSRC, (c->descb[RSRC] + 1) % grid->shape[0]);
         c->descb = with_word(c->descb, LLD, c->descb[ROWS]);
         return routine == GETRS || routine == GESV || routine == POTRS || routine == POSV ||
-               routine == SYGVX;
+               routine == SYGST || routine == SYNGST || routine == SYGVX;
+    case BAD_PENCIL:
+        c->ibtype = integer(4);
+        return routine == SYGST || routine == SYNGST;
     case BAD_RANGE:
         c->range = "I";
         c->iu = integer(*c->n + 1);
         return routine >= SYEVX;
     case SHORT_WORK_ON_ONE_RANK:
         c->lwork = here ? integer(0) : c->lwork;
-        return routine >= GEQRF;
+        return routine >= SYNGST;
     case OTHER_ORDER_ON_ONE_RANK:
         c->n = integer(*c->n - here);
         return true;
@@ -116,6 +124,24 @@ void try_illegal_arguments(const struct setting *s, enum routine routine)
     CHECK(invoke(&p.call, true) == 0);
 }
 
+/* NaN in B or C has the call passed on if the routine reads that matrix, and only then. */
+static void try_other_non_finite(const struct problem *p)
+{
+    const enum routine routine = p->call.routine;
+    const bool reads_b = routine <= TRMM ? routine != SYRK && routine != COMPLEX_SYRK
+                                         : routine == SYGST || routine == SYNGST;
+    restore(p->on_a);
+    overwrite(p->on_b, 0, 1, 0, 1, NAN);
+    if (p->on_c)
+        restore(p->on_c);
+    CHECK(invoke(&p->call, !reads_b) == 0);
+    if (routine >= TRMM)
+        return;
+    restore(p->on_b);
+    overwrite(p->on_c, 0, 1, 0, 1, NAN);
+    invoke(&p->call, get_real(p->call.type, p->call.beta, 0) == 0);
+}
+
 void try_non_finite(const struct setting *s, enum routine routine)
 {
     /* The other eigensolvers share p?syev's path, and their stock forms may abort or hang.
@@ -128,6 +154,10 @@ void try_non_finite(const struct setting *s, enum routine routine)
               column = s->size - 1 - (triangle_of(&p.call) == HOIST_LOWER);
     overwrite(p.on_a, row, row + 1, column, column + 1, routine < SYEV && pick(2) ? INFINITY : NAN);
     invoke(&p.call, false);
+    if (is_symmetric_product(routine) || is_inverse(routine)) {
+        try_other_non_finite(&p);
+        return;
+    }
     if (routine == GETRF || routine == POTRF || routine == GEQRF || routine == SYEV)
         return;
     /* The other right-hand sides come out right only if ScaLAPACK got its input whole. */
@@ -151,8 +181,22 @@ static void try_rank_deficient(const struct problem *p, int k)
     CHECK(invoke(&p->call, true) == 0 && one_norm(gather(p->on_b)) == 0);
 }
 
+static void try_singular_factor(const struct setting *s, enum routine routine)
+{
+    struct problem p = pose(s, routine);
+    const int k = pick(s->size);
+    p.call.diag = "N";
+    for (int i = 0; i < s->size; i++)
+        overwrite(p.on_a, i, i + 1, i, i + 1, i != k);
+    keep(p.on_a);
+    CHECK(invoke(&p.call, true) == k + 1 && is_untouched(p.on_a));
+    CHECK(invoke_stock(&p.call) == k + 1);
+}
+
 void try_singular(const struct setting *s, enum routine routine)
 {
+    if (routine == TRTRI || routine == POTRI || routine == GETRI)
+        try_singular_factor(s, routine);
     const bool lu = routine == GETRF || routine == GESV;
     if (!lu && routine != POTRF && routine != POSV && routine != GELS && routine != SYGVX)
         return;
@@ -205,7 +249,7 @@ static void find_least(struct problem *p, const int **length)
 void try_least_workspace(const struct setting *s, enum routine routine)
 {
     const bool has_range = routine >= SYEVX;
-    for (int i = 0; routine >= GEQRF && i < (has_range ? 4 : 1); i++) {
+    for (int i = 0; routine >= SYNGST && i < (has_range ? 4 : 1); i++) {
         struct problem p =
             has_range ? pose_eigen(s, routine, &"VVVN"[i], &"AIVA"[i]) : pose(s, routine);
         describe("%s, variant %d", call_symbol(&p.call), i);
@@ -216,7 +260,7 @@ void try_least_workspace(const struct setting *s, enum routine routine)
         if (p.call.lrwork)
             find_least(&p, &p.call.lrwork);
         /* The stock p?heevd does not look at LIWORK. */
-        if (has_range)
+        if (has_range || routine == GETRI)
             find_least(&p, &p.call.liwork);
     }
 }

@@ -66,6 +66,31 @@ module hoist_c_calls_dense
             real(c_double), value, intent(in) :: alpha, beta
             type(c_ptr), value, intent(in), target :: a, c
         end function
+        integer(c_int) function c_dense_multiply_symmetric(side, triangle, mirror, alpha, a, b, &
+                beta, c) bind(c, name='hoist_dense_multiply_symmetric')
+            import
+            integer(c_int), value, intent(in) :: side, triangle, mirror
+            type(c_ptr), value, intent(in), target :: alpha, a, b, beta, c
+        end function
+        integer(c_int) function c_dense_update_symmetric(triangle, mirror, op, alpha, a, b, beta, &
+                c) bind(c, name='hoist_dense_update_symmetric')
+            import
+            integer(c_int), value, intent(in) :: triangle, mirror, op
+            type(c_ptr), value, intent(in), target :: alpha, a, b, beta, c
+        end function
+        integer(c_int) function c_dense_multiply_triangular(side, triangle, op, diagonal, alpha, &
+                a, b) bind(c, name='hoist_dense_multiply_triangular')
+            import
+            integer(c_int), value, intent(in) :: side, triangle, op, diagonal
+            type(c_ptr), value, intent(in), target :: alpha, a, b
+        end function
+        integer(c_int) function c_dense_invert_triangular(triangle, diagonal, a, info) &
+                bind(c, name='hoist_dense_invert_triangular')
+            import
+            integer(c_int), value, intent(in) :: triangle, diagonal
+            type(c_ptr), value, intent(in), target :: a
+            integer(c_int64_t), intent(inout) :: info
+        end function
         integer(c_int) function c_dense_solve_triangular(side, triangle, op, diagonal, alpha, a, &
                 b) bind(c, name='hoist_dense_solve_triangular')
             import
@@ -108,6 +133,24 @@ module hoist_c_calls_dense
             integer(c_int), value, intent(in) :: triangle
             type(c_ptr), value, intent(in), target :: a
             integer(c_int64_t), intent(inout) :: info
+        end function
+        integer(c_int) function c_lu_invert(a, pivots, info) bind(c, name='hoist_lu_invert')
+            import
+            type(c_ptr), value, intent(in), target :: a, pivots
+            integer(c_int64_t), intent(inout) :: info
+        end function
+        integer(c_int) function c_cholesky_invert(triangle, a, info) &
+                bind(c, name='hoist_cholesky_invert')
+            import
+            integer(c_int), value, intent(in) :: triangle
+            type(c_ptr), value, intent(in), target :: a
+            integer(c_int64_t), intent(inout) :: info
+        end function
+        integer(c_int) function c_cholesky_reduce(pencil, triangle, b, a) &
+                bind(c, name='hoist_cholesky_reduce')
+            import
+            integer(c_int), value, intent(in) :: pencil, triangle
+            type(c_ptr), value, intent(in), target :: b, a
         end function
         integer(c_int) function c_cholesky_solve(triangle, a, b) &
                 bind(c, name='hoist_cholesky_solve')

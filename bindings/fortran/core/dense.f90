@@ -294,6 +294,25 @@ contains
                     alpha, a%handle, beta, c%handle), status)
     end subroutine
 
+    subroutine hoist_dense_invert_triangular(a, info, triangle, diagonal, status)
+        type(hoist_dense), intent(in) :: a
+        integer(c_int), intent(out) :: info
+        integer(c_int), intent(in), optional :: triangle, diagonal
+        integer(c_int), intent(out), optional :: status
+        integer(i8) :: c_info
+        c_info = 0
+        call finish('hoist_dense_invert_triangular', c_dense_invert_triangular(given(triangle), &
+                    given(diagonal), a%handle, c_info), status)
+        info = int(c_info, c_int)
+    end subroutine
+
+    ! A matrix of which one triangle is stored is Hermitian unless the caller says otherwise.
+    pure integer(c_int) function given_mirror(mirror)
+        integer(c_int), intent(in), optional :: mirror
+        given_mirror = HOIST_CONJUGATE_TRANSPOSE
+        if (present(mirror)) given_mirror = mirror
+    end function
+
     subroutine hoist_dense_norm(norm, a, value, status)
         integer(c_int), intent(in) :: norm
         type(hoist_dense), intent(in) :: a

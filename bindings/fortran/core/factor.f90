@@ -36,15 +36,39 @@ contains
         integer(c_int), intent(in), optional :: op
         integer(c_int), intent(out), optional :: status
         integer(i8), allocatable, target :: wide(:)
-        integer(i8) :: n
         logical :: fine
+        call widen_pivots(fine, a, pivots, wide)
+        call finish('hoist_lu_solve', &
+                    c_lu_solve(vetted(given(op), fine), a%handle, c_loc(wide), b%handle), status)
+    end subroutine
+
+    subroutine hoist_lu_invert(a, pivots, info, status)
+        type(hoist_dense), intent(in) :: a
+        integer(c_int), intent(in) :: pivots(:)
+        integer(c_int), intent(out) :: info
+        integer(c_int), intent(out), optional :: status
+        integer(i8), allocatable, target :: wide(:)
+        integer(i8) :: c_info
+        logical :: fine
+        c_info = 0
+        call widen_pivots(fine, a, pivots, wide)
+        call finish('hoist_lu_invert', &
+                    c_lu_invert(a%handle, merge(c_loc(wide), c_null_ptr, fine), c_info), status)
+        info = int(c_info, c_int)
+    end subroutine
+
+    ! The pivots of a's factors, as C takes them.
+    subroutine widen_pivots(fine, a, pivots, wide)
+        logical, intent(out) :: fine
+        type(hoist_dense), intent(in) :: a
+        integer(c_int), intent(in) :: pivots(:)
+        integer(i8), allocatable, intent(out) :: wide(:)
+        integer(i8) :: n
         fine = .true.
         n = diagonal_length(a)
         allocate (wide(n + 1), source=1_i8)
         call need_pivots(fine, pivots, n, a%rows)
         if (fine) wide(:n) = pivots(:n)
-        call finish('hoist_lu_solve', &
-                    c_lu_solve(vetted(given(op), fine), a%handle, c_loc(wide), b%handle), status)
     end subroutine
 
     subroutine need_pivots(fine, pivots, n, rows)
@@ -77,6 +101,26 @@ contains
         integer(c_int), intent(out), optional :: status
         call finish('hoist_cholesky_solve', c_cholesky_solve(given(triangle), a%handle, b%handle), &
                     status)
+    end subroutine
+
+    subroutine hoist_cholesky_invert(a, info, triangle, status)
+        type(hoist_dense), intent(in) :: a
+        integer(c_int), intent(out) :: info
+        integer(c_int), intent(in), optional :: triangle
+        integer(c_int), intent(out), optional :: status
+        integer(i8) :: c_info
+        c_info = 0
+        call finish('hoist_cholesky_invert', c_cholesky_invert(given(triangle), a%handle, c_info), &
+                    status)
+        info = int(c_info, c_int)
+    end subroutine
+
+    subroutine hoist_cholesky_reduce(b, a, pencil, triangle, status)
+        type(hoist_dense), intent(in) :: b, a
+        integer(c_int), intent(in), optional :: pencil, triangle
+        integer(c_int), intent(out), optional :: status
+        call finish('hoist_cholesky_reduce', &
+                    c_cholesky_reduce(given(pencil), given(triangle), b%handle, a%handle), status)
     end subroutine
 
     ! The address of tau or, if tau cannot serve, null.

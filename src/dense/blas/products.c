@@ -47,7 +47,7 @@ static void update_triangle(struct dense_workspace *ws, void *square, struct num
                                  ? ws->block
                                  : smaller(ws->block, ws->gpu->tuning.dense.triangle_leaf);
         block_add_lower(ws->main, ws->type, alpha, part_of_update(ws, a, b, c, range, range), leaf,
-                        block_in(square, ws->block, ws->block));
+                        block_in(square, ws->block, ws->block), !ws->routine.complex_diagonal);
         return;
     }
     update_triangle(ws, square, alpha, a, b, c, begin, middle);
@@ -95,43 +95,26 @@ void add_lower_product(struct dense_workspace *ws, void *square, struct number a
     }
 }
 
-struct product_buffers {
-    bool lower;
-    void *square;
-};
-
 static void reserve(struct workspace_plan *plan, struct dense_workspace *ws, void *buffers)
 {
-    struct product_buffers *own = buffers;
+    (void)buffers;
     reserve_row_panels(plan, ws);
-    own->square = own->lower ? reserve_square(plan, ws) : NULL;
 }
 
 void dense_multiply(const struct operands *operands, struct number alpha, struct tiles a,
-                    struct tiles b, struct number beta, struct tiles c, bool lower)
+                    struct tiles b, struct number beta, struct tiles c)
 {
     const int64_t m = tiles_rows(&c), depth = number_is_zero(alpha) ? 0 : tiles_columns(&a);
-    struct product_buffers buffers = {.lower = lower};
+    const struct tiles x = tiles_part(a, 0, m, 0, depth);
     struct dense_workspace ws;
-    const bool open = workspace_open(&ws, operands, c,
-                                     (struct dense_routine){reserve, &buffers, .aligned = lower});
+    const bool open = workspace_open(&ws, operands, c, (struct dense_routine){.reserve = reserve});
     for (int64_t left = 0; open && left < tiles_columns(&c); left += ws.window) {
-        const int64_t top = lower ? left : 0, right = window_end(&ws, left);
-        const struct tiles window =
-            tiles_part(window_load(&ws, left, !lower && number_is_zero(beta) ? m : top), top, m, 0,
-                       right - left);
-        const struct tiles x = tiles_part(a, top, m, 0, depth),
-                           y = tiles_part(b, 0, depth, left, right);
+        const struct tiles window = window_load(&ws, left, number_is_zero(beta) ? m : 0),
+                           y = tiles_part(b, 0, depth, left, window_end(&ws, left));
         /* C = beta C */
-        tiles_update(&ws, &window,
-                     (struct region_args){.factor = beta,
-                                          .region = lower ? REGION_LOWER : REGION_ALL,
-                                          .real_diagonal = lower});
-        if (lower)
-            add_lower_product(&ws, buffers.square, alpha, &x, &y, &window);
-        else
-            add_product(&ws, alpha, &x, &y, &window);
-        window_store(&ws, left, top);
+        tiles_update(&ws, &window, (struct region_args){.factor = beta});
+        add_product(&ws, alpha, &x, &y, &window);
+        window_store(&ws, left, 0);
     }
     workspace_close(&ws);
 }

@@ -1,4 +1,4 @@
-/* Distributed matrix products, as the PBLAS's gemm and herk. All are collective on the owners.
+/* Distributed matrix products, as the PBLAS's gemm, and gemmt. All are collective on the owners.
  * Those on a workspace write a part of its work matrix, and read matrices that may lie anywhere.
  * They need row panels, and those of a lower triangle also a `square` from reserve_square. */
 #ifndef HOIST_DENSE_BLAS_PRODUCTS_H
@@ -24,8 +24,8 @@ void add_lower_product(struct dense_workspace *ws, void *square, struct number a
 void update_lower(struct dense_workspace *ws, void *square, struct number alpha, struct block a,
                   struct block b, const struct tiles *c, int64_t left, int64_t right);
 
-/* The whole routine: c = alpha a b + beta c, in all of c or its lower triangle. */
+/* The whole routine: c = alpha a b + beta c. */
 void dense_multiply(const struct operands *operands, struct number alpha, struct tiles a,
-                    struct tiles b, struct number beta, struct tiles c, bool lower);
+                    struct tiles b, struct number beta, struct tiles c);
 
 #endif

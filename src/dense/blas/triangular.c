@@ -7,7 +7,9 @@
  * by Q grid an owner receives about m (m / 2 P + n / Q) entries. */
 #include "dense/blas/triangular.h"
 
+#include "dense/blas/products.h"
 #include "dense/blas/scaling.h"
+#include "dense/blas/structure.h"
 #include "dense/workspace/panels.h"
 #include "dense/workspace/windows.h"
 #include "gpu/kernels/dense/table.h"
@@ -89,9 +91,10 @@ void solve_triangular(struct dense_workspace *ws, struct triangle triangle, cons
 
 /* Replaces b's rows from `begin` up to `end` by their own term of the product, and adds their other
  * terms to the rows that are done. */
-static void multiply_block(struct dense_workspace *ws, void *square, bool lower,
+static void multiply_block(struct dense_workspace *ws, void *square, struct triangle triangle,
                            const struct tiles *a, const struct tiles *b, int64_t begin, int64_t end)
 {
+    const bool lower = triangle.lower;
     const int64_t top = lower ? begin : 0, bottom = lower ? tiles_rows(b) : end,
                   n = tiles_columns(b);
     const struct tiles panel = tiles_part(*a, top, bottom, begin, end),
@@ -109,48 +112,53 @@ static void multiply_block(struct dense_workspace *ws, void *square, bool lower,
     const int64_t first = own_before(&reached, 0, begin - top),
                   last = own_before(&reached, 0, end - top);
     /* B_k = A_kk B_k, with zeros in the other triangle of a copy of A_kk */
-    const struct block triangle = block_in(square, last - first, x.columns);
-    block_copy(ws->main, ws->type, triangle, block_part(ws->type, x, first, last, 0, x.columns));
-    block_update(ws->main, ws->type, triangle,
-                 (struct region_args){.region = lower ? REGION_UPPER : REGION_BELOW,
-                                      .places[0].shift = lower});
-    block_multiply(ws->main, ws->type, NUMBER(1), triangle, y, NUMBER(0), tiles_local(&own));
+    const struct block diagonal = block_in(square, last - first, x.columns);
+    block_copy(ws->main, ws->type, diagonal, block_part(ws->type, x, first, last, 0, x.columns));
+    complete_triangle(ws->main, ws->type, diagonal, triangle);
+    block_multiply(ws->main, ws->type, NUMBER(1), diagonal, y, NUMBER(0), tiles_local(&own));
     const int64_t from = lower ? last : 0, to = lower ? x.rows : first;
     /* B_i += A_ik B_k, with the old B_k */
     block_multiply(ws->main, ws->type, NUMBER(1), block_part(ws->type, x, from, to, 0, x.columns),
                    y, NUMBER(1), block_part(ws->type, local, from, to, 0, local.columns));
 }
 
-void multiply_triangular(struct dense_workspace *ws, void *square, bool lower,
+void multiply_triangular(struct dense_workspace *ws, void *square, struct triangle triangle,
                          const struct tiles *a, const struct tiles *b)
 {
     const int64_t order = tiles_columns(a);
-    for (int64_t begin = 0, end; !lower && begin < order; begin = end) {
+    for (int64_t begin = 0, end; !triangle.lower && begin < order; begin = end) {
         end = begin + axis_run(&b->axes[0], begin);
-        multiply_block(ws, square, lower, a, b, begin, end);
+        multiply_block(ws, square, triangle, a, b, begin, end);
     }
-    for (int64_t end = order, begin; lower && end > 0; end = begin) {
+    for (int64_t end = order, begin; triangle.lower && end > 0; end = begin) {
         begin = axis_run_start(&b->axes[0], end - 1);
-        multiply_block(ws, square, lower, a, b, begin, end);
+        multiply_block(ws, square, triangle, a, b, begin, end);
     }
 }
 
+/* Only a product has a square. */
 static void reserve(struct workspace_plan *plan, struct dense_workspace *ws, void *buffers)
 {
-    (void)buffers;
+    void **square = buffers;
     reserve_row_panels(plan, ws);
+    if (square)
+        *square = reserve_square(plan, ws);
 }
 
-void dense_solve_triangular(const struct operands *operands, struct triangle triangle,
+void dense_apply_triangular(const struct operands *operands, struct triangle triangle, bool inverse,
                             struct number alpha, struct tiles a, struct tiles b)
 {
+    void *square = NULL;
     struct dense_workspace ws;
-    const bool open = workspace_open(&ws, operands, b, (struct dense_routine){.reserve = reserve});
+    const bool open = workspace_open(
+        &ws, operands, b, (struct dense_routine){reserve, .buffers = inverse ? NULL : &square});
     for (int64_t left = 0; open && left < tiles_columns(&b); left += ws.window) {
         const struct tiles window = window_load(&ws, left, 0);
         tiles_update(&ws, &window, (struct region_args){.factor = alpha});
-        if (!number_is_zero(alpha))
+        if (inverse && !number_is_zero(alpha))
             solve_triangular(&ws, triangle, &a, &window);
+        else if (!number_is_zero(alpha))
+            multiply_triangular(&ws, square, triangle, &a, &window);
         window_store(&ws, left, 0);
     }
     workspace_close(&ws);

@@ -12,11 +12,11 @@ void solve_triangular(struct dense_workspace *ws, struct triangle triangle, cons
                       const struct tiles *b);
 
 /* b = a b, for one triangle of a square a. `square` is from reserve_square. */
-void multiply_triangular(struct dense_workspace *ws, void *square, bool lower,
+void multiply_triangular(struct dense_workspace *ws, void *square, struct triangle triangle,
                          const struct tiles *a, const struct tiles *b);
 
-/* The whole routine: b = alpha a^-1 b. */
-void dense_solve_triangular(const struct operands *operands, struct triangle triangle,
+/* The whole routine: b = alpha a b or, with `inverse`, alpha a^-1 b. */
+void dense_apply_triangular(const struct operands *operands, struct triangle triangle, bool inverse,
                             struct number alpha, struct tiles a, struct tiles b);
 
 #endif

@@ -33,6 +33,8 @@ struct dense_routine {
     bool whole_columns; /* the grid must have one row */
     bool own_panels;    /* the routine reads no matrix but the target */
     bool small_chunks;  /* redistribution buffers must not grow with the memory that is free */
+
+    bool complex_diagonal; /* updates of a triangle do not make its diagonal real */
 };
 
 /* This owner's rows of a column panel, and its columns of a row panel. */

@@ -15,6 +15,7 @@ static void reserve(struct workspace_plan *plan, struct dense_workspace *ws, voi
     reserve_row_panels(plan, ws);
     h->qr = reserve_qr(plan, ws, smaller(ws->block, WIDEST_BAND_PANEL));
     h->square = reserve_square(plan, ws);
+    h->diagonal = reserve_square(plan, ws);
 }
 
 struct dense_routine hermitian_routine(const struct operands *operands, const struct tiles *a,

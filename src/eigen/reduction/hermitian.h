@@ -12,6 +12,7 @@ struct hermitian_workspace {
     struct dense_workspace ws;
     struct qr_buffers qr; /* for the band reduction's panels */
     void *square;         /* for updates of a triangle, and triangular products */
+    void *diagonal;       /* a second square, for the reduction of a pencil */
 };
 
 /* What to open or count h->ws with. */

@@ -45,7 +45,6 @@ const struct gpu_tuning host_tuning = {
               .chunk_bytes = 64 << 20},
     .eigen = {.two_stage_order = {5100, 4096, 6600, 3150},
               .deferred_columns = 1024,
-              .pencil_trapezoids = 4,
               .bottom_order = 128,
               .vector_chunk = 2048},
 };

@@ -50,6 +50,16 @@ static struct count count_of(const struct invocation *c)
     switch (c->routine) {
     case GEMM:
         return (struct count){PRODUCT_WORK, 2 * m * n * k, m * k + k * n + 2 * m * n};
+    case SYMM:
+    case COMPLEX_SYMM:
+        return (struct count){PRODUCT_WORK, 2 * side * m * n, side * side + 3 * m * n};
+    case SYRK:
+    case COMPLEX_SYRK:
+        return (struct count){PRODUCT_WORK, n * n * k, n * k + 2 * n * n};
+    case SYR2K:
+    case COMPLEX_SYR2K:
+        return (struct count){PRODUCT_WORK, 2 * n * n * k, 4 * n * k + 2 * n * n};
+    case TRMM:
     case TRSM:
         return (struct count){PRODUCT_WORK, side * m * n, side * side + 2 * m * n};
     case GETRS:
@@ -61,6 +71,15 @@ static struct count count_of(const struct invocation *c)
     case POTRF:
     case POSV:
         return (struct count){FACTORIZATION_WORK, lu / 2 + substitution, system};
+    case TRTRI:
+        return (struct count){FACTORIZATION_WORK, lu / 2, system};
+    case POTRI:
+        return (struct count){FACTORIZATION_WORK, lu, system};
+    case GETRI:
+        return (struct count){FACTORIZATION_WORK, 2 * lu, system};
+    case SYGST:
+    case SYNGST:
+        return (struct count){FACTORIZATION_WORK, n * n * n, system + n * n};
     case GEQRF:
     case GELS:
         return (struct count){FACTORIZATION_WORK, 2 * (lu + substitution), system};

@@ -13,6 +13,7 @@ enum refusal {
     MISALIGNED,
     ILLEGAL_MATRIX,
     ILLEGAL_LETTER,
+    ILLEGAL_PENCIL,
     RANKS_DIFFER
 };
 

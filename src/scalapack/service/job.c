@@ -20,21 +20,47 @@ static void apply_op(struct operand *x, const char *op)
     x->length[1] = rows;
 }
 
+/* The PBLAS also take a descriptor with two more words before MB and NB, for the size of the first
+ * block. If that block is like the others, the plain descriptor says the same. */
+static void shorten_descriptor(struct operand *x, int plain[DESCRIPTOR_WORDS])
+{
+    const int *d = x->descriptor;
+    if (!d || d[DTYPE] != FIRST_BLOCK_DESCRIPTOR || d[MB] != d[MB + 2] || d[NB] != d[NB + 2])
+        return;
+    for (int word = 0; word < DESCRIPTOR_WORDS; word++)
+        plain[word] = d[word < MB ? word : word + 2];
+    plain[DTYPE] = PLAIN_DESCRIPTOR;
+    x->descriptor = plain;
+}
+
+static void describe_product(struct job *job, int64_t m, int64_t n)
+{
+    const struct invocation *c = job->call;
+    struct operand *x = job->operands;
+    if (c->side) {
+        const int64_t order = letter(c->side) == 'L' ? m : n;
+        x[A] = operand(c->a, c->ia, c->ja, c->desca, order, order);
+        x[B] = operand(c->b, c->ib, c->jb, c->descb, m, n);
+    } else {
+        x[A] = operand(c->a, c->ia, c->ja, c->desca, m, *c->k);
+        apply_op(&x[A], c->trans);
+        /* In a rank update B is like A. */
+        x[B] = c->transb ? operand(c->b, c->ib, c->jb, c->descb, *c->k, n)
+                         : operand(c->b, c->ib, c->jb, c->descb, n, *c->k);
+        apply_op(&x[B], c->transb ? c->transb : c->trans);
+    }
+    x[RESULT] = operand(c->c, c->ic, c->jc, c->descc, m, n);
+    for (int i = 0; i < OPERANDS; i++)
+        shorten_descriptor(&x[i], job->plain_descriptors[i]);
+}
+
 void job_describe(struct job *job)
 {
     const struct invocation *c = job->call;
     struct operand *x = job->operands;
     const int64_t n = *c->n, m = c->m ? *c->m : n;
-    if (c->routine == GEMM) {
-        x[A] = operand(c->a, c->ia, c->ja, c->desca, m, *c->k);
-        x[B] = operand(c->b, c->ib, c->jb, c->descb, *c->k, n);
-        x[RESULT] = operand(c->c, c->ic, c->jc, c->descc, m, n);
-        apply_op(&x[A], c->trans);
-        apply_op(&x[B], c->transb);
-    } else if (c->routine == TRSM) {
-        const int64_t order = letter(c->side) == 'L' ? m : n;
-        x[A] = operand(c->a, c->ia, c->ja, c->desca, order, order);
-        x[B] = operand(c->b, c->ib, c->jb, c->descb, m, n);
+    if (c->routine <= TRSM) {
+        describe_product(job, m, n);
     } else if (c->routine == GESVD) {
         const int64_t k = smaller(m, n);
         x[A] = operand(c->a, c->ia, c->ja, c->desca, m, n);
@@ -104,6 +130,14 @@ bool job_holds_everywhere(const struct job *job, bool holds)
     int everywhere = holds;
     MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, job->comm);
     return everywhere;
+}
+
+bool agree_on_finite(struct job *job, bool finite_here)
+{
+    const bool finite = job_holds_everywhere(job, finite_here);
+    if (!finite)
+        job->refusal = "the input holds NaN or infinity";
+    return finite;
 }
 
 bool job_has_written(const struct job *job)

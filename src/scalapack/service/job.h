@@ -15,6 +15,8 @@ struct operand {
     hoist_dense *dense;
 };
 
+enum { PLAIN_DESCRIPTOR = 1, FIRST_BLOCK_DESCRIPTOR = 2 };
+
 /* RESULT is a product's C or an eigensolver's Z. p?gesvd has U there, and VT in B. */
 enum { A, B, RESULT, OPERANDS };
 
@@ -25,6 +27,7 @@ struct job {
     MPI_Comm comm; /* the grid's, which the BLACS own */
     hoist_context *context;
     struct operand operands[OPERANDS];
+    int plain_descriptors[OPERANDS][DESCRIPTOR_WORDS]; /* in place of the PBLAS' longer ones */
     void *replicated; /* all the pivots, tau or eigenvalues, on every rank */
     int64_t info;
     int64_t written_before; /* the context's bytes_out when the operands were wrapped */
@@ -47,6 +50,18 @@ static inline hoist_triangle job_triangle(const struct job *job)
     return letter(job->call->uplo) == 'U' ? HOIST_UPPER : HOIST_LOWER;
 }
 
+static inline hoist_diagonal job_diagonal(const struct job *job)
+{
+    return letter(job->call->diag) == 'U' ? HOIST_UNIT_DIAGONAL : HOIST_STORED_DIAGONAL;
+}
+
+static inline hoist_transpose op_of(const char *argument)
+{
+    if (letter(argument) == 'T')
+        return HOIST_TRANSPOSE;
+    return letter(argument) == 'C' ? HOIST_CONJUGATE_TRANSPOSE : HOIST_NO_TRANSPOSE;
+}
+
 /* Fills in the operands, apart from their handles. */
 void job_describe(struct job *job);
 
@@ -59,6 +74,10 @@ hoist_status job_copy_in(const struct job *job, const struct operand *x, hoist_d
 
 /* Whether it holds on all ranks. Collective. */
 bool job_holds_everywhere(const struct job *job, bool holds);
+
+/* The library looks for NaN only in what it factors and in right-hand sides. Each rank scans its
+ * own part of the other inputs, and this then gives the cause if any has found one. Collective. */
+bool agree_on_finite(struct job *job, bool finite_here);
 
 /* Whether Hoist has written to any rank's arrays since they were wrapped. Collective. */
 bool job_has_written(const struct job *job);

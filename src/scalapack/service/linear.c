@@ -1,74 +1,10 @@
-/* Products, factorizations and solves. Hoist works on the caller's wrapped arrays, which it streams
- * if need be. Its pivots and tau are whole on every rank; ScaLAPACK's are distributed like the rows
- * and the columns of A, and repeated in the grid's other direction. */
+/* Factorizations, and solves and inverses with them. Hoist works on the caller's wrapped arrays,
+ * which it streams if need be. Its pivots and tau are whole on every rank; ScaLAPACK's are
+ * distributed like the rows and the columns of A, and repeated in the grid's other direction. */
 #include "local.h"
 #include "routines.h"
 
 #include <string.h>
-
-static hoist_transpose op_of(const char *argument)
-{
-    if (letter(argument) == 'T')
-        return HOIST_TRANSPOSE;
-    return letter(argument) == 'C' ? HOIST_CONJUGATE_TRANSPOSE : HOIST_NO_TRANSPOSE;
-}
-
-/* The library looks for NaN only in what it factors and in right-hand sides. The other inputs are
- * scanned in the caller's arrays, each rank scanning its own part. */
-static bool agree_on_finite(struct job *job, bool finite_here)
-{
-    const bool finite = job_holds_everywhere(job, finite_here);
-    if (!finite)
-        job->refusal = "the input holds NaN or infinity";
-    return finite;
-}
-
-static bool is_zero(hoist_type type, const void *scalar)
-{
-    return get_real(type, scalar, 0) == 0 && (!is_complex(type) || get_real(type, scalar, 1) == 0);
-}
-
-/* A matrix whose scalar factor is zero is not read. */
-static bool is_finite_term(const struct job *job, const void *scalar, const struct operand *x,
-                           enum region region)
-{
-    const hoist_type type = job->call->type;
-    return is_zero(type, scalar) ||
-           (are_finite(type, scalar, 1) && local_is_finite(job, x, region));
-}
-
-static enum region named_triangle(const struct job *job)
-{
-    const bool unit = letter(job->call->diag) == 'U';
-    if (job_triangle(job) == HOIST_UPPER)
-        return unit ? ABOVE_DIAGONAL : UPPER_TRIANGLE;
-    return unit ? BELOW_DIAGONAL : LOWER_TRIANGLE;
-}
-
-hoist_status run_product(struct job *job)
-{
-    const struct invocation *c = job->call;
-    const struct operand *x = job->operands;
-    if (!agree_on_finite(job, is_finite_term(job, c->alpha, &x[A], WHOLE_MATRIX) &&
-                                  is_finite_term(job, c->alpha, &x[B], WHOLE_MATRIX) &&
-                                  is_finite_term(job, c->beta, &x[RESULT], WHOLE_MATRIX)))
-        return HOIST_ERROR_NOT_FINITE;
-    return hoist_dense_multiply(op_of(c->trans), op_of(c->transb), c->alpha, x[A].dense, x[B].dense,
-                                c->beta, x[RESULT].dense);
-}
-
-hoist_status run_triangular_solve(struct job *job)
-{
-    const struct invocation *c = job->call;
-    const struct operand *x = job->operands;
-    if (!agree_on_finite(job, is_finite_term(job, c->alpha, &x[A], named_triangle(job)) &&
-                                  is_finite_term(job, c->alpha, &x[B], WHOLE_MATRIX)))
-        return HOIST_ERROR_NOT_FINITE;
-    return hoist_dense_solve_triangular(
-        letter(c->side) == 'L' ? HOIST_LEFT : HOIST_RIGHT, job_triangle(job), op_of(c->trans),
-        letter(c->diag) == 'U' ? HOIST_UNIT_DIAGONAL : HOIST_STORED_DIAGONAL, c->alpha, x[A].dense,
-        x[B].dense);
-}
 
 static bool is_lu(const struct job *job)
 {
@@ -92,8 +28,8 @@ static void scatter_pivots(const struct job *job)
 
 static void gather_pivots(const struct job *job)
 {
-    const struct operand *a = &job->operands[A];
-    const bool gives = process_of(job, &job->operands[B], 1, 0) == job->grid.own[1];
+    const struct operand *a = &job->operands[A], *b = &job->operands[B];
+    const bool gives = process_of(job, b->descriptor ? b : a, 1, 0) == job->grid.own[1];
     int64_t *pivots = job->replicated;
     for (int64_t i = 0; i < a->length[0]; i++)
         pivots[i] = gives && process_of(job, a, 0, i) == job->grid.own[0]
@@ -131,6 +67,34 @@ hoist_status run_substitution(struct job *job)
     if (is_lu(job))
         gather_pivots(job);
     return substitute(job, job->operands[A].dense);
+}
+
+hoist_status run_inversion(struct job *job)
+{
+    const struct operand *a = &job->operands[A];
+    const enum routine routine = job->call->routine;
+    if (!agree_on_finite(
+            job, local_is_finite(job, a, routine == GETRI ? WHOLE_MATRIX : named_triangle(job))))
+        return HOIST_ERROR_NOT_FINITE;
+    if (routine == TRTRI)
+        return hoist_dense_invert_triangular(job_triangle(job), job_diagonal(job), a->dense,
+                                             &job->info);
+    if (routine == POTRI)
+        return hoist_cholesky_invert(job_triangle(job), a->dense, &job->info);
+    gather_pivots(job);
+    return hoist_lu_invert(a->dense, job->replicated, &job->info);
+}
+
+hoist_status run_reduction(struct job *job)
+{
+    const struct invocation *c = job->call;
+    const struct operand *x = job->operands;
+    if (!agree_on_finite(job, local_is_finite(job, &x[A], named_triangle(job)) &&
+                                  local_is_finite(job, &x[B], named_triangle(job))))
+        return HOIST_ERROR_NOT_FINITE;
+    set_real(c->type, c->scale, 0, 1);
+    return hoist_cholesky_reduce((hoist_pencil)(*c->ibtype - 1), job_triangle(job), x[B].dense,
+                                 x[A].dense);
 }
 
 /* A crosses the host link once each way. It is copied back last, so it is unchanged if the call

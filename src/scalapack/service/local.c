@@ -3,6 +3,14 @@
 
 #include <string.h>
 
+enum region named_triangle(const struct job *job)
+{
+    const bool unit = letter(job->call->diag) == 'U';
+    if (job_triangle(job) == HOIST_UPPER)
+        return unit ? ABOVE_DIAGONAL : UPPER_TRIANGLE;
+    return unit ? BELOW_DIAGONAL : LOWER_TRIANGLE;
+}
+
 /* An exponent of all ones carries into the sign bit when it grows by one. The loops have no branch
  * and raise no floating-point exception. */
 bool are_finite(hoist_type type, const void *entries, int64_t count)

@@ -6,6 +6,9 @@
 
 enum region { WHOLE_MATRIX, LOWER_TRIANGLE, BELOW_DIAGONAL, UPPER_TRIANGLE, ABOVE_DIAGONAL };
 
+/* The triangle that UPLO names, without a unit diagonal. */
+enum region named_triangle(const struct job *job);
+
 bool are_finite(hoist_type type, const void *entries, int64_t count);
 
 /* A region other than the whole needs a square sub-matrix. */

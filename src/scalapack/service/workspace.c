@@ -120,6 +120,13 @@ static int64_t minimum_for_svd(const struct job *job)
     return 1 + (is_complex(c->type) ? 2 : 6) * larger(m, n) + larger(reduction, vectors + scratch);
 }
 
+/* For p?syngst, whose query gives the size for its faster method. */
+static int64_t minimum_for_pencil(const struct job *job)
+{
+    const int64_t block = job->call->desca[MB];
+    return block * larger(numroc(*job->call->n, block, 0, job->grid.shape[0]) + 1, 3);
+}
+
 /* A size is rounded as the query's answer was. */
 static bool reaches(hoist_type type, const int *given, double queried, int64_t minimum)
 {
@@ -136,6 +143,8 @@ bool has_enough_workspace(const struct job *job, struct workspace queried)
         minimum.work = minimum_for_mrrr(job, size_terms_of(job));
     else if (c->routine == GESVD)
         minimum.work = minimum_for_svd(job);
+    else if (c->routine == SYNGST)
+        minimum.work = minimum_for_pencil(job);
     else if (c->range)
         minimum = minimum_for_bisection(job, size_terms_of(job));
     return reaches(c->type, c->lwork, queried.work, minimum.work) &&

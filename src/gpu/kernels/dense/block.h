@@ -73,11 +73,12 @@ struct region_args {
 #define largest_entry_args region_args
 
 /* Adds the lower triangles of squares that follow each other in `added` to those along a's
- * diagonal, and leaves that diagonal real. */
+ * diagonal, and leaves that diagonal real if asked. */
 struct add_triangles_args {
     void *a;
     const void *added;
     int64_t n, order, leading;
+    bool real_diagonal;
 };
 
 /* The sums of 2^exponent |a_ij|, or of their squares, along lines, which are rows or columns. Each

@@ -110,7 +110,7 @@ BODY void add_triangles_body(const struct add_triangles_args *a, int64_t item)
         return;
     scalar *entry = (scalar *)a->a + i + j * a->leading;
     const scalar x = *entry + ((const scalar *)a->added)[item];
-    *entry = i == j ? make_scalar(real_part(x), 0) : x;
+    *entry = i == j && a->real_diagonal ? make_scalar(real_part(x), 0) : x;
 }
 
 /* The bits of an entry's size, which are in the order of the sizes, with NaN last. */
