@@ -1,7 +1,7 @@
 # The library that programs preload, which links only libc, and the one that it opens. Neither needs
 # LAPACK to build.
 add_library(hoist_lapack MODULE front/arguments.c front/binding.c front/dispatch.c front/entries.c
-            front/lapack.c front/session.c front/workspace.c)
+            front/lapack.c front/observed.c front/session.c front/workspace.c)
 target_include_directories(hoist_lapack PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(hoist_lapack PRIVATE hoist_offload pthread)
 target_link_options(hoist_lapack PRIVATE LINKER:-z,defs LINKER:-z,nodelete)

@@ -21,8 +21,9 @@ struct run_call {
     bool served;
     const char *reason; /* why it was not, or NULL */
     bool large;         /* if it was not served, the line at exit names it unasked */
-    int64_t size[3];    /* its dimensions in the order of its arguments, and then zeros */
-    double seconds;     /* whoever did the work */
+    int64_t size[3]; /* its dimensions in the order of its arguments, and then zeros; or only zeros,
+                        if size and time are unknown */
+    double seconds;  /* whoever did the work */
 };
 
 /* Adds a call to the report at exit. The strings are copied. Any thread may call this. */
@@ -53,11 +54,13 @@ enum petsc_call {
     CALL_PACKAGE /* has no object; PETSc makes it whenever a KSP type is registered */
 };
 
-/* Both return PETSc's error codes. `nested` says that another of these calls is running. If `enter`
- * succeeds the call is made, and then, if it has set *token, `leave` is. */
+/* The first two return PETSc's error codes. `nested` says that another of these calls is running.
+ * If `enter` succeeds the call is made, and then, if it has set *token, `leave` is. After a solve
+ * that is not nested, `record` is told how long it took. */
 struct petsc_hooks {
     int (*enter)(enum petsc_call call, void *object, bool nested, void **token);
     int (*leave)(void *token, bool failed);
+    void (*record)(void *ksp, double seconds);
 };
 
 /* Replaces the hooks, which must stay valid until they are replaced. NULL removes them. */

@@ -4,7 +4,7 @@ add_library(scalapack_signatures OBJECT signatures.c)
 target_include_directories(scalapack_signatures PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 
 add_library(hoist_scalapack SHARED front/cost.c front/dispatch.c front/entries.c front/grids.c
-            front/lookup.c front/setup.c)
+            front/lookup.c front/observed.c front/setup.c)
 target_link_libraries(hoist_scalapack PRIVATE scalapack_signatures hoist_offload)
 target_link_options(hoist_scalapack PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
 hoist_keep_to_libc(scalapack_signatures)

@@ -52,7 +52,7 @@ hoist: the calls of cli_notes
 hoist: routine calls largest seconds outcome
 hoist: pdgemm 2 3000x3000 4.000 served
 hoist: pdgehrd 1 2000x2000 2.000 passed on: no reason
-hoist: pdgemm 2 0 0.000 passed on
+hoist: pdgemm 2 - - passed on
 hoist: large calls of cli_notes went past Hoist: pdgehrd (1 large, up to 2000x2000: no reason).
 END
 exits 0 bin/hoist run --report "$notes" +{1..200}

@@ -36,6 +36,10 @@ expect_lines 1 '^\[pressure_\] by Hoist'
 expect_lines 3 'by PETSc'
 
 # The systems have order 64.
+job --report --take pressure_ "${program[@]}"
+expect_lines 1 '^hoist: the KSP prefix pressure_ +1 +64 +[0-9.]+  served$'
+expect_lines 1 '^hoist: a KSP with no prefix +1 +64 +[0-9.]+  passed on$'
+
 left_because() {
     expect_lines 4 'by PETSc'
     expect_lines 1 '^hoist: '

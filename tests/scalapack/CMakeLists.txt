@@ -34,6 +34,12 @@ set_target_properties(scalapack_calls PROPERTIES C_VISIBILITY_PRESET default)
 add_scalapack_test(agreement agreement.sh $<TARGET_FILE:test_scalapack> $<TARGET_FILE:scalapack_calls>)
 add_scalapack_test(limits limits.sh $<TARGET_FILE:scalapack_calls>)
 add_scalapack_test(reports reports.sh $<TARGET_FILE:scalapack_calls>)
+add_library(other_build MODULE other_build.c)
+target_link_libraries(other_build PRIVATE scalapack_signatures ${CMAKE_DL_LIBS})
+hoist_keep_to_libc(other_build)
+set_target_properties(other_build PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_scalapack_test(other_builds other_builds.sh $<TARGET_FILE:scalapack_calls>
+                   $<TARGET_FILE:other_build>)
 
 add_executable(scalapack_late late.c)
 target_link_libraries(scalapack_late PRIVATE ${CMAKE_DL_LIBS})

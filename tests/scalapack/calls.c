@@ -1,12 +1,14 @@
 /* Usage: scalapack_calls ROUTINE ORDER REPEATS [MEBIBYTES]
- * An ordinary program that calls pdgemm, pdsyrk, pdtrtrs, pdgesv, pdgesvx, pdposvx or pdgetri on a
- * grid of one row. A is 2 I and B is 4 I. It checks the result, and prints how many reductions the
- * last call made. The calls may map only so many more mebibytes, if that is given. */
+ * An ordinary program that calls pdgemm, pdsyrk, pdtrtrs, pdgesv, pdgesvx, pdposvx, pdgetri,
+ * pdsyevd, pdsyevx or pdgehrd on a grid of one row, with the least workspace that the manual gives
+ * for the eigensolvers. A is 2 I and B is 4 I. It checks the result, and prints how many reductions
+ * the last call made. The calls may map only so many more mebibytes, if that is given. */
 #include "../support/address_limit.h"
 
 #include <math.h>
 #include <mpi.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +35,18 @@ void pdgesvx_(const char *, const char *, const int *, const int *, MATRIX, MATR
 void pdposvx_(const char *, const char *, const int *, const int *, MATRIX, MATRIX, char *,
               double *, double *, EXPERT_TAIL);
 void pdgetri_(const int *, MATRIX, int *, double *, const int *, int *, const int *, int *);
+void pdgehrd_(const int *, const int *, const int *, MATRIX, double *, double *, const int *,
+              int *);
+#define WORKSPACE double *, const int *, int *, const int *
+void pdsyevd_(const char *, const char *, const int *, MATRIX, double *, MATRIX, WORKSPACE, int *,
+              size_t, size_t);
+void pdsyevx_(const char *, const char *, const char *, const int *, MATRIX, const double *,
+              const double *, const int *, const int *, const double *, int *, int *, double *,
+              const double *, MATRIX, WORKSPACE, int *, int *, double *, int *, size_t, size_t,
+              size_t);
+void pdpotrf_(const char *, const int64_t *, double *, const int64_t *, const int64_t *,
+              const int64_t *, int64_t *, size_t);
+int numroc_(const int *, const int *, const int *, const int *, const int *);
 
 enum { BLOCK = 8 };
 enum { A, B, C, FACTORS, WORK, ROW_SCALES, COLUMN_SCALES, FORWARD, BACKWARD, ARRAYS };
@@ -69,6 +83,39 @@ static struct result solve_expertly(bool definite, int *info)
     return (struct result){C, 2};
 }
 
+/* The eigenvalues of A are stored on the diagonal of C. */
+static struct result find_eigenvalues(bool expert, int *info)
+{
+    const int block = BLOCK, first = 0;
+    int rank, ranks, found, vectors;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    double *const values = arrays[FORWARD];
+    if (expert)
+        pdsyevx_("N", "A", "L", &n, WHOLE(A), &zero, &unit, &one, &n, &zero, &found, &vectors,
+                 values, &zero, WHOLE(C), arrays[WORK], &(int){5 * n + BLOCK * (n + 1)}, integers,
+                 &(int){6 * n}, pivots, pivots, arrays[BACKWARD], info, 1, 1, 1);
+    else
+        pdsyevd_("V", "L", &n, WHOLE(A), values, WHOLE(C), arrays[WORK],
+                 &(int){1 + 8 * n + 2 * n * numroc_(&n, &block, &rank, &first, &ranks)}, integers,
+                 &(int){7 * n + 8 * ranks + 2}, info, 1, 1);
+    pdlaset_("A", &n, &n, &zero, &(double){(values[0] + values[n - 1]) / 2}, WHOLE(C), 1);
+    return (struct result){C, 2};
+}
+
+/* For the pdpotrf of other_build.c, from inside the grid and from outside. */
+static struct result call_with_wide_integers(int *info)
+{
+    const int64_t order = n, first = 1;
+    for (int64_t context = descriptor[1], i = 0; i < 2; context = -1, i++) {
+        const int64_t wide[] = {1, context, n, n, BLOCK, BLOCK, 0, 0, n};
+        int64_t column = -1;
+        pdpotrf_("L", &order, arrays[A], &first, &first, wide, &column, 1);
+        *info |= column != n;
+    }
+    return (struct result){A, 2};
+}
+
 static struct result call(const char *routine, int *info)
 {
     if (strcmp(routine, "pdgemm") == 0) {
@@ -85,6 +132,15 @@ static struct result call(const char *routine, int *info)
         pdgetri_(&n, WHOLE(A), pivots, arrays[WORK], &room, integers, &room, info);
         return (struct result){A, 0.5};
     }
+    if (strcmp(routine, "pdgehrd") == 0) {
+        pdgehrd_(&n, &one, &n, WHOLE(A), arrays[FORWARD], arrays[WORK], &(int){-1}, info);
+        pdgehrd_(&n, &one, &n, WHOLE(A), arrays[FORWARD], arrays[WORK], &room, info);
+        return (struct result){A, 2};
+    }
+    if (strcmp(routine, "wide_pdpotrf") == 0)
+        return call_with_wide_integers(info);
+    if (strncmp(routine, "pdsyev", strlen("pdsyev")) == 0)
+        return find_eigenvalues(strcmp(routine, "pdsyevx") == 0, info);
     if (strcmp(routine, "pdtrtrs") == 0)
         pdtrtrs_("U", "N", "N", &n, &n, WHOLE(A), WHOLE(B), info, 1, 1, 1);
     else if (strcmp(routine, "pdgesv") == 0)
@@ -117,7 +173,7 @@ int main(int argc, char **argv)
     Cblacs_get(-1, 0, &context);
     Cblacs_gridinit(&context, "R", 1, ranks);
     n = (int)strtol(argv[2], NULL, 10);
-    room = n * n + 64 * (n + BLOCK);
+    room = 2 * n * n + 64 * (n + BLOCK);
     memcpy(descriptor, (const int[]){1, context, n, n, BLOCK, BLOCK, 0, 0, n}, sizeof descriptor);
     for (int i = 0; i < ARRAYS; i++)
         arrays[i] = calloc((size_t)(i <= WORK ? room : n + BLOCK), sizeof(double));

@@ -31,6 +31,11 @@ host='backend=host offload_min=16'
 under_run "$host" 2 pdsyrk 24 1
 says 'none of the dense routines that it can serve'
 
+# A routine that Hoist lacks is named if it is large. Its queries do not count.
+HOIST_OPTIONS=$host exits 0 "$LAUNCH" 2 "$HOIST" run --report "$program" pdgehrd 24 3
+logged 1 'pdgehrd +3 +24 +[0-9.]+  passed on: Hoist does not have this routine$'
+logged 1 '.* It saw pdgehrd \(3 large, up to 24: Hoist does not'
+
 # What the manual says of the routines that call others.
 under_run "$host" 1 pdgesvx 24 1
 served pdgetrf

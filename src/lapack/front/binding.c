@@ -15,7 +15,7 @@ struct site {
     struct site *next;
 };
 
-static _Atomic(struct site *) sites[ROUTINES][TYPES];
+static call_sites sites[ROUTINES][TYPES];
 static atomic_ulong unloads;
 
 static int close_library(void *library)
@@ -86,17 +86,17 @@ static void *find_anywhere(const struct invocation *call, const char *symbol)
     void *first = NULL, *library;
     for (int skipped = 0; (library = open_loaded("", skipped)); skipped++) {
         void *const routine = find_under(library, symbol);
-        if (routine && !lapack_has_wide_integers(as_function(routine), call))
+        if (routine && !(call && lapack_has_wide_integers(as_function(routine), call)))
             return routine;
         first = first ? first : routine;
     }
     return first;
 }
 
-static void *find_routine(const struct invocation *call, const void *caller)
+static void *find_routine(const char *name, const struct invocation *call, const void *caller)
 {
     char symbol[16];
-    snprintf(symbol, sizeof symbol, "%s_", call->name);
+    snprintf(symbol, sizeof symbol, "%s_", name);
     const char *const file = library_at(caller).file;
     void *const own =
         file && *file ? find_under(dlopen(file, RTLD_LAZY | RTLD_NOLOAD), symbol) : NULL;
@@ -116,8 +116,7 @@ static void *find_routine(const struct invocation *call, const void *caller)
     return routine;
 }
 
-static void add_site(_Atomic(struct site *) *list, const void *caller, void *routine,
-                     unsigned long now)
+static void add_site(call_sites *list, const void *caller, void *routine, unsigned long now)
 {
     struct site *const site = malloc(sizeof *site);
     if (!site)
@@ -127,16 +126,17 @@ static void add_site(_Atomic(struct site *) *list, const void *caller, void *rou
         continue;
 }
 
-any_function bind_routine(const struct invocation *call, const void *caller)
+/* `call` is NULL for a routine that is only observed. */
+static any_function bind(const char *name, const struct invocation *call, call_sites *list,
+                         const void *caller)
 {
-    _Atomic(struct site *) *const list = &sites[call->routine][call->type];
     const unsigned long now = unloads;
     struct site *site = *list;
     while (site && site->caller != caller)
         site = site->next;
     if (site && site->unloads == now)
         return as_function(site->routine);
-    void *const routine = find_routine(call, caller);
+    void *const routine = find_routine(name, call, caller);
     if (site) {
         site->routine = routine;
         site->unloads = now;
@@ -144,4 +144,14 @@ any_function bind_routine(const struct invocation *call, const void *caller)
         add_site(list, caller, routine, now);
     }
     return as_function(routine);
+}
+
+any_function bind_routine(const struct invocation *call, const void *caller)
+{
+    return bind(call->name, call, &sites[call->routine][call->type], caller);
+}
+
+any_function bind_name(const char *name, call_sites *list, const void *caller)
+{
+    return bind(name, NULL, list, caller);
 }

@@ -10,4 +10,9 @@
  * the routine, it ends the process as the dynamic linker would. */
 any_function bind_routine(const struct invocation *call, const void *caller);
 
+/* The same for any other routine, such as "dgeev". Each has a list of its own, which starts as
+ * NULL. */
+typedef _Atomic(struct site *) call_sites;
+any_function bind_name(const char *name, call_sites *list, const void *caller);
+
 #endif

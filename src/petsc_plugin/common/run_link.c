@@ -5,7 +5,7 @@
 #include "../../preload/symbols.h"
 
 static struct run_link preload;
-static bool is_open;
+static bool is_open, is_in_solve, has_part_in_solve;
 
 const struct run_link *run_link_open(void)
 {
@@ -22,8 +22,32 @@ bool run_has_take(void)
     return is_open && getenv(RUN_TAKE_VARIABLE);
 }
 
+void run_solve_begin(void)
+{
+    is_in_solve = true;
+    has_part_in_solve = false;
+}
+
+bool run_solve_end(void)
+{
+    is_in_solve = false;
+    return has_part_in_solve;
+}
+
+static void record(const struct run_call *call)
+{
+    if (is_in_solve)
+        has_part_in_solve = true;
+    else if (is_open)
+        preload.record(call);
+}
+
+void record_served(const char *what, PetscInt order, double begun)
+{
+    record(&(struct run_call){what, true, .size = {order}, .seconds = MPI_Wtime() - begun});
+}
+
 void note_served(const char *what)
 {
-    if (is_open)
-        preload.record(&(struct run_call){what, .served = true});
+    record(&(struct run_call){what, .served = true});
 }

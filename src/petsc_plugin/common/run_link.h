@@ -21,7 +21,15 @@ const struct run_link *run_link_open(void);
 /* Whether that link is open, and the command has --take. */
 bool run_has_take(void);
 
-/* Records a served call, for the line at exit. */
+/* These bracket a top-level KSP solve. The second returns whether Hoist had a part in it. */
+void run_solve_begin(void);
+bool run_solve_end(void);
+
+/* Records a served call for the report at exit, or inside such a solve credits that. `begun` is
+ * from MPI_Wtime. */
+void record_served(const char *what, PetscInt order, double begun) SHARED(record_served);
+
+/* The same for a call that is not timed. */
 void note_served(const char *what) SHARED(note_served);
 
 #endif

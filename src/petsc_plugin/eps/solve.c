@@ -144,10 +144,10 @@ static PetscErrorCode set_convergence(EPS eps)
 PetscErrorCode eps_solve(EPS eps)
 {
     struct eps_data *data = eps->data;
+    const double begun = MPI_Wtime();
     bool sparse = false;
 
     PetscFunctionBegin;
-    note_served("EPSSolve");
     data->report = (struct report){0};
     PetscCall(transform_restore(eps));
     PetscCall(pencil_clear(&data->pencil));
@@ -165,5 +165,6 @@ PetscErrorCode eps_solve(EPS eps)
     }
     PetscCall(set_convergence(eps));
     PetscCall(eps_release(eps));
+    record_served("EPSSolve", eps->n, begun);
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -218,6 +218,7 @@ PetscErrorCode factor_report(Mat matrix, const struct outcome *outcome)
 
 static PetscErrorCode factor_values(Mat matrix, Mat source, const MatFactorInfo *info)
 {
+    const double begun = MPI_Wtime();
     struct factor *factor;
 
     PetscFunctionBegin;
@@ -236,7 +237,7 @@ static PetscErrorCode factor_values(Mat matrix, Mat source, const MatFactorInfo 
         PetscCall(factor_report(matrix, &factor->outcome));
     else
         PetscCall(announce_singularity(matrix, source, factor));
-    note_served("MatFactorNumeric");
+    record_served("MatFactorNumeric", source->rmap->N, begun);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

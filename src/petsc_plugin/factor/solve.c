@@ -3,6 +3,7 @@
 #include "factor/factor.h"
 
 #include "common/device.h"
+#include "common/run_link.h"
 
 #include <petsc/private/matimpl.h>
 
@@ -53,6 +54,7 @@ static PetscErrorCode solve_arrays(Mat matrix, struct factor *factor, hoist_tran
                                    const struct operands *operands, struct outcome *outcome)
 {
     PetscFunctionBegin;
+    note_served("MatSolve");
     *outcome = (struct outcome){.status = HOIST_ERROR_NOT_FINITE};
     if (factor->outcome.status != HOIST_OK)
         PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,5 +1,5 @@
-/* The hooks pass the program's calls on a KSP to --take, and record its prefixes for the line at
- * exit. */
+/* The hooks pass the program's calls on a KSP to --take, and record its solves for the report
+ * at exit. */
 #include "take/hooks.h"
 
 #include "../../preload/preload.h"
@@ -9,18 +9,29 @@
 #include "take/idle_pc.h"
 #include "take/take.h"
 
+#include <petsc/private/kspimpl.h>
+#include <petsc/private/matimpl.h>
+#include <petsc/private/pcimpl.h>
+
 static const struct run_link *preload;
 
 /* Whether PETSc's calls to its own functions reach the hooks. */
 static bool sees_inner_calls;
 
-static void note_seen(KSP ksp, const char *remark)
+/* Why --take has left the running top-level solve to PETSc, or NULL. */
+static const char *solve_remark;
+
+static void record(void *object, double seconds)
 {
+    KSP ksp = object;
     const char *const prefix = prefix_of(ksp);
+    const bool served = run_solve_end();
     char what[96];
     snprintf(what, sizeof what, "%s%.60s", *prefix ? "the KSP prefix " : "a KSP with no prefix",
              prefix);
-    preload->record(&(struct run_call){what, .reason = remark});
+    preload->record(&(struct run_call){
+        what, served, served ? NULL : solve_remark,
+        .size = {ksp->pc && ksp->pc->mat ? ksp->pc->mat->rmap->N : 0}, .seconds = seconds});
 }
 
 static PetscErrorCode dispatch(enum petsc_call call, void *object, bool nested, void **token,
@@ -61,6 +72,8 @@ static int enter(enum petsc_call call, void *object, bool nested, void **token)
         PetscCall(call == CALL_PC_RESET ? edges_forget(object) : edges_listen(object));
         PetscFunctionReturn(PETSC_SUCCESS);
     }
+    if (call == CALL_KSP_SOLVE && !nested)
+        run_solve_begin();
     if (call >= CALL_PC_SET_UP && !nested && take_is_requested())
         PetscCall(take_pc(object, call == CALL_PC_MAKE_FACTOR));
     if (call == CALL_PC_WORK) {
@@ -69,8 +82,8 @@ static int enter(enum petsc_call call, void *object, bool nested, void **token)
     } else if (take_is_requested()) {
         PetscCall(dispatch(call, object, nested, token, &remark));
     }
-    if (call == CALL_KSP_SOLVE && !nested && !preload->has_served())
-        note_seen(object, remark);
+    if (call == CALL_KSP_SOLVE && !nested)
+        solve_remark = remark;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,7 +106,7 @@ static PetscErrorCode detach(void)
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &served, 1, MPI_INT, MPI_LOR, PETSC_COMM_WORLD));
     PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
     PetscCallMPI(MPI_Comm_size(MPI_COMM_WORLD, &all_ranks));
-    if (served)
+    if (served && !preload->has_served())
         note_served("a call on another rank");
     if (ranks == all_ranks)
         preload->speak_for_all();
@@ -102,7 +115,7 @@ static PetscErrorCode detach(void)
 
 PetscErrorCode register_ksp_and_attach(void)
 {
-    static const struct petsc_hooks hooks = {enter, leave};
+    static const struct petsc_hooks hooks = {enter, leave, record};
 
     PetscFunctionBegin;
     preload = run_link_open();

@@ -22,15 +22,7 @@ static void pass_on(const struct invocation *call)
 {
     any_function *routine = &front.routines[call->routine][call->type];
     if (!*routine)
-        *routine = find_elsewhere(call_symbol(call));
-    if (!*routine) {
-        fprintf(stderr,
-                "hoist: no ScaLAPACK library with %s is loaded. Link the shared ScaLAPACK after "
-                "-lhoist_scalapack, with -Wl,--no-as-needed.\n",
-                call_symbol(call));
-        /* As the dynamic linker does for a missing symbol. */
-        exit(127);
-    }
+        *routine = find_routine(call_symbol(call));
     ++*offload_depth();
     call_function(*routine, call);
     --*offload_depth();
@@ -161,6 +153,19 @@ static void offer(const struct invocation *call, struct grid grid, const struct 
     }
 }
 
+static void start(void)
+{
+    if (!front.started)
+        setup_start(&front.setup, pass_on);
+    front.started = true;
+}
+
+int64_t dispatch_offload_min(void)
+{
+    start();
+    return front.setup.settings.offload_min;
+}
+
 void dispatch(const struct invocation *call)
 {
     if (*offload_depth() > 0) {
@@ -168,9 +173,7 @@ void dispatch(const struct invocation *call)
         return;
     }
     const double begun = offload_clock();
-    if (!front.started)
-        setup_start(&front.setup, pass_on);
-    front.started = true;
+    start();
     const struct settings *const settings = &front.setup.settings;
     const struct grid grid = grid_of(call);
     const struct offload_cost cost = cost_of(call);

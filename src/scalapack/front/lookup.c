@@ -35,6 +35,19 @@ any_function find_elsewhere(const char *symbol)
     return as_function(locate(symbol));
 }
 
+any_function find_routine(const char *symbol)
+{
+    const any_function routine = find_elsewhere(symbol);
+    if (!routine) {
+        fprintf(stderr,
+                "hoist: no ScaLAPACK library with %s is loaded. Link the shared ScaLAPACK after "
+                "-lhoist_scalapack, with -Wl,--no-as-needed.\n",
+                symbol);
+        exit(127);
+    }
+    return routine;
+}
+
 const struct service *open_service(char problem[TEXT_BYTES])
 {
     const void *programs_mpi = locate("PMPI_Init");

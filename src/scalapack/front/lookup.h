@@ -7,6 +7,10 @@
 /* A function of any loaded library but this one, which then stays loaded; or NULL. */
 any_function find_elsewhere(const char *symbol);
 
+/* The same for a routine that the program has called. If no library has it, this ends the process
+ * as the dynamic linker would. */
+any_function find_routine(const char *symbol);
+
 /* Returns NULL, and says why in `problem`, if the service does not load or suit the program. */
 const struct service *open_service(char problem[TEXT_BYTES]);
 

@@ -1,5 +1,6 @@
-/* Finds the workspace that ScaLAPACK demands: by a query or, where a query returns the optimal
- * size, by the formulas of its manual. */
+/* Finds the workspace that ScaLAPACK demands. A size is enough if it reaches either a query's
+ * answer or the manual's formula: some queries give the best size, and MKL's may give more, or
+ * garbage. */
 #include "workspace.h"
 
 /* A query may use three entries of an array. */
@@ -7,6 +8,25 @@ union scratch {
     float singles[8];
     double doubles[8];
 };
+
+/* IWORK, which is the query's answer where the manual has no simple formula. */
+static int64_t least_integers(const struct job *job, double queried)
+{
+    const struct invocation *c = job->call;
+    const int64_t n = *c->n, columns = job->grid.shape[1];
+    const int64_t padded = larger(larger(n, job->grid.shape[0] * columns + 1), 4);
+    switch (c->routine) {
+    case SYEVD:
+        return 7 * n + 8 * columns + 2;
+    case SYEVX:
+    case SYGVX:
+        return 6 * padded;
+    case SYEVR:
+        return (letter(c->jobz) == 'V' ? 12 : 10) * padded + 2 * n;
+    default:
+        return (int64_t)queried;
+    }
+}
 
 struct workspace query_workspace(const struct job *job)
 {
@@ -22,7 +42,7 @@ struct workspace query_workspace(const struct job *job)
     job->scalapack->pass_on(&query);
     MPI_Allreduce(MPI_IN_PLACE, &info, 1, MPI_INT, MPI_MIN, job->comm);
     return (struct workspace){get_real(query.type, &work, 0), get_real(query.type, &rwork, 0),
-                              iwork[0], info};
+                              (double)least_integers(job, iwork[0]), info};
 }
 
 /* The terms of the least sizes that ScaLAPACK's manual gives for drivers with a RANGE. */
@@ -127,6 +147,25 @@ static int64_t minimum_for_pencil(const struct job *job)
     return block * larger(numroc(*job->call->n, block, 0, job->grid.shape[0]) + 1, 3);
 }
 
+static int64_t own_part(const struct job *job, int dim)
+{
+    const struct operand *a = &job->operands[A];
+    return local_index(job, a, dim, a->length[dim]) - local_index(job, a, dim, 0);
+}
+
+/* For p?syevd and p?heevd. */
+static struct minimum_sizes minimum_for_division(const struct job *job, struct size_terms t)
+{
+    const int64_t rows = own_part(job, 0), entries = rows * own_part(job, 1);
+    if (is_complex(job->call->type))
+        return (struct minimum_sizes){t.n + t.block *
+                                                (numroc(t.padded, t.block, 0, job->grid.shape[0]) +
+                                                 first_columns(job, t.padded) + t.block),
+                                      1 + 9 * t.n + 3 * entries};
+    const int64_t reduction = 3 * t.n + t.block * larger(rows + 1, 3);
+    return (struct minimum_sizes){2 * t.n + larger(1 + 6 * t.n + 2 * entries, reduction), 0};
+}
+
 /* A size is rounded as the query's answer was. */
 static bool reaches(hoist_type type, const int *given, double queried, int64_t minimum)
 {
@@ -137,7 +176,6 @@ static bool reaches(hoist_type type, const int *given, double queried, int64_t m
 bool has_enough_workspace(const struct job *job, struct workspace queried)
 {
     const struct invocation *c = job->call;
-    /* Drivers with a RANGE answer a query with the best size, and the others with the least. */
     struct minimum_sizes minimum = {INT64_MAX, INT64_MAX};
     if (c->routine == SYEVR)
         minimum.work = minimum_for_mrrr(job, size_terms_of(job));
@@ -145,6 +183,8 @@ bool has_enough_workspace(const struct job *job, struct workspace queried)
         minimum.work = minimum_for_svd(job);
     else if (c->routine == SYNGST)
         minimum.work = minimum_for_pencil(job);
+    else if (c->routine == SYEVD)
+        minimum = minimum_for_division(job, size_terms_of(job));
     else if (c->range)
         minimum = minimum_for_bisection(job, size_terms_of(job));
     return reaches(c->type, c->lwork, queried.work, minimum.work) &&

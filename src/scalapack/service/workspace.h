@@ -6,7 +6,7 @@
 #include "job.h"
 
 struct workspace {
-    double work, rwork, iwork; /* what a query returns */
+    double work, rwork, iwork; /* what a query returns; for IWORK, what it should */
     int info;                  /* the query's, the same on all ranks */
 };
 

@@ -4,7 +4,7 @@
  * Every process that the program starts inherits this library, and each keeps its own records. A
  * process reports only if it has seen a call, or if it is the one that `hoist run` executed and has
  * started no other, which might have done the work. Of a job's ranks only the first reports. */
-#include "../launcher/launcher.h"
+#include "../../launcher/launcher.h"
 #include "records.h"
 
 #include <errno.h>
@@ -72,10 +72,13 @@ static void print_table(FILE *out, struct records records, const char *where)
             program_invocation_short_name, where, width, "routine", "calls", "largest", "seconds");
     for (int i = 0; i < records.count; i++) {
         const struct record *const row = sorted[i];
-        char size[SIZE_BYTES];
-        format_size(row, size);
-        fprintf(out, "hoist: %-*s %9" PRId64 " %18s %10.3f  %s%s%s\n", width, row->routine,
-                row->calls, size, row->seconds, row->served ? "served" : "passed on",
+        char size[SIZE_BYTES] = "-", seconds[SIZE_BYTES] = "-";
+        if (row->size[0] > 0 || row->seconds > 0) {
+            format_size(row, size);
+            snprintf(seconds, sizeof seconds, "%.3f", row->seconds);
+        }
+        fprintf(out, "hoist: %-*s %9" PRId64 " %18s %10s  %s%s%s\n", width, row->routine,
+                row->calls, size, seconds, row->served ? "served" : "passed on",
                 *row->reason ? ": " : "", row->reason);
     }
     if (records.overflowed)

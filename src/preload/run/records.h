@@ -2,7 +2,7 @@
 #ifndef HOIST_PRELOAD_RECORDS_H
 #define HOIST_PRELOAD_RECORDS_H
 
-#include "preload.h"
+#include "../preload.h"
 
 enum { MOST_RECORDS = 128, ROUTINE_BYTES = 96, REASON_BYTES = 160 };
 

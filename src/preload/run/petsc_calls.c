@@ -3,8 +3,8 @@
  *
  * Nothing here knows PETSc's types. Each function takes at most six pointers or integers, which
  * travel in registers, so passing on six words serves all of them. */
-#include "preload.h"
-#include "symbols.h"
+#include "../offload.h"
+#include "../symbols.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -61,11 +61,15 @@ static int pass_on(struct function *function, enum language language, void *cons
     const struct petsc_hooks *const hooks = attached;
     void *const object = language == C ? words[0] : *(void **)words[0];
     const bool nested = depth++ > 0;
+    const bool is_recorded = hooks && object && !nested && function->call == CALL_KSP_SOLVE;
+    const double begun = is_recorded ? offload_clock() : 0;
     void *token = NULL;
     int error = hooks ? hooks->enter(function->call, object, nested, &token) : 0;
     if (!error)
         error = call_petsc(function, language, words);
     const int late_error = token ? hooks->leave(token, error != 0) : 0;
+    if (is_recorded)
+        hooks->record(object, offload_clock() - begun);
     depth--;
     return error ? error : late_error;
 }
