@@ -5,14 +5,15 @@ target_include_directories(scalapack_signatures PUBLIC . ${PROJECT_SOURCE_DIR}/i
 
 add_library(hoist_scalapack SHARED front/cost.c front/dispatch.c front/entries.c front/grids.c
             front/lookup.c front/observed.c front/setup.c)
-target_link_libraries(hoist_scalapack PRIVATE scalapack_signatures hoist_offload)
+target_sources(hoist_scalapack PRIVATE elpa/entries.c elpa/library.c elpa/offer.c)
+target_link_libraries(hoist_scalapack PRIVATE scalapack_signatures hoist_offload pthread)
 target_link_options(hoist_scalapack PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
 hoist_keep_to_libc(scalapack_signatures)
 hoist_keep_to_libc(hoist_scalapack)
 
 add_library(scalapack_service MODULE service/arguments.c service/contexts.c service/eigen.c
             service/job.c service/linear.c service/local.c service/pblas.c service/serve.c
-            service/svd.c service/workspace.c)
+            service/elpa.c service/svd.c service/workspace.c)
 target_include_directories(scalapack_service PRIVATE .)
 target_link_libraries(scalapack_service PRIVATE Hoist::hoist)
 target_link_options(scalapack_service PRIVATE LINKER:-z,defs LINKER:-z,nodelete)

@@ -5,6 +5,9 @@
 
 #include "call.h"
 
+/* A communicator of any MPI. It is an int or a pointer, and travels in a register either way. */
+typedef uintptr_t any_communicator;
+
 /* Index 0 is for rows and 1 for columns. All are -1 on a rank outside the grid. */
 struct grid {
     int shape[2], own[2];
@@ -39,6 +42,16 @@ struct service_request {
     struct grid grid;
 };
 
+/* A call of one of ELPA's solvers, whose matrices all have one block-cyclic layout. */
+struct elpa_problem {
+    hoist_type type;
+    any_communicator comm;
+    struct grid grid;
+    int order, vectors, block, leading;
+    void *a, *b, *q, *ev; /* b is NULL for a standard problem */
+    bool b_is_inverse_factor;
+};
+
 struct grid_binding {
     int owners;
     bool is_owner;
@@ -50,10 +63,10 @@ struct service {
     const char *(*read_settings)(struct settings *settings);
     /* Opens the grid's context. Collective. Returns NULL, or on all ranks why it did not open, in a
      * string that lasts. */
-    const char *(*open)(const struct scalapack_library *scalapack, int context,
-                        struct grid_binding *binding);
+    const char *(*open)(any_communicator grid, struct grid_binding *binding);
     /* Collective on a grid that is open, with the same outcome on all its ranks. */
     void (*serve)(const struct service_request *request, struct service_reply *reply);
+    void (*serve_elpa)(const struct elpa_problem *problem, struct service_reply *reply);
 };
 
 #define SERVICE_SYMBOL "hoist_scalapack_service"

@@ -42,7 +42,10 @@ while read -r _ command flag; do
 done < <(grep '^hoist' options.txt)
 
 if [[ -e $1/libhoist_scalapack.so ]]; then
-    exported "$1/libhoist_scalapack.so" | matches scalapack
+    exported "$1/libhoist_scalapack.so" | grep -v '^__elpa_impl_MOD_' | matches scalapack
+fi
+if [[ -e $1/libhoist_lapack.so ]]; then
+    exported "$1/libhoist_lapack.so" | matches lapack
 fi
 if (($# > 1)); then
     exported "$1/libhoist_fortran.so" | grep -E '^hoist_[a-z_0-9]*_$' | matches fortran77

@@ -153,17 +153,12 @@ static void offer(const struct invocation *call, struct grid grid, const struct 
     }
 }
 
-static void start(void)
+struct setup *started_setup(void)
 {
     if (!front.started)
         setup_start(&front.setup, pass_on);
     front.started = true;
-}
-
-int64_t dispatch_offload_min(void)
-{
-    start();
-    return front.setup.settings.offload_min;
+    return &front.setup;
 }
 
 void dispatch(const struct invocation *call)
@@ -173,8 +168,7 @@ void dispatch(const struct invocation *call)
         return;
     }
     const double begun = offload_clock();
-    start();
-    const struct settings *const settings = &front.setup.settings;
+    const struct settings *const settings = &started_setup()->settings;
     const struct grid grid = grid_of(call);
     const struct offload_cost cost = cost_of(call);
     const bool query = is_query(call);

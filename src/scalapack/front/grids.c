@@ -10,21 +10,8 @@ struct grid_state {
     struct offload_site site;
 };
 
-/* One grid, as a rank of it sees it. */
-struct party {
-    struct setup *setup;
-    int context, rank, ranks;
-};
-
 /* Modelled seconds that this process's grids have forgone. A new grid goes on from there. */
 static double forgone;
-
-/* The words must not be negative. */
-static void reduce_to_largest(const struct party *party, int *words, int count)
-{
-    party->setup->blacs.largest_magnitude(party->context, "All", " ", count, 1, words, count, NULL,
-                                          NULL, -1, -1, -1);
-}
 
 /* Its largest value is the reverse of the least. */
 static int reversed(int word)
@@ -71,7 +58,7 @@ static bool agree_on_terms(const struct party *party, bool can_keep, struct grid
                        [THREADS] = site.threads,
                        [RANKS] = site.node_ranks,
                        [FORGONE] = saturated(1e6 * forgone)};
-    reduce_to_largest(party, most, WORDS);
+    party->reduce_to_largest(party, most, WORDS);
     site.threads = most[THREADS];
     site.node_ranks = most[RANKS];
     site.forgone = 1e-6 * most[FORGONE];
@@ -102,18 +89,15 @@ static int free_state(any_communicator comm, int key, void *state, void *unused)
 /* NULL on all ranks if one of them is out of memory. */
 static struct grid_state *state_of(const struct party *party)
 {
-    enum { GRID_HANDLE = 10 };
     static bool has_key;
     static int key;
     const struct blacs *const blacs = &party->setup->blacs;
     struct grid_state *state = NULL, agreed;
-    int handle, found = 0;
-    blacs->get(party->context, GRID_HANDLE, &handle);
-    const any_communicator comm = blacs->to_communicator(handle);
+    int found = 0;
     if (!has_key)
         blacs->create_key(copy_nothing, free_state, &key, NULL);
     has_key = true;
-    blacs->get_attribute(comm, key, &state, &found);
+    blacs->get_attribute(party->comm, key, &state, &found);
     if (found)
         return state;
     state = malloc(sizeof *state);
@@ -122,7 +106,7 @@ static struct grid_state *state_of(const struct party *party)
         return NULL;
     }
     *state = agreed;
-    blacs->set_attribute(comm, key, state);
+    blacs->set_attribute(party->comm, key, state);
     return state;
 }
 
@@ -134,7 +118,7 @@ static void agree_on_card(const struct party *party, const struct grid_binding *
     int most[] = {reversed(own.single_rate), reversed(own.double_rate), reversed(own.visible)};
     if (!binding->is_owner)
         memset(most, 0, sizeof most);
-    reduce_to_largest(party, most, sizeof most / sizeof *most);
+    party->reduce_to_largest(party, most, sizeof most / sizeof *most);
     offload_open(site, binding->owners,
                  (struct offload_card){reversed(most[0]), reversed(most[1]), reversed(most[2])});
 }
@@ -145,15 +129,14 @@ static void open_gpu(const struct party *party, struct grid_state *state)
     struct grid_binding binding;
     setup_prepare_to_serve(setup);
     int failure = failure_word(party);
-    reduce_to_largest(party, &failure, 1);
+    party->reduce_to_largest(party, &failure, 1);
     state->refusal = refusal_for_failure(party, failure);
     if (!state->refusal)
-        state->refusal = setup->service->open(&setup->scalapack, party->context, &binding);
+        state->refusal = setup->service->open(party->comm, &binding);
     if (!state->refusal)
         agree_on_card(party, &binding, &state->site);
 }
 
-/* A routine with INFO reports ranks whose arguments differ, so they must all pass it on. */
 static bool ranks_agree(const struct party *party, const struct offload_cost *cost, bool declines)
 {
     const double terms[] = {cost->kind,  cost->single, (double)cost->order,
@@ -166,7 +149,7 @@ static bool ranks_agree(const struct party *party, const struct offload_cost *co
         hash ^= hash >> 29;
     }
     int most[] = {(int)(hash >> 33), reversed((int)(hash >> 33))};
-    reduce_to_largest(party, most, 2);
+    party->reduce_to_largest(party, most, 2);
     return most[0] == reversed(most[1]);
 }
 
@@ -182,17 +165,37 @@ static const char *weigh(const struct party *party, struct grid_state *state,
     return state->refusal ? state->refusal : offload_decide(&state->site, cost);
 }
 
-const char *grid_refusal(struct setup *setup, const struct invocation *call, struct grid grid,
-                         const struct offload_cost *cost, const char *own_reason)
+const char *party_refusal(const struct party *party, const struct offload_cost *cost, bool compares,
+                          const char *own_reason)
 {
-    const struct party party = {setup, call->desca[CTXT], grid.own[0] * grid.shape[1] + grid.own[1],
-                                grid.shape[0] * grid.shape[1]};
-    struct grid_state *const state = state_of(&party);
+    struct grid_state *const state = state_of(party);
     if (!state)
         return "out of host memory";
     if (state->refusal)
         return state->refusal;
-    if (call->info && !ranks_agree(&party, cost, own_reason != NULL))
+    if (compares && !ranks_agree(party, cost, own_reason != NULL))
         return "illegal argument: the ranks give different values";
-    return own_reason ? own_reason : weigh(&party, state, cost);
+    return own_reason ? own_reason : weigh(party, state, cost);
+}
+
+static void reduce_by_blacs(const struct party *party, int *words, int count)
+{
+    party->setup->blacs.largest_magnitude(party->context, "All", " ", count, 1, words, count, NULL,
+                                          NULL, -1, -1, -1);
+}
+
+/* A routine with INFO reports ranks whose arguments differ, so they must all pass it on. */
+const char *grid_refusal(struct setup *setup, const struct invocation *call, struct grid grid,
+                         const struct offload_cost *cost, const char *own_reason)
+{
+    enum { GRID_HANDLE = 10 };
+    int handle;
+    setup->blacs.get(call->desca[CTXT], GRID_HANDLE, &handle);
+    const struct party party = {.setup = setup,
+                                .comm = setup->blacs.to_communicator(handle),
+                                .context = call->desca[CTXT],
+                                .rank = grid.own[0] * grid.shape[1] + grid.own[1],
+                                .ranks = grid.shape[0] * grid.shape[1],
+                                .reduce_to_largest = reduce_by_blacs};
+    return party_refusal(&party, cost, call->info != NULL, own_reason);
 }

@@ -5,6 +5,22 @@
 #include "cost.h"
 #include "setup.h"
 
+enum { MOST_PARTY_WORDS = 16 };
+
+/* The ranks that make calls together, as one of them sees them: a BLACS grid, or ELPA's. */
+struct party {
+    struct setup *setup;
+    any_communicator comm;
+    int context; /* the BLACS', if it has one */
+    int rank, ranks;
+    /* In place, for up to MOST_PARTY_WORDS that are not negative. */
+    void (*reduce_to_largest)(const struct party *party, int *words, int count);
+};
+
+/* As grid_refusal. If it `compares`, ranks whose costs or reasons differ all pass the call on. */
+const char *party_refusal(const struct party *party, const struct offload_cost *cost, bool compares,
+                          const char *own_reason);
+
 /* Returns why the call is passed on, or NULL if all ranks have the service, with a context for the
  * grid. `own_reason` is NULL, or why this rank's arguments are nothing to serve.
  *

@@ -6,13 +6,13 @@
 #include <stdio.h>
 
 static const char inside_front = 0;
+static const char in_blacs[] = "Cblacs_get";
 
-/* Only beside the BLACS, since Hoist's own MPI may have been loaded before the program's. */
-static void *search_libraries(const char *symbol)
+static void *search_libraries(const char *anchor, const char *symbol)
 {
     void *library;
     for (int skipped = 0; (library = open_loaded("", skipped)); skipped++) {
-        void *address = dlsym(library, "Cblacs_get") ? dlsym(library, symbol) : NULL;
+        void *address = dlsym(library, anchor) ? dlsym(library, symbol) : NULL;
         if (address && strcmp(file_of(address), file_of(&inside_front)) != 0)
             return address;
         dlclose(library);
@@ -20,19 +20,24 @@ static void *search_libraries(const char *symbol)
     return NULL;
 }
 
-static void *locate(const char *symbol)
+static void *locate(const char *anchor, const char *symbol)
 {
     void *address = dlsym(RTLD_NEXT, symbol);
     if (!address)
-        return search_libraries(symbol);
+        return search_libraries(anchor, symbol);
     /* The address is kept, so its library must outlast the program's dlclose. */
     dlopen(file_of(address), RTLD_LAZY | RTLD_NOLOAD);
     return address;
 }
 
+any_function find_beside(const char *anchor, const char *symbol)
+{
+    return as_function(locate(anchor, symbol));
+}
+
 any_function find_elsewhere(const char *symbol)
 {
-    return as_function(locate(symbol));
+    return find_beside(in_blacs, symbol);
 }
 
 any_function find_routine(const char *symbol)
@@ -50,7 +55,7 @@ any_function find_routine(const char *symbol)
 
 const struct service *open_service(char problem[TEXT_BYTES])
 {
-    const void *programs_mpi = locate("PMPI_Init");
+    const void *programs_mpi = locate(in_blacs, "PMPI_Init");
     const struct service *service =
         load_service("scalapack.so", SERVICE_SYMBOL, problem, TEXT_BYTES);
     if (!service)

@@ -14,7 +14,7 @@ static void forward(const struct observed_routine *routine, any_function *functi
         snprintf(symbol, sizeof symbol, "%s_", routine->name);
         *function = find_routine(symbol);
     }
-    observe(routine, *function, words, dispatch_offload_min(), true);
+    observe(routine, *function, words, started_setup()->settings.offload_min, true);
 }
 
 #define NONE NO_ARGUMENT

@@ -4,8 +4,6 @@
 
 #include "service.h"
 
-/* A communicator of any MPI. It is an int or a pointer, and travels in a register either way. */
-typedef uintptr_t any_communicator;
 typedef int attribute_copier(any_communicator, int key, void *, void *value, void *, int *copies);
 typedef int attribute_deleter(any_communicator, int key, void *value, void *);
 

@@ -1,6 +1,8 @@
 /* Describes a call's sub-matrices, and wraps them as HOIST_BLOCK_CYCLIC matrices. */
 #include "job.h"
 
+#include <stdio.h>
+
 static struct operand operand(void *local, const int *i, const int *j, const int *descriptor,
                               int64_t rows, int64_t columns)
 {
@@ -102,10 +104,15 @@ static int64_t bytes_written(const struct job *job)
     return counters.bytes_out;
 }
 
+void job_mark_unwritten(struct job *job)
+{
+    job->written_before = bytes_written(job);
+}
+
 hoist_status job_wrap(struct job *job)
 {
     hoist_status status = HOIST_OK;
-    job->written_before = bytes_written(job);
+    job_mark_unwritten(job);
     for (int i = 0; i < OPERANDS && status == HOIST_OK; i++)
         if (job->operands[i].descriptor)
             status = wrap(job, &job->operands[i]);
@@ -143,6 +150,18 @@ bool agree_on_finite(struct job *job, bool finite_here)
 bool job_has_written(const struct job *job)
 {
     return !job_holds_everywhere(job, bytes_written(job) == job->written_before);
+}
+
+/* No INFO describes such a failure, and the PBLAS have none, so the MPI job is aborted, as on their
+ * own errors. */
+void job_abort_if_written(const struct job *job, const char *call, const char *cause)
+{
+    if (!job_has_written(job))
+        return;
+    if (job->grid.own[0] == 0 && job->grid.own[1] == 0)
+        fprintf(stderr, "hoist: %s failed after its input was overwritten: %s\n", call, cause);
+    MPI_Barrier(job->comm);
+    MPI_Abort(job->comm, EXIT_FAILURE);
 }
 
 int64_t numroc(int64_t length, int64_t block, int distance, int processes)

@@ -35,6 +35,13 @@ struct job {
     const char *refusal;    /* the cause of a status that did not come from the library */
 };
 
+static inline MPI_Comm as_communicator(any_communicator comm)
+{
+    MPI_Comm own;
+    memcpy(&own, &comm, sizeof(MPI_Comm));
+    return own;
+}
+
 static inline int64_t smaller(int64_t a, int64_t b)
 {
     return a < b ? a : b;
@@ -79,8 +86,12 @@ bool job_holds_everywhere(const struct job *job, bool holds);
  * own part of the other inputs, and this then gives the cause if any has found one. Collective. */
 bool agree_on_finite(struct job *job, bool finite_here);
 
-/* Whether Hoist has written to any rank's arrays since they were wrapped. Collective. */
+/* Whether Hoist has written to any rank's arrays since they were wrapped or marked. Collective. */
 bool job_has_written(const struct job *job);
+void job_mark_unwritten(struct job *job);
+
+/* After a failure, ends the MPI job unless the call can still be passed on. Collective. */
+void job_abort_if_written(const struct job *job, const char *call, const char *cause);
 
 /* ScaLAPACK's NUMROC: how many of the first `length` indices go to the process that lies `distance`
  * after the source. */

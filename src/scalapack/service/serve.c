@@ -2,6 +2,7 @@
  * found, the routine runs, and INFO is set. */
 #include "arguments.h"
 #include "contexts.h"
+#include "elpa.h"
 #include "routines.h"
 #include "workspace.h"
 
@@ -53,11 +54,10 @@ static MPI_Comm communicator_of(const struct scalapack_library *scalapack, int c
     return ((MPI_Comm(*)(int))scalapack->blacs_to_communicator)(handle);
 }
 
-static const char *open_grid(const struct scalapack_library *scalapack, int context,
-                             struct grid_binding *binding)
+static const char *open_grid(any_communicator grid, struct grid_binding *binding)
 {
     const char *refusal = NULL;
-    const hoist_context *const opened = context_of(communicator_of(scalapack, context), &refusal);
+    const hoist_context *const opened = context_of(as_communicator(grid), &refusal);
     if (!opened)
         return refusal;
     hoist_binding bound = {.size = sizeof bound};
@@ -107,19 +107,10 @@ static bool accept_call(struct job *job, struct workspace *workspace, struct ser
     return job->context || refuse(reply, DECLINED, why_not);
 }
 
-/* The call can be passed on to ScaLAPACK as long as its input is unchanged. After that no INFO
- * describes the failure, and the PBLAS have none, so the MPI job is aborted, as on their own
- * errors. */
 static void handle_failure(const struct job *job, hoist_status status, struct service_reply *reply)
 {
     refuse(reply, DECLINED, job->refusal ? job->refusal : hoist_error_message());
-    if (job_has_written(job)) {
-        if (is_grid_root(job))
-            fprintf(stderr, "hoist: a ScaLAPACK call failed after its input was overwritten: %s\n",
-                    reply->text);
-        MPI_Barrier(job->comm);
-        MPI_Abort(job->comm, EXIT_FAILURE);
-    }
+    job_abort_if_written(job, "a ScaLAPACK call", reply->text);
     if (status == HOIST_ERROR_DEVICE && is_grid_root(job))
         fprintf(stderr, "hoist: a ScaLAPACK call is passed on: %s\n", reply->text);
 }
@@ -161,4 +152,5 @@ static void serve(const struct service_request *request, struct service_reply *r
     free(job.replicated);
 }
 
-HOIST_API const struct service hoist_scalapack_service = {read_settings, open_grid, serve};
+HOIST_API const struct service hoist_scalapack_service = {read_settings, open_grid, serve,
+                                                          serve_elpa};
