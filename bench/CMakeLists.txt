@@ -69,6 +69,16 @@ if(HOIST_SCALAPACK_LIBRARY)
   target_link_libraries(bench_scalapack PRIVATE bench_problems ${HOIST_SCALAPACK_LIBRARY} MPI::MPI_C)
 endif()
 
+if(TARGET reference_elpa)
+  add_executable(bench_elpa elpa_program.c)
+  target_link_libraries(bench_elpa PRIVATE bench_problems reference_elpa MPI::MPI_C)
+endif()
+if(HOIST_LAPACK_LIBRARY)
+  find_library(HOIST_BLAS_LIBRARY NAMES blas openblas)
+  add_executable(bench_lapack lapack_program.c)
+  target_link_libraries(bench_lapack PRIVATE bench_problems ${HOIST_LAPACK_LIBRARY} ${HOIST_BLAS_LIBRARY})
+endif()
+
 add_executable(bench_eigen eigen/accuracy.c eigen/lapack.c eigen/main.c eigen/matrices.c
                            eigen/vendor.c)
 target_link_libraries(bench_eigen PRIVATE bench_problems hoist_internal)
