@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Sourced by demo, fuzz and test, from the repository's root: installs what is missing, and builds.
+# Sourced by benchmark, demo, fuzz and test: installs what is missing, and builds from the
+# repository's root.
 
 build=${HOIST_BUILD_DIR:-$PWD/build}
 missing=()
@@ -111,17 +112,30 @@ have_cudss() {
 # unpack_wheel REQUIREMENT FOLDER: the folder gets its name once it is complete.
 unpack_wheel() {
     need python3-pip python3 -m pip --version
-    try_install_missing "fetching cuDSS takes"
+    try_install_missing "fetching NVIDIA's libraries takes"
     say "Unpacking $1 into $2"
     rm -rf "$2.part"
     PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check \
         --no-deps --no-compile --only-binary :all: --target "$2.part" "$1" && mv "$2.part" "$2"
 }
 
+cuda_release() { nvcc --version | sed -nE 's/.*release ([0-9]+)\..*/\1/p'; }
+
+# Unpacks the newest cuSOLVER for nvcc's release into the build directory, and prints its folder. The
+# library's own major version is one less.
+install_cusolver() {
+    local release wheel name=nvidia-cusolver
+    release=$(cuda_release)
+    wheel=$(realpath -m "$build")/cusolver-cu$release
+    ((release > 12)) || name+=-cu$release
+    [[ -d $wheel ]] || unpack_wheel "$name==$((release - 1)).*" "$wheel" >&2 || return
+    dirname "$wheel"/nvidia/*/lib
+}
+
 # NVIDIA's wheel for nvcc's release goes into the build directory.
 install_cudss() {
     local folder release wheel
-    release=$(nvcc --version | sed -nE 's/.*release ([0-9]+)\..*/\1/p')
+    release=$(cuda_release)
     wheel=$(realpath -m "$build")/cudss-cu$release
     folder=$(setting HOIST_CUDSS_DIR)
     if [[ -z ${HOIST_CUDSS_DIR:-} && ! -e $folder/lib/libcudss.so.1 ]]; then

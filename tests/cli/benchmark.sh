@@ -17,6 +17,8 @@ for row in poisson 'the next step' 'values only' SVD 'from SLEPc' 'its lowest.*i
     '.hoist_dense_asymmetry' 'the same with .definite' '60 QRs' '.pdgesv' 'two owners' 'four owners'; do
     prints "^\| ${row}[^|]* \| [0-9.e-]+ m?s \|"
 done
+prints '^\| .lu_solve. \|'
+prints '^\| .batch_lu. \|'
 if "${HOIST_PYTHON:-python3}" -c 'import scipy, skfem' 2>/dev/null; then
     for row in 'layers, ' '.KSPMatSolve' darcy 'new values' 'oseen with' '20 lowest modes'; do
         prints "^\| ${row}[^|]* \| [0-9., ]+ m?s \|"

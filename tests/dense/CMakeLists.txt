@@ -33,17 +33,14 @@ if(HOIST_SCALAPACK_LIBRARY)
   target_link_libraries(test_dense_scalapack PRIVATE dense_support ${HOIST_SCALAPACK_LIBRARY})
   hoist_add_test(dense.scalapack ${PROJECT_SOURCE_DIR}/tests/launch 6
                  $<TARGET_FILE:test_dense_scalapack> "block=8 team_size=1")
-  set(baseline scalapack)
 else()
   hoist_add_test(dense.scalapack sh -c "exit 77")
 endif()
 
-foreach(kind lu cholesky qr)
-  hoist_add_test(dense.benchmark_${kind} ${PROJECT_SOURCE_DIR}/tests/launch 2
-                 $<TARGET_FILE:bench_dense> double 300 0 ${kind} vendor:team_size=2 device:block=64
-                 host ${baseline})
-  hoist_mark_one_host(dense.benchmark_${kind})
-endforeach()
+hoist_add_test(dense.benchmark ${PROJECT_SOURCE_DIR}/tests/launch 2 $<TARGET_FILE:bench_sweep>
+               repeats=0 options=team_size=2 all,eigen_tenth,asymmetry single 40
+               "options=team_size=1 block=16" all complex-double 40 host=1 lu,generalized double 150)
+hoist_mark_one_host(dense.benchmark)
 
 add_executable(test_dense_local factors.c local.c)
 target_link_libraries(test_dense_local PRIVATE dense_support)

@@ -47,14 +47,3 @@ foreach(form tridiagonal rotated)
   add_eigen_job(large_${form} 2 "block=96 team_size=1 check=0" large_${form}_matrices)
   hoist_mark_slow(eigen.large_${form})
 endforeach()
-
-function(add_eigen_benchmark name type vectors kind)
-  hoist_add_test(eigen.benchmark_${name} ${PROJECT_SOURCE_DIR}/tests/launch 2
-                 $<TARGET_FILE:bench_eigen> ${type} 200 0 ${vectors} ${kind} vendor:team_size=2
-                 "device:team_size=1 block=32" host:team_size=2)
-  hoist_mark_one_host(eigen.benchmark_${name})
-endfunction()
-
-add_eigen_benchmark(vectors double all standard)
-add_eigen_benchmark(values single values generalized)
-add_eigen_benchmark(subset complex-double 0.1 generalized)

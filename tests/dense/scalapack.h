@@ -1,6 +1,6 @@
-/* The ScaLAPACK routines that the benchmark and the tests compare with. It ships no header. */
-#ifndef HOIST_BENCH_SCALAPACK_H
-#define HOIST_BENCH_SCALAPACK_H
+/* The ScaLAPACK routines that the tests compare with. It ships no header. */
+#ifndef HOIST_TESTS_DENSE_SCALAPACK_H
+#define HOIST_TESTS_DENSE_SCALAPACK_H
 
 #include <hoist/dense.h>
 
