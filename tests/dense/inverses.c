@@ -139,21 +139,26 @@ static void larger_than_the_device(hoist_context *context)
     slack = 0;
 }
 
-/* All the passes of an inverse share one copy of a matrix that fits. */
+/* All the passes share one copy of a matrix that fits, and of a triangle little more is copied. */
 static void matrices_cross_the_link_once(hoist_context *context)
 {
-    const int64_t n = 5 * context->options.block, bytes = n * n * 8;
+    const int64_t n = 5 * context->options.block * context->binding.teams;
     const struct whole a = whole_definite(n, HOIST_F64);
     int64_t info, *pivots = scratch(n, sizeof *pivots);
     for (int64_t i = 0; i < n; i++)
         pivots[i] = n;
-    for (int lu = 0; lu < 2; lu++) {
+    for (int routine = 0; routine < 4; routine++) {
         struct held x = hold(context, HOIST_F64, a, ONE_RANK);
         const hoist_counters before = counters_of(context);
-        OK(lu ? hoist_lu_invert(x.dense, pivots, &info)
-              : hoist_cholesky_invert(HOIST_LOWER, x.dense, &info));
-        AT_MOST(sum_over_ranks(context, counters_of(context).bytes_in - before.bytes_in), bytes);
-        AT_MOST(sum_over_ranks(context, counters_of(context).bytes_out - before.bytes_out), bytes);
+        if (routine < 2)
+            OK((routine ? hoist_cholesky : hoist_cholesky_invert)(HOIST_LOWER, x.dense, &info));
+        else
+            OK(routine == 2 ? hoist_dense_invert_triangular(HOIST_UPPER, 0, x.dense, &info)
+                            : hoist_lu_invert(x.dense, pivots, &info));
+        const hoist_counters after = counters_of(context);
+        const int64_t bytes = 8 * n * n * (routine < 3 ? 3 : 5) / 5;
+        AT_MOST(sum_over_ranks(context, after.bytes_in - before.bytes_in), bytes);
+        AT_MOST(sum_over_ranks(context, after.bytes_out - before.bytes_out), bytes);
         let_go(&x);
     }
 }

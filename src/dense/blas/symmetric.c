@@ -67,9 +67,10 @@ void dense_update_symmetric(const struct operands *operands, struct rank_update 
     const bool hermitian = update.mirror == HOIST_CONJUGATE_TRANSPOSE;
     void *square;
     struct dense_workspace ws;
-    const bool open = workspace_open(
-        &ws, operands, c,
-        (struct dense_routine){reserve, &square, .aligned = true, .complex_diagonal = !hermitian});
+    const bool open = workspace_open(&ws, operands, c,
+                                     (struct dense_routine){reserve, &square, .aligned = true,
+                                                            .triangle = REGION_LOWER,
+                                                            .complex_diagonal = !hermitian});
     for (int64_t left = 0; open && left < n; left += ws.window) {
         const struct tiles window =
             tiles_part(window_load(&ws, left, left), left, n, 0, window_end(&ws, left) - left);

@@ -36,7 +36,8 @@ struct dense_routine cholesky_routine(const struct operands *operands, const str
                                   .block = factorization_block(tuning, tiles_columns(a)),
                                   .one_panel_columns = tuning->vendor_cholesky_order[a->type],
                                   .aligned = true,
-                                  .own_panels = true};
+                                  .own_panels = true,
+                                  .triangle = REGION_LOWER};
 }
 
 /* Factors the first `width` columns of a trapezoid on the panel queue, and returns their info. */

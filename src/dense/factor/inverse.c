@@ -24,7 +24,7 @@
 
 struct inversion {
     struct dense_workspace ws;
-    bool pivoted;
+    enum region region; /* that is inverted; all of the matrix only for LU */
     void *square;
     struct swap_buffers swaps;
     int64_t info;
@@ -35,7 +35,7 @@ static void reserve(struct workspace_plan *plan, struct dense_workspace *ws, voi
     struct inversion *own = buffers;
     reserve_row_panels(plan, ws);
     own->square = reserve_square(plan, ws);
-    if (own->pivoted)
+    if (own->region == REGION_ALL)
         own->swaps = reserve_swaps(plan, ws);
 }
 
@@ -45,7 +45,8 @@ static bool open_inversion(struct inversion *v, const struct operands *operands,
                            bool unit)
 {
     struct dense_workspace *ws = &v->ws;
-    if (!workspace_open(ws, operands, a, (struct dense_routine){reserve, v, .aligned = true}))
+    if (!workspace_open(ws, operands, a,
+                        (struct dense_routine){reserve, v, .aligned = true, .triangle = v->region}))
         return false;
     passes_begin(ws);
     const struct tiles matrix = present_matrix(ws);
@@ -223,7 +224,7 @@ static void swap_columns(struct inversion *v, const int64_t *pivots)
 int64_t dense_invert_triangular(const struct operands *operands, struct triangle triangle,
                                 struct tiles a)
 {
-    struct inversion v = {.pivoted = false};
+    struct inversion v = {.region = triangle.lower ? REGION_LOWER : REGION_UPPER};
     if (open_inversion(&v, operands, a, triangle.unit)) {
         (triangle.lower ? invert_lower : invert_upper)(&v, triangle.unit);
         passes_end(&v.ws);
@@ -234,7 +235,7 @@ int64_t dense_invert_triangular(const struct operands *operands, struct triangle
 
 int64_t dense_invert_cholesky(const struct operands *operands, struct tiles a)
 {
-    struct inversion v = {.pivoted = false};
+    struct inversion v = {.region = REGION_LOWER};
     if (open_inversion(&v, operands, a, false)) {
         /* A^-1 = L^-H L^-1 */
         invert_lower(&v, false);
@@ -247,7 +248,7 @@ int64_t dense_invert_cholesky(const struct operands *operands, struct tiles a)
 
 int64_t dense_invert_lu(const struct operands *operands, struct tiles a, const int64_t *pivots)
 {
-    struct inversion v = {.pivoted = true};
+    struct inversion v = {.region = REGION_ALL};
     if (open_inversion(&v, operands, a, false)) {
         /* A^-1 = U^-1 L^-1 P */
         invert_upper(&v, false);

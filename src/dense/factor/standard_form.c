@@ -226,8 +226,9 @@ void dense_standard_form(const struct operands *operands, hoist_pencil pencil, s
 {
     struct standard_form_buffers buffers;
     struct dense_workspace ws;
-    if (workspace_open(&ws, operands, a,
-                       (struct dense_routine){reserve, &buffers, .aligned = true})) {
+    if (workspace_open(
+            &ws, operands, a,
+            (struct dense_routine){reserve, &buffers, .aligned = true, .triangle = REGION_LOWER})) {
         passes_begin(&ws);
         reduce_to_standard_form(&ws, buffers, pencil, &l);
         passes_end(&ws);

@@ -8,17 +8,29 @@ static struct tiles window_at(const struct dense_workspace *ws, int64_t left)
                       first + window_end(ws, left) - left);
 }
 
+/* A triangle moves as a staircase of strips, each with a block's columns, or this many, for every
+ * grid column. */
+enum { WIDEST_STRIP = 512 };
+
 /* Moves a window's columns from `begin` up to `end` or its last, on the panel queue. */
 static void move_columns(struct dense_workspace *ws, int64_t left, int64_t top, int64_t begin,
                          int64_t end, bool load)
 {
-    const int64_t rows = tiles_rows(&ws->work);
+    const enum region triangle = ws->routine.triangle;
+    const int64_t rows = tiles_rows(&ws->work),
+                  width = triangle == REGION_ALL
+                              ? ws->window
+                              : smaller(ws->block, WIDEST_STRIP) * ws->work.axes[1].count;
     end = smaller(end, window_end(ws, left) - left);
-    if (begin >= end)
-        return;
-    const struct tiles window = tiles_part(window_at(ws, left), top, rows, begin, end);
-    const struct tiles part = tiles_part(ws->target, top, rows, left + begin, left + end);
-    redistribute(&ws->redistributor, load ? &window : &part, load ? &part : &window);
+    for (int64_t next; begin < end; begin = next) {
+        const int64_t strip = begin - begin % width;
+        const int64_t first = triangle == REGION_LOWER ? larger(top, left + strip) : top,
+                      last = triangle == REGION_UPPER ? smaller(rows, left + strip + width) : rows;
+        next = smaller(strip + width, end);
+        const struct tiles window = tiles_part(window_at(ws, left), first, last, begin, next);
+        const struct tiles part = tiles_part(ws->target, first, last, left + begin, left + next);
+        redistribute(&ws->redistributor, load ? &window : &part, load ? &part : &window);
+    }
 }
 
 static void move_rest(struct dense_workspace *ws, int64_t left, int64_t top, bool load)

@@ -34,6 +34,9 @@ struct dense_routine {
     bool own_panels;    /* the routine reads no matrix but the target */
     bool small_chunks;  /* redistribution buffers must not grow with the memory that is free */
 
+    /* The triangle of a square target, if the routine uses only that. Little of the other then
+     * moves, and the rest of it is undefined in the work matrix. */
+    enum region triangle;
     bool complex_diagonal; /* updates of a triangle do not make its diagonal real */
 };
 

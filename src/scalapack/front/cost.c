@@ -1,5 +1,5 @@
 /* The leading terms of LAPACK Working Note 41, and the matrices that cross the link. A triangle is
- * sent as a whole matrix. */
+ * counted as a whole matrix. */
 #include "cost.h"
 
 /* In real arithmetic, and in entries. */
