@@ -114,6 +114,31 @@ static void try_reduction(hoist_context *context, hoist_type type, int64_t size,
             4);
 }
 
+/* As with a nearly dependent basis, L is ill-conditioned and the standard form is moderate. The
+ * backward error stays small only if rounding in both triangles of a block is taken into account.
+ */
+static void reduction_is_backward_stable(hoist_context *context)
+{
+    const int64_t n = context->options.block + 2;
+    for (int i = 0; i < 2; i++) {
+        const hoist_type type = i ? HOIST_C64 : HOIST_F64;
+        const struct whole l = whole_triangle(whole_random(n, n, type), HOIST_LOWER, false, 0);
+        for (int64_t k = 0; k < n; k++)
+            AT(l, k, k) = pow(1e-12, 1.0 / (double)n);
+        const struct whole a =
+            whole_mirrored(whole_product(whole_product(l, whole_definite(n, type)), adjoint_of(l)),
+                           HOIST_LOWER, HOIST_CONJUGATE_TRANSPOSE);
+        struct held x = hold(context, type, whole_triangle(a, HOIST_LOWER, false, 7), HOST_CYCLIC),
+                    b = hold(context, type, l, ALLOCATED);
+        OK(hoist_cholesky_reduce(HOIST_AX_BX, HOIST_LOWER, b.dense, x.dense));
+        const struct whole c = hermitian_of(let_go(&x), HOIST_LOWER, 7);
+        AT_MOST(error_ratio(type, whole_product(whole_product(l, c), adjoint_of(l)), a, 1,
+                            one_norm(l) * one_norm(c) * one_norm(adjoint_of(l))),
+                4);
+        let_go(&b);
+    }
+}
+
 static trial *const trials[] = {try_triangle, try_lu_inverse, try_cholesky_inverse, try_reduction};
 
 static void every_size_and_layout(hoist_context *context)
@@ -226,6 +251,7 @@ static void misuse_is_named(hoist_context *context)
 
 const struct test dense_inverse_tests[] = {TEST(every_size_and_layout),
                                            TEST(larger_than_the_device),
+                                           TEST(reduction_is_backward_stable),
                                            TEST(matrices_cross_the_link_once),
                                            TEST(singular_factors_are_left_alone),
                                            TEST(misuse_is_named),

@@ -67,6 +67,15 @@ static void reduce_column(const struct step *s, const struct tiles *trailing, st
                        HOIST_CONJUGATE_TRANSPOSE);
     block_solve(ws->gpu, ws->main, ws->type, false, lower, l11, c11);
     block_solve(ws->gpu, ws->main, ws->type, true, upper, block_adjoint(l11), c11);
+    /* C11 = (C11 + C11^H) / 2. That keeps L11 C11 L11^H near A11, where one triangle alone would be
+     * further off by L11's condition number. */
+    const struct block adjoint = square_of(s, buffer);
+    block_copy(ws->main, ws->type, adjoint, block_adjoint(c11));
+    block_update(ws->main, ws->type, c11,
+                 (struct region_args){.factor = NUMBER(1),
+                                      .added = adjoint.data,
+                                      .added_leading = adjoint.leading,
+                                      .exponent = -1});
     tiles_update(ws, &corner,
                  (struct region_args){.added = c11.data,
                                       .added_leading = c11.leading,
