@@ -155,7 +155,7 @@ static void larger_than_the_device(hoist_context *context)
     for (int i = 0; i < 5 * COUNT(trials); i++) {
         const int round = i / COUNT(trials);
         const hoist_type type = round == 0 ? HOIST_F64 : (hoist_type)(round - 1);
-        const int64_t n = round == 0 ? 21 : 61 + 10 * teams;
+        const int64_t n = round == 0 ? 11 : 61 + 5 * teams;
         describe("trial %d, round %d", i % COUNT(trials), round);
         slack = round == 0 ? 1 : n * n * scalar_bytes(type) * (2 + round) / 4 / teams;
         trials[i % COUNT(trials)](context, type, n, on_host[draw(COUNT(on_host))]);

@@ -203,6 +203,31 @@ static hoist_status least_squares(hoist_context *context, struct answer *answer)
     return factor(context, answer, QR);
 }
 
+/* x = A^-1 b, with the inverse formed. */
+static hoist_status lu_inverse(hoist_context *context, struct answer *answer)
+{
+    const struct share own = share_of(context, DENSE_ORDER);
+    square local;
+    double side[DENSE_ORDER];
+    int64_t pivots[DENSE_ORDER], info = 0;
+    hoist_dense *a = NULL, *b = NULL, *x = NULL;
+    fill(local, own, 1, 0);
+    set_right_side(answer, own, DENSE_ORDER);
+    memcpy(side, answer->values, (size_t)own.count * sizeof *side);
+    hoist_status status = wrap(context, DENSE_ORDER, local, &a);
+    THEN(wrap(context, 1, side, &b));
+    THEN(wrap(context, 1, answer->values, &x));
+    THEN(hoist_lu(a, pivots, &info));
+    THEN(hoist_lu_invert(a, pivots, &info));
+    THEN(hoist_dense_multiply_symmetric(HOIST_LEFT, HOIST_LOWER, HOIST_TRANSPOSE, &(double){1}, a,
+                                        b, &(double){0}, x));
+    CHECK(status != HOIST_OK || info == 0);
+    hoist_dense_destroy(a);
+    hoist_dense_destroy(b);
+    hoist_dense_destroy(x);
+    return judged(status, answer, own);
+}
+
 /* With B = 4 I. The answer is the values, and then the lowest vector, which is half a sine wave. */
 static hoist_status eigenpairs(hoist_context *context, struct answer *answer)
 {
@@ -258,14 +283,7 @@ static hoist_status singular_triplets(hoist_context *context, struct answer *ans
     return status;
 }
 
-const struct job jobs[] = {TEST(multigrid),
-                           TEST(ilu_in_background),
-                           TEST(ilu_on_the_host),
-                           TEST(sparse_lu),
-                           TEST(singular_sparse_ldl),
-                           TEST(lu),
-                           TEST(cholesky),
-                           TEST(least_squares),
-                           TEST(eigenpairs),
-                           TEST(singular_triplets),
-                           {0}};
+const struct job jobs[] = {TEST(multigrid),  TEST(ilu_in_background),   TEST(ilu_on_the_host),
+                           TEST(sparse_lu),  TEST(singular_sparse_ldl), TEST(lu),
+                           TEST(cholesky),   TEST(least_squares),       TEST(lu_inverse),
+                           TEST(eigenpairs), TEST(singular_triplets),   {0}};

@@ -79,6 +79,8 @@ static void run_trials(struct setting s, routine_trial *run, int step)
     for (int type = step - 1; type < TYPES; type += step) {
         for (enum routine routine = 0; routine < ROUTINES; routine++) {
             s.type = (hoist_type)type;
+            if (is_complex_symmetric(routine) && !is_complex(s.type))
+                continue;
             s.size = drawn ? sizes[pick(COUNT(sizes))] : s.size;
             describe("%s of size %d on a %d by %d grid",
                      call_symbol(&(struct invocation){.routine = routine, .type = s.type}), s.size,

@@ -13,9 +13,14 @@ union scratch {
 static int64_t least_integers(const struct job *job, double queried)
 {
     const struct invocation *c = job->call;
+    const struct operand *a = &job->operands[A];
     const int64_t n = *c->n, columns = job->grid.shape[1];
     const int64_t padded = larger(larger(n, job->grid.shape[0] * columns + 1), 4);
     switch (c->routine) {
+    case GETRI:
+        if (job->grid.shape[0] != columns)
+            return (int64_t)queried;
+        return local_index(job, a, 1, c->desca[COLUMNS] - a->first[1]) + c->desca[NB];
     case SYEVD:
         return 7 * n + 8 * columns + 2;
     case SYEVX:
@@ -183,6 +188,8 @@ bool has_enough_workspace(const struct job *job, struct workspace queried)
         minimum.work = minimum_for_svd(job);
     else if (c->routine == SYNGST)
         minimum.work = minimum_for_pencil(job);
+    else if (c->routine == GETRI)
+        minimum.work = own_part(job, 0) * c->desca[NB];
     else if (c->routine == SYEVD)
         minimum = minimum_for_division(job, size_terms_of(job));
     else if (c->range)
