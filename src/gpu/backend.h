@@ -7,11 +7,12 @@
 
 #include "core/fault.h"
 #include "core/scalar.h"
-#include "gpu/tuning.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+struct gpu_tuning;
 
 struct gpu_device {
     int index; /* as this process sees it */

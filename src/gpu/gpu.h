@@ -3,6 +3,7 @@
 #define HOIST_GPU_GPU_H
 
 #include "gpu/pool.h"
+#include "gpu/tuning.h"
 
 struct gpu {
     struct gpu_queue queue;       /* most kernels */

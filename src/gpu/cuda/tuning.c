@@ -1,6 +1,7 @@
 /* The cuda back end's thresholds, measured on an H100. */
 #include "gpu/blas.h"
 #include "gpu/cuda/cuda.h"
+#include "gpu/tuning.h"
 
 const struct gpu_tuning cuda_tuning = {
     .parallel_items = 1 << 19,

@@ -2,6 +2,7 @@
  * back ends. */
 #include "gpu/blas.h"
 #include "gpu/host/host.h"
+#include "gpu/tuning.h"
 
 const struct gpu_tuning host_tuning = {
     .parallel_items = 1, /* the exception: one thread runs all items */
