@@ -6,7 +6,7 @@ hoist_add_test(faults.one_rank ${launch} 1 $<TARGET_FILE:test_faults> team_size=
 hoist_add_test(faults.one_team ${launch} 2 $<TARGET_FILE:test_faults>
                "team_size=2 block=8 eigensolver=two-stage")
 hoist_add_test(faults.two_teams ${launch} 3 $<TARGET_FILE:test_faults>
-               "team_size=2 block=8 transport=staged")
+               "team_size=2 block=8 transport=staged" faults)
 hoist_add_test(faults.four_owners ${launch} 4 $<TARGET_FILE:test_faults> "team_size=1 block=8")
 set_property(TEST faults.four_owners APPEND PROPERTY ENVIRONMENT HOIST_TEST_THREADS=1)
 # Several owners on one busy card take minutes over these.

@@ -283,7 +283,16 @@ static hoist_status singular_triplets(hoist_context *context, struct answer *ans
     return status;
 }
 
-const struct job jobs[] = {TEST(multigrid),  TEST(ilu_in_background),   TEST(ilu_on_the_host),
-                           TEST(sparse_lu),  TEST(singular_sparse_ldl), TEST(lu),
-                           TEST(cholesky),   TEST(least_squares),       TEST(lu_inverse),
-                           TEST(eigenpairs), TEST(singular_triplets),   {0}};
+const struct job jobs[] = {TEST(multigrid),
+                           TEST(ilu_in_background),
+                           TEST(ilu_on_the_host),
+                           TEST(sparse_lu),
+                           TEST(singular_sparse_ldl),
+                           TEST(lu),
+                           TEST(cholesky),
+                           TEST(least_squares),
+                           TEST(lu_inverse),
+                           TEST(eigenpairs),
+                           {0}};
+
+const struct job long_jobs[] = {TEST(singular_triplets), {0}};

@@ -18,7 +18,7 @@ struct job {
     hoist_status (*run)(hoist_context *context, struct answer *answer);
 };
 
-/* The list ends with zeros. */
-extern const struct job jobs[];
+/* The lists end with zeros. The second has jobs of so many steps that only slow tests run them. */
+extern const struct job jobs[], long_jobs[];
 
 #endif

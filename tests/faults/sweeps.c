@@ -76,20 +76,21 @@ static void sweep(hoist_context *context, const struct job *job, enum mishap mis
 }
 
 /* The victims are the last owner and, for the heap, the last guest. */
-static void sweep_jobs(hoist_context *job, enum mishap mishap, const char *options)
+static void sweep_jobs(hoist_context *job, const struct job *list, enum mishap mishap,
+                       const char *options)
 {
     int victims[] = {job->owners ? job->rank : -1, job->owners || mishap != HEAP ? -1 : job->rank};
     MPI_Allreduce(MPI_IN_PLACE, victims, 2, MPI_INT, MPI_MAX, job->comm);
     options = context_options(options);
     /* CUDA's runtime is linked in, so what it keeps from a first use would count as a leak. */
     struct answer ignored;
-    for (const struct job *next = jobs; next->name; next++)
+    for (const struct job *next = list; next->name; next++)
         OK(next->run(job, &ignored));
     const int64_t blocks = heap_blocks;
     hoist_context *context;
     OK(context_create(job->comm, options, spy_on, &context));
     for (int i = 0; i < 2 && victims[i] >= 0; i++)
-        for (const struct job *next = jobs; next->name; next++)
+        for (const struct job *next = list; next->name; next++)
             sweep(context, next, mishap, victims[i]);
     OK(hoist_context_destroy(context));
     CHECK(spy.live == 0 && heap_blocks == blocks);
@@ -98,18 +99,25 @@ static void sweep_jobs(hoist_context *job, enum mishap mishap, const char *optio
 /* In checking mode the host's queues would take from the heap for each kernel. */
 static void any_host_allocation_may_fail(hoist_context *job)
 {
-    sweep_jobs(job, HEAP, "check=0");
+    sweep_jobs(job, jobs, HEAP, "check=0");
 }
 
 /* In checking mode each block is an allocation. */
 static void any_device_allocation_may_fail(hoist_context *job)
 {
-    sweep_jobs(job, DEVICE_MEMORY, "check=1");
+    sweep_jobs(job, jobs, DEVICE_MEMORY, "check=1");
 }
 
 static void the_device_may_fail_at_any_wait(hoist_context *job)
 {
-    sweep_jobs(job, DEVICE_ERROR, "check=0");
+    sweep_jobs(job, jobs, DEVICE_ERROR, "check=0");
+}
+
+static void long_jobs_may_fail_anywhere(hoist_context *job)
+{
+    sweep_jobs(job, long_jobs, HEAP, "check=0");
+    sweep_jobs(job, long_jobs, DEVICE_MEMORY, "check=1");
+    sweep_jobs(job, long_jobs, DEVICE_ERROR, "check=0");
 }
 
 static void making_a_context_may_fail(hoist_context *job)
@@ -158,4 +166,6 @@ static const struct test tests[] = {
     TEST(any_host_allocation_may_fail),      TEST(any_device_allocation_may_fail),
     TEST(the_device_may_fail_at_any_wait),   {0}};
 
-const struct suite suites[] = {{"faults", tests}, {0}};
+static const struct test long_tests[] = {TEST(long_jobs_may_fail_anywhere), {0}};
+
+const struct suite suites[] = {{"faults", tests}, {"long", long_tests}, {0}};

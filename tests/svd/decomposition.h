@@ -22,7 +22,7 @@ struct decomposition decompose(hoist_context *context, hoist_type type, struct w
                                enum storage storage, struct wanted wanted);
 
 /* The vectors that are there are orthonormal, and fit A and the values to rounding error. */
-void judge(struct decomposition d);
+void judge(struct decomposition given);
 
 /* The values differ from `exact` by a few roundings of the largest. */
 void judge_values(struct decomposition d, const double *exact);
