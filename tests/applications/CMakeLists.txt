@@ -1,0 +1,5 @@
+foreach(name cp2k espresso gpaw elk)
+  hoist_add_test(applications.${name} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh)
+  set_tests_properties(applications.${name} PROPERTIES PROCESSORS 2)
+  hoist_mark_slow(applications.${name})
+endforeach()
