@@ -5,7 +5,7 @@ target_include_directories(scalapack_signatures PUBLIC . ${PROJECT_SOURCE_DIR}/i
 
 add_library(hoist_scalapack SHARED front/cost.c front/dispatch.c front/entries.c front/grids.c
             front/lookup.c front/observed.c front/setup.c)
-target_sources(hoist_scalapack PRIVATE elpa/entries.c elpa/library.c elpa/offer.c)
+target_sources(hoist_scalapack PRIVATE elpa/entries.c elpa/library.c elpa/offer.c elpa/tuning.c)
 target_link_libraries(hoist_scalapack PRIVATE scalapack_signatures hoist_offload pthread)
 target_link_options(hoist_scalapack PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
 hoist_keep_to_libc(scalapack_signatures)

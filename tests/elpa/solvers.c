@@ -233,6 +233,14 @@ static void one_problem(void)
     solve_and_check(&p);
 }
 
+static void indefinite(void)
+{
+    struct problem p = new_problem(HOIST_F64, N, true);
+    p.b[N * N - 1] = -1;
+    const int error = solve(&p);
+    printf("error %d, first entry of B %.6f\n", error, creal(p.factor[0]));
+}
+
 static void special_setting(void)
 {
     struct problem p = new_problem(HOIST_F64, -1, false);
@@ -240,10 +248,34 @@ static void special_setting(void)
     solve_and_check(&p);
 }
 
+/* An unfinished step is followed by a solve, whose time the next step reads. */
+static void autotuning(void)
+{
+    struct problem p = new_problem(HOIST_F64, N, false);
+    int error = ELPA_OK;
+    elpa_t handle = set_up(&p);
+    elpa_autotune_t state =
+        elpa_autotune_setup(handle, ELPA_AUTOTUNE_FAST, ELPA_AUTOTUNE_DOMAIN_REAL, &error);
+    double *const q = scratch(N * N, sizeof(value));
+    for (bool tuning = true; tuning;) {
+        tuning = elpa_autotune_step(handle, state, &error);
+        if (!tuning)
+            elpa_autotune_set_best(handle, state, &error);
+        elpa_eigenvectors(handle, (double *)scatter(p.type, p.a), p.values, q, &error);
+        CHECK(error == ELPA_OK);
+    }
+    check_projection(&p, p.a, gather(p.type, q), N, p.values);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct plain_test tests[] = {
-        TEST(doubles), TEST(singles), TEST(one_problem), TEST(special_setting), {0}};
+    static const struct plain_test tests[] = {TEST(doubles),
+                                              TEST(singles),
+                                              TEST(one_problem),
+                                              TEST(indefinite),
+                                              TEST(special_setting),
+                                              TEST(autotuning),
+                                              {0}};
     int rank;
     char *rest;
     MPI_Init(&argc, &argv);

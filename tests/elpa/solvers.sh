@@ -12,6 +12,13 @@ logged 32 ''
 dropped_in 'offload_min=0 memory_limit=1' 2 "$1" 2x1 one_problem special_setting
 logged 1 "$name .* path=elpa \(.*memory"
 logged 1 "$name .* path=elpa \(ELPA is set to check"
+exits 0 "$LAUNCH" 1 "$1" 1x1 indefinite
+alone=$(grep '^error' out)
+dropped_in offload_min=0 1 "$1" 1x1 indefinite autotuning
+prints "^$alone$"
+logged 1 "$name .* path=elpa \(B is not positive definite"
+expect 'path=elpa \(ELPA is autotuning'
+logged 1 "$name .* path=(host|cuda) "
 dropped_in '' 1 "$1" 1x1 one_problem
 logged 1 "$name .* path=elpa \(faster on the CPU"
 

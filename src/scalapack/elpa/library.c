@@ -3,6 +3,7 @@
 #include "library.h"
 
 #include "front/lookup.h"
+#include "tuning.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -135,12 +136,16 @@ static any_communicator locate_in(int handle, int *rank, int *size)
     return comm;
 }
 
-/* Settings with which ELPA would do something else than solve the whole problem on the cores. */
+/* Settings with which ELPA does more, or less, than solve the whole problem on the cores. */
 static const char *special_request(const struct elpa_call *call)
 {
     if (setting(call, "nvidia-gpu", 0) || setting(call, "amd-gpu", 0) ||
         setting(call, "intel-gpu", 0) || setting(call, "gpu", 0))
         return "ELPA is set to use GPUs itself";
+    if (elpa_is_tuning(call->handle))
+        return "ELPA is autotuning";
+    if (setting(call, "timings", 0))
+        return "ELPA is set to time its stages";
     if (setting(call, "bandwidth", -1) > 0)
         return "ELPA is told that the matrix is banded";
     if (setting(call, "is_skewsymmetric", 0) || setting(call, "check_pd", 0))
