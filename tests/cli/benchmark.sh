@@ -14,7 +14,7 @@ export HOIST_OPTIONS="${HOIST_OPTIONS:-} check=0"
 
 exits 0 "$here/../../scripts/benchmark"
 for row in poisson 'the next step' 'values only' SVD 'from SLEPc' 'its lowest.*inversions: [1-9]' QR \
-    '.hoist_dense_asymmetry' 'the same with .definite' '60 QRs' '.pdgesv' 'two owners' 'four owners'; do
+    '.hoist_dense_asymmetry' 'the same with .definite' '60 QRs' '.pdgesv' '.dsyevd' 'two owners' 'four owners'; do
     prints "^\| ${row}[^|]* \| [0-9.e-]+ m?s \|"
 done
 prints '^\| .lu_solve. \|'
