@@ -80,7 +80,14 @@ foreach(name IN LISTS testers)
   endif()
 endforeach()
 
+add_library(stock_pencils MODULE stock_pencils.c)
+target_link_libraries(stock_pencils PRIVATE scalapack_signatures ${CMAKE_DL_LIBS})
+set_target_properties(stock_pencils PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 foreach(type s d c z)
+  add_scalapack_test(x${type}gsep_in_parts tester.sh ${HOIST_SCALAPACK_TESTERS} x${type}gsep
+                     $<TARGET_FILE:lacon_fix> $<TARGET_FILE:stock_pencils>)
+  hoist_mark_slow(scalapack.x${type}gsep_in_parts)
   add_scalapack_test(${type}pb3tst pblas_tester.sh ${HOIST_SCALAPACK_TESTERS} ${type})
 endforeach()
 hoist_mark_slow(scalapack.spb3tst scalapack.cpb3tst scalapack.zpb3tst)

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Usage: tester.sh FOLDER NAME LACON_FIX
+# Usage: tester.sh FOLDER NAME LACON_FIX [STOCK_PENCILS]
 # Runs one of ScaLAPACK's own testers, such as xdlu, on four ranks with all calls offered to Hoist. It
 # must pass as many cases as it does alone. FOLDER has the programs and their .dat files;
-# HOIST_SCALAPACK_TESTERS in the environment overrides it.
+# HOIST_SCALAPACK_TESTERS in the environment overrides it. With the last module, Hoist gets the
+# parts of a generalized eigenproblem, and not the whole.
 folder=$(realpath -m "${HOIST_SCALAPACK_TESTERS:-$1}")
 name=$2
 fix=$(realpath "$3")
+first=${4:+$(realpath "$4"):}
 if [[ ! -x $folder/$name ]]; then
     skip "there is no $folder/$name"
 fi
@@ -26,6 +28,7 @@ svd) routines=(gesvd) ;;
 gsep) routines=("${symmetric}gvx") ;;
 *) routines=("${name:2}") ;;
 esac
+[[ -z $first ]] || routines=(potrf "${symmetric}ngst" "${symmetric}evx" trsm trmm)
 
 # The testers exit with 0 whatever they find, and count a case that overwrote memory as passed.
 # run_tester COMMAND... sets $finished and $passed.
@@ -43,7 +46,7 @@ run_tester() {
 
 # Checking mode would triple the time, and test_scalapack runs in it.
 export HOIST_OPTIONS="check=0 ${HOIST_OPTIONS:-} offload_min=0 log=1"
-run_tester "$LAUNCH" 4 env "LD_PRELOAD=$DROP_IN:$fix${LD_PRELOAD:+:$LD_PRELOAD}" "$folder/$name"
+run_tester "$LAUNCH" 4 env "LD_PRELOAD=$first$DROP_IN:$fix${LD_PRELOAD:+:$LD_PRELOAD}" "$folder/$name"
 ! grep -i 'overwrite' out err || fail "memory was overwritten"
 for routine in "${routines[@]}"; do
     served "p$type$routine"
