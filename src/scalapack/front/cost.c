@@ -30,10 +30,10 @@ static struct count count_eigensolver(const struct invocation *c, double n)
 
 /* The reduction to bidiagonal form, and for each side 2 k^3 to find the vectors and 2 k^2 for each
  * of their rows to transform them back. */
-static struct count count_svd(const struct invocation *c, double k, double longer)
+static struct count count_svd(const struct invocation *c, double m, double n)
 {
     const bool left = letter(c->jobu) == 'V', right = letter(c->jobvt) == 'V';
-    const double rows = left * (double)*c->m + right * (double)*c->n;
+    const double k = m < n ? m : n, longer = m < n ? n : m, rows = left * m + right * n;
     return (struct count){SPECTRUM_WORK,
                           k * k * (4 * (longer - k / 3) + 2 * ((left + right) * k + rows)),
                           k * (longer + rows)};
@@ -84,7 +84,7 @@ static struct count count_of(const struct invocation *c)
     case GELS:
         return (struct count){FACTORIZATION_WORK, 2 * (lu + substitution), system};
     case GESVD:
-        return count_svd(c, least, most);
+        return count_svd(c, m, n);
     case SYEV:
     case SYEVD:
     case SYEVX:
