@@ -13,6 +13,8 @@ add_library(small_card MODULE small_card.c)
 set_target_properties(small_card PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
                                             LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/small_card)
 hoist_add_test(lapack.processes ${here}/processes.sh $<TARGET_FILE:test_lapack> $<TARGET_FILE:small_card>)
+# It takes the locks of every card for a moment.
+set_tests_properties(lapack.processes PROPERTIES RUN_SERIAL ON)
 
 add_executable(lapack_loader loader.c)
 target_link_libraries(lapack_loader PRIVATE ${CMAKE_DL_LIBS})

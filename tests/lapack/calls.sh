@@ -22,6 +22,12 @@ hoisted 'offload_min=0 memory_limit=1' "$1" passed_on huge_orders
 passed_on 5 '.*' 'out of memory'
 expect_lines 2 "more workspace than LAPACK's integers can count"
 
+# Hoist's own calls, from the host back end, are not the program's.
+printf '%s\n' '%%MatrixMarket matrix array real symmetric' '2 2' 2 1 2 >a.mtx
+HOIST_OPTIONS='backend=host offload_min=0' exits 0 "$LAUNCH" 1 "$HOIST" run --report "$HOIST" eig a.mtx \
+    --options eigensolver=vendor
+says 'none of the dense routines'
+
 # A program with small calls alone does not load Hoist, or hear of them.
 for options in '' offload_min=41; do
     hoisted "$options" env LD_DEBUG=files "$1" passed_on

@@ -94,6 +94,26 @@ static void replicated(void)
     MPI_Finalize();
 }
 
+/* Somewhere among these orders an LU begins to pay for one caller. */
+static void *solve_growing(void *unused)
+{
+    for (int n = 200; n < 1300; n += n / 4)
+        solve_and_check(n);
+    return unused;
+}
+
+static void unpooled(void)
+{
+    solve_growing(NULL);
+}
+
+static void pooled(void)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, solve_growing, NULL) == 0);
+    pthread_join(thread, NULL);
+}
+
 /* Stands for a process in the middle of a large call, on whichever card. */
 static void hold_every_turn(void)
 {
@@ -156,5 +176,6 @@ static void crowd(void)
     solve_and_check(30);
 }
 
-const struct plain_test process_tests[] = {
-    TEST(threads), TEST(forks), TEST(around_mpi), TEST(replicated), TEST(turns), TEST(crowd), {0}};
+const struct plain_test process_tests[] = {TEST(threads),    TEST(forks),    TEST(around_mpi),
+                                           TEST(replicated), TEST(unpooled), TEST(pooled),
+                                           TEST(turns),      TEST(crowd),    {0}};

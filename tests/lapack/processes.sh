@@ -6,6 +6,15 @@ source "$(dirname "$0")/drop_in.sh"
 hoisted offload_min=0 "$1" threads
 served 20 'dgesv n=3[1-4] nrhs=3'
 
+# A further thread may be one of many, so fewer of its calls pay.
+if (($(env -u OMP_NUM_THREADS nproc) > 1)); then
+    for test in unpooled pooled; do
+        hoisted '' --report "$1" "$test"
+        on_cpu+=("$(awk '/passed on: faster on the CPU$/ { print $3 }' err)")
+    done
+    ((on_cpu[1] > on_cpu[0])) || fail "${on_cpu[*]} calls stay on the CPU"
+fi
+
 hoisted offload_min=10 "$1" forks
 served 3 'dgesv n=2[013] nrhs=3'
 passed_on 1 'dgesv n=22 nrhs=3' 'this process was forked'
@@ -17,7 +26,6 @@ HOIST_OPTIONS="${HOIST_OPTIONS:-} log=1" exits 0 "$LAUNCH" 2 "$HOIST" run "$1" r
 passed_on 1 'dsygvd n=2200' 'B is not positive definite'
 passed_on 2 'dsygvd n=500' 'too little work yet'
 
-# The imitated turns would cover a real card's seats too.
 hoisted 'backend=host offload_min=0 memory_limit=1M' "$1" turns
 served 4 'dgesv n=100? nrhs=3'
 

@@ -35,7 +35,7 @@ HOIST_OPTIONS="check=0 ${HOIST_OPTIONS:-} offload_min=0" run_tester "$HOIST" run
 for routine in "${routines[@]}"; do
     grep -qE "^hoist: $type$routine .* served$" err || fail "Hoist served no call of $type$routine"
 done
-! grep 'passed on: ' err | grep -vE 'not positive definite|less workspace' ||
+! grep 'passed on: ' err | grep -vE 'not positive definite|less workspace|does not have this' ||
     fail "these calls were passed on"
 echo "Hoist served $(awk '/ served$/ { n += $3 } END { print n }' err) calls, and $passed cases passed"
 ((passed > 0)) || fail "no case has passed"

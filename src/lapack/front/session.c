@@ -7,14 +7,17 @@
  */
 #include "session.h"
 
+#include "../../launcher/launcher.h"
 #include "../../preload/services.h"
 #include "../../preload/symbols.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The GPU's latency alone exceeds the time of a smaller call, unless that is very tall. */
@@ -37,6 +40,8 @@ static struct {
     struct offload_site closed, assumed, opened;
     _Atomic(const struct offload_site *) steady; /* one of the last two */
     _Atomic pid_t user;                          /* the process that opens the GPU */
+    pid_t loader;                                /* the one that was not forked */
+    int (*count_team)(void);                     /* omp_get_num_threads, or NULL */
     atomic_bool exiting;
     pthread_mutex_t lock; /* guards the rest */
     const char *refusal;  /* why the GPU did not open */
@@ -56,7 +61,13 @@ static void load(void)
         snprintf(session.problem, TEXT_BYTES, "%s", problem);
     if (service && !problem)
         session.service = service;
-    else
+}
+
+/* Once on each node. */
+static void warn_if_unavailable(void)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (!session.service && read_launcher().rank == 0 && !atomic_flag_test_and_set(&has_warned))
         fprintf(stderr, "hoist: all LAPACK calls are passed on: %s\n", session.problem);
 }
 
@@ -74,7 +85,10 @@ static int64_t read_offload_min(void)
         return OFFLOAD_AUTO;
     pthread_once(&session.loaded, load);
     const int64_t given = session.settings.offload_min;
-    return given < LEAST_WITH_PETSC && open_loaded("libpetsc", 0) ? OFFLOAD_AUTO : given;
+    if (given < LEAST_WITH_PETSC && open_loaded("libpetsc", 0))
+        return OFFLOAD_AUTO;
+    warn_if_unavailable();
+    return given;
 }
 
 static void start(void)
@@ -86,6 +100,7 @@ static void start(void)
     session.closed = session.assumed = offload_site(1, offload_min);
     offload_open(&session.assumed, 1, session.closed.card);
     session.steady = &session.assumed;
+    session.count_team = (int (*)(void))find_global("omp_get_num_threads");
 }
 
 const struct terms *session_terms(void)
@@ -102,11 +117,34 @@ bool session_logs(void)
     return session.settings.log;
 }
 
+static int count_cores(void)
+{
+    cpu_set_t allowed;
+    const int64_t share = sysconf(_SC_NPROCESSORS_ONLN) / session.closed.node_ranks;
+    const bool known = sched_getaffinity(session.loader, sizeof allowed, &allowed) == 0;
+    return (int)larger(known ? smaller(CPU_COUNT(&allowed), share) : share, 1);
+}
+
+/* How many may be making such a call at once, each on a core of its own, while the GPU would take
+ * them in turn. Outside OpenMP, any thread but the first and any forked child is taken to be one of
+ * a pool that fills the cores. Counting the calls in flight would leave the choice to chance. */
+static int count_callers(void)
+{
+    const int team = session.count_team ? session.count_team() : 1;
+    return team > 1 || syscall(SYS_gettid) == session.loader ? team : count_cores();
+}
+
 const char *session_refusal(const struct offload_cost *cost)
 {
     struct offload_site site = *session.steady;
     if (site.offload_min == OFFLOAD_AUTO && cost->order < LEAST_ORDER)
         return "faster on the CPU";
+    const char *const reason = offload_decide(&site, cost);
+    const int callers = reason ? 1 : count_callers();
+    if (callers == 1)
+        return reason;
+    site.threads = 1;
+    site.node_ranks *= callers;
     return offload_decide(&site, cost);
 }
 
@@ -150,6 +188,7 @@ static const char *open_gpu(void)
 {
     int device;
     pthread_once(&session.loaded, load);
+    warn_if_unavailable();
     if (!session.service)
         return "Hoist is not available";
     const char *refusal = lack_of_headroom();
@@ -197,6 +236,7 @@ static void unlock_in_child(void)
 
 __attribute__((constructor)) static void prepare_for_forks(void)
 {
+    session.loader = getpid();
     pthread_atfork(NULL, NULL, unlock_in_child);
 }
 

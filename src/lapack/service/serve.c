@@ -1,5 +1,6 @@
 /* The service's entry points. All of the process's calls share one serial context, which lasts
  * until the process ends. */
+#include "../../launcher/launcher.h"
 #include "../../preload/preload.h"
 #include "../../preload/symbols.h"
 #include "job.h"
@@ -45,7 +46,7 @@ static const char *create_context(void)
     const char *const message = crowded ? crowded : hoist_error_message();
     const char *const no_gpu = only_gpus ? strstr(message, "no usable GPU") : NULL;
     snprintf(refusal, sizeof refusal, "%s", no_gpu ? no_gpu : message);
-    if (!((no_gpu || crowded) && find_global(RUN_RECORD_SYMBOL)))
+    if (read_launcher().rank == 0 && !((no_gpu || crowded) && find_global(RUN_RECORD_SYMBOL)))
         fprintf(stderr, "hoist: all LAPACK calls are passed on: %s\n", refusal);
     return refusal;
 }
