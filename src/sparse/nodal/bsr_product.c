@@ -1,6 +1,6 @@
 /* Products and transposes of block sparse matrices. The pattern comes from the same operation on
- * the graphs, which hashes or sorts one entry for a whole block. Each block of the result then
- * looks up its own terms, so no two threads add to one word.
+ * the graphs, which hashes or sorts one entry for a whole block. The blocks of a product are then
+ * summed row by row on that pattern, and those of a transpose looked up.
  *
  * Beside the graphs' communication, each takes one exchange of ghost rows with their blocks. */
 #include "sparse/nodal/bsr.h"
@@ -17,6 +17,16 @@ static struct bsr_rows rows_for(const struct halo *halo, const struct bsr_matrix
     return (struct bsr_rows){m->csr, fetched.csr, m->graph->halo->ghost_ids};
 }
 
+/* As many whole blocks as a warp has room for, or fewer if a card would lack windows. */
+static int choose_window(const struct bsr_matrix *c)
+{
+    const int64_t warps = c->owners->gpu.tuning.sparse.resident_threads / SLICE;
+    const int64_t room = PRODUCT_SUMS / smaller(c->height, PRODUCT_ROWS);
+    const int64_t window =
+        smaller(room, larger(c->graph->entries * c->width / larger(warps, 1), SLICE));
+    return (int)(window < c->width ? window : window - window % c->width);
+}
+
 static void multiply_into(const struct bsr_matrix *a, const struct bsr_matrix *b,
                           const struct bsr_matrix *c, const struct bsr_matrix *wanted)
 {
@@ -25,8 +35,8 @@ static void multiply_into(const struct bsr_matrix *a, const struct bsr_matrix *b
     GPU_RUN_NODAL(a->owners->queue, a->type, bsr_product, .a = a->csr, .c = c->csr, .b = right,
                   .c_rows = c->entry_rows, .c_ghost_ids = c->graph->halo->ghost_ids,
                   .wanted = wanted ? wanted->csr.starts : NULL, .n = c->graph->entries * c->width,
-                  .split = b->nodes, .b_columns = numbering_of(b->graph->halo), .height = a->height,
-                  .inner = a->width, .width = b->width);
+                  .split = b->nodes, .c_columns = numbering_of(c->graph->halo), .height = a->height,
+                  .inner = a->width, .width = b->width, .window = choose_window(c));
     scope_close(&scratch);
 }
 

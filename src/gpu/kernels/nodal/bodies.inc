@@ -4,6 +4,7 @@
 
 #include "gpu/kernels/nodal/bsr.inc"
 
+#include "gpu/kernels/nodal/bsr_product.inc"
 #include "gpu/kernels/nodal/bsr_spmv.inc"
 #include "gpu/kernels/nodal/nodes.inc"
 #include "gpu/kernels/nodal/transfer.inc"

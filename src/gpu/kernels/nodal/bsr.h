@@ -13,7 +13,7 @@
     ROWS(expand_blocks)                                                                            \
     EACH(expand_ids)                                                                               \
     EACH(gather_blocks)                                                                            \
-    EACH(bsr_product)                                                                              \
+    CUSTOM(bsr_product)                                                                            \
     EACH(bsr_transpose)                                                                            \
     EACH(drop_lost_rows)                                                                           \
     EACH(invert_blocks)                                                                            \
@@ -87,18 +87,27 @@ struct bsr_rows {
     const int64_t *ghost_ids; /* of the columns of `own` */
 };
 
-/* The blocks of A B on the pattern of c, each summed in the order of A's row. An item is one column
- * of one block. A's blocks are height x inner, and B's inner x width. With `wanted`, the starts of
- * some matrix, the rows that are empty there are left zero. */
+/* A warp keeps the sums of a product for this many of a block's rows, and this many in all. */
+enum { PRODUCT_ROWS = 6, PRODUCT_SUMS = 576 };
+
+/* The blocks of A B on the pattern of c, each summed in the order of A's row. A's blocks are
+ * height x inner, and B's inner x width. With `wanted`, the starts of some matrix, the rows that
+ * are empty there are left zero.
+ *
+ * The blocks of c, side by side, have n columns. Each row's are cut into windows of `window`, and a
+ * warp takes the windows that begin in one stretch of that length. */
 struct bsr_product_args {
     struct csr a, c;
     struct bsr_rows b;
     const int32_t *c_rows;
     const int64_t *c_ghost_ids, *wanted;
     int64_t n, split;
-    struct numbering b_columns;
-    int height, inner, width;
+    struct numbering c_columns;
+    int height, inner, width, window;
 };
+
+/* The shapes that get a kernel of their own: those of solids in two and three dimensions. */
+#define PRODUCT_SHAPES(X) X(2, 2, 3) X(3, 2, 3) X(3, 3, 3) X(3, 3, 6) X(6, 3, 6) X(6, 6, 6)
 
 /* Items are the scalars of `to`, whose pattern is the transpose of that of `from`, and whose blocks
  * are height x width. */

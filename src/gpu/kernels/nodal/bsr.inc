@@ -1,4 +1,4 @@
-/* The bodies of the kernels in bsr.h: conversions, products, and the inverses of small blocks. */
+/* The bodies of the kernels in bsr.h: conversions, transposes, and the inverses of small blocks. */
 
 BODY int64_t global_column(const int64_t *ghost_ids, struct numbering numbering, int32_t column)
 {
@@ -13,13 +13,6 @@ BODY int32_t local_column(const int64_t *ghost_ids, struct numbering numbering, 
         return (int32_t)(id - numbering.first);
     const int64_t k = lower_bound(ghost_ids, numbering.ghosts, id);
     return k < numbering.ghosts && ghost_ids[k] == id ? (int32_t)(numbering.owned + k) : -1;
-}
-
-BODY scalar group_total(struct group g, scalar x)
-{
-    (void)g;
-    return make_scalar((real)group_sum(g, real_part(x)),
-                       KERNEL_COMPLEX ? (real)group_sum(g, imaginary_part(x)) : 0);
 }
 
 BODY scalar weight_at(const void *weights, int64_t n, int block, int64_t i, int r, int s)
@@ -136,38 +129,6 @@ BODY const scalar *find_block(const struct bsr_rows *m, int64_t split, int64_t r
     const int64_t k = begin + lower_bound(m->fetched.columns + begin, end - begin, id);
     return k < end && m->fetched.columns[k] == id ? (const scalar *)m->fetched.values + k * size
                                                   : NULL;
-}
-
-/* The threads of a block of C read consecutive words of B's block, and the same ones of A's. */
-BODY void bsr_product_body(const struct bsr_product_args *a, int64_t item)
-{
-    enum { ROWS_AT_ONCE = 6 };
-    const int64_t entry = item / a->width, i = a->c_rows[entry];
-    const int64_t id = global_column(a->c_ghost_ids, a->b_columns, a->c.columns[entry]);
-    const int32_t local = local_column(a->b.ghost_ids, a->b_columns, id);
-    const int column = (int)(item - entry * a->width);
-    const int64_t begin = a->a.starts[i];
-    const int64_t end = a->wanted && a->wanted[i] == a->wanted[i + 1] ? begin : a->a.starts[i + 1];
-    for (int top = 0; top < a->height; top += ROWS_AT_ONCE) {
-        scalar sums[ROWS_AT_ONCE];
-        UNROLLED_FOR (r, 0, ROWS_AT_ONCE)
-            sums[r] = from_real(0);
-        for (int64_t k = begin; k < end; k++) {
-            const scalar *right = find_block(&a->b, a->split, a->a.columns[k], local, id,
-                                             (int64_t)a->inner * a->width);
-            const scalar *left = (const scalar *)a->a.values + (k * a->height + top) * a->inner;
-            for (int s = 0; right && s < a->inner; s++) {
-                const scalar factor = right[s * a->width + column];
-                UNROLLED_FOR (r, 0, ROWS_AT_ONCE)
-                    if (top + r < a->height)
-                        sums[r] = sums[r] + left[r * a->inner + s] * factor;
-            }
-        }
-        UNROLLED_FOR (r, 0, ROWS_AT_ONCE)
-            if (top + r < a->height)
-                ((scalar *)a->c.values)[(entry * a->height + top + r) * a->width + column] =
-                    sums[r];
-    }
 }
 
 BODY void bsr_transpose_body(const struct bsr_transpose_args *a, int64_t item)

@@ -56,46 +56,65 @@ struct block_shape {
     int height, width;
     bool single;
     int columns; /* of x that share each load of a block: 1 or SHARING_COLUMNS */
+    int batch;   /* of a lane's blocks, whose loads are in flight together */
 };
 
 enum { SHARING_COLUMNS = KERNEL_COMPLEX ? 2 : 4 };
 
-/* Adds this lane's share of A x_(j + c) to sums[c], for the rows of node i from `top` on. The last
- * column stands in for those past the end. */
+/* Adds block k times x_(j + c) to sums[c], for its rows from `top` on. The last column stands in
+ * for those past the end. */
+BODY void add_block(const struct bsr_spmv_args *a, struct block_shape shape, int64_t k,
+                    int32_t node, int j, int top, scalar sums[][TALLEST_BLOCK])
+{
+    const int64_t lane = k & ((1 << a->lane_bits) - 1);
+    const int64_t first = (k - lane) * shape.height * shape.width + lane;
+    /* Padding is zeros, so the values need not wait for the column. */
+    const int64_t column = (int64_t)node * shape.width;
+    const bool is_ghost = column >= a->owned;
+    UNROLLED_FOR (s, 0, shape.width) {
+        scalar factors[SHARING_COLUMNS];
+        UNROLLED_FOR (c, 0, SHARING_COLUMNS) {
+            const int vector = c == 0 || j + c < a->count ? j + c : a->count - 1;
+            const scalar *x = (const scalar *)(is_ghost ? a->ghosts : a->x[vector]);
+            const int64_t start = is_ghost ? (column - a->owned) * a->count + vector : column;
+            factors[c] = node < 0 || c >= shape.columns ? from_real(0)
+                                                        : x[start + (is_ghost ? s * a->count : s)];
+        }
+        UNROLLED_FOR (r, 0, TALLEST_BLOCK) {
+            const int64_t at = first + (((top + r) * shape.width + s) << a->lane_bits);
+            if (top + r >= shape.height)
+                continue;
+            const scalar value = shape.single
+                                     ? from_real(load_float_once((const float *)a->m.values + at))
+                                     : load_once((const scalar *)a->m.values + at);
+            UNROLLED_FOR (c, 0, SHARING_COLUMNS)
+                if (c < shape.columns)
+                    sums[c][r] = sums[c][r] + value * factors[c];
+        }
+    }
+}
+
+enum { LARGEST_BATCH = 2 };
+
+/* Adds this lane's share of the blocks of node i. The columns are loaded a batch ahead. A batch
+ * that runs past the end takes its first block again, times zero. */
 BODY void add_blocks(const struct bsr_spmv_args *a, struct block_shape shape, struct group g,
                      int64_t i, int j, int top, scalar sums[][TALLEST_BLOCK])
 {
-    const int chunk = 1 << a->lane_bits;
-    const int64_t end = a->m.starts[i + 1];
-    FOR_LANE (k, g, a->m.starts[i], end) {
-        const int32_t node = load_index_once(a->m.columns + k);
-        const int64_t lane = k & (chunk - 1);
-        const int64_t first = (k - lane) * shape.height * shape.width + lane;
-        /* Padding is zeros, so the values need not wait for the column. */
-        const int64_t column = (int64_t)node * shape.width;
-        const bool is_ghost = column >= a->owned;
-        UNROLLED_FOR (s, 0, shape.width) {
-            scalar factors[SHARING_COLUMNS];
-            UNROLLED_FOR (c, 0, SHARING_COLUMNS) {
-                const int vector = c == 0 || j + c < a->count ? j + c : a->count - 1;
-                const scalar *x = (const scalar *)(is_ghost ? a->ghosts : a->x[vector]);
-                const int64_t start = is_ghost ? (column - a->owned) * a->count + vector : column;
-                factors[c] = node < 0 || c >= shape.columns
-                                 ? from_real(0)
-                                 : x[start + (is_ghost ? s * a->count : s)];
-            }
-            UNROLLED_FOR (r, 0, TALLEST_BLOCK) {
-                const int64_t at = first + (((top + r) * shape.width + s) << a->lane_bits);
-                if (top + r >= shape.height)
-                    continue;
-                const scalar value =
-                    shape.single ? from_real(load_float_once((const float *)a->m.values + at))
-                                 : load_once((const scalar *)a->m.values + at);
-                UNROLLED_FOR (c, 0, SHARING_COLUMNS)
-                    if (c < shape.columns)
-                        sums[c][r] = sums[c][r] + value * factors[c];
-            }
+    const int64_t end = a->m.starts[i + 1], step = g.size;
+    int64_t k = a->m.starts[i] + g.lane;
+    int32_t next[LARGEST_BATCH], nodes[LARGEST_BATCH];
+    UNROLLED_FOR (u, 0, shape.batch)
+        next[u] = k + u * step < end ? load_index_once(a->m.columns + k + u * step) : -1;
+    NO_UNROLL
+    for (; k < end; k += shape.batch * step) {
+        UNROLLED_FOR (u, 0, shape.batch) {
+            const int64_t ahead = k + (shape.batch + u) * step;
+            nodes[u] = next[u];
+            next[u] = ahead < end ? load_index_once(a->m.columns + ahead) : -1;
         }
+        UNROLLED_FOR (u, 0, shape.batch)
+            add_block(a, shape, k + u * step < end ? k + u * step : k, nodes[u], j, top, sums);
     }
 }
 

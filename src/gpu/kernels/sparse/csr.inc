@@ -4,6 +4,13 @@
 #define FOR_LANE(k, g, begin, end)                                                                 \
     for (int64_t(k) = (begin) + (g).lane; (k) < (end); (k) += (g).size)
 
+BODY scalar group_total(struct group g, scalar x)
+{
+    (void)g;
+    return make_scalar((real)group_sum(g, real_part(x)),
+                       KERNEL_COMPLEX ? (real)group_sum(g, imaginary_part(x)) : 0);
+}
+
 /* The first position whose value is not below `wanted`, in an ascending array. */
 BODY int64_t lower_bound(const int64_t *values, int64_t count, int64_t wanted)
 {
