@@ -74,11 +74,23 @@ static void matrix_products_match_the_model(hoist_context *context)
     }
 }
 
-static void rows_may_outgrow_shared_memory(hoist_context *context)
+/* Sets an owner's thresholds, and returns what they were. */
+static struct sparse_tuning retune(hoist_context *context, int64_t spgemm_few_rows,
+                                   int64_t resident_threads)
 {
-    const int64_t n = 5 * (int64_t)SHARED_SLOTS;
+    if (!context->owners)
+        return (struct sparse_tuning){0};
+    struct sparse_tuning *tuning = &context->owners->gpu.tuning.sparse;
+    const struct sparse_tuning before = *tuning;
+    tuning->spgemm_few_rows = spgemm_few_rows;
+    tuning->resident_threads = resident_threads;
+    return before;
+}
+
+/* Row 0 reaches every 97th row, and those the rest, so only a few product rows are long. */
+static void check_long_rows(hoist_context *context, int64_t n)
+{
     struct fixture f = {context, model_new(n, 3 * n), .type = HOIST_C64};
-    /* Row 0 reaches every 97th row, and those the rest, so only a few product rows are long. */
     for (int64_t row = 0; row < n; row++) {
         model_add(&f.model, row, 1 + I * uniform());
         for (int64_t k = 0; row == 0 && k < n; k += 97)
@@ -90,6 +102,18 @@ static void rows_may_outgrow_shared_memory(hoist_context *context)
     fixture_open(&f);
     check_triple_product(&f);
     fixture_close(&f);
+}
+
+static void rows_may_outgrow_shared_memory(hoist_context *context)
+{
+    check_long_rows(context, 8 * (int64_t)SHARED_SLOTS);
+}
+
+static void bitmaps_may_outgrow_shared_memory(hoist_context *context)
+{
+    const struct sparse_tuning before = retune(context, 16, 1 << 19);
+    check_long_rows(context, 2 * (int64_t)SHARED_SLOTS);
+    retune(context, before.spgemm_few_rows, before.resident_threads);
 }
 
 /* Diagonals two apart, with every `gap`-th entry missing and, if `stray`, a few entries off them.
@@ -144,6 +168,37 @@ static void stencils_are_packed_without_columns(hoist_context *context)
         OK(call_leave(call));
         fixture_close(&f);
     }
+}
+
+/* One row in eight is long, as a vertex's is among the edges' of quadratic elements. */
+static struct model uneven_model(int64_t n, hoist_type type)
+{
+    struct model m = model_new(n, 60 * n);
+    const value *values = random_vector(60 * n, type);
+    for (int64_t row = 0; row < n; row++) {
+        for (int64_t k = 0; k < (row % 8 == 3 ? 60 : 5 + row % 3); k++)
+            model_add(&m, (row * row + 7 * k) % n, *values++);
+        model_end_row(&m);
+    }
+    return m;
+}
+
+static void uneven_rows_are_packed_with_little_padding(hoist_context *context)
+{
+    const struct sparse_tuning before = retune(context, 1 << 15, 64);
+    for (int type = 0; type < SCALAR_TYPES; type++) {
+        struct fixture f = {context, uneven_model(3001, type), .type = type};
+        fixture_open(&f);
+        const struct call call = call_enter(context, __func__);
+        struct sparse_matrix *a = f.matrix->values.matrix;
+        check_product(&f, a, scalar_epsilon(type));
+        if (a)
+            AT_MOST(a->packed_entries, 1.2 * (double)a->entries + 60 * SLICE);
+        OK(call_leave(call));
+        check_triple_product(&f);
+        fixture_close(&f);
+    }
+    retune(context, before.spgemm_few_rows, before.resident_threads);
 }
 
 /* Each owner holds 3,000 entries, numbered from past 2^40, and reads all of its successor's. */
@@ -245,5 +300,6 @@ static void collectives_follow_the_binomial_tree(hoist_context *context)
 
 const struct test algebra_tests[] = {
     TEST(matrix_products_match_the_model),      TEST(rows_may_outgrow_shared_memory),
+    TEST(bitmaps_may_outgrow_shared_memory),    TEST(uneven_rows_are_packed_with_little_padding),
     TEST(stencils_are_packed_without_columns),  TEST(halos_take_64_bit_numbers),
     TEST(collectives_follow_the_binomial_tree), {0}};

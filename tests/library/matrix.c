@@ -1,6 +1,8 @@
 /* Taking matrices in, and products with them. */
 #include "support.h"
 
+#include "sparse/api/matrix_api.h"
+
 /* Rows of every length, with columns unsorted, repeated and far apart, and some stored zeros. */
 static struct model untidy_model(int64_t n, int longest, hoist_type type)
 {
@@ -116,6 +118,65 @@ static void new_values_move_nothing_else(hoist_context *context)
     FAILS(hoist_matrix_set_values(f.matrix, &own), HOIST_ERROR_ARGUMENT,
           "a new pattern needs a new matrix");
     check_product(&f, HOIST_NO_TRANSPOSE);
+    fixture_close(&f);
+}
+
+/* One set of values for a symmetric pattern with long rows. */
+struct value_set {
+    double scale;
+    int zero_offset;     /* the pair of diagonals that holds stored zeros, or 0 */
+    bool one_way, keeps; /* one entry differs from its mirror image; the last structure serves */
+};
+
+static struct model model_of_set(int64_t n, struct value_set set)
+{
+    struct model m = model_new(n, 15 * n);
+    for (int64_t row = 0; row < n; row++) {
+        for (int offset = -7; offset <= 7; offset++) {
+            const int64_t column = (row + n + (int64_t)offset * abs(offset)) % n;
+            const double size = offset == 0 ? 40 : -1 - (double)((row + column) % 5) / 3;
+            const bool changed = set.one_way && row == n - 9 && offset == 6;
+            const bool zero = offset != 0 && abs(offset) == set.zero_offset;
+            model_add(&m, column, zero ? 0 : set.scale * (size + changed));
+        }
+        model_end_row(&m);
+    }
+    return m;
+}
+
+static void new_values_give_the_bits_of_a_new_matrix(hoist_context *context)
+{
+    static const struct value_set sets[] = {{.scale = 1},
+                                            {1.5, .keeps = true},
+                                            {0x1p40, .one_way = true, .keeps = true},
+                                            {1, .zero_offset = 3},
+                                            {0x1p-30, 3, .keeps = true},
+                                            {1, 4, .one_way = true},
+                                            {1, 4, .keeps = true},
+                                            {.scale = 1}};
+    const int64_t n = 701;
+    const value *b = random_vector(n, HOIST_F64);
+    struct fixture f = {context, model_of_set(n, sets[0]), .type = HOIST_F64};
+    fixture_open(&f);
+    for (int i = 1; i < COUNT(sets); i++) {
+        describe("set %d", i);
+        struct fixture fresh = {context, model_of_set(n, sets[i]), .type = HOIST_F64};
+        fixture_open(&fresh);
+        const struct values *values = &f.matrix->values;
+        const struct sparse_matrix *structure = values->matrix ? values->matrix->parent : NULL;
+        const hoist_csr csr = fixture_csr(&fresh);
+        OK(hoist_matrix_set_values(f.matrix, &csr));
+        f.model = fresh.model;
+        check_product(&f, HOIST_NO_TRANSPOSE);
+        if (values->matrix) {
+            CHECK((values->matrix->parent == structure) == sets[i].keeps);
+            CHECK(values->properties.hermitian == !sets[i].one_way);
+            CHECK(values->scaling.exponent == fresh.matrix->values.scaling.exponent);
+        }
+        CHECK(distance(fixture_solve(&f, b, "rtol=1e-6").x, fixture_solve(&fresh, b, "rtol=1e-6").x,
+                       n) == 0);
+        fixture_close(&fresh);
+    }
     fixture_close(&f);
 }
 
@@ -262,6 +323,7 @@ static void one_ranks_misuse_fails_everywhere(hoist_context *context)
 const struct test matrix_tests[] = {TEST(products_match_the_model),
                                     TEST(long_arrays_pass_the_ring),
                                     TEST(new_values_move_nothing_else),
+                                    TEST(new_values_give_the_bits_of_a_new_matrix),
                                     TEST(arrays_may_lie_on_devices),
                                     TEST(teams_may_interleave),
                                     TEST(bad_rows_are_named_on_every_rank),

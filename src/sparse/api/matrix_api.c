@@ -88,8 +88,9 @@ static hoist_status end_matrix(struct call call, hoist_matrix *matrix, hoist_mat
 
 static void take_values(hoist_matrix *matrix, const hoist_csr *csr)
 {
-    struct values values = {0};
-    values.matrix = import_values(&matrix->pattern, &matrix->layout, csr, &values.scaling);
+    struct values values = {.scaling = matrix->values.scaling};
+    values.matrix = import_values(&matrix->pattern, &matrix->layout, csr, matrix->values.matrix,
+                                  &values.scaling);
     if (values.matrix && is_square(matrix))
         values.properties = sparse_find_properties(values.matrix);
     if (!context_agree(matrix->layout.context)) {

@@ -1,6 +1,10 @@
 /* Assembles the owners' CSR matrix from the callers' arrays. A team's ranks hand those over as they
  * are, and kernels check, merge and renumber them. So the host does nothing per entry but copy, and
- * device arrays take the same path. */
+ * device arrays take the same path.
+ *
+ * The matrix leaves out zeros, so its structure depends on the values. New values mostly have their
+ * zeros where the last had, and then share that structure: starts, columns and the layout of the
+ * slices. One pass copies them and checks that. The result is the same as without it. */
 #include "sparse/matrix/import.h"
 
 #include "gpu/kernels/common/table.h"
@@ -237,36 +241,106 @@ static struct scaling choose_scaling(const struct owners *owners, struct value_r
                             (int)(highest - lowest)};
 }
 
-static struct sparse_matrix *join_values(const struct pattern *pattern, const struct layout *layout,
-                                         const void *raw, struct scope *scratch,
-                                         struct scaling *scaling)
+/* Values that have arrived on an owner, in the order of the ranks' arrays. */
+struct arrival {
+    const struct pattern *pattern;
+    const struct layout *layout;
+    const void *raw;
+    struct value_range *range; /* on the device */
+};
+
+static struct values_args arguments_for(const struct arrival *arrival, struct csr to)
 {
+    const struct sparse_matrix *sorted = arrival->pattern->sorted;
+    gpu_fill(sorted->op.range.owners->queue, arrival->range, 0, sizeof *arrival->range);
+    return (struct values_args){.pattern = sorted->csr,
+                                .to = to,
+                                .raw = arrival->raw,
+                                .range = arrival->range,
+                                .n = arrival->layout->owned,
+                                .lanes = sparse_lanes(sorted, 4)};
+}
+
+static struct value_range read_range(const struct arrival *arrival)
+{
+    struct owners *owners = arrival->layout->context->owners;
+    struct value_range range;
+    gpu_download(owners->queue, &range, arrival->range, sizeof range);
+    if (range.not_finite_mark)
+        fault_set_verbatim(
+            owners->fault, HOIST_ERROR_NOT_FINITE, "row %lld of the matrix holds NaN or infinity",
+            (long long)layout_caller_row(arrival->layout, marked_row(range.not_finite_mark)) +
+                arrival->pattern->index_base);
+    return range;
+}
+
+/* Fills in the values of m and, unless they are `known`, its columns. */
+static void copy_values(const struct arrival *arrival, struct sparse_matrix *m, int exponent,
+                        bool known)
+{
+    struct gpu_queue *queue = m->op.range.owners->queue;
+    struct values_args args = arguments_for(arrival, m->csr);
+    args.exponent = -exponent;
+    args.range = known ? args.range : NULL;
+    gpu_launch(queue, queue->backend->sparse[m->op.range.type]->copy_values, &args);
+}
+
+/* A matrix without values, with room for the columns of those that have arrived. A stencil's rows
+ * are too short for a record of the mirror images to pay. */
+static struct sparse_matrix *begin_structure(const struct arrival *arrival, struct scaling *scaling)
+{
+    enum { SHORT_ROW = 9 };
+    const struct layout *layout = arrival->layout;
     struct owners *owners = layout->context->owners;
-    struct sparse_matrix *m = sparse_begin(owners, layout->type, layout->partition);
+    struct sparse_matrix *sorted = arrival->pattern->sorted;
+    struct sparse_matrix *s = sparse_begin(owners, layout->type, layout->partition);
+    if (!s)
+        return NULL;
+    const struct values_args args = arguments_for(arrival, s->csr);
+    gpu_launch(owners->queue, owners->queue->backend->sparse[layout->type]->count_values, &args);
+    *scaling = choose_scaling(owners, read_range(arrival));
+    sparse_reserve_within(s, sorted);
+    s->halo = halo_retain(sorted->halo);
+    if (s->entries > SHORT_ROW * layout->owned)
+        s->mirrors = scope_zeros(&s->csr_scope, s->entries, sizeof *s->mirrors);
+    return sparse_finish(s);
+}
+
+static struct sparse_matrix *join_anew(const struct arrival *arrival, struct scaling *scaling)
+{
+    struct sparse_matrix *structure = begin_structure(arrival, scaling);
+    struct sparse_matrix *m = sparse_with_pattern_of(structure);
+    if (m)
+        copy_values(arrival, m, scaling->exponent, false);
+    sparse_release(structure);
+    return m;
+}
+
+/* On entry `scaling` is that of the last values. Returns NULL if the structure does not fit. */
+static struct sparse_matrix *join_as_before(const struct arrival *arrival,
+                                            struct sparse_matrix *structure,
+                                            struct scaling *scaling)
+{
+    struct owners *owners = structure->op.range.owners;
+    struct sparse_matrix *m = sparse_with_pattern_of(structure);
     if (!m)
         return NULL;
-    const int lanes = sparse_lanes(pattern->sorted, 2);
-    struct value_range range, *on_device = scope_zeros(scratch, 1, sizeof range);
-    GPU_RUN_SPARSE(owners->queue, layout->type, count_values, .pattern = pattern->sorted->csr,
-                   .to = m->csr, .raw = raw, .range = on_device, .n = layout->owned,
-                   .lanes = lanes);
-    gpu_download(owners->queue, &range, on_device, sizeof range);
-    if (range.not_finite_mark)
-        fault_set_verbatim(owners->fault, HOIST_ERROR_NOT_FINITE,
-                           "row %lld of the matrix holds NaN or infinity",
-                           (long long)layout_caller_row(layout, marked_row(range.not_finite_mark)) +
-                               pattern->index_base);
+    const int guess = scaling->exponent;
+    copy_values(arrival, m, guess, true);
+    const struct value_range range = read_range(arrival);
     *scaling = choose_scaling(owners, range);
-    sparse_reserve_within(m, pattern->sorted);
-    GPU_RUN_SPARSE(owners->queue, layout->type, copy_values, .pattern = pattern->sorted->csr,
-                   .to = m->csr, .raw = raw, .n = layout->owned, .exponent = -scaling->exponent,
-                   .lanes = lanes);
-    m->halo = halo_retain(pattern->sorted->halo);
-    return sparse_finish(m);
+    if (owners_reduce(owners, range.differs, MPI_MAX)) {
+        sparse_release(m);
+        return NULL;
+    }
+    if (scaling->exponent != guess)
+        copy_values(arrival, m, scaling->exponent, true);
+    return m;
 }
 
 struct sparse_matrix *import_values(const struct pattern *pattern, const struct layout *layout,
-                                    const hoist_csr *csr, struct scaling *scaling)
+                                    const hoist_csr *csr, const struct sparse_matrix *last,
+                                    struct scaling *scaling)
 {
     hoist_context *context = layout->context;
     struct scope scratch = context_scope(context);
@@ -274,8 +348,15 @@ struct sparse_matrix *import_values(const struct pattern *pattern, const struct 
                     ? scope_device(&scratch, pattern->sorted->entries, scalar_bytes(layout->type))
                     : NULL;
     gather_values(pattern, layout, csr, raw);
-    struct sparse_matrix *m =
-        context->owners ? join_values(pattern, layout, raw, &scratch, scaling) : NULL;
+    struct sparse_matrix *m = NULL;
+    if (context->owners) {
+        const struct arrival arrival = {pattern, layout, raw,
+                                        scope_device(&scratch, 1, sizeof *arrival.range)};
+        m = last ? join_as_before(&arrival, last->parent, scaling) : NULL;
+        m = m ? m : join_anew(&arrival, scaling);
+    }
     scope_close(&scratch);
+    if (m && !m->parent->slices.starts)
+        sparse_lay_out(m->parent);
     return sparse_pack(m);
 }

@@ -33,8 +33,10 @@ struct scaling {
 };
 
 /* On owners, returns the matrix without repeats or zeros, scaled so that its entries lie around
- * one. Returns NULL on guests, and after a fault. */
+ * one. Returns NULL on guests, and after a fault. `last` is an earlier result or NULL, and
+ * `scaling` starts as its. */
 struct sparse_matrix *import_values(const struct pattern *pattern, const struct layout *layout,
-                                    const hoist_csr *csr, struct scaling *scaling);
+                                    const hoist_csr *csr, const struct sparse_matrix *last,
+                                    struct scaling *scaling);
 
 #endif

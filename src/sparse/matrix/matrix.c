@@ -85,9 +85,10 @@ void sparse_reserve_within(struct sparse_matrix *m, struct sparse_matrix *patter
     if (m->entries == pattern->entries) {
         scope_free(&m->csr_scope, m->csr.starts);
         m->parent = sparse_retain(pattern);
-        m->csr = pattern->csr;
+        m->csr = (struct csr){pattern->csr.starts, pattern->csr.columns, NULL};
+    } else {
+        m->csr.columns = scope_device(&m->csr_scope, m->entries, sizeof *m->csr.columns);
     }
-    sparse_reserve_entries(m);
 }
 
 struct sparse_matrix *sparse_finish(struct sparse_matrix *m)
@@ -97,6 +98,22 @@ struct sparse_matrix *sparse_finish(struct sparse_matrix *m)
     m->op.domain =
         (struct vector_space){m->op.range.owners, m->op.range.type, m->halo->owned, m->halo->first};
     return m;
+}
+
+struct sparse_matrix *sparse_with_pattern_of(struct sparse_matrix *model)
+{
+    struct sparse_matrix *m =
+        model ? sparse_begin(model->op.range.owners, model->op.range.type, model->partition) : NULL;
+    if (!m)
+        return NULL;
+    scope_free(&m->csr_scope, m->csr.starts);
+    m->parent = sparse_retain(model);
+    m->halo = halo_retain(model->halo);
+    m->csr = model->csr;
+    m->entries = model->entries;
+    m->mirrors = model->mirrors;
+    sparse_reserve_entries(m);
+    return sparse_finish(m);
 }
 
 struct sparse_matrix *sparse_localize(struct sparse_matrix *m, struct partition *column_partition,

@@ -24,6 +24,7 @@ struct sparse_matrix {
     int lane_bits;
     bool single;                  /* the packed values are doubles rounded to floats */
     struct sparse_matrix *parent; /* holds the arrays that are not in the scopes, or NULL */
+    uint8_t *mirrors;             /* see struct find_row_properties_args; may be NULL */
 };
 
 /* A matrix as an operator, and back. The first takes NULL; the second gives NULL for any other kind
@@ -56,8 +57,12 @@ void sparse_reserve_entries(struct sparse_matrix *m);
 struct sparse_matrix *sparse_finish(struct sparse_matrix *m);
 
 /* sparse_reserve for a matrix whose entries are some of those of `pattern`. If they turn out to be
- * all, it borrows the starts and columns. */
+ * all, it borrows the starts and columns. It takes no memory for values. */
 void sparse_reserve_within(struct sparse_matrix *m, struct sparse_matrix *pattern);
+
+/* A matrix that borrows the pattern and halo of `model`, with room for its values. When packed, it
+ * borrows the layout of the slices too, if the model has one. */
+struct sparse_matrix *sparse_with_pattern_of(struct sparse_matrix *model);
 
 /* Makes the halo and the local columns from global ones, sorts the rows, and finishes. */
 struct sparse_matrix *sparse_localize(struct sparse_matrix *m, struct partition *column_partition,
@@ -92,6 +97,9 @@ static inline int64_t sparse_global_entries(const struct sparse_matrix *m)
 
 /* Adds the sliced ELL form. Like sparse_finish, it releases the matrix if it fails. */
 struct sparse_matrix *sparse_pack(struct sparse_matrix *m);
+
+/* Gives a model without values the layout of that form. It does not communicate. */
+void sparse_lay_out(struct sparse_matrix *model);
 
 /* sparse_pack for a matrix of doubles, rounding them to floats. Its products take and give doubles,
  * and no sums. */

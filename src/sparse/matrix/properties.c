@@ -14,9 +14,13 @@ struct matrix_properties sparse_find_properties(const struct sparse_matrix *m)
     struct number *sums = scope_device(&scratch, PROPERTY_COUNTS, sizeof *sums);
     int64_t *zero_marks = scope_zeros(&scratch, 2, sizeof *zero_marks);
     const struct remote_rows remote = fetch_ghost_rows(m->halo, m, &scratch);
-    GPU_RUN_SPARSE(owners->queue, m->op.range.type, count_properties, .m = m->csr,
-                   .remote = remote.csr, .sums = sums, .zero_marks = zero_marks, .n = m->op.range.n,
-                   .first = m->op.range.first, .sum_count = PROPERTY_COUNTS);
+    uint16_t *kinds = scope_device(&scratch, m->op.range.n, sizeof *kinds);
+    GPU_RUN_SPARSE(owners->queue, m->op.range.type, find_row_properties, .m = m->csr,
+                   .remote = remote.csr, .mirrors = m->mirrors, .kinds = kinds,
+                   .zero_marks = zero_marks, .n = m->op.range.n, .first = m->op.range.first,
+                   .lanes = sparse_lanes(m, 8));
+    GPU_RUN_UNTYPED(owners->queue, count_properties, .kinds = kinds, .sums = sums,
+                    .n = m->op.range.n, .sum_count = PROPERTY_COUNTS);
     owners_sum(owners, sums, PROPERTY_COUNTS);
     gpu_download(owners->queue, marks, zero_marks, sizeof marks);
     owners_fetch(owners, counts, sums, sizeof counts);

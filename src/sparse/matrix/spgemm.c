@@ -1,16 +1,21 @@
-/* C = A B by Gustavson's row-wise method with hash tables, in two sweeps: the symbolic one counts
+/* C = A B by Gustavson's row-wise method, in two sweeps: the symbolic one counts
  * each row's entries, and the numeric one computes them.
  *
  * An owner first fetches the rows of B for A's ghost columns, so the product itself needs no
  * communication. Each sweep tries all rows with a hash table sized for a typical one, and then the
- * rows that did not fit with ever larger ones. */
+ * rows that did not fit with ever larger ones. Long rows would keep a card waiting for the few
+ * lanes that they have there, so they go to thread blocks with a bitmap of the columns. */
 #include "sparse/matrix/remote_rows.h"
 
 #include "gpu/kernels/sparse/table.h"
 
 #include <math.h>
 
-enum { FEWEST_SLOTS = 8, MOST_TABLES = 1024, LARGE_TABLE_SLOTS = 1 << 22 };
+enum { FEWEST_SLOTS = 8, MOST_BITMAPS = 256, BITMAP_WORDS = 1 << 22 };
+
+/* A row is long with more entries in A than this, and four times the mean. All are long if they
+ * have MANY_TERMS on average. */
+enum { LONG_ROW = 64, MANY_TERMS = 250 };
 
 static int64_t power_of_two_above(double x)
 {
@@ -37,28 +42,56 @@ static int choose_lanes(const struct gpu *gpu, const struct spgemm_args *args, d
     return (int)smaller(smaller(larger(lanes, FEWEST_LANES), SLICE), args->slots);
 }
 
-static void sweep(const struct vector_space *space, struct spgemm_args args, double typical_length,
-                  double b_length)
+/* Runs a kernel on the rows of `args`, and leaves there those that were too much for it. */
+static void take_rows(gpu_launcher *kernel, struct spgemm_args *args, struct scope *scratch)
 {
-    struct gpu_queue *queue = space->owners->queue;
-    struct scope scratch = scope_open(&space->owners->gpu);
-    args.slots = larger(FEWEST_SLOTS, power_of_two_above(fmin(typical_length, SHARED_SLOTS)));
-    args.overflow_count = scope_device(&scratch, 1, sizeof(int64_t));
-    for (args.n = space->n; args.n > 0; args.slots *= 4) {
-        args.lanes = choose_lanes(scratch.gpu, &args, b_length);
-        if (args.slots > SHARED_SLOTS) {
-            args.tables =
-                smaller(smaller(args.n, MOST_TABLES), ceil_div(LARGE_TABLE_SLOTS, args.slots));
-            args.table_columns = scope_device(&scratch, args.tables * args.slots, sizeof(int32_t));
-            args.table_values =
-                scope_device(&scratch, args.tables * args.slots, scalar_bytes(space->type));
-        }
-        args.overflow = scope_device(&scratch, args.n, sizeof *args.overflow);
-        gpu_fill(queue, args.overflow_count, 0, sizeof(int64_t));
-        gpu_launch(queue, queue->backend->sparse[space->type]->spgemm, &args);
-        args.n = gpu_read_integer(queue, args.overflow_count);
-        args.list = args.overflow;
+    struct gpu_queue *queue = &scratch->gpu->queue;
+    args->overflow = scope_device(scratch, args->n, sizeof *args->overflow);
+    gpu_fill(queue, args->overflow_count, 0, sizeof(int64_t));
+    gpu_launch(queue, kernel, args);
+    args->n = gpu_read_integer(queue, args->overflow_count);
+    args->list = args->overflow;
+    args->overflow = NULL;
+}
+
+/* Small thread blocks first, unless the rows are so few that all can have large ones. */
+static void take_long_rows(gpu_launcher *kernel, struct spgemm_args args, bool shared_bitmap,
+                           struct scope *scratch)
+{
+    if (!shared_bitmap) {
+        args.bitmap_count =
+            smaller(smaller(args.n, MOST_BITMAPS), ceil_div(BITMAP_WORDS, args.words));
+        args.bitmaps = scope_device(scratch, 2 * args.words * args.bitmap_count, sizeof(int32_t));
     }
+    if (args.n > MOST_BITMAPS)
+        take_rows(kernel, &args, scratch);
+    if (args.n > 0)
+        gpu_launch(&scratch->gpu->queue, kernel, &args);
+}
+
+/* The lengths are means over the rows. */
+static void sweep(const struct vector_space *space, struct spgemm_args args, double typical_length,
+                  double a_length, double b_length)
+{
+    struct gpu *gpu = &space->owners->gpu;
+    const struct gpu_sparse_kernels *kernels = gpu->queue.backend->sparse[space->type];
+    const int64_t few = gpu->tuning.sparse.spgemm_few_rows;
+    const bool shared_bitmap = 32 * args.words <= smaller(SHARED_COLUMNS, 4 * few);
+    struct scope scratch = scope_open(gpu);
+    args.n = space->n;
+    args.slots = larger(FEWEST_SLOTS, power_of_two_above(fmin(typical_length, SHARED_SLOTS)));
+    args.longest = shared_bitmap ? larger(LONG_ROW, (int64_t)(4 * a_length)) : INT64_MAX;
+    args.overflow_count = scope_device(&scratch, 1, sizeof(int64_t));
+    for (; args.n > 0 && args.slots <= SHARED_SLOTS; args.slots *= 4) {
+        /* A thread block for each row pays while the rows are few, for the work that they are. */
+        if (shared_bitmap &&
+            (args.list ? args.n < few / 4 : args.n < few && a_length * b_length >= MANY_TERMS))
+            break;
+        args.lanes = choose_lanes(gpu, &args, b_length);
+        take_rows(kernels->spgemm, &args, &scratch);
+    }
+    if (args.n > 0)
+        take_long_rows(kernels->spgemm_long_rows, args, shared_bitmap, &scratch);
     scope_close(&scratch);
 }
 
@@ -77,6 +110,7 @@ static void join_columns(const struct sparse_matrix *b, struct remote_rows remot
     gpu_copy(owners->queue, ELEMENT(global, old), remote.csr.columns, remote.entries * word,
              GPU_WITHIN);
     c->halo = halo_create(owners, b->op.range.type, b->halo->partition, global, count, local);
+    args->words = c->halo ? (c->halo->owned + c->halo->ghosts) / 32 + 1 : 1;
     args->b = b->csr;
     args->b_tail = (struct csr){remote.csr.starts, ELEMENT(local, old), remote.csr.values};
     if (!c->halo || old == 0 || c->halo->ghosts == old)
@@ -100,7 +134,7 @@ struct sparse_matrix *sparse_multiply_within(const struct sparse_matrix *a,
 
     /* The longer a row's sum, the more of its terms share a column. */
     const double b_length = mean_length(b), terms = mean_length(a) * b_length;
-    sweep(&c->op.range, args, fmin(terms, 5 * sqrt(terms)), b_length);
+    sweep(&c->op.range, args, fmin(terms, 5 * sqrt(terms)), mean_length(a), b_length);
     sparse_count_entries(c);
     if (most < INT64_MAX && sparse_global_entries(c) > most) {
         scope_close(&scratch);
@@ -109,7 +143,7 @@ struct sparse_matrix *sparse_multiply_within(const struct sparse_matrix *a,
     }
     sparse_reserve_entries(c);
     args.c = c->csr;
-    sweep(&c->op.range, args, 2.5 * mean_length(c), b_length);
+    sweep(&c->op.range, args, 2.5 * mean_length(c), mean_length(a), b_length);
     scope_close(&scratch);
     return sparse_finish(c);
 }

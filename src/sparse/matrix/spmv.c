@@ -18,42 +18,97 @@ static int choose_lane_bits(const struct sparse_matrix *m)
     return bits;
 }
 
-static struct sparse_matrix *pack(struct sparse_matrix *m, bool single)
+static struct pack_args packing_of(const struct sparse_matrix *m)
 {
-    if (!m || m->slices.starts)
-        return m;
+    return (struct pack_args){.from = m->csr,
+                              .to = m->slices,
+                              .n = m->slice_count,
+                              .rows = m->op.range.n,
+                              .owned = m->halo->owned,
+                              .lanes = SLICE,
+                              .lane_bits = m->lane_bits,
+                              .seeks_diagonals = m->halo->owned == m->op.range.n &&
+                                                 m->lane_bits <= MOST_DIAGONAL_LANE_BITS &&
+                                                 !m->slices.order,
+                              .single = m->single};
+}
+
+/* Finds where each slice starts, and returns the words of their columns. */
+static int64_t measure_slices(struct sparse_matrix *m)
+{
+    struct gpu *gpu = m->op.scope.gpu;
+    const struct pack_args args = packing_of(m);
+    gpu_launch(&gpu->queue, gpu->queue.backend->sparse[m->op.range.type]->measure_slices, &args);
+    m->packed_entries = gpu_scan(gpu, m->slices.starts, m->slice_count);
+    return gpu_scan(gpu, m->slices.column_starts, m->slice_count);
+}
+
+/* Sorted rows scatter the accesses to vectors, which the padding must outweigh. */
+static bool pays_to_sort(const struct sparse_matrix *m, int64_t words)
+{
+    const int64_t padding = words - m->entries;
+    return 1 << m->lane_bits < SLICE && 4 * padding > m->entries && padding > 4 * m->op.range.n &&
+           padding > 2 * m->op.scope.gpu->tuning.sparse.resident_threads;
+}
+
+/* Makes room for all but the values. */
+static void reserve_layout(struct sparse_matrix *m)
+{
     struct gpu *gpu = m->op.scope.gpu;
     struct slices *slices = &m->slices;
-    m->single = single;
     m->lane_bits = choose_lane_bits(m);
     m->slice_count = ceil_div(m->op.range.n << m->lane_bits, SLICE);
     slices->starts = scope_device(&m->op.scope, m->slice_count + 1, sizeof(int64_t));
     slices->column_starts = scope_device(&m->op.scope, m->slice_count + 1, sizeof(int64_t));
     if (m->halo->ghosts > 0)
         slices->boundary_before = scope_device(&m->op.scope, m->slice_count + 1, sizeof(int64_t));
-    struct pack_args args = {.from = m->csr,
-                             .to = *slices,
-                             .n = m->slice_count,
-                             .rows = m->op.range.n,
-                             .owned = m->halo->owned,
-                             .lanes = SLICE,
-                             .lane_bits = m->lane_bits,
-                             .seeks_diagonals = m->halo->owned == m->op.range.n &&
-                                                m->lane_bits <= MOST_DIAGONAL_LANE_BITS,
-                             .single = single};
-    const struct gpu_sparse_kernels *kernels = gpu->queue.backend->sparse[m->op.range.type];
-    gpu_launch(&gpu->queue, kernels->measure_slices, &args);
-    m->packed_entries = gpu_scan(gpu, slices->starts, m->slice_count);
-    const int64_t words = gpu_scan(gpu, slices->column_starts, m->slice_count);
+    int64_t words = measure_slices(m);
+    if (pays_to_sort(m, words)) {
+        slices->order = scope_device(&m->op.scope, m->op.range.n, sizeof *slices->order);
+        GPU_RUN_UNTYPED(&gpu->queue, order_rows, .from = m->csr, .to = *slices, .n = m->op.range.n,
+                        .rows = m->op.range.n, .lane_bits = m->lane_bits);
+        words = measure_slices(m);
+    }
     slices->columns = scope_device(&m->op.scope, words, sizeof *slices->columns);
-    slices->values = scope_device(&m->op.scope, m->packed_entries,
-                                  scalar_bytes(single ? HOIST_F32 : m->op.range.type));
     if (slices->boundary_before) {
         m->boundary_count = gpu_scan(gpu, slices->boundary_before, m->slice_count);
         slices->boundary = scope_device(&m->op.scope, m->boundary_count, sizeof *slices->boundary);
     }
-    args.to = *slices;
-    gpu_launch(&gpu->queue, kernels->fill_slices, &args);
+}
+
+static void fill_slices(struct sparse_matrix *m, bool lays_out)
+{
+    struct gpu_queue *queue = m->op.range.owners->queue;
+    struct pack_args args = packing_of(m);
+    args.lays_out = lays_out;
+    gpu_launch(queue, queue->backend->sparse[m->op.range.type]->fill_slices, &args);
+}
+
+void sparse_lay_out(struct sparse_matrix *model)
+{
+    reserve_layout(model);
+    fill_slices(model, true);
+}
+
+static struct sparse_matrix *pack(struct sparse_matrix *m, bool single)
+{
+    if (!m || m->slices.starts)
+        return m;
+    const struct sparse_matrix *model = m->parent;
+    const bool borrows = model && model->slices.starts;
+    if (borrows) {
+        m->slices = model->slices;
+        m->slice_count = model->slice_count;
+        m->boundary_count = model->boundary_count;
+        m->packed_entries = model->packed_entries;
+        m->lane_bits = model->lane_bits;
+    } else {
+        reserve_layout(m);
+    }
+    m->single = single;
+    m->slices.values = scope_device(&m->op.scope, m->packed_entries,
+                                    scalar_bytes(single ? HOIST_F32 : m->op.range.type));
+    fill_slices(m, !borrows);
     return sparse_finish(m);
 }
 

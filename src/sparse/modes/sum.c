@@ -51,10 +51,12 @@ static struct sparse_matrix *merge(double of_a, const struct sparse_matrix *a, d
                                  .of_b = of_b,
                                  .keeps_zeros = !pattern};
     gpu_launch(owners->queue, add_rows, &args);
-    if (pattern)
+    if (pattern) {
         sparse_reserve_within(c, pattern);
-    else
+        c->csr.values = scope_device(&c->csr_scope, c->entries, scalar_bytes(a->op.range.type));
+    } else {
         sparse_reserve(c);
+    }
     args.c = c->csr;
     if (c->parent)
         args.c.columns = NULL;

@@ -74,28 +74,14 @@ static int find_rows(const struct sparse_matrix *a, void *inverses)
     return signs.re < 0 ? -1 : 1;
 }
 
-/* A matrix that borrows the pattern and halo of A, with room for its values. */
-static struct sparse_matrix *with_pattern_of(struct sparse_matrix *a)
-{
-    struct sparse_matrix *m = sparse_begin(a->op.range.owners, a->op.range.type, a->partition);
-    if (!m)
-        return NULL;
-    scope_free(&m->csr_scope, m->csr.starts);
-    m->parent = sparse_retain(a);
-    m->halo = halo_retain(a->halo);
-    m->csr = a->csr;
-    m->entries = a->entries;
-    sparse_reserve_entries(m);
-    return sparse_finish(m);
-}
-
 /* Returns diag(K, +-|D|), and L in *lifting. */
 static struct sparse_matrix *split(struct sparse_matrix *a, void *inverses,
                                    struct sparse_matrix **lifting)
 {
     const struct vector_space *space = &a->op.range;
     const int sign = find_rows(a, inverses);
-    struct sparse_matrix *decoupled = with_pattern_of(a), *padded = with_pattern_of(a);
+    struct sparse_matrix *decoupled = sparse_with_pattern_of(a),
+                         *padded = sparse_with_pattern_of(a);
     if (decoupled && padded)
         GPU_RUN_SPARSE(space->owners->queue, space->type, split_dirichlet_rows, .m = a->csr,
                        .inverses = inverses, .decoupled = decoupled->csr.values,

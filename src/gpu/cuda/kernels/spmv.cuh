@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, SPMV_BLOCKS<Single>)
             break;
         if (slice < 0)
             continue;
-        const int64_t row = (slice * SLICE + lane) >> a.lane_bits;
+        const int64_t row = slice_row(&a.m, a.rows, a.lane_bits, slice, lane);
         const bool leads = (lane & ((1 << a.lane_bits) - 1)) == 0 && row < a.rows;
         const row_terms terms = leads ? spmv_terms(&a, row) : row_terms{};
         scalar sum = terms.start + spmv_lane(&a, slice, lane, Ghosts, Single);
@@ -70,7 +70,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, Ghosts || sizeof(scalar) > size
     const int64_t slice = item < a.n ? spmv_slice(&shared, item) : -1;
     if (slice < 0)
         return;
-    const int64_t row = (slice * SLICE + lane) >> a.lane_bits;
+    const int64_t row = slice_row(&a.m, a.rows, a.lane_bits, slice, lane);
     const bool leads = (lane & ((1 << a.lane_bits) - 1)) == 0 && row < a.rows;
     scalar sums[LANE_COLUMNS];
     row_terms terms[LANE_COLUMNS];

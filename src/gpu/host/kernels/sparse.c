@@ -10,7 +10,7 @@ static void run_spmv(const struct spmv_args *a)
     for (int64_t item = 0; item < a->n; item++) {
         const int64_t slice = spmv_slice(a, item);
         for (int lane = 0; slice >= 0 && lane < SLICE;) {
-            const int64_t row = (slice * SLICE + lane) >> a->lane_bits;
+            const int64_t row = slice_row(&a->m, a->rows, a->lane_bits, slice, lane);
             if (row >= a->rows)
                 break;
             const struct row_terms terms = spmv_terms(a, row);
@@ -29,7 +29,7 @@ static void run_spmv(const struct spmv_args *a)
 /* The row whose first lane is `lane`, in the LANE_COLUMNS columns from `first` on. */
 static void run_spmm_row(const struct spmm_args *a, int64_t slice, int lane, int first)
 {
-    const int64_t row = (slice * SLICE + lane) >> a->lane_bits;
+    const int64_t row = slice_row(&a->m, a->rows, a->lane_bits, slice, lane);
     scalar shares[SLICE][LANE_COLUMNS];
     for (int i = 0; i < 1 << a->lane_bits; i++)
         spmm_lane(a, slice, lane + i, first, a->on_boundary, a->single, shares[i]);
@@ -65,12 +65,26 @@ static void run_spgemm(const struct spgemm_args *a)
 {
     int32_t columns[SHARED_SLOTS] = {0};
     scalar values[SHARED_SLOTS] = {0};
-    const bool large = a->slots > SHARED_SLOTS;
-    const struct row_table table = {large ? a->table_columns : columns,
-                                    large ? a->table_values : values, (uint32_t)a->slots,
-                                    a->c.columns != NULL};
+    const struct row_table table = {columns, values, (uint32_t)a->slots, a->c.columns != NULL};
     for (int64_t item = 0; item < a->n; item++)
         multiply_row(a, (struct group){0, 1}, table, item);
+}
+
+static void run_spgemm_long_rows(const struct spgemm_args *a)
+{
+    int32_t shared[2 * SHARED_COLUMNS / 32] = {0}, *bits = a->bitmaps ? a->bitmaps : shared;
+    scalar sums[SHARED_SLOTS] = {0};
+    int total = 0;
+    const struct row_block block = {.warp = {0, 1},
+                                    .threads = 1,
+                                    .bits = bits,
+                                    .bits_before = bits + a->words,
+                                    .warp_totals = &total,
+                                    .sums = sums,
+                                    .room = SHARED_SLOTS,
+                                    .filling = a->c.columns != NULL};
+    for (int64_t item = 0; item < a->n; item++)
+        multiply_long_row(a, block, item);
 }
 
 SPARSE_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_SUM, DEFINE_CUSTOM)

@@ -1,4 +1,4 @@
-/* The body of the kernel in spgemm.h: Gustavson's row-wise product, with a hash table for each row.
+/* The body of the kernel `spgemm`: Gustavson's row-wise product, with a hash table for each row.
  * The groups of a warp go in step, so a loop with a group operation in it lasts as long as any of
  * them needs. */
 
@@ -197,7 +197,7 @@ BODY void multiply_row(const struct spgemm_args *a, struct group g, struct row_t
             table.values[slot] = from_real(0);
     }
     group_sync(g);
-    const bool may_fit = 8 * length <= 7 * (int64_t)table.slots;
+    const bool may_fit = 8 * length <= 7 * (int64_t)table.slots && end - begin <= a->longest;
     const int claimed = gather_row(a, g, table, begin, may_fit ? end : begin);
     const bool fits = may_fit && claimed >= 0;
     if (!fits && g.lane == 0)

@@ -8,6 +8,7 @@
 #include <stdalign.h>
 
 #define SPMV_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                      \
+    EACH(order_rows)                                                                               \
     ROWS(measure_slices)                                                                           \
     ROWS(fill_slices)                                                                              \
     EACH(round_values)                                                                             \
@@ -21,8 +22,11 @@
  *
  * If the entries of a slice lie on few diagonals, as a stencil's do, the lanes take those
  * cyclically, and the slice has a struct diagonal for each in place of its columns. It is known by
- * having fewer words of `columns` than values. */
-enum { SLICE = 32, MOST_DIAGONAL_LANE_BITS = 2 };
+ * having fewer words of `columns` than values.
+ *
+ * Where neighbouring rows differ much in length, as those of high-order elements do, each
+ * SORTING_WINDOW rows are sorted by length to save padding: SELL-C-sigma (Kreutzer et al.). */
+enum { SLICE = 32, MOST_DIAGONAL_LANE_BITS = 2, SORTING_WINDOW = 256 };
 
 struct diagonal {
     alignas(8) int32_t offset; /* from the row to the column */
@@ -32,7 +36,8 @@ struct diagonal {
 struct slices {
     int64_t *starts, *column_starts;
     int32_t *columns;
-    void *values; /* with `single`, floats that stand for doubles */
+    void *values;   /* with `single`, floats that stand for doubles */
+    int32_t *order; /* the row at each position, or NULL if they are not sorted */
     /* NULL without ghost columns; else the number of slices before each that have one, and a list
      * of those slices. */
     int64_t *boundary_before;
@@ -41,14 +46,17 @@ struct slices {
 
 /* Items are slices, and `lanes` is SLICE. measure_slices writes their sizes to to.starts and
  * to.column_starts, and a flag to to.boundary_before. Once those are scanned, fill_slices does the
- * rest. */
+ * rest: the layout if `lays_out`, and the values if there is an array for them.
+ *
+ * order_rows, whose items are rows, fills to.order. */
 struct pack_args {
     struct csr from;
     struct slices to;
     int64_t n, rows, owned;
     int lanes, lane_bits;
-    bool seeks_diagonals, single;
+    bool seeks_diagonals, lays_out, single;
 };
+#define order_rows_args pack_args
 #define measure_slices_args pack_args
 #define fill_slices_args pack_args
 

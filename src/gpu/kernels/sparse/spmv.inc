@@ -8,10 +8,17 @@ struct slice_rows {
     int64_t row[LANES_EACH], at[LANES_EACH], end[LANES_EACH];
 };
 
+/* The row of a slice's lane, which may be past the last. */
+BODY int64_t slice_row(const struct slices *m, int64_t rows, int lane_bits, int64_t slice, int lane)
+{
+    const int64_t position = (slice * SLICE + lane) >> lane_bits;
+    return m->order && position < rows ? m->order[position] : position;
+}
+
 BODY void open_slice(const struct pack_args *a, int64_t slice, struct group g, struct slice_rows *s)
 {
     UNROLLED_FOR (j, 0, LANES_EACH) {
-        const int64_t row = s->row[j] = (slice * SLICE + g.lane + j) >> a->lane_bits;
+        const int64_t row = s->row[j] = slice_row(&a->to, a->rows, a->lane_bits, slice, g.lane + j);
         s->at[j] = row < a->rows ? a->from.starts[row] : 0;
         s->end[j] = row < a->rows ? a->from.starts[row + 1] : 0;
     }
@@ -45,6 +52,19 @@ BODY struct diagonal next_diagonal(const struct pack_args *a, struct group g, st
 BODY int64_t steps_for(const struct pack_args *a, int64_t entries)
 {
     return (entries + (1 << a->lane_bits) - 1) >> a->lane_bits;
+}
+
+/* A stable sort by counting: a row's position is the number of those that go before it. */
+BODY void order_rows_body(const struct pack_args *a, int64_t i)
+{
+    const int own = (int)(i % SORTING_WINDOW);
+    const int64_t first = i - own, *starts = a->from.starts + first;
+    const int count = a->rows - first < SORTING_WINDOW ? (int)(a->rows - first) : SORTING_WINDOW;
+    const int steps = (int)steps_for(a, starts[own + 1] - starts[own]);
+    int position = 0;
+    for (int j = 0; j < count; j++)
+        position += (int)steps_for(a, starts[j + 1] - starts[j]) > steps - (j < own);
+    a->to.order[first + position] = (int32_t)i;
 }
 
 BODY void measure_slices_body(const struct pack_args *a, int64_t slice, struct group g)
@@ -110,15 +130,18 @@ BODY void fill_by_diagonals(const struct pack_args *a, struct slice_place place,
                             struct slice_rows *s)
 {
     const int last_lane = (1 << a->lane_bits) - 1;
+    struct diagonal *diagonals = (struct diagonal *)(a->to.columns + place.columns);
     for (int64_t turn = 0; turn < place.steps << a->lane_bits; turn++) {
-        const struct diagonal diagonal = next_diagonal(a, g, s);
-        if (g.lane == 0)
-            ((struct diagonal *)(a->to.columns + place.columns))[turn] = diagonal;
+        const struct diagonal diagonal = a->lays_out ? next_diagonal(a, g, s) : diagonals[turn];
+        if (a->lays_out && g.lane == 0)
+            diagonals[turn] = diagonal;
         UNROLLED_FOR (j, 0, LANES_EACH) {
             const int lane = g.lane + j;
-            if ((lane & last_lane) == (turn & last_lane))
+            const bool on_it = diagonal.lanes >> lane & 1;
+            s->at[j] += on_it && !a->lays_out;
+            if (a->to.values && (lane & last_lane) == (turn & last_lane))
                 pack_value(a, place.values + (turn >> a->lane_bits) * SLICE + lane,
-                           diagonal.lanes >> lane & 1 ? s->at[j] - 1 : -1);
+                           on_it ? s->at[j] - 1 : -1);
         }
     }
 }
@@ -131,9 +154,11 @@ BODY void fill_by_columns(const struct pack_args *a, struct slice_place place, s
         const int lane = g.lane + j;
         int64_t k = s->at[j] + (lane & (lanes - 1));
         for (int64_t to = lane; to < place.steps * SLICE; to += SLICE, k += lanes) {
-            const int32_t column = k < s->end[j] ? a->from.columns[k] : -1;
-            pack_value(a, place.values + to, k < s->end[j] ? k : -1);
-            a->to.columns[place.columns + to] = column;
+            const int32_t column = a->lays_out && k < s->end[j] ? a->from.columns[k] : -1;
+            if (a->to.values)
+                pack_value(a, place.values + to, k < s->end[j] ? k : -1);
+            if (a->lays_out)
+                a->to.columns[place.columns + to] = column;
         }
     }
 }
@@ -147,7 +172,7 @@ BODY void fill_slices_body(const struct pack_args *a, int64_t slice, struct grou
         fill_by_diagonals(a, place, g, &s);
     else
         fill_by_columns(a, place, g, &s);
-    if (g.lane == 0 && is_boundary_slice(&a->to, slice))
+    if (a->lays_out && g.lane == 0 && is_boundary_slice(&a->to, slice))
         a->to.boundary[a->to.boundary_before[slice]] = (int32_t)slice;
 }
 

@@ -24,6 +24,7 @@
     EACH(key_starts)                                                                               \
     EACH(transpose_entries)                                                                        \
     EACH(mark_inconsistent_rows)                                                                   \
+    ROWS(find_row_properties)                                                                      \
     SUM(count_properties, PROPERTY_COUNTS)
 
 /* One part of a caller's rows, as in hoist_csr.
@@ -52,12 +53,14 @@ struct find_permuted_values_args {
  * entries, shifted as in vector.h; the lowest is kept as EXPONENT_NOT_FINITE less its value. */
 struct value_range {
     int64_t highest, lowest, not_finite_mark;
+    int64_t differs; /* not zero if copy_values has found other entries than it was given */
 };
 
 /* Joins a sorted pattern with the values in `raw`. The pattern's `values` are their positions, or
  * NULL if they lie in its order. Repeated columns are added and zeros dropped. count_values writes
  * lengths to to.starts; copy_values fills the values of `to`, scaling by 2^exponent, and its
- * columns unless they are the pattern's. */
+ * columns unless they are the pattern's. Given a `range`, copy_values fills that in too, and only
+ * checks the columns, which are those of earlier values. */
 struct values_args {
     struct csr pattern, to;
     const void *raw;
@@ -185,14 +188,26 @@ enum row_property {
     PROPERTY_COUNTS
 };
 
-/* Counts those kinds in a square matrix, and marks rows whose diagonal is zero: in zero_marks[0]
- * all, in zero_marks[1] those that are not empty. */
-struct count_properties_args {
+/* Sets a bit in kinds_i for each of those that row i of a square matrix has, and marks rows whose
+ * diagonal is zero: in zero_marks[0] all, in zero_marks[1] those that are not empty.
+ *
+ * `mirrors`, which may be NULL, saves searching for transposed entries again in the same pattern.
+ * For entry (i, j) it keeps one more than the place of (j, i) in its row, or zero. */
+struct find_row_properties_args {
     struct csr m;
     struct global_csr remote;
-    struct number *sums;
+    uint8_t *mirrors;
+    uint16_t *kinds;
     int64_t *zero_marks;
     int64_t n, first;
+    int lanes;
+};
+
+/* Counts the rows of each kind. */
+struct count_properties_args {
+    const uint16_t *kinds;
+    struct number *sums;
+    int64_t n;
     int sum_count;
 };
 

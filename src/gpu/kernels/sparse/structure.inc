@@ -77,49 +77,99 @@ BODY scalar merged_value(const struct values_args *a, int64_t begin, int64_t k, 
     return sum;
 }
 
+/* Takes a row into the range, given the largest shifted exponent that each lane has seen. */
+BODY void widen_range(const struct values_args *a, int64_t i, struct group g, uint32_t exponent)
+{
+    exponent = group_max_uint(g, exponent);
+    if (g.lane > 0 || exponent == 0)
+        return;
+    if (exponent == EXPONENT_NOT_FINITE)
+        mark_row(&a->range->not_finite_mark, i);
+    atomic_max(&a->range->highest, exponent);
+    atomic_max(&a->range->lowest, EXPONENT_NOT_FINITE - (int64_t)exponent);
+}
+
+BODY uint32_t higher_exponent(uint32_t exponent, scalar value)
+{
+    const uint32_t own = (uint32_t)shifted_exponent(value);
+    return own > exponent ? own : exponent;
+}
+
 BODY void count_values_body(const struct values_args *a, int64_t i, struct group g)
 {
     const int64_t begin = a->pattern.starts[i], end = a->pattern.starts[i + 1];
     int length = 0;
     uint32_t exponent = 0;
     FOR_LANE (k, g, begin, end) {
-        const uint32_t own = (uint32_t)shifted_exponent(merged_value(a, begin, k, end));
-        length += own > 0;
-        exponent = own > exponent ? own : exponent;
+        const scalar value = merged_value(a, begin, k, end);
+        length += !is_zero(value);
+        exponent = higher_exponent(exponent, value);
     }
     length = group_sum_int(g, length);
-    exponent = group_max_uint(g, exponent);
-    if (g.lane > 0)
-        return;
-    a->to.starts[i] = length;
-    if (exponent == EXPONENT_NOT_FINITE)
-        mark_row(&a->range->not_finite_mark, i);
-    if (exponent > 0) {
-        atomic_max(&a->range->highest, exponent);
-        atomic_max(&a->range->lowest, EXPONENT_NOT_FINITE - (int64_t)exponent);
+    if (g.lane == 0)
+        a->to.starts[i] = length;
+    widen_range(a, i, g, exponent);
+}
+
+/* The next two copy a row, and return whether this lane found what `to` expects. In the first, that
+ * is every entry of the pattern. */
+BODY bool copy_all_values(const struct values_args *a, int64_t i, struct group g,
+                          uint32_t *exponent)
+{
+    enum { BATCH = 4 };
+    const int64_t end = a->pattern.starts[i + 1];
+    bool expected = true;
+    for (int64_t k = a->pattern.starts[i] + g.lane; k < end; k += (int64_t)BATCH * g.size) {
+        scalar values[BATCH];
+        UNROLLED_FOR (j, 0, BATCH)
+            values[j] = raw_value(a, k + (int64_t)j * g.size < end ? k + (int64_t)j * g.size : k);
+        UNROLLED_FOR (j, 0, BATCH) {
+            if (k + (int64_t)j * g.size >= end)
+                break;
+            expected &= !is_zero(values[j]);
+            *exponent = higher_exponent(*exponent, values[j]);
+            ((scalar *)a->to.values)[k + (int64_t)j * g.size] =
+                times_power_of_two(values[j], a->exponent);
+        }
     }
+    return expected;
+}
+
+BODY bool copy_some_values(const struct values_args *a, int64_t i, struct group g,
+                           uint32_t *exponent)
+{
+    const int64_t begin = a->pattern.starts[i], end = a->pattern.starts[i + 1];
+    const int64_t full = a->to.starts[i + 1];
+    int64_t filled = a->to.starts[i];
+    bool expected = true;
+    for (int64_t k = begin + g.lane; warp_any(g, k < end); k += g.size) {
+        const scalar value = k < end ? merged_value(a, begin, k, end) : from_real(0);
+        const uint32_t kept = group_vote(g, !is_zero(value));
+        const int64_t to = filled + count_bits(kept & ((1U << g.lane) - 1));
+        if (!is_zero(value) && to < full) {
+            if (a->range)
+                expected &= a->to.columns[to] == a->pattern.columns[k];
+            else
+                a->to.columns[to] = a->pattern.columns[k];
+            ((scalar *)a->to.values)[to] = times_power_of_two(value, a->exponent);
+        }
+        *exponent = higher_exponent(*exponent, value);
+        filled += count_bits(kept);
+    }
+    return expected && filled == full;
 }
 
 BODY void copy_values_body(const struct values_args *a, int64_t i, struct group g)
 {
-    const int64_t begin = a->pattern.starts[i], end = a->pattern.starts[i + 1];
-    scalar *values = (scalar *)a->to.values;
-    if (a->to.columns == a->pattern.columns) {
-        FOR_LANE (k, g, begin, end)
-            values[k] = times_power_of_two(raw_value(a, k), a->exponent);
+    uint32_t exponent = 0;
+    const bool expected = a->to.columns == a->pattern.columns
+                              ? copy_all_values(a, i, g, &exponent)
+                              : copy_some_values(a, i, g, &exponent);
+    if (!a->range)
         return;
-    }
-    int64_t filled = a->to.starts[i];
-    for (int64_t k = begin + g.lane; warp_any(g, k < end); k += g.size) {
-        const scalar value = k < end ? merged_value(a, begin, k, end) : from_real(0);
-        const uint32_t kept = group_vote(g, !is_zero(value));
-        if (!is_zero(value)) {
-            const int64_t to = filled + count_bits(kept & ((1U << g.lane) - 1));
-            a->to.columns[to] = a->pattern.columns[k];
-            values[to] = times_power_of_two(value, a->exponent);
-        }
-        filled += count_bits(kept);
-    }
+    if (!expected)
+        atomic_max(&a->range->differs, 1);
+    widen_range(a, i, g, exponent);
 }
 
 BODY void sequence_body(const struct sequence_args *a, int64_t i)
@@ -261,51 +311,102 @@ BODY void mark_inconsistent_rows_body(const struct mark_inconsistent_rows_args *
         mark_row(a->mark, i);
 }
 
-BODY void count_properties_body(const struct count_properties_args *a, int64_t i,
-                                struct number *sums)
+/* Entry (j, i), for entry k = (i, j), which is `back` places before the end of its row. In a
+ * stencil the mirror image is as far from the start of its own. */
+BODY scalar mirror_image(const struct find_row_properties_args *a, int64_t i, int64_t k,
+                         int64_t back)
 {
+    const int32_t j = a->m.columns[k];
+    if (j >= a->n)
+        return remote_entry(&a->remote, j - a->n, a->first + i);
+    const int64_t begin = a->m.starts[j], known = a->mirrors ? a->mirrors[k] : 0;
+    if (known)
+        return entry_value(&a->m, begin + known - 1);
+    int64_t found = begin + back;
+    if (found >= a->m.starts[j + 1] || a->m.columns[found] != i)
+        found = find_entry(&a->m, j, (int32_t)i);
+    if (a->mirrors && found >= 0 && found - begin < UINT8_MAX)
+        a->mirrors[k] = (uint8_t)(found - begin + 1);
+    return entry_value(&a->m, found);
+}
+
+/* The sums and maxima over a row, beside its column, from which its properties follow. */
+struct row_survey {
+    scalar diagonal, sum;
+    double norm, upstream;
+    real asymmetry, plain_asymmetry, skew;
+    bool wide, linked;
+};
+
+BODY void survey_entry(const struct find_row_properties_args *a, int64_t i, int64_t k, int64_t back,
+                       struct row_survey *row)
+{
+    const int32_t column = a->m.columns[k];
+    const scalar value = ((const scalar *)a->m.values)[k];
+    const scalar transposed = column == i ? value : mirror_image(a, i, k, back);
+    row->diagonal = column == i ? value : row->diagonal;
+    row->wide |= column < a->n && (column > i + NARROW_BAND || column < i - NARROW_BAND);
+    row->linked |= column != i && !is_zero(value);
+    row->sum = row->sum + value;
+    row->norm += magnitude(value);
+    row->upstream += fmax(magnitude(value) - magnitude(transposed), 0.0);
+    row->asymmetry = (real)fmax((double)row->asymmetry, magnitude(value - conjugate(transposed)));
+    if (KERNEL_COMPLEX)
+        row->plain_asymmetry =
+            (real)fmax((double)row->plain_asymmetry, magnitude(value - transposed));
+    if (column != i && larger_part(value + conjugate(transposed)) <=
+                           (real)(1e3 * REAL_EPSILON) * larger_part(value))
+        row->skew = larger_part(value) > row->skew ? larger_part(value) : row->skew;
+}
+
+BODY uint32_t kind_if(enum row_property kind, bool has)
+{
+    return (uint32_t)has << kind;
+}
+
+BODY void find_row_properties_body(const struct find_row_properties_args *a, int64_t i,
+                                   struct group g)
+{
+    static_assert(PROPERTY_COUNTS <= 16, "a row's kinds fit its word");
     const int64_t begin = a->m.starts[i], end = a->m.starts[i + 1];
-    scalar diagonal = from_real(0), sum = from_real(0);
-    double norm = 0, asymmetry = 0, plain_asymmetry = 0, upstream = 0, skew = 0;
-    int64_t others = 0;
-    bool wide = false;
-    for (int64_t k = begin; k < end; k++) {
-        const int32_t column = a->m.columns[k];
-        const scalar value = ((const scalar *)a->m.values)[k];
-        const scalar transposed =
-            column == i ? value : transposed_entry(&a->m, &a->remote, a->n, a->first, i, column);
-        diagonal = column == i ? value : diagonal;
-        wide |= column < a->n && (column > i + NARROW_BAND || column < i - NARROW_BAND);
-        sum = sum + value;
-        norm += magnitude(value);
-        asymmetry = fmax(asymmetry, magnitude(value - conjugate(transposed)));
-        if (column != i && larger_part(value + conjugate(transposed)) <=
-                               (real)(1e3 * REAL_EPSILON) * larger_part(value))
-            skew = fmax(skew, (double)larger_part(value));
-        plain_asymmetry =
-            KERNEL_COMPLEX ? fmax(plain_asymmetry, magnitude(value - transposed)) : asymmetry;
-        upstream += fmax(magnitude(value) - magnitude(transposed), 0.0);
-        others += column != i && !is_zero(value);
-    }
+    struct row_survey row = {from_real(0), from_real(0), 0, 0, 0, 0, 0, false, false};
+    FOR_LANE (k, g, begin, end)
+        survey_entry(a, i, k, end - 1 - k, &row);
+    const scalar diagonal = group_total(g, row.diagonal);
+    const double size = magnitude(diagonal), sum = magnitude(group_total(g, row.sum));
+    const double norm = group_sum(g, row.norm), upstream = group_sum(g, row.upstream);
     const double rounding = REAL_EPSILON * norm;
-    sums[ROWS_POSITIVE].re += real_part(diagonal) > 0;
-    sums[ROWS_NEGATIVE].re += real_part(diagonal) < 0;
-    sums[ROWS_EMPTY].re += end == begin;
-    sums[ROWS_UNSYMMETRIC].re += asymmetry > 64 * rounding;
-    sums[ROWS_NONZERO_SUM].re += magnitude(sum) > sqrt((double)(end - begin)) * rounding;
-    sums[ROWS_NOT_DOMINANT].re += 2.001 * magnitude(diagonal) < norm;
-    sums[ROWS_FAR_FROM_DOMINANT].re += 2.8 * magnitude(diagonal) < norm;
-    sums[ROWS_NOT_MIRRORED].re += plain_asymmetry > 64 * rounding;
-    sums[ROWS_DIAGONAL].re += others == 0 && !is_zero(diagonal);
-    sums[ROWS_CONVECTIVE].re += upstream > 0.002 * magnitude(diagonal);
-    sums[ROWS_TRANSPORTED].re += upstream > 0.85 * magnitude(diagonal);
-    sums[ROWS_BALANCED].re += 20 * magnitude(sum) < magnitude(diagonal);
-    sums[ROWS_WIDE].re += wide;
-    sums[ROWS_LEADING].re += end == begin || a->m.columns[begin] >= i;
-    sums[ROWS_SMALL_DIAGONAL].re += !is_zero(diagonal) && 1000 * magnitude(diagonal) < norm;
-    sums[ROWS_SKEW].re += skew > 1e4 * rounding;
+    const bool unsymmetric = group_vote(g, row.asymmetry > 64 * rounding);
+    const bool not_mirrored =
+        KERNEL_COMPLEX ? group_vote(g, row.plain_asymmetry > 64 * rounding) != 0 : unsymmetric;
+    const bool skewed = group_vote(g, row.skew > 1e4 * rounding);
+    const bool wide = group_vote(g, row.wide), linked = group_vote(g, row.linked);
+    if (g.lane > 0)
+        return;
+    a->kinds[i] =
+        (uint16_t)(kind_if(ROWS_POSITIVE, real_part(diagonal) > 0) |
+                   kind_if(ROWS_NEGATIVE, real_part(diagonal) < 0) |
+                   kind_if(ROWS_EMPTY, end == begin) | kind_if(ROWS_UNSYMMETRIC, unsymmetric) |
+                   kind_if(ROWS_NONZERO_SUM, sum > sqrt((double)(end - begin)) * rounding) |
+                   kind_if(ROWS_NOT_DOMINANT, 2.001 * size < norm) |
+                   kind_if(ROWS_FAR_FROM_DOMINANT, 2.8 * size < norm) |
+                   kind_if(ROWS_NOT_MIRRORED, not_mirrored) |
+                   kind_if(ROWS_DIAGONAL, !linked && size > 0) |
+                   kind_if(ROWS_CONVECTIVE, upstream > 0.002 * size) |
+                   kind_if(ROWS_TRANSPORTED, upstream > 0.85 * size) |
+                   kind_if(ROWS_BALANCED, 20 * sum < size) | kind_if(ROWS_WIDE, wide) |
+                   kind_if(ROWS_LEADING, end == begin || a->m.columns[begin] >= i) |
+                   kind_if(ROWS_SMALL_DIAGONAL, size > 0 && 1000 * size < norm) |
+                   kind_if(ROWS_SKEW, skewed));
     if (is_zero(diagonal))
         mark_row(&a->zero_marks[0], i);
     if (is_zero(diagonal) && end > begin)
         mark_row(&a->zero_marks[1], i);
+}
+
+BODY void count_properties_body(const struct count_properties_args *a, int64_t i,
+                                struct number *sums)
+{
+    UNROLLED_FOR (kind, 0, PROPERTY_COUNTS)
+        sums[kind].re += a->kinds[i] >> kind & 1 ? 1.0 : 0.0;
 }
