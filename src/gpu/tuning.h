@@ -64,10 +64,15 @@ struct dense_tuning {
 };
 
 struct eigen_tuning {
-    int64_t two_stage_order[4]; /* by hoist_type; from here on two stages beat the vendor */
-    int64_t deferred_columns;   /* the most that the band reduction clears between two updates */
-    int64_t bottom_order;       /* merges up to this order are multiplied together first */
-    int64_t vector_chunk;       /* the most tridiagonal eigenvectors that are formed at a time */
+    /* By hoist_type. Hoist's solver beats the vendor's from the first order on. Up to the second,
+     * one owner takes a band of width 1, which leaves nothing to chase. */
+    int64_t own_order[4], one_stage_order[4];
+    int64_t systolic_rows;    /* the most that the chase keeps on the chip */
+    int64_t deferred_columns; /* the most that the band reduction clears between two updates */
+    int64_t bottom_order;     /* merges up to this order, at least, are multiplied together first */
+    int64_t small_order;      /* and those up to this one need no GEMM */
+    int64_t cluster_order;    /* the fewest roots whose far field is approximated together */
+    int64_t vector_chunk;     /* the most tridiagonal eigenvectors that are formed at a time */
 };
 
 struct gpu_tuning {

@@ -57,6 +57,8 @@ COUNTED(dense, copy_entries)
 COUNTED(eigen, mirror_entries)
 COUNTED(eigen, secular_vectors)
 COUNTED(eigen, place_vectors)
+COUNTED(eigen, far_field)
+COUNTED(eigen, chase_step)
 
 void trace_start(struct gpu *gpu)
 {
@@ -81,6 +83,8 @@ void trace_start(struct gpu *gpu)
     eigen.mirror_entries = mirror_entries;
     eigen.secular_vectors = secular_vectors;
     eigen.place_vectors = place_vectors;
+    eigen.far_field = far_field;
+    eigen.chase_step = chase_step;
     backend = *real;
     backend.blas = &blas;
     backend.panel_factorization = &inner;

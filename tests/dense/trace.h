@@ -10,7 +10,7 @@ extern struct trace {
     int64_t inner_panels;
     int64_t solves, largest_solve;
     int64_t deepest_product; /* the most columns of a */
-    int64_t copy_entries, mirror_entries, secular_vectors, place_vectors;
+    int64_t copy_entries, mirror_entries, secular_vectors, place_vectors, far_field, chase_step;
 } trace;
 
 /* Clears the record. One device is traced at a time. Stopping it also restores its tuning. */

@@ -3,7 +3,7 @@
  *     B = L L^H,   C = L^-1 A L^-H,   C = Q1 (band) Q1^H,   band = Q2 T Q2^H,   T = X Lambda X^T,
  *     Z = L^-H Q1 Q2 X.
  *
- * A small problem on one owner goes from C to its vectors by the vendor's routine instead. A is
+ * On one owner a small problem may take a band of width 1, or the vendor's routine for C. A is
  * reduced on a block-cyclic grid. The vectors are formed and transformed back in whole columns,
  * each owner its own, and only then go to Z's layout. Each stage's file gives its
  * communication. */
@@ -80,7 +80,7 @@ static bool prepare_matrix(struct eigensolver *s, int *exponent)
 {
     struct dense_workspace *ws = &s->matrix.ws;
     const bool upper = s->request->triangle == HOIST_UPPER;
-    const double largest = largest_in_target(ws, upper ? REGION_UPPER : REGION_LOWER, true);
+    const double largest = largest_in_target(ws, ws->routine.triangle, true);
     if (!isfinite(largest))
         fault_set_verbatim(ws->owners->fault, HOIST_ERROR_NOT_FINITE, "A holds NaN or infinity");
     if (owners_agree(ws->owners) && s->problem.generalized) {
@@ -169,8 +169,10 @@ void eigensolver_find_values(struct eigensolver *s, double *values)
     weigh_stages(s);
     s->opened = true;
     s->scope = scope_open(&s->problem.operands->context->owners->gpu);
-    if (!workspace_open(&s->matrix.ws, s->problem.operands, s->problem.a,
-                        hermitian_routine(s->problem.operands, &s->problem.a, &s->matrix)) ||
+    struct dense_routine routine =
+        hermitian_routine(s->problem.operands, &s->problem.a, &s->matrix);
+    routine.triangle = s->request->triangle == HOIST_UPPER ? REGION_UPPER : REGION_LOWER;
+    if (!workspace_open(&s->matrix.ws, s->problem.operands, s->problem.a, routine) ||
         !prepare_matrix(s, &exponent))
         return;
     if (!s->plan.two_stage && !try_vendor(s, values)) {

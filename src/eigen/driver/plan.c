@@ -67,9 +67,9 @@ static int64_t path_bytes(const struct eigenproblem *problem, bool two_stage)
     if (two_stage) {
         const struct sweep_layout layout = plan_band(ws);
         const int64_t kept = pool_block_bytes(vectors > 0 ? kept_sweep_entries(layout) * size : 0);
-        forward.bytes = pool_block_bytes(band_entries(layout) * size) +
-                        larger(reduce_to_band_bytes(ws, layout.width),
-                               kept + chase_bulges_bytes(ws->type, layout));
+        forward.bytes =
+            pool_block_bytes(band_entries(layout) * size) +
+            larger(reduce_to_band_bytes(ws, layout.width), kept + chase_bulges_bytes(ws, layout));
         backward.bytes += kept;
         reserve_merge_tree(&backward, layout.order);
     } else {
@@ -84,10 +84,10 @@ struct eigen_plan plan_eigenproblem(const struct eigenproblem *problem, int64_t 
 {
     const hoist_context *context = problem->operands->context;
     const int64_t choice = context->options.eigensolver;
-    const bool two_stage = context->owners->size > 1 || choice == EIGENSOLVER_TWO_STAGE ||
-                           (choice != EIGENSOLVER_VENDOR &&
-                            tiles_rows(&problem->a) >=
-                                context->owners->gpu.tuning.eigen.two_stage_order[problem->a.type]);
+    const bool two_stage =
+        context->owners->size > 1 || choice == EIGENSOLVER_TWO_STAGE ||
+        (choice != EIGENSOLVER_VENDOR &&
+         tiles_rows(&problem->a) >= context->owners->gpu.tuning.eigen.own_order[problem->a.type]);
     const struct eigen_plan own = {true, path_bytes(problem, true)};
     if (two_stage)
         return own;

@@ -8,7 +8,9 @@
  *
  * Both triangles are kept, so that A Y is one local product. One owner updates the lower triangle
  * and mirrors it. Several update both, at half as many flops again, since a mirror would cross the
- * grid. For each panel an owner sends and receives a few times b m (1 / P + 1 / Q) entries. */
+ * grid. For each panel an owner sends and receives a few times b m (1 / P + 1 / Q) entries.
+ *
+ * A matrix that nearly fits on the chip is quicker to take straight to width 1, in one kernel. */
 #include "eigen/reduction/band.h"
 
 #include "dense/blas/products.h"
@@ -19,10 +21,20 @@
 
 _Static_assert(WIDEST_BAND(0) <= WIDEST_BAND_PANEL, "the workspace factors the band's panels");
 
+/* Whether the back end has a kernel that makes the whole matrix tridiagonal. */
+static bool is_resident(const struct dense_workspace *ws)
+{
+    const int64_t n = tiles_rows(&ws->work);
+    return ws->owners->size == 1 && n > 1 &&
+           n <= resident_rows(ws->main, &ws->main->backend->eigen[ws->type]->tridiagonalize);
+}
+
 struct sweep_layout plan_band(const struct dense_workspace *ws)
 {
     const int64_t n = tiles_rows(&ws->work);
-    int64_t width = smaller(WIDEST_BAND(scalar_bytes(ws->type)), ws->block);
+    const bool one_stage = ws->operands->context->options.eigensolver != EIGENSOLVER_TWO_STAGE &&
+                           n <= ws->gpu->tuning.eigen.one_stage_order[ws->type] && is_resident(ws);
+    int64_t width = one_stage ? 1 : smaller(WIDEST_BAND(scalar_bytes(ws->type)), ws->block);
     /* A panel, and the square at its top, must each lie in one block. */
     while (ws->owners->size > 1 && ws->block < n && ws->block % width != 0)
         width--;
@@ -38,6 +50,8 @@ struct reduction {
     int64_t capacity;         /* the columns of each */
     void *product, *received; /* P, and what its sum along the grid row receives */
     void *small;              /* G^H Y, and then Y^H P */
+    void *tau, *messages;     /* in place of all those, for the resident kernel */
+    int64_t message_bytes;
 };
 
 static struct reduction reserve(struct workspace_plan *plan, const struct dense_workspace *ws,
@@ -45,6 +59,12 @@ static struct reduction reserve(struct workspace_plan *plan, const struct dense_
 {
     const int64_t n = tiles_rows(&ws->work), size = scalar_bytes(ws->type);
     const int64_t rows = axis_most(&ws->work.axes[0], n);
+    if (width == 1 && is_resident(ws)) {
+        struct reduction whole = {.message_bytes = TRIDIAGONAL_MESSAGE_BYTES * n};
+        whole.tau = plan_reserve(plan, n, size);
+        whole.messages = plan_reserve(plan, whole.message_bytes, 1);
+        return whole;
+    }
     struct reduction r = {
         .capacity = 2 *
                     ceil_div(smaller(ws->block, ws->gpu->tuning.eigen.deferred_columns), width) *
@@ -224,6 +244,16 @@ static void reduce_panels(struct reduction *r, int64_t width, void *tau)
     wait_for_panel(ws);
 }
 
+static void reduce_whole(const struct reduction *r, void *tau)
+{
+    struct dense_workspace *ws = r->ws;
+    const struct block a = tiles_local(&ws->work);
+    gpu_fill(ws->main, r->messages, 0, r->message_bytes);
+    gpu_launch(ws->main, ws->main->backend->eigen[ws->type]->tridiagonalize.launch,
+               &(struct tridiagonalize_args){a.data, r->tau, r->messages, a.rows, a.leading});
+    gpu_download(ws->main, tau, r->tau, (a.rows - 1) * scalar_bytes(ws->type));
+}
+
 void reduce_to_band(struct hermitian_workspace *h, int64_t width, void *tau, void *band)
 {
     struct dense_workspace *ws = &h->ws;
@@ -233,7 +263,10 @@ void reduce_to_band(struct hermitian_workspace *h, int64_t width, void *tau, voi
     r.qr = &h->qr;
     r.square = h->square;
     if (owners_agree(ws->owners)) {
-        reduce_panels(&r, width, tau);
+        if (r.messages)
+            reduce_whole(&r, tau);
+        else
+            reduce_panels(&r, width, tau);
         gather_band(&r, width, band);
     }
     scope_close(&scope);

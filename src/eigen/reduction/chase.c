@@ -3,7 +3,7 @@
  *
  * Every owner chases the whole band, which fits its cache, and keeps its share of the n^2 / 2
  * entries of the reflectors. Each launch runs all the steps that are ready, one for every sweep in
- * flight. So no block of threads waits for another, and none needs to be resident with the rest.
+ * flight. Once what is left of the band fits on the chip, a back end may do the rest in one launch.
  *
  * In the back-transformation each group of g sweeps is broadcast by its owner, so every owner
  * receives about n^2 / 2 entries. Its reflectors of one step make a block, which two products apply
@@ -32,43 +32,76 @@ int64_t kept_sweep_entries(struct sweep_layout layout)
 
 struct chase_buffers {
     void *in_flight; /* the last reflector of each sweep in flight, for its next step */
+    void *messages;
     struct number *pairs;
-    int64_t slots;
+    int64_t slots, message_bytes;
+    int64_t stepped; /* the sweeps before the systolic kernel's */
 };
 
-static struct chase_buffers reserve(struct workspace_plan *plan, hoist_type type,
+static int64_t systolic_sweeps(const struct dense_workspace *ws, struct sweep_layout layout)
+{
+    if (layout.width != WIDEST_BAND(scalar_bytes(ws->type)))
+        return 0;
+    const int64_t rows =
+        resident_rows(ws->main, &ws->main->backend->eigen[ws->type]->systolic_chase);
+    return smaller(sweep_count(layout), smaller(rows, ws->gpu->tuning.eigen.systolic_rows));
+}
+
+static struct chase_buffers reserve(struct workspace_plan *plan, const struct dense_workspace *ws,
                                     struct sweep_layout layout)
 {
+    const int64_t size = scalar_bytes(ws->type), systolic = systolic_sweeps(ws, layout);
     /* Sweeps in flight lie 2 b - 1 rows apart. */
-    struct chase_buffers buffers = {.slots = layout.order / (2 * layout.width - 1) + 2};
-    buffers.in_flight = plan_reserve(plan, buffers.slots * layout.width, scalar_bytes(type));
+    struct chase_buffers buffers = {.slots = layout.order / (2 * layout.width - 1) + 2,
+                                    .message_bytes = 2 * ceil_div(systolic, layout.width) *
+                                                     CHASE_MESSAGES(layout.width) *
+                                                     MESSAGE_BYTES(size),
+                                    .stepped = sweep_count(layout) - systolic};
+    buffers.in_flight = plan_reserve(plan, buffers.slots * layout.width, size);
+    buffers.messages = plan_reserve_if(plan, systolic > 0, buffers.message_bytes, 1);
     buffers.pairs = plan_reserve(plan, 2 * layout.order, sizeof *buffers.pairs);
     return buffers;
 }
 
-int64_t chase_bulges_bytes(hoist_type type, struct sweep_layout layout)
+int64_t chase_bulges_bytes(const struct dense_workspace *ws, struct sweep_layout layout)
 {
     struct workspace_plan plan = {0};
-    reserve(&plan, type, layout);
+    reserve(&plan, ws, layout);
     return plan.bytes;
+}
+
+static void chase_step_by_step(struct dense_workspace *ws, struct sweep_layout layout, void *band,
+                               void *kept, const struct chase_buffers *buffers)
+{
+    const int64_t n = layout.order, width = layout.width;
+    for (int64_t time = 0;; time++) {
+        /* Earlier sweeps have left the matrix. */
+        const int64_t first = ceil_div(larger(time * width - n + 2, 0), 2 * width - 1);
+        if (first >= buffers->stepped)
+            return;
+        /* A = H^H A H, for the next reflector H of each sweep in flight */
+        GPU_RUN_EIGEN(ws->main, ws->type, chase_step, band, buffers->in_flight, kept,
+                      .n = larger(smaller(time / 2 + 1, buffers->stepped) - first, 0), .time = time,
+                      .first = first, .slots = buffers->slots, .layout = layout);
+        if ((time + 1) % REPORT_EVERY == 0)
+            operands_report(ws->operands, (double)first / (double)n);
+    }
 }
 
 void chase_bulges(struct dense_workspace *ws, struct sweep_layout layout, void *band, void *kept,
                   struct number *pairs)
 {
-    const int64_t n = layout.order, width = layout.width, times = 2 * sweep_count(layout) - 1;
+    const int64_t n = layout.order, width = layout.width;
     struct scope scope = scope_open(ws->gpu);
     const struct chase_buffers buffers =
-        reserve(&(struct workspace_plan){.scope = &scope}, ws->type, layout);
-    for (int64_t time = 0; time < times; time++) {
-        /* Earlier sweeps have left the matrix. */
-        const int64_t first = ceil_div(larger(time * width - n + 2, 0), 2 * width - 1);
-        /* A = H^H A H, for the next reflector H of each sweep in flight */
-        GPU_RUN_EIGEN(ws->main, ws->type, chase_step, band, buffers.in_flight, kept,
-                      .n = larger(time / 2 + 1 - first, 0), .time = time, .first = first,
-                      .slots = buffers.slots, .layout = layout);
-        if ((time + 1) % REPORT_EVERY == 0)
-            operands_report(ws->operands, (double)time / (double)times);
+        reserve(&(struct workspace_plan){.scope = &scope}, ws, layout);
+    chase_step_by_step(ws, layout, band, kept, &buffers);
+    if (buffers.messages) {
+        gpu_fill(ws->main, buffers.messages, 0, buffers.message_bytes);
+        gpu_launch(ws->main, ws->main->backend->eigen[ws->type]->systolic_chase.launch,
+                   &(struct systolic_chase_args){band, kept, buffers.messages,
+                                                 ceil_div(n - 1 - buffers.stepped, width),
+                                                 buffers.stepped, layout});
     }
     GPU_RUN_EIGEN(ws->main, ws->type, extract_tridiagonal, band, buffers.pairs, .n = n,
                   .width = width);

@@ -14,7 +14,7 @@ int64_t kept_sweep_entries(struct sweep_layout layout);
 void chase_bulges(struct dense_workspace *ws, struct sweep_layout layout, void *band, void *kept,
                   struct number *pairs);
 /* What that allocates. */
-int64_t chase_bulges_bytes(hoist_type type, struct sweep_layout layout);
+int64_t chase_bulges_bytes(const struct dense_workspace *ws, struct sweep_layout layout);
 
 /* Room for applying the chase's reflectors, two groups at a time. */
 struct sweep_buffers {

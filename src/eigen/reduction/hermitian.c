@@ -49,7 +49,7 @@ static void mirror_range(struct dense_workspace *ws, const struct tiles *a, int6
     const struct tiles square = tiles_part(*a, begin, end, begin, end);
     const struct block local = tiles_local(&square);
     args.a = local.data;
-    args.n = patch_items(local.rows, local.columns);
+    args.n = patch_items(local.rows, ceil_div(local.columns, MIRRORED_RUN));
     args.order = local.rows;
     args.leading = local.leading;
     gpu_launch(ws->panel_queue, ws->panel_queue->backend->eigen[ws->type]->mirror_entries, &args);

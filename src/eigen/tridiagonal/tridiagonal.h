@@ -2,8 +2,9 @@
  * Each owner works alone, with no communication.
  *
  * The eigenvalues come first, in O(n^2) operations, and leave a tree of O(n log n) numbers that
- * stands for all eigenvectors. Any k of them can then be formed from it, in at most 2 n^2 k flops
- * and with no square workspace. The tree's layout is in gpu/kernels/eigen/merge.h. */
+ * stands for all eigenvectors. Any k of them can then be formed from it, in at most 2 n^2 k flops,
+ * and far fewer for a large n, and with no square workspace. The tree's layout is in
+ * gpu/kernels/eigen/merge.h. */
 #ifndef HOIST_EIGEN_TRIDIAGONAL_TRIDIAGONAL_H
 #define HOIST_EIGEN_TRIDIAGONAL_TRIDIAGONAL_H
 
@@ -18,6 +19,7 @@ struct merge_tree {
     struct merge_node *nodes, *host_nodes;
     struct eigenpair_ends *ends; /* eigenvalues with the ends of their vectors, for two levels */
     struct number *phases;       /* the diagonal that makes the matrix real */
+    double *roots;               /* each level's eigenvalues, in host memory */
     int64_t *positions;          /* of the eigenvalues in ascending order, in host memory */
 };
 
@@ -41,9 +43,10 @@ void find_eigenvalues(struct gpu *gpu, struct merge_tree *tree, const struct num
 /* Room for forming `chunk` vectors at a time. */
 struct vector_buffers {
     void *x, *y, *tile;
-    void *bottom; /* the vectors of all nodes of one level, which are small */
-    int64_t chunk, tile_width;
-    int bottom_level;
+    void *bottom;          /* the vectors of all nodes of one level, which are small */
+    void *basis, *moments; /* C^T and C x of the far field; see merge.h */
+    int64_t chunk, tile_width, cluster_order;
+    int bottom_level, small_level; /* from the latter on, nodes are too small for a GEMM */
 };
 
 struct vector_buffers reserve_vector_buffers(struct workspace_plan *plan,

@@ -8,7 +8,7 @@
 #include "gpu/kernels/eigen/table.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 struct merge_tree reserve_merge_tree(struct workspace_plan *plan, int64_t order)
 {
@@ -21,6 +21,7 @@ struct merge_tree reserve_merge_tree(struct workspace_plan *plan, int64_t order)
     tree.phases = plan_reserve(plan, order, sizeof *tree.phases);
     if (plan->scope) {
         tree.host_nodes = scope_host(plan->scope, first_node(tree.levels), sizeof *tree.nodes);
+        tree.roots = scope_host(plan->scope, tree.levels * order, sizeof *tree.roots);
         tree.positions = scope_host(plan->scope, order, sizeof *tree.positions);
     }
     return tree;
@@ -31,23 +32,37 @@ struct level {
     struct eigenpair_ends *ends;
     struct merge_entry *entries;
     struct candidate *candidates;
+    int32_t *order, *spare;
     double *below; /* the couplings */
 };
 
-static int by_value(const void *left, const void *right)
+/* A stable merge sort. The values come in a few ascending runs, which cost it one pass. */
+static void sort_positions(const struct level *l, int64_t begin, int64_t end)
 {
-    const struct candidate *a = left, *b = right;
-    if (a->ends.value != b->ends.value)
-        return a->ends.value < b->ends.value ? -1 : 1;
-    return a->position - b->position;
+    const int64_t middle = (begin + end) / 2;
+    int64_t rising = begin + 1;
+    while (rising < end && l->ends[rising - 1].value <= l->ends[rising].value)
+        rising++;
+    if (rising >= end) {
+        for (int64_t i = begin; i < end; i++)
+            l->order[i] = (int32_t)i;
+        return;
+    }
+    sort_positions(l, begin, middle);
+    sort_positions(l, middle, end);
+    memcpy(l->spare + begin, l->order + begin, (size_t)(middle - begin) * sizeof *l->order);
+    for (int64_t to = begin, i = begin, j = middle; i < middle; to++)
+        l->order[to] = j < end && l->ends[l->order[j]].value < l->ends[l->spare[i]].value
+                           ? l->order[j++]
+                           : l->spare[i++];
 }
 
 /* Sorts and deflates one merge. */
 static struct merge_node prepare_merge(const struct level *l, struct merge_span s)
 {
+    sort_positions(l, s.begin, s.end);
     for (int64_t i = s.begin; i < s.end; i++)
-        l->candidates[i] = candidate_at(s, i, l->ends[i]);
-    qsort(l->candidates + s.begin, (size_t)(s.end - s.begin), sizeof *l->candidates, by_value);
+        l->candidates[i] = candidate_at(s, l->order[i], l->ends[l->order[i]]);
     const struct merge_node node = deflate(s, l->candidates);
     int64_t next[] = {s.begin, s.begin + node.kept, s.begin + node.kept + node.rotated};
     for (const struct candidate *c = l->candidates + s.begin; c < l->candidates + s.end; c++) {
@@ -55,6 +70,17 @@ static struct merge_node prepare_merge(const struct level *l, struct merge_span 
         l->entries[next[c->deflation]++] = entry_of(s, c);
     }
     return node;
+}
+
+/* Enough lanes for each root to fill the device. Fewer would share more of their loads. */
+static int lanes_for_roots(int64_t order, int level)
+{
+    enum { ENOUGH_LANES = 1 << 18, FEWEST_TERMS = 4, MOST_LANES = 32 };
+    int lanes = 1;
+    while (lanes < MOST_LANES && lanes * order < ENOUGH_LANES &&
+           lanes * FEWEST_TERMS < order >> level)
+        lanes *= 2;
+    return lanes;
 }
 
 static void merge_level(struct gpu_queue *queue, const struct merge_tree *tree, int level,
@@ -66,8 +92,13 @@ static void merge_level(struct gpu_queue *queue, const struct merge_tree *tree, 
         host_nodes[node] = prepare_merge(l, span_of_node(n, level, node, l->below));
     const struct gpu_eigen_kernels *kernels = queue->backend->eigen[HOIST_F64];
     void *device_nodes = ELEMENT(tree->nodes, first_node(level));
-    const struct secular_args args = {level_entries(tree, level), device_nodes, tree->ends,
-                                      ELEMENT(tree->ends, n),     .n = n,       .level = level};
+    const struct secular_args args = {level_entries(tree, level),
+                                      device_nodes,
+                                      tree->ends,
+                                      ELEMENT(tree->ends, n),
+                                      .n = n,
+                                      .level = level,
+                                      .lanes = lanes_for_roots(n, level)};
     gpu_copy(queue, args.entries, l->entries, n * (int64_t)sizeof *l->entries, GPU_UPLOAD);
     gpu_copy(queue, device_nodes, host_nodes, nodes * (int64_t)sizeof *host_nodes, GPU_UPLOAD);
     gpu_copy(queue, tree->ends, l->ends, n * (int64_t)sizeof *l->ends, GPU_UPLOAD);
@@ -78,6 +109,8 @@ static void merge_level(struct gpu_queue *queue, const struct merge_tree *tree, 
     /* The first and last rows of diag(Q1, Q2) U, where u_j is (D - lambda_j)^-1 z, normalized */
     gpu_launch(queue, kernels->secular_ends, &args);
     gpu_download(queue, l->ends, args.merged, n * (int64_t)sizeof *l->ends);
+    for (int64_t i = 0; i < n; i++)
+        tree->roots[level * n + i] = l->ends[i].value;
 }
 
 /* Finds the magnitudes of the entries below the diagonal, and the phases that make them so. */
@@ -107,6 +140,8 @@ void find_eigenvalues(struct gpu *gpu, struct merge_tree *tree, const struct num
     l.ends = scope_host(&scope, n, sizeof *l.ends);
     l.entries = scope_host(&scope, n, sizeof *l.entries);
     l.candidates = scope_host(&scope, n, sizeof *l.candidates);
+    l.order = scope_host(&scope, n, sizeof *l.order);
+    l.spare = scope_host(&scope, n, sizeof *l.spare);
     l.below = scope_host(&scope, n, sizeof *l.below);
     if (!faulted(scope.fault)) {
         make_real(n, pairs, l.below, phases);
@@ -117,12 +152,10 @@ void find_eigenvalues(struct gpu *gpu, struct merge_tree *tree, const struct num
                 pairs[2 * i].re - l.below[i] - (i > 0 ? l.below[i - 1] : 0), 1, 1};
         for (int level = tree->levels - 1; level >= 0; level--)
             merge_level(&gpu->queue, tree, level, &l);
-        for (int64_t i = 0; i < n; i++)
-            l.candidates[i] = (struct candidate){l.ends[i], .position = (int32_t)i};
-        qsort(l.candidates, (size_t)n, sizeof *l.candidates, by_value);
+        sort_positions(&l, 0, n);
         for (int64_t i = 0; i < n; i++) {
-            values[i] = l.candidates[i].ends.value;
-            tree->positions[i] = l.candidates[i].position;
+            values[i] = l.ends[l.order[i]].value;
+            tree->positions[i] = l.order[i];
         }
     }
     scope_close(&scope);

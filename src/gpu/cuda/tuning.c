@@ -1,7 +1,7 @@
 /* The cuda back end's thresholds, measured on an H100. */
+#include "gpu/tuning.h"
 #include "gpu/blas.h"
 #include "gpu/cuda/cuda.h"
-#include "gpu/tuning.h"
 
 const struct gpu_tuning cuda_tuning = {
     .parallel_items = 1 << 19,
@@ -43,8 +43,12 @@ const struct gpu_tuning cuda_tuning = {
               .narrowed_block = 512,
               .least_window_blocks = 8,
               .chunk_bytes = 64 << 20},
-    .eigen = {.two_stage_order = {5100, 4096, 6600, 3150},
+    .eigen = {.own_order = {100, 100, 100, 100},
+              .one_stage_order = {2560, 2560, 2560, 2048},
+              .systolic_rows = INT32_MAX,
               .deferred_columns = 1024,
               .bottom_order = 128,
+              .small_order = 128,
+              .cluster_order = 512,
               .vector_chunk = 2048},
 };

@@ -1,8 +1,8 @@
 /* The host back end's thresholds. They are the H100's, so that tests take the same paths on both
  * back ends. */
+#include "gpu/tuning.h"
 #include "gpu/blas.h"
 #include "gpu/host/host.h"
-#include "gpu/tuning.h"
 
 const struct gpu_tuning host_tuning = {
     .parallel_items = 1, /* the exception: one thread runs all items */
@@ -44,8 +44,12 @@ const struct gpu_tuning host_tuning = {
               .narrowed_block = 512,
               .least_window_blocks = 8,
               .chunk_bytes = 64 << 20},
-    .eigen = {.two_stage_order = {5100, 4096, 6600, 3150},
-              .deferred_columns = 1024,
-              .bottom_order = 128,
-              .vector_chunk = 2048},
+    .eigen =
+        {/* LAPACK keeps its lead for longer, since the host has no kernels that stay on a chip. */
+         .own_order = {5100, 4096, 6600, 3150},
+         .deferred_columns = 1024,
+         .bottom_order = 128,
+         .small_order = 128,
+         .cluster_order = 512,
+         .vector_chunk = 2048},
 };

@@ -1,5 +1,5 @@
-// FP64 mma.sync and cp.async, for compute capability 9. Older cards compile them to nothing, and
-// never run the kernels that use them.
+// FP64 mma.sync and asynchronous copies, for compute capability 9. Older cards compile them to
+// nothing, and never run the kernels that use them.
 #pragma once
 
 // c += a b, for a 16 x 8 matrix a and an 8 x 8 matrix b that are spread over a warp. Lane 4 g + t
@@ -36,3 +36,56 @@ BODY void finish_copies()
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
+
+// An mbarrier on which a block waits for bulk copies to shared memory, one batch at a time.
+struct arrival {
+    unsigned long long state;
+
+    __device__ unsigned address() const
+    {
+        return static_cast<unsigned>(__cvta_generic_to_shared(this));
+    }
+
+    // One thread calls these three. The block must synchronize between `open` and `wait`.
+    __device__ void open()
+    {
+#if __CUDA_ARCH__ >= 900
+        asm volatile(
+            "mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async.shared::cta;" ::"r"(address())
+            : "memory");
+#endif
+    }
+
+    __device__ void expect([[maybe_unused]] unsigned bytes)
+    {
+#if __CUDA_ARCH__ >= 900
+        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()),
+                     "r"(bytes)
+                     : "memory");
+#endif
+    }
+
+    template <typename T>
+    __device__ void copy([[maybe_unused]] T *to, [[maybe_unused]] const T *from)
+    {
+#if __CUDA_ARCH__ >= 900
+        asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
+                     "[%1], %2, [%3];" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+                     "l"(from), "n"(sizeof(T)), "r"(address())
+                     : "memory");
+#endif
+    }
+
+    // Batches count from 0.
+    __device__ void wait([[maybe_unused]] unsigned batch) const
+    {
+#if __CUDA_ARCH__ >= 900
+        for (unsigned done = 0; !done;)
+            asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; "
+                         "selp.u32 %0, 1, 0, p; }"
+                         : "=r"(done)
+                         : "r"(address()), "r"(batch % 2)
+                         : "memory");
+#endif
+    }
+};

@@ -4,6 +4,6 @@
 
 #include "gpu/kernels/eigen/bodies.inc"
 
-EIGEN_KERNELS(DEFINE_EACH, DEFINE_THREAD_BLOCK)
+EIGEN_KERNELS(DEFINE_EACH, DEFINE_ROWS, DEFINE_THREAD_BLOCK)
 
-const struct gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY).fused = {0}};
+const struct gpu_eigen_kernels TABLE(eigen) = {EIGEN_KERNELS(ENTRY, ENTRY, ENTRY).fused = {0}};

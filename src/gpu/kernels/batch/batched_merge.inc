@@ -36,7 +36,7 @@ BODY struct merge_state lay_out_merge_state(char *scratch, struct view q)
     struct merge_node *nodes = (struct merge_node *)(below + lines);
     int32_t *places = (int32_t *)(nodes + lines);
     const struct merge_state m = {q,
-                                  {entries, nodes, ends, ends + lines, n, 0},
+                                  {entries, nodes, ends, ends + lines, n, 0, 1},
                                   ends,
                                   nodes,
                                   below,
@@ -195,9 +195,9 @@ BODY void divide_and_conquer(struct merge_state *m)
         PHASE(deflate_node, m, 1 << m->level.level);
         PHASE(list_candidate, m, n);
         /* diag(pole) + weight weight^T = U diag(root) U^T */
-        PHASE(secular_roots_body, &m->level, n);
-        PHASE(secular_weights_body, &m->level, n);
-        PHASE(secular_ends_body, &m->level, n);
+        PHASE(secular_roots_by_thread, &m->level, n);
+        PHASE(secular_weights_by_thread, &m->level, n);
+        PHASE(secular_ends_by_thread, &m->level, n);
         if (m->level.level == 0)
             PHASE(place_value, m, n);
         multiply_level(m);

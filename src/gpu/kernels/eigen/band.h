@@ -38,7 +38,9 @@ static inline int64_t patch_items(int64_t rows, int64_t columns)
 }
 
 /* Replaces the upper triangle of a square, or the lower one, by the adjoint of the other. The
- * diagonal is made real, or else conjugated. */
+ * diagonal is made real, or else conjugated. An item is a run of entries in a row. */
+enum { MIRRORED_RUN = 8 };
+
 struct mirror_entries_args {
     void *a;
     int64_t n, order, leading;
@@ -114,6 +116,29 @@ struct chase_step_args {
     void *band, *carried, *kept;
     int64_t n, time, first, slots;
     struct sweep_layout layout;
+};
+
+/* Kernels whose blocks pass scalars to each other take slots of this size, which start as zeros. */
+#define MESSAGE_BYTES(entry_bytes) ((entry_bytes) > 8 ? 32 : 16)
+
+/* All the sweeps from `first` on, once those before have ended, for the widest band. Items are the
+ * steps of the first of them, and each takes twice CHASE_MESSAGES slots. Only the two diagonals of
+ * the result are written. */
+#define CHASE_MESSAGES(width) (2 * (width) + 1)
+
+struct systolic_chase_args {
+    void *band, *kept, *messages;
+    int64_t n, first;
+    struct sweep_layout layout;
+};
+
+/* Reduces a square of order n > 1, with both triangles filled, to a band of width 1, as LAPACK's
+ * hetrd from the lower triangle. The messages start as zeros, so many for each column. */
+enum { TRIDIAGONAL_MESSAGE_BYTES = 64 };
+
+struct tridiagonalize_args {
+    void *a, *tau, *messages;
+    int64_t n, leading;
 };
 
 /* Items are columns. Each writes its diagonal entry, and the one below. */

@@ -12,14 +12,23 @@ BODY void find_in_patches(int64_t item, int64_t rows, int64_t *i, int64_t *j)
 /* a_ij = conj(a_ji) */
 BODY void mirror_entries_body(const struct mirror_entries_args *a, int64_t item)
 {
-    int64_t i, j;
-    find_in_patches(item, a->order, &i, &j);
-    if (i >= a->order || j >= a->order || (a->from_upper ? i < j : i > j))
+    int64_t i, run;
+    find_in_patches(item, a->order, &i, &run);
+    const int64_t left = run * MIRRORED_RUN, begin = a->from_upper ? 0 : i,
+                  end = a->from_upper ? i + 1 : a->order;
+    if (i >= a->order || left >= end || left + MIRRORED_RUN <= begin)
         return;
-    scalar *entries = (scalar *)a->a;
-    const scalar x = entries[j + i * a->leading];
-    entries[i + j * a->leading] =
-        i == j && a->real_diagonal ? make_scalar(real_part(x), 0) : conjugate(x);
+    scalar *entries = (scalar *)a->a, x[MIRRORED_RUN];
+    UNROLL
+    for (int k = 0; k < MIRRORED_RUN; k++)
+        x[k] =
+            left + k >= begin && left + k < end ? entries[left + k + i * a->leading] : from_real(0);
+    UNROLL
+    for (int k = 0; k < MIRRORED_RUN; k++)
+        if (left + k >= begin && left + k < end)
+            entries[i + (left + k) * a->leading] = i == left + k && a->real_diagonal
+                                                       ? make_scalar(real_part(x[k]), 0)
+                                                       : conjugate(x[k]);
 }
 
 BODY void pack_and_flag_tiny_body(const struct pack_and_flag_tiny_args *a, int64_t item)

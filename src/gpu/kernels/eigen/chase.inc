@@ -114,28 +114,57 @@ BODY scalar times_wide(double factor, scalar x)
     return make_scalar((real)(factor * real_part(x)), (real)(factor * imaginary_part(x)));
 }
 
-/* v = (y + phase |y| e_0) / sqrt(|y| (|y| + |y_0|)), where phase = y_0 / |y_0|. The matrix is
- * scaled to entries near 1, so parts whose squares could underflow are negligible. */
+/* x = size phase, where a size whose square could underflow is zero. */
+struct polar {
+    double size;
+    scalar phase;
+};
+
+BODY struct polar polar_form(scalar x)
+{
+    struct number square = {0, 0};
+    add_product(&square, x, x);
+    struct polar p = {0, from_real(1)};
+    if (square.re > 1e-300) {
+        p.size = KERNEL_COMPLEX ? sqrt(square.re) : fabs((double)real_part(x));
+        p.phase = KERNEL_COMPLEX ? times_wide(quick_inverse(p.size), x)
+                                 : from_real(real_part(x) < 0 ? -1 : 1);
+    }
+    return p;
+}
+
+/* v is `scale` times the column y, but for its `head`, and the reflector leaves `top` of y. */
+struct chase_reflector {
+    double scale;
+    scalar head, top;
+};
+
+/* v = (y + phase |y| e_0) / sqrt(|y| (|y| + |y_0|)), where phase = y_0 / |y_0|, and `tail` is the
+ * square of y's other entries. The matrix is scaled to entries near 1, so parts whose squares could
+ * underflow are negligible. */
+BODY struct chase_reflector reflector_for(scalar first, double tail)
+{
+    struct chase_reflector h = {0, from_real(0), first};
+    const struct polar y = polar_form(first);
+    if (tail > 1e-280) {
+        const double norm = sqrt(y.size * y.size + tail);
+        h.scale = inverse_root(norm * (norm + y.size));
+        h.head = times_wide(h.scale * (norm + y.size), y.phase);
+        h.top = times_wide(-norm, y.phase);
+    }
+    return h;
+}
+
 BODY void find_reflector(const struct chase *c, int i)
 {
     const scalar *y = c->m->y;
-    const double tail = real_product(y, y, 1);
-    struct number head = {0, 0};
-    add_product(&head, y[0], y[0]);
-    scalar v = from_real(0), top = y[0];
-    if (tail > 1e-280) {
-        const double size = head.re > 1e-300 ? sqrt(head.re) : 0,
-                     norm = sqrt((head.re > 1e-300 ? head.re : 0) + tail),
-                     scale = 1 / sqrt(norm * (norm + size));
-        const scalar phase = size > 0 ? times_wide(1 / size, y[0]) : from_real(1);
-        v = i == 0 ? times_wide(scale * (norm + size), phase) : times_wide(scale, y[i]);
-        top = times_wide(-norm, phase);
-    }
+    const struct chase_reflector h = reflector_for(y[0], real_product(y, y, 1));
+    const scalar v = i == 0 ? h.head : times_wide(h.scale, y[i]);
     c->m->v[i] = c->carried[i] = v;
     if (c->kept)
         c->kept[i] = v;
     if (i == 0)
-        c->m->top = top;
+        c->m->top = h.top;
 }
 
 BODY scalar bulge_entry(const struct chase *c, int i, int j)
@@ -229,13 +258,14 @@ BODY void store_diagonal(const struct chase *c, int item)
 }
 
 /* Where this owner keeps the reflectors of a sweep, or NULL. */
-BODY scalar *kept_sweep(const struct chase_step_args *a, int64_t sweep)
+BODY scalar *kept_sweep(void *kept, struct sweep_layout layout, int64_t sweep)
 {
-    const int64_t group = sweep / a->layout.group, first = group * a->layout.group;
-    if (!a->kept || group % a->layout.owners != a->layout.owner)
+    const int group = (int)sweep / (int)layout.group, owners = (int)layout.owners;
+    const int64_t first = group * layout.group;
+    if (!kept || group % owners != layout.owner)
         return NULL;
-    return (scalar *)a->kept + SWEEPS_BEFORE(a->layout, group / a->layout.owners) +
-           (sweep - first) * (a->layout.order - 1 - first);
+    return (scalar *)kept + SWEEPS_BEFORE(layout, (int64_t)(group / owners)) +
+           (sweep - first) * (layout.order - 1 - first);
 }
 
 BODY void chase_step_body(const struct chase_step_args *a, int64_t item,
@@ -243,7 +273,7 @@ BODY void chase_step_body(const struct chase_step_args *a, int64_t item,
 {
     const int64_t width = a->layout.width, sweep = a->first + item, step = a->time - 2 * sweep;
     const int64_t top = sweep + 1 + step * width, below = a->layout.order - top;
-    scalar *kept = kept_sweep(a, sweep);
+    scalar *kept = kept_sweep(a->kept, a->layout, sweep);
     struct chase c;
     c.m = memory;
     c.starts = step == 0;

@@ -79,7 +79,8 @@ EITHER_SIDE struct merge_node deflate(struct merge_span s, struct candidate *can
      * range. */
     double size = fmax(2 * fabs(s.coupling), 1e-60);
     for (int64_t i = s.begin; i < s.end; i++)
-        size = fmax(size, candidates[i].z != 0 ? fabs(candidates[i].ends.value) : 0);
+        if (candidates[i].z != 0 && fabs(candidates[i].ends.value) > size)
+            size = fabs(candidates[i].ends.value);
     const double tolerance = 2 * DBL_EPSILON * size;
     struct merge_node node = {0, 0};
     struct candidate *earlier = NULL;

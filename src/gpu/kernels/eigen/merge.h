@@ -15,14 +15,17 @@
 
 #include "core/scalar.h"
 
-#define MERGE_KERNELS(EACH)                                                                        \
-    EACH(secular_roots)                                                                            \
-    EACH(secular_weights)                                                                          \
-    EACH(secular_ends)                                                                             \
-    EACH(secular_vectors)                                                                          \
+#define MERGE_KERNELS(EACH, ROWS)                                                                  \
+    ROWS(secular_roots)                                                                            \
+    ROWS(secular_weights)                                                                          \
+    ROWS(secular_ends)                                                                             \
+    ROWS(secular_vectors)                                                                          \
+    EACH(cluster_basis)                                                                            \
+    EACH(far_field)                                                                                \
     EACH(stack_identities)                                                                         \
     EACH(merge_multiply)                                                                           \
-    EACH(merge_permute)                                                                            \
+    ROWS(merge_border)                                                                             \
+    ROWS(merge_permute)                                                                            \
     EACH(merge_rotate)
 
 #define NODE_START(order, level, node) ((node) * (order) >> (level))
@@ -63,36 +66,60 @@ struct secular_args {
     const struct eigenpair_ends *ends;
     struct eigenpair_ends *merged;
     int64_t n;
-    int level;
+    int level, lanes; /* several lanes need the table of doubles */
 };
 #define secular_roots_args secular_args
 #define secular_weights_args secular_args
 #define secular_ends_args secular_args
 
-/* Writes `count` columns of one node's bordered U, from the row `first` on, as a set of vectors. A
- * NULL list is 0, 1, 2, ... */
+/* Writes `count` columns of one node's bordered U, as a set of vectors: those in the list or,
+ * without one, those from `left` on. Items are the rows from `first` on. */
 struct secular_vectors_args {
     void *x;
     const struct merge_entry *entries;
     const int64_t *list;
-    int64_t n, count, leading, first, kept;
+    int64_t n, count, leading, first, left, kept;
+    int lanes;
 };
 
-/* On `count` vectors. Items are their entries or, for merge_rotate, a vector's part in a node.
+/* A node's roots fall into clusters of nearly equal size. For a cluster with centre c and radius r,
+ * a root c + r t, and a pole c + r z with |z| >= FAR_RADII,
  *
- * stack_identities puts an identity in x for each node. merge_multiply sets y = U x, but leaves the
- * kept positions to a GEMM unless told to do `all`. merge_permute sets x from y, and merge_rotate
- * finishes x in place. */
+ *     1 / (z - t) = 2 q / (1 - q^2) (1 + 2 q T_1(t) + 2 q^2 T_2(t) + ...),   q + 1 / q = 2 z,
+ *
+ * with the Chebyshev polynomials T_k. So that block of U is F C, to the rounding of each entry, for
+ * a C of FAR_TERMS rows. cluster_basis, whose items are roots, writes C^T for all clusters, one
+ * below the other. far_field writes the rows of F from `first` on as a set of vectors, with zeros
+ * for the clusters whose bit is set in `near`. Its items are those rows' clusters. */
+#define FAR_RADII 2.5
+#define FAR_TERMS(single) ((single) ? 12 : 24)
+#define CLUSTER_START(kept, clusters, cluster) ((cluster) * (kept) / (clusters))
+enum { MOST_CLUSTERS = 64 };
+
+struct far_field_args {
+    void *x;
+    const struct merge_entry *entries;
+    int64_t n, leading, first, kept, clusters;
+    uint64_t near;
+};
+#define cluster_basis_args far_field_args
+
+/* On `count` vectors. Items are their entries; or positions, for the kernels of the kind ROWS; or,
+ * for merge_rotate, a vector's part in a node.
+ *
+ * stack_identities puts an identity in x for each node. merge_multiply sets y = U x at the kept
+ * positions, and merge_border at the others. merge_permute sets x from y, and merge_rotate finishes
+ * x in place. */
 struct merge_args {
     void *x, *y;
     const struct merge_entry *entries;
     const struct merge_node *nodes;
     int64_t n, count, leading, order;
-    int level;
-    bool all;
+    int level, lanes;
 };
 #define stack_identities_args merge_args
 #define merge_multiply_args merge_args
+#define merge_border_args merge_args
 #define merge_permute_args merge_args
 #define merge_rotate_args merge_args
 
