@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { N = 29, BLOCK = 4 };
+enum { N = 29, ENTRIES = N * N, BLOCK = 4 };
 
 /* One solve. Its matrices are whole on every rank, apart from the call itself. */
 struct problem {
@@ -37,7 +37,7 @@ static int local_count(int dim)
 /* Copies this rank's entries out of the whole matrix, or into it. */
 static void copy_part(value *whole, value *part, bool to_part)
 {
-    for (int k = 0; k < N * N; k++)
+    for (int k = 0; k < ENTRIES; k++)
         if (k % N / BLOCK % shape[0] == own[0] && k / N / BLOCK % shape[1] == own[1]) {
             *(to_part ? part : &whole[k]) = to_part ? whole[k] : *part;
             part++;
@@ -46,23 +46,24 @@ static void copy_part(value *whole, value *part, bool to_part)
 
 static void *scatter(hoist_type type, value *whole)
 {
-    value *const part = scratch(N * N, sizeof *part);
+    value *const part = scratch(ENTRIES, sizeof *part);
     copy_part(whole, part, true);
-    return to_type(type, part, N * N);
+    return to_type(type, part, ENTRIES);
 }
 
 static value *gather(hoist_type type, const void *array)
 {
-    value *const part = scratch(N * N, sizeof *part), *const whole = scratch(N * N, sizeof *whole);
-    from_type(type, array, part, N * N);
+    value *const part = scratch(ENTRIES, sizeof *part), *const whole =
+                                                            scratch(ENTRIES, sizeof *whole);
+    from_type(type, array, part, ENTRIES);
     copy_part(whole, part, false);
-    MPI_Allreduce(MPI_IN_PLACE, whole, 2 * N * N, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, whole, 2 * ENTRIES, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     return whole;
 }
 
 static value *random_hermitian(hoist_type type, double diagonal)
 {
-    value *const m = random_vector(N * N, type);
+    value *const m = random_vector(ENTRIES, type);
     for (int j = 0; j < N; j++)
         for (int i = 0; i <= j; i++)
             m[i + j * N] =
@@ -73,7 +74,7 @@ static value *random_hermitian(hoist_type type, double diagonal)
 static struct problem new_problem(hoist_type type, int vectors, bool generalized)
 {
     struct problem p = {type, vectors, generalized, .a = random_hermitian(type, 0)};
-    p.b = p.factor = generalized ? random_hermitian(type, N) : scratch(N * N, sizeof *p.b);
+    p.b = p.factor = generalized ? random_hermitian(type, N) : scratch(ENTRIES, sizeof *p.b);
     for (int i = 0; !generalized && i < N; i++)
         p.b[i + i * N] = 1;
     return p;
@@ -138,7 +139,7 @@ static int solve(struct problem *p)
                                int *error);
     } solver;
     void *const a = scatter(p->type, p->a), *const b = scatter(p->type, p->factor);
-    void *const q = scratch(N * N, sizeof(value)), *const ev = scratch(N, sizeof(double));
+    void *const q = scratch(ENTRIES, sizeof(value)), *const ev = scratch(N, sizeof(double));
     elpa_t handle = set_up(p);
     int error = ELPA_ERROR, ignored;
     find_solver(p, &solver);
@@ -165,7 +166,7 @@ static void check_projection(const struct problem *p, const value *m, const valu
     double misfit = 0;
     for (int j = 0; j < count; j++) {
         value mx[N] = {0};
-        for (int k = 0; k < N * N; k++)
+        for (int k = 0; k < ENTRIES; k++)
             mx[k % N] += m[k] * x[k / N + j * N];
         for (int i = 0; i < count; i++) {
             value sum = i != j ? 0 : wanted ? -wanted[j] : -1;
@@ -186,7 +187,7 @@ static void solve_and_check(struct problem *p)
     check_projection(p, p->b, p->q, p->vectors, NULL);
     /* B has become the inverse of its upper factor, with zeros below. */
     check_projection(p, p->b, p->factor, N, NULL);
-    for (int k = 0; k < N * N; k++)
+    for (int k = 0; k < ENTRIES; k++)
         CHECK(k % N <= k / N || p->factor[k] == 0);
 }
 
@@ -236,7 +237,7 @@ static void one_problem(void)
 static void indefinite(void)
 {
     struct problem p = new_problem(HOIST_F64, N, true);
-    p.b[N * N - 1] = -1;
+    p.b[ENTRIES - 1] = -1;
     const int error = solve(&p);
     printf("error %d, first entry of B %.6f\n", error, creal(p.factor[0]));
 }
@@ -256,7 +257,7 @@ static void autotuning(void)
     elpa_t handle = set_up(&p);
     elpa_autotune_t state =
         elpa_autotune_setup(handle, ELPA_AUTOTUNE_FAST, ELPA_AUTOTUNE_DOMAIN_REAL, &error);
-    double *const q = scratch(N * N, sizeof(value));
+    double *const q = scratch(ENTRIES, sizeof(value));
     for (bool tuning = true; tuning;) {
         tuning = elpa_autotune_step(handle, state, &error);
         if (!tuning)

@@ -112,7 +112,8 @@ static void check_triangle(enum routine routine, const char *uplo, int n)
     double squares = 0;
     for (int k = 0; k < n; k++)
         squares += pow(factor[*uplo == 'L' ? n - 1 + k * p.leading : k + (n - 1) * p.leading], 2);
-    AT_MOST(fabs(squares / (routine == POSV ? given.a : given.b)[(n - 1) * (n + 2)] - 1), 1e-13);
+    AT_MOST(fabs(squares / (routine == POSV ? given.a : given.b)[(ptrdiff_t)(n - 1) * (n + 2)] - 1),
+            1e-13);
     free_problem(&given);
     free_problem(&p);
 }

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-import scipy.linalg  # type: ignore
+import scipy.linalg
 
 
 def check(left: Any, right: Any) -> None:

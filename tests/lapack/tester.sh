@@ -2,7 +2,7 @@
 # Usage: tester.sh FOLDER TYPE lin|sep|sg|svd [short]
 # Runs one of LAPACK's own testers with all calls offered to Hoist, for the type s, d, c or z. It must
 # pass as many cases as it does alone. FOLDER has the programs and their input, of which `short` takes
-# only the first block size.
+# only the first block size, and the SVD's smaller shapes.
 folder=$(realpath -m "$1")
 source "$(dirname "$0")/drop_in.sh"
 type=$2 symmetric=sy
@@ -19,7 +19,8 @@ sep) routines=("$symmetric"ev{,d,x,r}) && cp "$folder/sep.in" input ;;
 sg) routines=("$symmetric"gv{,d,x}) && cp "$folder/${type}sg.in" input ;;
 svd) routines=(gesvd gesdd) && cp "$folder/svd.in" input ;;
 esac
-[[ -z ${4:-} ]] || sed -Ei '/Number of (values of NB|parameter values)/s/^[0-9]+/1/' input
+[[ -z ${4:-} ]] || sed -Ei -e '/Number of (values of NB|parameter values)/s/^[0-9]+/1/' \
+    -e '/Number of values of M/s/^19 /14 /' input
 
 # The testers exit with 0 whatever they find. run_tester COMMAND... sets $passed and $failed.
 run_tester() {

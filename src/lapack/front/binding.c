@@ -27,10 +27,10 @@ static int close_library(void *library)
 }
 
 /* Another library, with another LAPACK, may take the addresses of one that the program closes. */
-HOIST_API int dlclose(void *library)
+HOIST_API int dlclose(void *handle)
 {
     unloads++;
-    const int error = close_library(library);
+    const int error = close_library(handle);
     unloads++;
     return error;
 }

@@ -36,7 +36,7 @@ static void enter(struct elpa_entry *entry, enum language language, bool general
     void symbol(void *self, void *a, void *third, void *fourth, void *fifth, void *sixth,          \
                 void *seventh)                                                                     \
     {                                                                                              \
-        static struct elpa_entry entry = {#symbol, #name, TYPE, NULL};                             \
+        static struct elpa_entry entry = {#symbol, #name, .type = (TYPE)};                         \
         enter(&entry, language, generalized, vectors,                                              \
               (void *[]){self, a, third, fourth, fifth, sixth, seventh});                          \
     }
