@@ -20,7 +20,7 @@ program main
     call hoist_context_create_serial(context)
     call hoist_context_destroy(context)
     call hoist_context_create_serial(context, 'devices=99', status)
-    call refused(status, '99')
+    call failed(status, HOIST_ERROR_OPTION, '99')
     call MPI_Init_thread(MPI_THREAD_MULTIPLE, level)
     call MPI_Comm_rank(MPI_COMM_WORLD, rank)
     call MPI_Comm_size(MPI_COMM_WORLD, ranks)
