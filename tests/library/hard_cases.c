@@ -353,7 +353,29 @@ static void a_full_row_does_not_fill_the_coarse_levels(hoist_context *context)
     fixture_close(&f);
 }
 
-const struct test hard_case_tests[] = {TEST(penalty_rows_do_not_hide_the_rest),
+/* A flow that carries a damped oscillation, as a discontinuous element's unknowns do. Jacobi's
+ * steps blow up along it, while the matrix is its own ILU. */
+static void hopeless_multigrid_gets_one_cycle(hoist_context *context)
+{
+    enum { WIDTH = 40, ORDER = WIDTH * WIDTH };
+    const double along[] = {1, -1.5, 0.8}, across[] = {1, -0.9};
+    struct fixture f = {context, model_new(ORDER, 6 * (int64_t)ORDER), .type = HOIST_F64};
+    for (int64_t row = 0; row < ORDER; row++) {
+        for (int64_t i = 0; i < COUNT(along) && i <= row % WIDTH; i++)
+            for (int64_t j = 0; j < COUNT(across) && j <= row / WIDTH; j++)
+                model_add(&f.model, row - i - j * WIDTH, along[i] * across[j]);
+        model_end_row(&f.model);
+    }
+    fixture_open(&f);
+    const struct outcome o = fixture_solve(&f, random_vector(ORDER, f.type), "fallback=iterative");
+    CHECK_WITH(!strcmp(o.result.preconditioner, "natural-ilu"), o.result.preconditioner);
+    AT_MOST(o.residual, 1e-8);
+    AT_MOST(o.result.iterations, 40);
+    fixture_close(&f);
+}
+
+const struct test hard_case_tests[] = {TEST(hopeless_multigrid_gets_one_cycle),
+                                       TEST(penalty_rows_do_not_hide_the_rest),
                                        TEST(islands_have_null_vectors_of_their_own),
                                        TEST(a_full_row_does_not_fill_the_coarse_levels),
                                        TEST(tiny_orders_are_solved),

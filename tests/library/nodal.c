@@ -124,6 +124,16 @@ static void loose_pieces_do_no_harm(hoist_context *context)
     fixture_close(&f);
 }
 
+/* The strip's bending modes are outliers, which each restart of GMRES would have to find again. */
+static void unit_rows_cost_no_iterations(hoist_context *context)
+{
+    struct solid solid = {.cells = {200, 4}};
+    const int64_t by_cg = iterations_on(context, solid, BLOCK_SIZE);
+    solid.support = HELD_BY_UNIT_ROWS;
+    CHECK(by_cg > 35);
+    AT_MOST(iterations_on(context, solid, BLOCK_SIZE), by_cg + 8);
+}
+
 static void the_block_size_is_found(hoist_context *context)
 {
     const struct solid solids[] = {{.cells = {7, 4, 3}}, {.cells = {19, 12}}};
@@ -302,6 +312,7 @@ static void any_allocation_may_fail(hoist_context *job)
 
 const struct test nodal_tests[] = {TEST(counts_are_bounded_at_two_sizes),
                                    TEST(loose_pieces_do_no_harm),
+                                   TEST(unit_rows_cost_no_iterations),
                                    TEST(the_block_size_is_found),
                                    TEST(a_scalar_problem_is_not_taken_for_nodes),
                                    TEST(the_transposed_cycle_is_the_transpose),

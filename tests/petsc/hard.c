@@ -83,8 +83,8 @@ static PetscErrorCode small_units_and_an_absolute_tolerance(void)
     PetscFunctionReturn(0);
 }
 
-/* On one owner the beam's factors are exact, as PETSc's are on one rank. Short restarts make
- * multigrid too slow for the chain. */
+/* On one owner the factors of both are exact, as PETSc's are on one rank. With one far entry the
+ * chain gets multigrid, which short restarts make too slow. */
 static PetscErrorCode beams_and_chains(void)
 {
     struct system system;
@@ -95,7 +95,17 @@ static PetscErrorCode beams_and_chains(void)
     PetscCall(solve_within(&system, BOTH, 1e-5));
     PetscCall(destroy_system(&system));
     PetscCall(create_hard_system(UPWIND_CHAIN, 100, 0, &system));
-    PetscCall(create_solver(system.a, LOOSE " -hoist_fallback iterative -hoist_restart 2", &ksp));
+    PetscCall(create_solver(system.a, LOOSE " -hoist_fallback iterative -ksp_max_it 8", &ksp));
+    PetscCall(KSPSolve(ksp, system.b, system.x));
+    PetscCall(expect_accurate(ksp, &system, 1e-5));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(MatSetOption(system.a, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+    PetscCall(MatSetValue(system.a, 40, 0, -1e-3, INSERT_VALUES));
+    PetscCall(MatAssemblyBegin(system.a, MAT_FINAL_ASSEMBLY));
+    PetscCall(MatAssemblyEnd(system.a, MAT_FINAL_ASSEMBLY));
+    PetscCall(MatMult(system.a, system.exact, system.b));
+    PetscCall(create_solver(
+        system.a, LOOSE " -hoist_fallback iterative -hoist_restart 2 -ksp_max_it 10000", &ksp));
     PetscCall(KSPSolve(ksp, system.b, system.x));
     PetscCall(expect_accurate(ksp, &system, 1e-5));
     PetscCall(expect_in_view(ksp, "method: natural-ilu, which the last solve turned to"));

@@ -5,9 +5,10 @@
  *
  * GMRES can do badly with the default preconditioner, as with multigrid far from a definite matrix.
  * A Hermitian matrix then goes to MINRES with a positive scaling, which is sure to converge. For
- * others the restart length doubles twice. Then ILU in natural order is tried, which is what a
- * CPU's default solver would use, or a scaling if the diagonal has zeros. If that is slow too, the
- * faster of the two goes on, with ever longer restarts.
+ * others the restart length doubles twice, unless multigrid has gained next to nothing. Then ILU in
+ * natural order is tried, which is what a CPU's default solver would use, or a scaling if the
+ * diagonal has zeros. If that is slow too, the faster of the two goes on, with ever longer
+ * restarts.
  *
  * At any point fallback.c may find a factorization the quicker way, and it follows a failure too.
  * The solve then starts again from zero, with the factor as its preconditioner. */
@@ -19,6 +20,9 @@
 #include <math.h>
 
 enum { DOUBLINGS_BEFORE_ILU = 2, LONGEST_RESTART = 500 };
+
+/* A cycle of GMRES that divides the residual by less has got nowhere. */
+static const double LEAST_GAIN = 1.02;
 
 /* What the set-up of blocks and of auxiliary spaces costs, in their iterations. */
 enum { SADDLE_SETUP_ITERATIONS = 50, AMS_SETUP_ITERATIONS = 15 };
@@ -61,8 +65,10 @@ static enum preconditioner_choice choose_preconditioner(const struct precond_inp
         return PRECONDITIONER_AMS;
     if (is_complex ? properties->zero_diagonal : properties->nonempty_zero_diagonal)
         return PRECONDITIONER_L1_JACOBI;
-    /* Multigrid does little for a beam, and its band is factored exactly. */
-    if (properties->narrow_band && !properties->dominant && !properties->zero_diagonal && factors)
+    /* Multigrid does little for a beam or a flow in one dimension, whose band is factored exactly.
+     */
+    if (properties->narrow_band && (!properties->dominant || properties->convective) &&
+        !properties->zero_diagonal && factors)
         return PRECONDITIONER_NATURAL_ILU;
     if (is_complex && !amg_finds_elliptic(input))
         return factors ? PRECONDITIONER_ILU : PRECONDITIONER_L1_JACOBI;
@@ -205,7 +211,9 @@ static bool speed_up_gmres(struct solve_policy *policy, double rate,
     if (policy->facts.properties.hermitian &&
         policy->facts.preconditioner != &saddle_preconditioner)
         return replace_preconditioner(policy, rate, strategy);
-    if (strategy->restart < policy->facts.options->restart << DOUBLINGS_BEFORE_ILU &&
+    const bool hopeless = policy->facts.preconditioner == &amg_preconditioner &&
+                          rate * (double)strategy->restart < log(LEAST_GAIN);
+    if (strategy->restart < policy->facts.options->restart << DOUBLINGS_BEFORE_ILU && !hopeless &&
         !policy->tried_replacement && lengthen_restart(policy, strategy))
         return true;
     if (replace_preconditioner(policy, rate, strategy))
@@ -256,6 +264,20 @@ static bool abandons(void *self, int64_t iteration, double gap)
     return fallback_review(policy->fallback, iteration, gap, on_host);
 }
 
+/* Where only Dirichlet rows may keep a matrix from CG, GMRES should restart as rarely. Each restart
+ * forgets the few vectors that multigrid misses, such as a solid's rotations. */
+static int64_t choose_restart(const struct solve_policy *policy, enum krylov_choice method)
+{
+    const struct solve_facts *facts = &policy->facts;
+    struct krylov_strategy strategy = {method, facts->options->restart, NULL};
+    const bool stands_in_for_cg = facts->options->krylov == KRYLOV_AUTO && method == KRYLOV_GMRES &&
+                                  facts->matrix && facts->preconditioner == &amg_preconditioner &&
+                                  facts->properties.diagonal_rows && !facts->properties.convective;
+    for (int i = 0; stands_in_for_cg && i < DOUBLINGS_BEFORE_ILU; i++)
+        lengthen_restart(policy, &strategy);
+    return strategy.restart;
+}
+
 /* Fills in how a solve begins, and returns the state for the caller to give its policy. */
 static struct solve_policy configure(const struct solve_facts *facts, struct fallback *fallback,
                                      struct krylov_solver *solver, int64_t first_iteration)
@@ -275,7 +297,7 @@ static struct solve_policy configure(const struct solve_facts *facts, struct fal
     solver->policy = (struct krylov_policy){chooses ? revise : NULL, abandons, NULL};
     solver->parameters = (struct krylov_parameters){.method = method,
                                                     .norm = (enum norm_choice)options->norm,
-                                                    .restart = options->restart,
+                                                    .restart = choose_restart(&policy, method),
                                                     .max_iterations = options->max_iterations,
                                                     .patience = options->patience,
                                                     .rtol = options->rtol,
