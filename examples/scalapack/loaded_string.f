@@ -8,7 +8,10 @@
 *     sag under gravity. Both answers are known in closed form.
 *
 *        mpirun -n 4 ./loaded_string
-*        HOIST_OPTIONS=log=1 mpirun -n 4 hoist run ./loaded_string
+*        mpirun -n 4 hoist run --report ./loaded_string
+*
+*     That is too little work to open a GPU for, unless HOIST_OPTIONS
+*     has offload_min=1024.
 *
       IMPLICIT NONE
       INTEGER N, NB, LWORK

@@ -21,10 +21,9 @@ int driver_start(struct driver *driver)
                          find(library, "cuDeviceGetAttribute", &driver->get_attribute) &&
                          find(library, "cuDeviceGetUuid_v2", &driver->get_uuid) &&
                          find(library, "cuDeviceTotalMem_v2", &driver->get_total_memory) &&
+                         find(library, "cuDeviceGetPCIBusId", &driver->get_bus) &&
                          find(library, "cuDevicePrimaryCtxRetain", &driver->retain_context) &&
                          find(library, "cuDevicePrimaryCtxRelease_v2", &driver->release_context) &&
-                         find(library, "cuCtxSetCurrent", &driver->set_context) &&
-                         find(library, "cuMemGetInfo_v2", &driver->get_memory) &&
                          driver->init(0) == 0 && driver->count_devices(&count) == 0;
     return started ? count : 0;
 }

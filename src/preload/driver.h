@@ -25,10 +25,9 @@ struct driver {
     int (*get_attribute)(int *value, enum driver_attribute attribute, int device);
     int (*get_uuid)(char uuid[UUID_BYTES], int device);
     int (*get_total_memory)(size_t *bytes, int device);
+    int (*get_bus)(char *name, int room, int device);
     int (*retain_context)(void **context, int device);
     int (*release_context)(int device);
-    int (*set_context)(void *context);
-    int (*get_memory)(size_t *available, size_t *total);
 };
 
 /* Loads libcuda for good and initializes it. Returns the number of devices, or 0 on any failure. */

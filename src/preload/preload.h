@@ -10,10 +10,11 @@
 #define PRELOAD_API __attribute__((visibility("default")))
 
 /* What `hoist run` leaves in the environment: its process number, each value of --take followed
- * by a comma, and whether --report was given. */
+ * by a comma, and whether --report and --lazy were given. */
 #define RUN_PROCESS_VARIABLE "HOIST_RUN_PROCESS"
 #define RUN_TAKE_VARIABLE "HOIST_RUN_TAKE"
 #define RUN_REPORT_VARIABLE "HOIST_RUN_REPORT"
+#define RUN_LAZY_VARIABLE "HOIST_RUN_LAZY"
 
 /* One of the program's own calls, after it has returned. */
 struct run_call {

@@ -12,11 +12,11 @@ benchmark)
     done
     dropped_in 'offload_min=0 check=0 team_size=4' 4 "$2" step 200 16 2x2 0
     logged 5 'pd(potrf|syngst|syevd|trsm|syrk) .* owners=1 .*info=0'
-    dropped_in 'check=0 team_size=2 memory_limit=24M' 2 "$2" pdgesv 2048 64 2x1 1
+    dropped_in 'offload_min=1024 check=0 team_size=2 memory_limit=24M' 2 "$2" pdgesv 2048 64 2x1 1
     logged 2 'pdgesv .* streamed info=0'
     ;;
 example)
-    dropped_in check=0 2 "$2"
+    dropped_in 'offload_min=1024 check=0' 2 "$2"
     served pdsyev
     served pdgesv
     prints '^lowest frequency (0\.00142734[0-9]+), exact \1$'

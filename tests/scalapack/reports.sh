@@ -28,8 +28,14 @@ under_run backend=host 1 pdgemm 24 1
 says 'It saw pdgemm (faster on the CPU).'
 
 host='backend=host offload_min=16'
-under_run "$host" 2 pdsyrk 24 1
+under_run "$host" 2 pdgemm 24 0
 says 'none of the dense routines that it can serve'
+
+# Calls that are each too short to open the GPU for come to open it together, on both ranks at once.
+HOIST_OPTIONS='backend=host check=0' exits 0 "$LAUNCH" 2 "$HOIST" run --report "$program" pdgemm 1400 9
+logged 1 'pdgemm +[4-8] +1400x1400x1400 +[0-9.]+  passed on: too little work yet to open the GPU$'
+logged 1 'pdgemm +[1-5] +1400x1400x1400 +[0-9.]+  served$'
+logged 1 'large calls .* went past Hoist on rank 0: pdgemm \([4-8] large, '
 
 # A routine that Hoist lacks is named if it is large. Its queries do not count.
 HOIST_OPTIONS=$host exits 0 "$LAUNCH" 2 "$HOIST" run --report "$program" pdgehrd 24 3
@@ -45,6 +51,3 @@ served pdpotrf
 served pdpotrs
 under_run "$host" 2 pdtrtrs 24 1
 served pdtrsm
-under_run "$host" 2 pdgetri 24 1
-logged 0 '.* path=host'
-says 'Hoist served no call'

@@ -117,6 +117,14 @@ static bool request_take(const char *prefix, struct failure *failure)
     return set || FAIL(failure, "no memory for --take");
 }
 
+/* For a flag that takes no value; else NULL. */
+static const char *variable_of(const char *word)
+{
+    if (strcmp(word, "--report") == 0)
+        return RUN_REPORT_VARIABLE;
+    return strcmp(word, "--lazy") == 0 ? RUN_LAZY_VARIABLE : NULL;
+}
+
 /* Moves *words past the command's own, to the program's name. */
 static bool read_flags(char ***words, struct failure *failure)
 {
@@ -124,10 +132,11 @@ static bool read_flags(char ***words, struct failure *failure)
     char **word = *words;
     unsetenv(RUN_TAKE_VARIABLE);
     unsetenv(RUN_REPORT_VARIABLE);
+    unsetenv(RUN_LAZY_VARIABLE);
     for (; *word && **word == '-' && strcmp(*word, "--") != 0; word++) {
-        if (strcmp(*word, "--report") == 0) {
-            if (setenv(RUN_REPORT_VARIABLE, "1", 1) != 0)
-                return FAIL(failure, "no memory for --report");
+        if (variable_of(*word)) {
+            if (setenv(variable_of(*word), "1", 1) != 0)
+                return FAIL(failure, "no memory for %s", *word);
             continue;
         }
         const bool joined = strncmp(*word, take_joined, sizeof take_joined - 1) == 0;
@@ -155,7 +164,7 @@ static enum exit_status run_program(int argc, char **argv, struct failure *failu
 
 const struct command run_command = {
     .name = "run",
-    .arguments = "[--report] [--take all|PREFIX]... PROGRAM [ARGUMENT...]",
+    .arguments = "[--report] [--lazy] [--take all|PREFIX]... PROGRAM [ARGUMENT...]",
     .summary = "Run an unmodified PETSc, SLEPc or (Sca)LAPACK program with Hoist's solvers",
     .details = "Large calls of ScaLAPACK, ELPA and LAPACK go to Hoist by themselves. In PETSc\n"
                "and SLEPc, choose Hoist with their options:\n"
@@ -170,6 +179,8 @@ const struct command run_command = {
                "  --report        end with a table of each routine: its calls, largest size and\n"
                "                  time, and whether Hoist served them or why not\n"
                "HOIST_OPTIONS=log=1 prints a line for each call.\n\n"
+               "The GPU is opened in the background while the program starts, where that is safe.\n"
+               "  --lazy          open it only for the first call that is served\n\n"
                "Your PETSC_OPTIONS, -dll_prepend libraries and LD_PRELOAD are kept. The exit\n"
                "status is the program's, or 127 if it is not found and 126 if it cannot be run.\n",
     .wraps_program = true,
