@@ -112,9 +112,18 @@ static const void *address_in(const struct dl_phdr_info *library, uintptr_t offs
     return (const void *)(library->dlpi_addr + offset); // NOLINT(performance-no-int-to-ptr)
 }
 
-static bool holds(const void *bytes, size_t length, const char *text)
+/* Not memmem: a program's AddressSanitizer would object to the gaps between its constants. */
+static bool holds(const char *bytes, size_t length, const char *text)
 {
-    return memmem(bytes, length, text, strlen(text)) != NULL;
+    const size_t wanted = strlen(text);
+    for (size_t at = 0; at + wanted <= length; at++) {
+        size_t matched = 0;
+        while (matched < wanted && bytes[at + matched] == text[matched])
+            matched++;
+        if (matched == wanted)
+            return true;
+    }
+    return false;
 }
 
 /* By the names of its dynamic symbols. On most machines the loader has relocated their address. */
