@@ -89,7 +89,7 @@ module hoist
         hoist_modes_get_vectors, hoist_modes_destroy
     use hoist_core_task, only: hoist_task, hoist_solve_begin, hoist_lu_begin, &
         hoist_cholesky_begin, hoist_least_squares_begin, hoist_eigh_begin, hoist_task_test, &
-        hoist_task_end
+        hoist_task_end, hoist_matrix_set_values_begin
     use hoist_core_halo, only: hoist_halo, hoist_halo_create, hoist_halo_forward_begin, &
         hoist_halo_reverse_begin, hoist_halo_end, hoist_halo_destroy
     use hoist_dense_f32

@@ -28,6 +28,11 @@ HOIST_API hoist_status hoist_solve_begin(hoist_solver *solver, hoist_transpose o
                                          hoist_memory memory, const void *b, void *x,
                                          hoist_result *result, hoist_task **task);
 
+/* As hoist_matrix_set_values. *csr and its `plus` are copied at once, but the values are read until
+ * the task has run. If it fails, the tasks after it use the old values. */
+HOIST_API hoist_status hoist_matrix_set_values_begin(hoist_matrix *matrix, const hoist_csr *csr,
+                                                     hoist_task **task);
+
 /* The dense routines work in place. So the arrays behind their matrices, and their other outputs,
  * are Hoist's until hoist_task_end. */
 

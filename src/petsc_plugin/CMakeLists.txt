@@ -62,7 +62,7 @@ foreach(variant IN LISTS petsc_variants relinked)
   hoist_add_objects(petsc-${variant} Petsc::${variant} register.c
     common/contexts.c common/device.c common/nesting.c common/plugin.c common/run_link.c
     common/settings.c common/view.c
-    mat/densify.c mat/device_matrix.c mat/fingerprint.c mat/mirror.c mat/null_function.c
+    mat/densify.c mat/device_matrix.c mat/fingerprint.c mat/hashing.c mat/mirror.c mat/null_function.c
     mat/reflection.c mat/rows.c mat/rows_device.c mat/symmetry.c
     pc/coordinates.c pc/edges.c pc/fields.c pc/pc.c
     ksp/callbacks.c ksp/columns.c ksp/ksp.c ksp/preonly.c ksp/prepare.c ksp/solve.c ksp/task.c

@@ -108,6 +108,8 @@ contains
         call hoist_matrix_set_space(matrix, HOIST_NEAR_NULL_SPACE, [x])
         call hoist_solve(solver, b, x, result)
         call holds(x, ramp(f:l), 'a solve')
+        call hoist_matrix_set_values_begin(matrix, csr, task, plus=csr)
+        call hoist_task_end(task)
         csr%values = uploaded(values(:k)/2)
         call hoist_matrix_set_values(matrix, csr, plus=csr)
         call hoist_solve_begin(solver, b, x, result, task)

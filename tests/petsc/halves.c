@@ -206,6 +206,55 @@ static PetscErrorCode halves_report_bad_numbers(void)
     PetscFunctionReturn(0);
 }
 
+/* New values travel in the background. If they are bad, or change meanwhile, the end is a plain
+ * KSPSolve; and a second KSP never takes them on trust. */
+static PetscErrorCode values_that_do_not_arrive_are_noticed(void)
+{
+    struct system system;
+    KSP ksp, other;
+    PetscBool done = PETSC_FALSE;
+    Vec y;
+
+    PetscFunctionBeginUser;
+    PetscCall(create_system((struct problem){.side = 10}, &system));
+    PetscCall(VecDuplicate(system.x, &y));
+    PetscCall(create_solver(system.a, BOTH, &ksp));
+    PetscCall(create_solver(system.a, BOTH, &other));
+    PetscCall(solve_in_halves(ksp, &system));
+
+    PetscCall(MatShift(system.a, 0.5));
+    PetscCall(HoistKSPSolveBegin(ksp, system.b, system.x));
+    while (!done)
+        PetscCall(HoistKSPSolveTest(ksp, &done));
+    PetscCall(MatShift(system.a, 0.5));
+    PetscCall(HoistKSPSolveEnd(ksp, system.b, system.x));
+    PetscCall(expect_solved(ksp, &system, TOLERANCE));
+
+    PetscCall(add_to_entry(system.a, 5, 5, INFINITY));
+    PetscCall(HoistKSPSolveBegin(ksp, system.b, system.x));
+    PetscCall(HoistKSPSolveBegin(other, system.b, y));
+    PetscCall(HoistKSPSolveEnd(other, system.b, y));
+    PetscCall(HoistKSPSolveEnd(ksp, system.b, system.x));
+    PetscCall(expect_reason(other, KSP_DIVERGED_NANORINF));
+    PetscCall(expect_reason(ksp, KSP_DIVERGED_NANORINF));
+
+    PetscCall(MatSetValue(system.a, 5, 5, 9, INSERT_VALUES));
+    PetscCall(assemble(system.a));
+    PetscCall(solve_in_halves(ksp, &system));
+    PetscCall(expect_solved(ksp, &system, TOLERANCE));
+
+    /* A KSP may be destroyed while they are on their way. */
+    PetscCall(MatShift(system.a, 0.5));
+    PetscCall(HoistKSPSolveBegin(other, system.b, y));
+    PetscCall(KSPDestroy(&other));
+    PetscCall(KSPSolve(ksp, system.b, system.x));
+    PetscCall(expect_solved(ksp, &system, TOLERANCE));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(VecDestroy(&y));
+    PetscCall(destroy_system(&system));
+    PetscFunctionReturn(0);
+}
+
 PetscErrorCode halves_must_pair_up(void)
 {
     struct system system;
@@ -237,4 +286,5 @@ const struct test_case half_cases[] = {TEST(halves_give_what_a_solve_gives),
                                        TEST(halves_serve_any_solver),
                                        TEST(halves_take_guesses_and_null_spaces),
                                        TEST(halves_report_bad_numbers),
+                                       TEST(values_that_do_not_arrive_are_noticed),
                                        {0}};

@@ -233,10 +233,34 @@ static void long_waits_make_no_mpi_call(hoist_context *job)
     close_system(&s);
 }
 
-const struct test sparse_task_tests[] = {TEST(three_solves_are_in_flight),
-                                         TEST(guesses_and_device_vectors_are_copied),
-                                         TEST(other_calls_wait_their_turn),
-                                         TEST(callbacks_stay_on_the_calling_thread),
-                                         TEST(failures_reach_every_rank),
-                                         TEST(long_waits_make_no_mpi_call),
-                                         {0}};
+static void new_values_precede_their_solve(hoist_context *job)
+{
+    struct system s = open_system(job, HOIST_F64, EVEN, "rtol=1e-4");
+    struct flight flight;
+    hoist_task *sending;
+    model_scale(&s.f.model, 3);
+    hoist_csr csr = fixture_csr(&s.f);
+    prepare(&s, &flight);
+    watch.closed = true;
+    OK(hoist_matrix_set_values_begin(s.f.matrix, &csr, &sending));
+    csr.entries++;
+    OK(begin(&s, &flight));
+    CHECK(is_done(sending) == !can_overlap(s.f.context));
+    watch.closed = false;
+    OK(hoist_task_end(flight.task));
+    OK(hoist_task_end(sending));
+    check_solution(&s, &flight);
+
+    OK(hoist_matrix_set_values_begin(s.f.matrix, &csr, &sending));
+    FAILS(hoist_task_end(sending), HOIST_ERROR_ARGUMENT, "a new pattern");
+    FAILS(hoist_matrix_set_values_begin(s.f.matrix, job->rank ? &csr : NULL, &sending),
+          HOIST_ERROR_ARGUMENT, "csr");
+    CHECK(!sending);
+    close_system(&s);
+}
+
+const struct test sparse_task_tests[] = {
+    TEST(three_solves_are_in_flight),     TEST(guesses_and_device_vectors_are_copied),
+    TEST(other_calls_wait_their_turn),    TEST(callbacks_stay_on_the_calling_thread),
+    TEST(failures_reach_every_rank),      TEST(long_waits_make_no_mpi_call),
+    TEST(new_values_precede_their_solve), {0}};

@@ -269,6 +269,12 @@ module hoist_c_calls_sparse
             integer(c_int), value, intent(in) :: op, memory
             type(c_result), intent(inout), target :: result
         end function
+        integer(c_int) function c_matrix_set_values_begin(matrix, csr, task) &
+                bind(c, name='hoist_matrix_set_values_begin')
+            import
+            type(c_ptr), value, intent(in), target :: matrix, task
+            type(hoist_csr), intent(in), target :: csr
+        end function
         integer(c_int) function c_lu_begin(a, pivots, b, info, task) &
                 bind(c, name='hoist_lu_begin')
             import

@@ -71,6 +71,20 @@ contains
         call begin_solve(solver, on_device(b), on_device(x), result, task, op, status)
     end subroutine
 
+    subroutine hoist_matrix_set_values_begin(matrix, csr, task, plus, status)
+        type(hoist_matrix), intent(in) :: matrix
+        type(hoist_csr), intent(in), target :: csr
+        type(hoist_task), intent(out) :: task
+        type(hoist_csr), intent(in), target, optional :: plus
+        integer(c_int), intent(out), optional :: status
+        type(hoist_csr), target :: parts(2)
+        integer(c_int) :: code
+        call join_parts(.true., csr, plus, parts)
+        allocate (task%pending)
+        code = c_matrix_set_values_begin(matrix%handle, parts(1), vetted_place(task, .true.))
+        call finish_begin('hoist_matrix_set_values_begin', code, task, status)
+    end subroutine
+
     subroutine hoist_lu_begin(a, pivots, info, task, b, status)
         type(hoist_dense), intent(in) :: a
         integer(c_int), intent(in), pointer :: pivots(:), info

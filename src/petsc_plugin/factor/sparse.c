@@ -3,6 +3,7 @@
  * replaced. */
 #include "factor/sparse.h"
 
+#include "mat/hashing.h"
 #include "mat/symmetry.h"
 
 #include <string.h>

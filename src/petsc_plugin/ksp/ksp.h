@@ -17,6 +17,8 @@ struct async_solve {
     bool begun, explained;
     Vec given[2];     /* b and x, only to be compared */
     hoist_task *task; /* NULL if the end must do the solve */
+    Mat sent;         /* or NULL: its values go to the device in a task before that one, */
+    uint64_t values;  /* and have this serial number there */
     Vec x;            /* the task has its array */
     PetscScalar *array;
     hoist_memory memory;

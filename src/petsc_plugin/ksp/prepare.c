@@ -117,7 +117,7 @@ static PetscErrorCode create_callback_operator(KSP ksp, Mat matrix)
 }
 
 /* *copy is NULL if the operator has an entry that is not finite. */
-static PetscErrorCode update_operator(KSP ksp, Mat matrix, struct device_matrix **copy)
+static PetscErrorCode update_operator(KSP ksp, Mat matrix, bool lazily, struct device_matrix **copy)
 {
     struct ksp_data *data = ksp->data;
     bool stored;
@@ -125,7 +125,7 @@ static PetscErrorCode update_operator(KSP ksp, Mat matrix, struct device_matrix 
     PetscFunctionBegin;
     PetscCall(rows_are_stored(matrix, &stored));
     if (stored) {
-        PetscCall(mirror_update(matrix, copy));
+        PetscCall(lazily ? mirror_update_lazily(matrix, copy) : mirror_update(matrix, copy));
         PetscFunctionReturn(PETSC_SUCCESS);
     }
     if (!data->callback_operator.matrix)
@@ -299,12 +299,12 @@ static PetscErrorCode update_pc(KSP ksp, bool for_task, struct device_matrix **c
         PetscCall(follow_unseen_change(ksp, *copy));
     *builds_pc = for_task && shares_matrix && pc_is_postponed(ksp->pc) && !pc_is_delegated(ksp->pc);
     if (*builds_pc)
-        PetscCall(pc_send_matrix(ksp->pc, copy));
+        PetscCall(pc_send_structure(ksp->pc, *copy));
     else
         PetscCall(pc_finish_postponed(ksp->pc, data->builds_pc ? data->solver : NULL));
     /* The PC's audit may have found that the matrix is not finite after all. */
     if (shares_matrix && !*builds_pc && !pc_preconditioner(ksp->pc))
-        PetscCall(update_operator(ksp, matrix, copy));
+        PetscCall(update_operator(ksp, matrix, false, copy));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -327,7 +327,7 @@ static PetscErrorCode prepare_by_states(KSP ksp, bool for_task, struct preparati
         PetscCall(ksp_attach_preconditioner(ksp, NULL));
     /* Older releases leave the set-up for a changed matrix to the first PCApply. */
     PetscCall(PCSetUp(ksp->pc));
-    PetscCall(update_operator(ksp, matrix, &copy));
+    PetscCall(update_operator(ksp, matrix, for_task, &copy));
     PetscCall(ksp_find_pc_route(ksp, &route));
     if (copy && route == PC_ON_DEVICE)
         PetscCall(update_pc(ksp, for_task, &copy, &builds_pc));

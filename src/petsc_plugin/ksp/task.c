@@ -1,6 +1,7 @@
 /* The two halves of <hoist/petsc.h>. The first does what KSPSolve does before it solves, and begins
- * a task on a vector of its own. The second calls KSPSolve, which takes the task's outcome in place
- * of solving, so that views, logs and counts are the usual ones. */
+ * a task on a vector of its own, after another that sends the matrix's new values. The second calls
+ * KSPSolve, which takes the task's outcome in place of solving, so that views, logs and counts are
+ * the usual ones. */
 #include "ksp/ksp.h"
 
 #include "common/device.h"
@@ -71,6 +72,33 @@ static PetscErrorCode reachable_rhs(KSP ksp, Vec *rhs)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode await_values(struct async_solve *async, bool *arrived)
+{
+    PetscFunctionBegin;
+    *arrived = true;
+    if (async->sent)
+        PetscCall(mirror_end_send(async->sent, async->values, arrived));
+    PetscCall(MatDestroy(&async->sent));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode send_values(KSP ksp)
+{
+    struct async_solve *async = &((struct ksp_data *)ksp->data)->async;
+    bool arrived;
+    Mat matrix;
+
+    PetscFunctionBegin;
+    PetscCall(await_values(async, &arrived));
+    PetscCall(KSPGetOperators(ksp, &matrix, NULL));
+    PetscCall(mirror_begin_send(matrix, &async->values));
+    if (async->values == 0)
+        PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(PetscObjectReference((PetscObject)matrix));
+    async->sent = matrix;
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode start_task(KSP ksp)
 {
     struct ksp_data *data = ksp->data;
@@ -85,6 +113,7 @@ static PetscErrorCode start_task(KSP ksp)
         PetscCall(VecCopy(ksp->vec_sol, async->x));
     PetscCall(reachable_rhs(ksp, &rhs));
     PetscCall(memory_of_vectors(comm_of(ksp), 2, (const Vec[]){rhs, async->x}, &async->memory));
+    PetscCall(send_values(ksp));
     PetscCall(vector_begin_read(rhs, async->memory, &b));
     PetscCall(vector_begin_write(async->x, async->memory, KEEP_OLD, &async->array));
     async->result = (hoist_result){.size = sizeof async->result};
@@ -144,6 +173,8 @@ PetscErrorCode ksp_test(KSP ksp, PetscBool *done)
 PetscErrorCode ksp_end(KSP ksp, Vec b, Vec x)
 {
     struct async_solve *async = &((struct ksp_data *)ksp->data)->async;
+    hoist_status ignored;
+    bool arrived;
 
     PetscFunctionBegin;
     PetscCheck(async->begun, comm_of(ksp), PETSC_ERR_ORDER,
@@ -151,8 +182,11 @@ PetscErrorCode ksp_end(KSP ksp, Vec b, Vec x)
     PetscCheck(b == async->given[0] && x == async->given[1], comm_of(ksp), PETSC_ERR_ARG_INCOMP,
                "HoistKSPSolveEnd() needs the vectors that HoistKSPSolveBegin() was given");
     async->begun = false;
+    /* Without its task, which then had other values, KSPSolve does the solve itself. */
+    PetscCall(await_values(async, &arrived));
+    if (!arrived)
+        PetscCall(ksp_end_task(ksp, &ignored));
     const PetscErrorCode error = KSPSolve(ksp, b, x);
-    hoist_status ignored;
     PetscCall(ksp_end_task(ksp, &ignored));
     PetscCall(error);
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -161,8 +195,10 @@ PetscErrorCode ksp_end(KSP ksp, Vec b, Vec x)
 PetscErrorCode ksp_end_task(KSP ksp, hoist_status *status)
 {
     struct async_solve *async = &((struct ksp_data *)ksp->data)->async;
+    bool arrived;
 
     PetscFunctionBegin;
+    PetscCall(await_values(async, &arrived));
     if (!async->task)
         PetscFunctionReturn(PETSC_SUCCESS);
     *status = hoist_task_end(async->task);

@@ -71,26 +71,13 @@ static PetscErrorCode probe_copy(Mat matrix, struct probe *probe, bool known, bo
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void hash_rows(struct comparison *comparison)
+/* A node may have no core to spare. A guest's is free once it has handed over its vectors, and for
+ * most of a copy of the matrix. An owner drives its device throughout, so its thread waits for a
+ * guest's to finish. */
+static PetscErrorCode choose_delay(Mat matrix, const struct rows *rows, bool sends_vectors,
+                                   int64_t *delay)
 {
-    comparison->pattern = rows_hash_pattern(&comparison->rows);
-    comparison->values = rows_hash_host_values(&comparison->rows);
-}
-
-static void *hash_in_background(void *self)
-{
-    struct comparison *comparison = self;
-    sem_timedwait(&comparison->awaited, &comparison->start);
-    hash_rows(comparison);
-    return NULL;
-}
-
-/* A node may have no core to spare. A guest's is free once it has handed over its vectors. An owner
- * drives its device throughout, so its thread waits for a guest's to finish. */
-static PetscErrorCode choose_start(Mat matrix, struct comparison *comparison)
-{
-    enum { NANOSECONDS_TO_SEND_ROW = 6, NANOSECONDS_TO_HASH_ENTRY = 3, SECOND = 1000000000 };
-    const struct rows *rows = &comparison->rows;
+    enum { NANOSECONDS_TO_SEND_ROW = 6, NANOSECONDS_TO_HASH_ENTRY = 2 };
     hoist_binding binding = {.size = sizeof binding};
     hoist_context *context;
     int rank, ranks;
@@ -100,14 +87,26 @@ static PetscErrorCode choose_start(Mat matrix, struct comparison *comparison)
     PetscCall(check_status(PETSC_COMM_SELF, hoist_context_get_binding(context, &binding)));
     PetscCallMPI(MPI_Comm_rank(comm_of(matrix), &rank));
     PetscCallMPI(MPI_Comm_size(comm_of(matrix), &ranks));
-    int64_t delay = NANOSECONDS_TO_SEND_ROW * rows->own.csr.rows;
+    *delay = sends_vectors ? NANOSECONDS_TO_SEND_ROW * rows->own.csr.rows : 0;
     if (binding.owner == rank && ranks > binding.teams)
-        delay += NANOSECONDS_TO_HASH_ENTRY * rows->own.csr.entries;
-    clock_gettime(CLOCK_REALTIME, &comparison->start);
-    delay += comparison->start.tv_nsec;
-    comparison->start.tv_sec += delay / SECOND;
-    comparison->start.tv_nsec = delay % SECOND;
+        *delay += NANOSECONDS_TO_HASH_ENTRY * rows->own.csr.entries;
     PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode fingerprint_begin_copy(Mat matrix, const struct rows *rows, struct hashing *hashing)
+{
+    int64_t delay;
+
+    PetscFunctionBegin;
+    PetscCall(choose_delay(matrix, rows, false, &delay));
+    hashing_begin(rows, delay, hashing);
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void fingerprint_end_copy(struct fingerprint *fingerprint, struct hashing *hashing)
+{
+    fingerprint->copied = hashing_end(hashing);
+    fingerprint->fresh = true;
 }
 
 PetscErrorCode comparison_begin(Mat matrix, struct fingerprint *fingerprint, bool in_background,
@@ -116,6 +115,7 @@ PetscErrorCode comparison_begin(Mat matrix, struct fingerprint *fingerprint, boo
     const struct block *const blocks[] = {&comparison->rows.own, &comparison->rows.others};
     const bool known = fingerprint->knows_values;
     bool differs = false;
+    int64_t delay = -1;
 
     PetscFunctionBegin;
     *comparison = (struct comparison){0};
@@ -128,34 +128,30 @@ PetscErrorCode comparison_begin(Mat matrix, struct fingerprint *fingerprint, boo
         if (blocks[i]->csr.memory == HOIST_DEVICE && blocks[i]->csr.entries > 0)
             PetscCall(run_probe(blocks[i]->matrix, &fingerprint->probes[i], known, &differs));
     comparison->probed = differs ? NEW_VALUES : UNCHANGED;
-    if (comparison->borrowed && in_background) {
-        PetscCall(choose_start(matrix, comparison));
-        sem_init(&comparison->awaited, 0, 0);
-        comparison->threaded =
-            pthread_create(&comparison->thread, NULL, hash_in_background, comparison) == 0;
-    }
-    if (comparison->borrowed && !comparison->threaded)
-        hash_rows(comparison);
+    comparison->hashes = comparison->borrowed && !fingerprint->fresh;
+    if (comparison->hashes && in_background)
+        PetscCall(choose_delay(matrix, &comparison->rows, true, &delay));
+    if (comparison->hashes)
+        hashing_begin(&comparison->rows, delay, &comparison->hashing);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode comparison_end(struct comparison *comparison, struct fingerprint *fingerprint,
                               enum change *change)
 {
+    const struct hashes now = comparison->hashes     ? hashing_end(&comparison->hashing)
+                              : comparison->borrowed ? fingerprint->copied
+                                                     : (struct hashes){0, 0};
+
     PetscFunctionBegin;
-    if (comparison->threaded) {
-        sem_post(&comparison->awaited);
-        pthread_join(comparison->thread, NULL);
-        sem_destroy(&comparison->awaited);
-    }
     *change = comparison->probed;
-    if (fingerprint->knows_values && comparison->values != fingerprint->values)
+    if (fingerprint->knows_values && now.values != fingerprint->known.values)
         *change = NEW_VALUES;
-    if (fingerprint->knows_pattern && comparison->pattern != fingerprint->pattern)
+    if (fingerprint->knows_pattern && now.pattern != fingerprint->known.pattern)
         *change = NEW_PATTERN;
     fingerprint->knows_pattern = fingerprint->knows_values = true;
-    fingerprint->pattern = comparison->pattern;
-    fingerprint->values = comparison->values;
+    fingerprint->known = now;
+    fingerprint->fresh = false;
     if (comparison->borrowed)
         PetscCall(rows_restore(&comparison->rows));
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -6,11 +6,7 @@
 #ifndef HOIST_PETSC_PLUGIN_MAT_FINGERPRINT_H
 #define HOIST_PETSC_PLUGIN_MAT_FINGERPRINT_H
 
-#include "mat/rows.h"
-
-#include <pthread.h>
-#include <semaphore.h>
-#include <time.h>
+#include "mat/hashing.h"
 
 /* In rising order of the work that follows. */
 enum change { UNCHANGED, NEW_VALUES, NEW_PATTERN };
@@ -22,23 +18,28 @@ struct probe {
 /* Of this rank's rows. Zero knows nothing. */
 struct fingerprint {
     bool knows_pattern, knows_values;
-    uint64_t pattern, values;
+    struct hashes known;
     struct probe probes[2]; /* of the whole, or of each block */
+    /* Hashes that were taken beside a copy of the rows. The next comparison uses them if they are
+     * `fresh`, which must be cleared once the program may have run. */
+    struct hashes copied;
+    bool fresh;
 };
 
 /* A comparison that may be running on a thread. It cannot be copied. */
 struct comparison {
     struct rows rows;
-    bool borrowed, threaded;
-    pthread_t thread;
-    struct timespec start; /* the thread sleeps until then, */
-    sem_t awaited;         /* or until this is posted */
-    uint64_t pattern, values;
+    bool borrowed, hashes;
+    struct hashing hashing;
     enum change probed;
 };
 
 /* The next comparison records what `change` has made new. Collective. */
 PetscErrorCode fingerprint_forget(struct fingerprint *fingerprint, enum change change);
+
+/* Hashes rows that lie in place, on a thread, while the caller sends them to the device. */
+PetscErrorCode fingerprint_begin_copy(Mat matrix, const struct rows *rows, struct hashing *hashing);
+void fingerprint_end_copy(struct fingerprint *fingerprint, struct hashing *hashing);
 
 /* Compares the matrix with what the fingerprint knows, and records the rest. `in_background` lets
  * the hashing go on after the first call; the program must not run until the second. Both are

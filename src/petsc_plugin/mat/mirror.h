@@ -14,6 +14,16 @@
  * finite, *copy is NULL and hoist_error_message() names the row. Collective. */
 PetscErrorCode mirror_update(Mat matrix, struct device_matrix **copy);
 
+/* The same for a solve in the background, except that it leaves new values in host memory unsent.
+ * The next mirror_update sends them, unless mirror_begin_send has. */
+PetscErrorCode mirror_update_lazily(Mat matrix, struct device_matrix **copy);
+
+/* Begins a task that sends those values, and the audit that goes with it. *values is the serial
+ * number that they have in the copy, or 0 if there were none. The second call ends both, and says
+ * whether the copy got them and the matrix still has them. Collective. */
+PetscErrorCode mirror_begin_send(Mat matrix, uint64_t *values);
+PetscErrorCode mirror_end_send(Mat matrix, uint64_t values, bool *arrived);
+
 /* Whether the copy has this serial number and no new pattern is about to replace it. Collective. */
 PetscErrorCode mirror_is_reusable(Mat matrix, uint64_t serial, bool *reusable);
 

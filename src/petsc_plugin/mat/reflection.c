@@ -3,7 +3,7 @@
  * exchange. */
 #include "mat/reflection.h"
 
-#include "mat/rows.h"
+#include "mat/hashing.h"
 
 /* A list with NULL arrays only counts. */
 struct entries {

@@ -65,12 +65,6 @@ PetscErrorCode rows_are_halved(Mat matrix, bool *halved);
 /* The same as rows_get on the host, but it may leave out entries below the diagonal. */
 PetscErrorCode rows_get_upper(Mat matrix, struct rows *rows);
 
-/* Hashes of the pattern, of its sizes alone, and of the values that lie on the host. They call
- * nothing, so any thread may take them. */
-uint64_t rows_hash_pattern(const struct rows *rows);
-uint64_t rows_hash_sizes(const struct rows *rows);
-uint64_t rows_hash_host_values(const struct rows *rows);
-
 PetscErrorCode rows_restore(struct rows *rows) SHARED(rows_restore);
 
 #endif

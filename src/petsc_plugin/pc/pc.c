@@ -150,37 +150,35 @@ static PetscErrorCode check_readable(PC pc)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode send_matrix(PC pc, struct device_matrix **copy)
+static PetscErrorCode send_structure(PC pc, struct device_matrix *copy)
 {
     struct pc_data *data = pc->data;
     struct space modes;
 
     PetscFunctionBegin;
-    PetscCall(check_readable(pc));
-    PetscCall(mirror_update(pc->pmat, copy));
-    data->values = *copy ? (*copy)->values : 0;
-    if (!*copy)
+    data->values = copy ? copy->values : 0;
+    if (!copy)
         PetscFunctionReturn(PETSC_SUCCESS);
-    if ((*copy)->serial != data->serial)
+    if (copy->serial != data->serial)
         PetscCall(drop_outdated(pc));
-    data->serial = (*copy)->serial;
+    data->serial = copy->serial;
     PetscCall(PetscFree(data->built_with));
     PetscCall(PetscStrallocpy(pc_options(pc), &data->built_with));
-    PetscCall(edges_send(pc, *copy));
-    PetscCall(coordinates_send(&data->coordinates, pc->pmat, *copy));
-    PetscCall(fields_send(pc, &data->splits, *copy, &data->modes));
+    PetscCall(edges_send(pc, copy));
+    PetscCall(coordinates_send(&data->coordinates, pc->pmat, copy));
+    PetscCall(fields_send(pc, &data->splits, copy, &data->modes));
     PetscCall(modes_as_space(&data->modes, &modes));
     const PetscInt block_size =
         modes.count > 0 ? data->modes.block_size : data->coordinates.block_size;
-    PetscCall(device_matrix_set_structure(*copy, pc->pmat, &modes, block_size));
+    PetscCall(device_matrix_set_structure(copy, pc->pmat, &modes, block_size));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode pc_send_matrix(PC pc, struct device_matrix **copy)
+PetscErrorCode pc_send_structure(PC pc, struct device_matrix *copy)
 {
     PetscFunctionBegin;
     PetscCall(drop_outdated(pc));
-    PetscCall(send_matrix(pc, copy));
+    PetscCall(send_structure(pc, copy));
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -206,7 +204,9 @@ static PetscErrorCode attempt_build(PC pc, bool first, bool *stale)
 
     PetscFunctionBegin;
     PetscCall(retire_preconditioner(pc, true));
-    PetscCall(send_matrix(pc, &copy));
+    PetscCall(check_readable(pc));
+    PetscCall(mirror_update(pc->pmat, &copy));
+    PetscCall(send_structure(pc, copy));
     PetscCall(audit_begin(pc->pmat, true, &audit));
     if (copy && !(first && audit.stale)) {
         (void)PetscLogEventBegin(events.pc_setup, pc, 0, 0, 0);

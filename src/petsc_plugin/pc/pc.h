@@ -13,10 +13,9 @@ PetscErrorCode pc_allow_postponing(PC pc, bool allowed);
 bool pc_is_postponed(PC pc);
 const char *pc_options(PC pc);
 
-/* For a solver that is to build the preconditioner: brings the copy of the PC's matrix up to date,
- * with its block size and near-null vectors. *copy is NULL if an entry is not finite. An audit must
- * follow. */
-PetscErrorCode pc_send_matrix(PC pc, struct device_matrix **copy);
+/* For a solver that is to build the preconditioner: gives the current copy of the PC's matrix its
+ * block size and near-null vectors. */
+PetscErrorCode pc_send_structure(PC pc, struct device_matrix *copy);
 
 /* Whether the last set-up was for other values than this copy of the PC's matrix has; and a way to
  * drop it and postpone the next. */

@@ -1,4 +1,6 @@
-/* A sparse solve as a task. It works on copies of the caller's vectors, in the same memory. */
+/* A sparse solve as a task, which works on copies of the caller's vectors in the same memory, and
+ * new values of a matrix as another. */
+#include "core/checks.h"
 #include "dist/context/worker.h"
 #include "sparse/api/solver_api.h"
 
@@ -106,4 +108,33 @@ hoist_status hoist_solve_begin(hoist_solver *solver, hoist_transpose op, hoist_m
                             (solver->given && solver->given->callback.apply);
     return task_begin(layout->context, &kind, &job, (struct task_terms){.calls_back = calls_back},
                       &fault, task);
+}
+
+struct values_job {
+    hoist_matrix *matrix;
+    hoist_csr csr, plus;
+};
+
+static hoist_status run_values(void *self)
+{
+    struct values_job *job = self;
+    if (job->csr.plus)
+        job->csr.plus = &job->plus;
+    return hoist_matrix_set_values(job->matrix, &job->csr);
+}
+
+hoist_status hoist_matrix_set_values_begin(hoist_matrix *matrix, const hoist_csr *csr,
+                                           hoist_task **task)
+{
+    static const struct task_kind kind = {__func__, sizeof(struct values_job), run_values, NULL};
+    if (!matrix)
+        return task_refuse(__func__, "matrix", task);
+    struct fault fault = {0};
+    struct values_job job = {.matrix = matrix};
+    if (check_struct(&fault, "csr", csr, sizeof *csr))
+        job.csr = *csr;
+    if (job.csr.plus && check_struct(&fault, "csr->plus", job.csr.plus, sizeof *csr))
+        job.plus = *job.csr.plus;
+    job.csr.size = job.plus.size = sizeof *csr;
+    return task_begin(matrix->layout.context, &kind, &job, (struct task_terms){0}, &fault, task);
 }
