@@ -51,7 +51,7 @@ target_link_libraries(hoist_internal
 # Compiles each family of a back end's kernels once for each scalar type, and sets
 # ${backend}_kernels to their sources. The slowest to compile come first.
 function(hoist_add_kernels backend extension)
-  set(sources batch sparse nodal curl eigen dense common)
+  set(sources batch sparse nodal curl grid eigen dense common)
   list(TRANSFORM sources REPLACE ".+" "gpu/${backend}/kernels/\\0.${extension}")
   set(${backend}_kernels ${sources} PARENT_SCOPE)
   foreach(variant f32:float:0 f64:double:0 c32:float:1 c64:double:1)

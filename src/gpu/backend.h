@@ -104,6 +104,7 @@ struct gpu_dense_kernels;
 struct gpu_eigen_kernels;
 struct gpu_nodal_kernels;
 struct gpu_curl_kernels;
+struct gpu_grid_kernels;
 struct gpu_batch_kernels;
 struct gpu_blas;
 struct gpu_panel_factorization;
@@ -120,6 +121,7 @@ struct gpu_backend {
     const struct gpu_dense_kernels *dense[SCALAR_TYPES];
     const struct gpu_nodal_kernels *nodal[SCALAR_TYPES];
     const struct gpu_curl_kernels *curl[SCALAR_TYPES];
+    const struct gpu_grid_kernels *grid[SCALAR_TYPES];
     const struct gpu_eigen_kernels *eigen[SCALAR_TYPES];
     const struct gpu_batch_kernels *batch[SCALAR_TYPES];
     const struct gpu_blas *blas;

@@ -21,6 +21,7 @@ struct sparse_tuning {
     int64_t lanczos_block;      /* the columns that one step of block Lanczos solves for */
     int64_t lanczos_steps;      /* the most at one shift */
     int64_t inner_product_rows; /* the fewest that one gemm of a block's inner product sums over */
+    int64_t grid_rows;          /* the fewest on each owner for a level to follow its grid */
 };
 
 /* The costs are a model of the card and its host, in seconds. It decides from counts when a

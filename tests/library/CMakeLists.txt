@@ -51,6 +51,12 @@ hoist_add_test(library.coarsening ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_
 hoist_add_test(library.coarsening_three_owners ${PROJECT_SOURCE_DIR}/tests/launch 3
                $<TARGET_FILE:test_coarsening> team_size=1)
 
+add_executable(test_grids grids.c)
+target_link_libraries(test_grids PRIVATE test_spy)
+hoist_add_test(library.grids ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE:test_grids> team_size=1)
+hoist_add_test(library.grids_three_owners ${PROJECT_SOURCE_DIR}/tests/launch 3
+               $<TARGET_FILE:test_grids> team_size=1)
+
 add_executable(test_curl curl.c)
 target_link_libraries(test_curl PRIVATE test_spy)
 set(launch ${PROJECT_SOURCE_DIR}/tests/launch)

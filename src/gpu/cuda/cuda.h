@@ -54,6 +54,7 @@ extern const struct gpu_dense_kernels cuda_dense_f32, cuda_dense_f64, cuda_dense
 extern const struct gpu_nodal_kernels cuda_nodal_f32, cuda_nodal_f64, cuda_nodal_c32,
     cuda_nodal_c64;
 extern const struct gpu_curl_kernels cuda_curl_f32, cuda_curl_f64, cuda_curl_c32, cuda_curl_c64;
+extern const struct gpu_grid_kernels cuda_grid_f32, cuda_grid_f64, cuda_grid_c32, cuda_grid_c64;
 extern const struct gpu_eigen_kernels cuda_eigen_f32, cuda_eigen_f64, cuda_eigen_c32,
     cuda_eigen_c64;
 extern const struct gpu_batch_kernels cuda_batch_f32, cuda_batch_f64, cuda_batch_c32,

@@ -323,6 +323,7 @@ const struct gpu_backend gpu_cuda_backend = {
     .dense = {&cuda_dense_f32, &cuda_dense_f64, &cuda_dense_c32, &cuda_dense_c64},
     .nodal = {&cuda_nodal_f32, &cuda_nodal_f64, &cuda_nodal_c32, &cuda_nodal_c64},
     .curl = {&cuda_curl_f32, &cuda_curl_f64, &cuda_curl_c32, &cuda_curl_c64},
+    .grid = {&cuda_grid_f32, &cuda_grid_f64, &cuda_grid_c32, &cuda_grid_c64},
     .eigen = {&cuda_eigen_f32, &cuda_eigen_f64, &cuda_eigen_c32, &cuda_eigen_c64},
     .batch = {&cuda_batch_f32, &cuda_batch_f64, &cuda_batch_c32, &cuda_batch_c64},
     .blas = &cuda_blas,

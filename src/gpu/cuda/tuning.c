@@ -12,6 +12,7 @@ const struct gpu_tuning cuda_tuning = {
               .slot_bytes = 16 << 20},
     .sparse = {.resident_threads = 1 << 19,
                .spgemm_few_rows = 1 << 15,
+               .grid_rows = 50000,
                .lanczos_block = 8,
                .lanczos_steps = 32,
                .inner_product_rows = 1024},

@@ -71,6 +71,7 @@ extern const struct gpu_dense_kernels host_dense_f32, host_dense_f64, host_dense
 extern const struct gpu_nodal_kernels host_nodal_f32, host_nodal_f64, host_nodal_c32,
     host_nodal_c64;
 extern const struct gpu_curl_kernels host_curl_f32, host_curl_f64, host_curl_c32, host_curl_c64;
+extern const struct gpu_grid_kernels host_grid_f32, host_grid_f64, host_grid_c32, host_grid_c64;
 extern const struct gpu_eigen_kernels host_eigen_f32, host_eigen_f64, host_eigen_c32,
     host_eigen_c64;
 extern const struct gpu_batch_kernels host_batch_f32, host_batch_f64, host_batch_c32,

@@ -233,6 +233,7 @@ const struct gpu_backend gpu_host_backend = {
     .dense = {&host_dense_f32, &host_dense_f64, &host_dense_c32, &host_dense_c64},
     .nodal = {&host_nodal_f32, &host_nodal_f64, &host_nodal_c32, &host_nodal_c64},
     .curl = {&host_curl_f32, &host_curl_f64, &host_curl_c32, &host_curl_c64},
+    .grid = {&host_grid_f32, &host_grid_f64, &host_grid_c32, &host_grid_c64},
     .eigen = {&host_eigen_f32, &host_eigen_f64, &host_eigen_c32, &host_eigen_c64},
     .batch = {&host_batch_f32, &host_batch_f64, &host_batch_c32, &host_batch_c64},
     .blas = &host_blas,

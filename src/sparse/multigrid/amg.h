@@ -8,6 +8,9 @@
  * coarsest level with its dense inverse. */
 enum { AMG_SMOOTHER, AMG_COARSE_SOLVER };
 
+/* Levels may be rounded if the largest row is at most 2^this times the smallest. */
+enum { WIDEST_ROUNDED_SPREAD = 20 };
+
 /* Whether a matrix looks like a Laplacian, with at most a small mass term or well damped waves.
  * Collective. */
 bool amg_finds_elliptic(const struct precond_input *input);

@@ -4,13 +4,14 @@
 
 #include "sparse/multigrid/coarsener.h"
 #include "sparse/multigrid/cycle.h"
+#include "sparse/multigrid/grid.h"
 #include "sparse/multigrid/nodal.h"
 #include "sparse/precond/inverse.h"
 #include "sparse/precond/polynomial.h"
 
 #include <math.h>
 
-enum { FLOW_DEGREE = 4, FLOW_W_LEVELS = 2 };
+enum { UPWIND_DEGREE = 3, FLOW_DEGREE = 4, FLOW_W_LEVELS = 2 };
 
 struct hierarchy {
     const struct precond_input *input;
@@ -30,7 +31,8 @@ static struct polynomial choose_polynomial(const struct hierarchy *h, const stru
     const double largest_sound_radius = 30;
     const struct matrix_properties *properties = &h->input->properties;
     const int degree = (int)h->config->options->degree;
-    struct polynomial p = {scope_open(a->op.scope.gpu), .degree = degree ? degree : 2,
+    const int usual = properties->convective && properties->all_dominant ? UPWIND_DEGREE : 2;
+    struct polynomial p = {scope_open(a->op.scope.gpu), .degree = degree ? degree : usual,
                            .chebyshev = properties->sign != 0};
     if (p.chebyshev && !properties->dominant) {
         p.weights = row_weights(a, &p.scope, WEIGHT_DIAGONAL);
@@ -75,10 +77,9 @@ static void adapt_to_flow(const struct hierarchy *h, struct polynomial *p)
  * fixed linear operator. */
 static bool can_round(const struct precond_input *input, const struct options *options)
 {
-    enum { WIDEST_SPREAD = 20 };
     return options->cycle_precision == CYCLE_PRECISION_AUTO &&
            input->matrix->op.range.type == HOIST_F64 && input->properties.nearly_dominant &&
-           input->spread <= WIDEST_SPREAD;
+           input->spread <= WIDEST_ROUNDED_SPREAD;
 }
 
 static struct sparse_matrix *pack(const struct hierarchy *h, struct sparse_matrix *m)
@@ -211,7 +212,7 @@ static struct linear_operator *create_by_rows(const struct precond_input *input,
         fine.radius = polynomial.radius;
         fine.most_entries = entry_budget(growth, report->info, options);
         /* A_next = R A P */
-        if (h.count + 1 < HOIST_MAX_LEVELS)
+        if (report->info->levels < HOIST_MAX_LEVELS)
             coarse = coarsen(&fine, &scratch);
         fine.oblique = coarse.transfers.oblique;
         fine.strength.usual_positive = 0;
@@ -238,7 +239,8 @@ struct linear_operator *amg_create_hierarchy(const struct precond_input *input,
                                              struct precond_report *report)
 {
     struct linear_operator *cycle = NULL;
-    return nodal_create_hierarchy(input, config, report, &cycle)
-               ? cycle
-               : create_by_rows(input, config, report);
+    if (nodal_create_hierarchy(input, config, report, &cycle) ||
+        grid_create_hierarchy(input, config, report, create_by_rows, &cycle))
+        return cycle;
+    return create_by_rows(input, config, report);
 }
