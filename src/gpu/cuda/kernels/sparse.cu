@@ -20,8 +20,8 @@ BODY void dense_eliminate_body(const gauss_jordan_args *a, int64_t item)
 
 DEFINE_EACH(dense_eliminate)
 
-#include "gpu/cuda/kernels/spgemm.cuh"
-#include "gpu/cuda/kernels/spmv.cuh"
+#include "gpu/cuda/sparse/spgemm.cuh"
+#include "gpu/cuda/sparse/spmv.cuh"
 
 } // namespace
 
