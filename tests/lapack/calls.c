@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { N = 40 };
 
@@ -180,15 +181,40 @@ static void huge_orders(void)
     }
 }
 
+/* The last columns lie more than 2^31 entries into the array, of which little is touched. */
+static void far_columns(void)
+{
+    enum { ORDER = 520, LEADING = 4200000 };
+    const size_t bytes = (size_t)ORDER * LEADING * sizeof(double), column = ORDER * sizeof(double);
+    double *const far = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (far == MAP_FAILED)
+        skip("%zu bytes cannot be mapped", bytes);
+    madvise(far, bytes, MADV_NOHUGEPAGE);
+    struct problem given = new_problem(ORDER), p = copy_of(&given);
+    for (ptrdiff_t j = 0; j < ORDER; j++)
+        memcpy(far + j * LEADING, p.a + j * p.leading, column);
+    dsygvd_(&(int){1}, "V", "L", &p.n, far, &(int){LEADING}, p.b, &p.leading, p.w, p.work, &p.lwork,
+            p.integers, &p.liwork, &p.info, 1, 1);
+    for (ptrdiff_t j = 0; j < ORDER; j++)
+        memcpy(p.a + j * p.leading, far + j * LEADING, column);
+    CHECK(p.info == 0);
+    AT_MOST(eigen_ratio(&given, &p), 3);
+    munmap(far, bytes);
+    free_problem(&given);
+    free_problem(&p);
+}
+
 static void trapping(void)
 {
     struct problem p = new_problem(N);
     const int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
     feclearexcept(FE_ALL_EXCEPT);
-    if (feenableexcept(traps) == -1)
-        skip("this processor has no floating-point traps");
+    feenableexcept(traps);
+    const int enabled = fegetexcept(); /* some processors have no traps */
     call_sygvd(dsygvd_, "L", &p);
-    CHECK(p.info == 0 && fedisableexcept(traps) == traps && !fetestexcept(traps));
+    CHECK(p.info == 0 && fegetexcept() == enabled && !fetestexcept(traps));
+    fedisableexcept(traps);
     free_problem(&p);
 }
 
@@ -196,9 +222,9 @@ extern const struct plain_test process_tests[];
 
 int main(int argc, char **argv)
 {
-    static const struct plain_test tests[] = {
-        TEST(bad_values), TEST(passed_on),   TEST(triangles), TEST(streamed),
-        TEST(workspace),  TEST(huge_orders), TEST(trapping),  {0}};
+    static const struct plain_test tests[] = {TEST(bad_values),  TEST(passed_on), TEST(triangles),
+                                              TEST(streamed),    TEST(workspace), TEST(huge_orders),
+                                              TEST(far_columns), TEST(trapping),  {0}};
     find_real("dgesv_", &real.gesv);
     find_real("dposv_", &real.posv);
     find_real("dsygvd_", &real.sygvd);

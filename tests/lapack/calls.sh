@@ -9,9 +9,9 @@ passed_on 2 'd(posv|sygvd) n=40.*' '[AB] is not positive definite'
 # LAPACK's own dsygvd calls dpotrf and dsyevd.
 expect_lines 0 '^hoist: d(potrf|syevd)'
 
-hoisted offload_min=0 "$1" triangles trapping workspace
+hoisted offload_min=0 "$1" triangles far_columns trapping workspace
 served 2 'dposv n=530 nrhs=3'
-served 4 'dsygvd n=(40|530)'
+served 5 'dsygvd n=(40|520|530)'
 passed_on 1 'dsygvd n=40' 'less workspace'
 
 hoisted 'offload_min=0 memory_limit=300K' "$1" streamed
