@@ -9,10 +9,7 @@ target_compile_definitions(test_lapack PRIVATE LAPACK_LIBRARY="${HOIST_LAPACK_LI
 target_link_libraries(test_lapack PRIVATE test_harness ${HOIST_LAPACK_LIBRARY} pthread ${CMAKE_DL_LIBS})
 hoist_add_test(lapack.calls ${here}/calls.sh $<TARGET_FILE:test_lapack>)
 
-add_library(small_card MODULE small_card.c)
-set_target_properties(small_card PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
-                                            LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/small_card)
-hoist_add_test(lapack.processes ${here}/processes.sh $<TARGET_FILE:test_lapack> $<TARGET_FILE:small_card>)
+hoist_add_test(lapack.processes ${here}/processes.sh $<TARGET_FILE:test_lapack> $<TARGET_FILE:mock_driver>)
 # It takes the locks of every card for a moment.
 set_tests_properties(lapack.processes PROPERTIES RUN_SERIAL ON)
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: processes.sh TEST_LAPACK SMALL_CARD
-# Threads, forks, MPI, and processes that share a card. SMALL_CARD is an imitated libcuda.so.1.
+# Usage: processes.sh TEST_LAPACK MOCK_DRIVER
+# Threads, forks, MPI, and processes that share a card.
 source "$(dirname "$0")/drop_in.sh"
 
 hoisted offload_min=0 "$1" threads
@@ -29,8 +29,9 @@ passed_on 2 'dsygvd n=500' 'too little work yet'
 hoisted 'backend=host offload_min=0 memory_limit=1M' "$1" turns
 served 4 'dgesv n=100? nrhs=3'
 
-# The card has three seats. Hoist finds no GPU behind them, and runs on the host.
-export HOIST_OPTIONS='' LD_LIBRARY_PATH=${2%/*}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+# The imitated card has 5 GiB, and so three seats. Hoist finds no GPU behind them, and runs on the host.
+cp "$2" libcuda.so.1
+export HOIST_OPTIONS='' LD_LIBRARY_PATH=$PWD${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 hoisted offload_min=0 "$1" crowd
 served 4 'dgesv n=(2[0-2]|30) nrhs=3'
 passed_on 2 'dgesv n=2[34] nrhs=3' 'too many other processes'

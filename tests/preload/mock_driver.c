@@ -87,6 +87,18 @@ EXPORT(cuDeviceGetAttribute(int *value, int attribute, int device))
     return 1;
 }
 
+EXPORT(cuDeviceGetUuid_v2(char uuid[16], int device))
+{
+    memset(uuid, '0' + device, 16);
+    return 0;
+}
+
+EXPORT(cuDeviceTotalMem_v2(size_t *bytes, int device))
+{
+    *bytes = (size_t)5 << 30;
+    return device >= card(DEVICES);
+}
+
 EXPORT(cuDeviceGetPCIBusId(char *name, int room, int device))
 {
     return snprintf(name, (size_t)room, "0000:%02d:00.0", device) >= room;
@@ -126,12 +138,3 @@ EXPORT(nvmlDeviceGetMemoryInfo(void *handle, unsigned long long memory[3]))
     memory[2] = memory[0] - memory[1];
     return handle != &initializing;
 }
-
-/* Hoist looks for these, and the tests reach none. */
-#define UNREACHED(name)                                                                            \
-    EXPORT(name(void))                                                                             \
-    {                                                                                              \
-        abort();                                                                                   \
-    }
-UNREACHED(cuDeviceGetUuid_v2)
-UNREACHED(cuDeviceTotalMem_v2)
