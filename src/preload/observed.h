@@ -18,7 +18,7 @@ struct observed_routine {
 // clang-format off
 #define OBSERVED_ARGUMENTS(X) X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7), X(8), X(9), X(10), \
     X(11), X(12), X(13), X(14), X(15), X(16), X(17), X(18), X(19), X(20), X(21), X(22), X(23)
-#define OBSERVED_PARAMETER(i) void *word##i
+#define OBSERVED_PARAMETER(i) void *word##i // NOLINT(bugprone-macro-parentheses)
 #define OBSERVED_WORD(i) word##i
 // clang-format on
 

@@ -64,8 +64,8 @@ static void rates(void)
     for (int i = 0; i < COUNT(cards); i++) {
         const struct offload_card card = card_of(cards[i].attributes);
         describe("%s", cards[i].attributes);
-        AT_MOST(abs(card.single_rate - cards[i].single_rate), cards[i].single_rate / 100);
-        AT_MOST(abs(card.double_rate - cards[i].double_rate), cards[i].double_rate / 100);
+        AT_MOST(abs(card.single_rate - cards[i].single_rate), cards[i].single_rate / 100.0);
+        AT_MOST(abs(card.double_rate - cards[i].double_rate), cards[i].double_rate / 100.0);
     }
     CHECK(card_of("0").double_rate == offload_read_card(-1).double_rate);
 }

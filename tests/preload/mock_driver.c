@@ -1,4 +1,5 @@
-/* Stands for libcuda, NVML, cuBLAS and cuSOLVER, and appends what it is asked to the file `log`.
+/* Stands for libcuda, NVML, cuBLAS, cuSOLVER and UCX, and appends what it is asked to the file
+ * `log`.
  *
  *   MOCK_CARD  "devices multiprocessors kilohertz major minor ratio compute_mode percent_free"
  *   MOCK_SLOW  if set, cuInit takes a while, in which the program can interfere */
@@ -9,11 +10,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
-#define EXPORT(declaration)                                                                        \
-    __attribute__((visibility("default"))) int declaration;                                        \
-    int declaration
+#define EXPORT(...)                                                                                \
+    __attribute__((visibility("default"))) int __VA_ARGS__;                                        \
+    int __VA_ARGS__
 
 enum { DEVICES, MULTIPROCESSORS, KILOHERTZ, MAJOR, MINOR, RATIO, MODE, PERCENT_FREE };
 
@@ -35,11 +37,24 @@ static int card(int word)
     return (int)value;
 }
 
+/* As UCX does in its constructor. By the second time, the opening is waiting for the loader. */
+static void patch_twice(void)
+{
+    void *const page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(page, 1, PROT_READ | PROT_WRITE | PROT_EXEC);
+    note("patched");
+    nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    mprotect(page, 1, PROT_READ | PROT_WRITE | PROT_EXEC);
+}
+
 __attribute__((constructor)) static void note_loading(void)
 {
     Dl_info file;
-    if (dladdr(&initializing, &file))
-        note(strrchr(file.dli_fname, '/') + 1);
+    if (!dladdr(&initializing, &file))
+        abort();
+    note(strrchr(file.dli_fname, '/') + 1);
+    if (strstr(file.dli_fname, "libpatcher"))
+        patch_twice();
 }
 
 static void tear_down(void)

@@ -9,7 +9,7 @@ for variable in ${!OMPI_COMM_WORLD_*} ${!PMI*} ${!SLURM_*} HOIST_OPTIONS PETSC_O
     unset "$variable"
 done
 mkdir mocks
-for name in libcuda.so.1 libnvidia-ml.so.1 libmock_cublas.so libmock_cusolver.so; do
+for name in libcuda.so.1 libnvidia-ml.so.1 libmock_cublas.so libmock_cusolver.so libpatcher.so; do
     cp "$folder/libmock_driver.so" "mocks/$name"
 done
 export CUDA_VISIBLE_DEVICES=0 LD_LIBRARY_PATH=$PWD/mocks${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
@@ -69,6 +69,8 @@ leaves initialized MOCK_CARD=0 uses_scalapack
 # The program interferes while the driver starts.
 export MOCK_SLOW=1
 leaves "$all" uses_scalapack await:init setenv signal fork
+command_timeout=9 leaves "$all" uses_scalapack await:init patch
+[[ $(grep -xm1 'initialized\|patched' log) == initialized ]] || fail "the patch did not wait for the driver"
 start uses_scalapack await:init
 grep -q initialized log || fail "the exit did not wait for the driver"
 start uses_scalapack await:init exit

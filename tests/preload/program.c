@@ -9,7 +9,9 @@
  *   exit         exits from another thread
  *   signal       blocks a signal, sends it to the process, and requires that it is still pending
  *   kill         ends by SIGTERM
+ *   patch        loads a library whose constructor patches code
  *   setenv       sets many variables */
+#include <dlfcn.h>
 #include <glob.h>
 #include <pthread.h>
 #include <signal.h>
@@ -134,6 +136,8 @@ static bool act(const char *action)
         return keeps_signal();
     else if (strcmp(action, "kill") == 0)
         return kill(getpid(), SIGTERM) == 0;
+    else if (strcmp(action, "patch") == 0)
+        return dlopen("libpatcher.so", RTLD_NOW) != NULL;
     else if (strcmp(action, "setenv") == 0)
         return set_variables();
     return true;

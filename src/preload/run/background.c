@@ -1,35 +1,40 @@
-/* Steps are kept apart from forks and exits by atomic flags and short sleeps, since a signal
- * handler may fork or exit too. Those waits are bounded, because a step may need the loader's lock,
- * which a library's constructor holds. */
+/* Steps are kept apart from forks, exits and patches by atomic flags and short sleeps, since a
+ * signal handler may fork or exit too. All those waits together are bounded. */
 #include "background.h"
 
 #include "../preload.h"
 #include "../symbols.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { LONGEST_WAIT_MILLISECONDS = 10000 };
+enum { LONGEST_WAIT_MILLISECONDS = 10000, PATCH_MILLISECONDS = 20, LOADER_BYTES = 1 << 20 };
 
 static void (*work)(void);
 static pthread_t thread;
+static char syscall_file[64];
 static pid_t process; /* a forked child does not have the thread */
-static atomic_bool running, in_step, exiting;
-static atomic_int forks;
+static atomic_bool running, in_step, exiting, patching;
+static atomic_int holds; /* threads that need the next step to wait */
 static char **first_environment;
 static char *(*next_getenv)(const char *name);
 static pid_t (*next_fork)(void);
 static void (*next_exit)(int status);
+static int (*next_mprotect)(void *address, size_t length, int protection);
 
 /* The hook behind C++'s thread_local destructors, which run before any other exit handler. */
-int __cxa_thread_atexit_impl(void (*)(void *), void *,
-                             void *); // NOLINT(*-reserved-identifier,cert-*)
+// NOLINTNEXTLINE(*-reserved-identifier,cert-*)
+int __cxa_thread_atexit_impl(void (*)(void *), void *, void *);
 
 /* Another library's constructor may call these functions before this one has run. */
 __attribute__((constructor(101))) static void find_next(void)
@@ -37,6 +42,7 @@ __attribute__((constructor(101))) static void find_next(void)
     next_getenv = (char *(*)(const char *))as_function(dlsym(RTLD_NEXT, "getenv"));
     next_fork = (pid_t(*)(void))as_function(dlsym(RTLD_NEXT, "fork"));
     next_exit = (void (*)(int))as_function(dlsym(RTLD_NEXT, "exit"));
+    next_mprotect = (int (*)(void *, size_t, int))as_function(dlsym(RTLD_NEXT, "mprotect"));
 }
 
 static bool is_background(void)
@@ -49,12 +55,30 @@ void background_sleep(int milliseconds)
     nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, NULL);
 }
 
+/* A library's constructor holds the loader's lock, which the step may be waiting for. The kernel
+ * shows the thread's system call and its first argument, and glibc's mutexes name their owner. */
+static bool step_waits_for_this_thread(void)
+{
+    char text[64] = "", *rest;
+    const int file = open(syscall_file, O_RDONLY | O_CLOEXEC);
+    const bool known = file >= 0 && read(file, text, sizeof text - 1) > 0;
+    if (file >= 0)
+        close(file);
+    if (!known || strtol(text, &rest, 10) != SYS_futex)
+        return false;
+    const uintptr_t address = strtoul(rest, NULL, 16);
+    const pthread_mutex_t *const lock = (void *)address; // NOLINT(performance-no-int-to-ptr)
+    return address - getauxval(AT_BASE) < LOADER_BYTES &&
+           lock->__data.__owner == syscall(SYS_gettid);
+}
+
 static void await_step(void)
 {
+    static atomic_int waited;
     if (!in_step || getpid() != process || is_background())
         return;
     const int error = errno;
-    for (int waited = 0; in_step && waited < LONGEST_WAIT_MILLISECONDS; waited++)
+    for (; in_step && waited < LONGEST_WAIT_MILLISECONDS && !step_waits_for_this_thread(); waited++)
         background_sleep(1);
     errno = error;
 }
@@ -77,11 +101,13 @@ bool background_begin_step(void)
 {
     for (;; background_sleep(1)) {
         in_step = true;
-        if (forks == 0 && !exiting)
+        if (holds == 0 && !exiting && !patching)
             return true;
         in_step = false;
         if (exiting)
             return false;
+        if (atomic_exchange(&patching, false))
+            background_sleep(PATCH_MILLISECONDS);
     }
 }
 
@@ -106,13 +132,27 @@ PRELOAD_API pid_t fork(void)
 {
     if (!next_fork)
         find_next();
-    forks++;
+    holds++;
     await_step();
     const pid_t child = next_fork();
-    forks--;
+    holds--;
     if (child == 0)
         running = false;
     return child;
+}
+
+/* Open MPI and UCX make munmap and its like writable to overwrite their first instructions, to
+ * which a step might be about to return. An allocator may call this too early for dlsym. */
+PRELOAD_API int mprotect(void *address, size_t length, int protection)
+{
+    if (running && (protection & PROT_WRITE) && (protection & PROT_EXEC) && !is_background()) {
+        holds++;
+        await_step();
+        patching = true;
+        holds--;
+    }
+    return next_mprotect ? next_mprotect(address, length, protection)
+                         : (int)syscall(SYS_mprotect, address, length, protection);
 }
 
 /* MPI_Init calls setenv, which may free the array that another thread is searching. */
@@ -152,6 +192,7 @@ static void *run(void *unused)
     memset(&any, 0xff, sizeof any);
     sched_setaffinity(0, sizeof any, &any);
     thread = pthread_self();
+    snprintf(syscall_file, sizeof syscall_file, "/proc/self/task/%ld/syscall", syscall(SYS_gettid));
     running = true;
     work();
     running = false;

@@ -1,6 +1,6 @@
 /* A thread that works beside a program which does not know of it. Its work comes in steps, and the
- * program neither forks nor exits in the middle of one. It gets no signals, and it sees the
- * environment as it was when it started. */
+ * program does not fork, exit or patch code in the middle of one. It gets no signals, and it sees
+ * the environment as it was when it started. */
 #ifndef HOIST_PRELOAD_RUN_BACKGROUND_H
 #define HOIST_PRELOAD_RUN_BACKGROUND_H
 
@@ -9,7 +9,7 @@
 /* Call it once, from a constructor. It may fail silently. */
 void background_start(void (*function)(void));
 
-/* Begins a step, once no fork is under way. False if the process is exiting. */
+/* Begins a step, once the program lets it. False if the process is exiting. */
 bool background_begin_step(void);
 void background_end_step(void);
 
