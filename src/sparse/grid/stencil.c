@@ -80,8 +80,10 @@ static int64_t *list_seams(struct stencil *s, const struct boxes *boxes, struct 
 {
     struct seam *seams = scope_host(scratch, (int64_t)FACES * s->box_count, sizeof *seams);
     int64_t *starts = scope_host(scratch, (int64_t)FACES * s->box_count, sizeof *starts), count = 0;
+    if (!layout.all || !layout.own || !seams || !starts)
+        return NULL;
     s->entries = (1 + FACES) * s->space.n;
-    for (int k = 0; starts && k < FACES * s->box_count; k++) {
+    for (int k = 0; k < FACES * s->box_count; k++) {
         struct local_box *box = &layout.own[k / FACES];
         const int face = k % FACES, beyond = boxes->beyond[k / FACES][face];
         const int64_t area = box_cells(box->extent) / box->extent[face / 2];

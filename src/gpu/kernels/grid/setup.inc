@@ -26,7 +26,8 @@ BODY void store_row(const struct stencil_view *m, int32_t i, const float *links,
 {
     double diagonal = excess;
     UNROLLED_FOR (axis, 0, AXES) {
-        const uint32_t pair = pack_link(links[2 * axis], 0) | pack_link(links[2 * axis + 1], 1);
+        const int face = 2 * axis;
+        const uint32_t pair = pack_link(links[face], 0) | pack_link(links[face + 1], 1);
         m->links[axis][i] = pair;
         diagonal += (double)unpack_link(pair, 0) + (double)unpack_link(pair, 1);
     }
@@ -73,7 +74,7 @@ BODY void read_stencil_body(const struct read_stencil_args *a, int64_t item, str
     float links[FACES] = {0, 0, 0, 0, 0, 0};
     double diagonal = 0, sum = 0;
     bool irregular = false;
-    for (int64_t k = a->from.starts[i], end = a->from.starts[i + 1]; k < end; k++) {
+    for (int64_t k = a->from.starts[i], end = a->from.starts[i + 1]; k < end && !irregular; k++) {
         const int32_t column = a->from.columns[k];
         const scalar entry = ((const scalar *)a->from.values)[k];
         int found = -1;
