@@ -1,5 +1,7 @@
 #include "problem.h"
 
+#include "gpu/kernels/eigen/table.h"
+
 #include <stdarg.h>
 
 static const char *const method_names[] = {"two-stage", "vendor", "auto"};
@@ -28,15 +30,29 @@ int64_t job_block(const hoist_context *job)
     return job->options.block ? job->options.block : 8;
 }
 
+static bool has_one_stage(const hoist_context *job)
+{
+    int ranks;
+    MPI_Comm_size(job->comm, &ranks);
+    return ranks == 1 && job->owners->gpu.queue.backend->eigen[HOIST_F64]->tridiagonalize.launch;
+}
+
 bool next_path(struct path *path, const hoist_context *job)
 {
-    const enum method method = path->context ? VENDOR : TWO_STAGE;
+    const enum method method = path->context ? (enum method)(path->method + 1) : TWO_STAGE;
     if (path->context) {
+        const enum method last = job->binding.teams > 1 ? TWO_STAGE
+                                 : has_one_stage(job)   ? AUTOMATIC
+                                                        : VENDOR;
         close_path(*path);
-        if (path->method == VENDOR || job->binding.teams > 1)
+        if (path->method == last)
             return false;
     }
     *path = open_path(job->comm, method, "block=%lld", (long long)job_block(job));
+    for (int type = 0; method == AUTOMATIC && type < SCALAR_TYPES; type++) {
+        path->context->owners->gpu.tuning.eigen.own_order[type] = 0;
+        path->context->owners->gpu.tuning.eigen.one_stage_order[type] = INT32_MAX;
+    }
     return true;
 }
 

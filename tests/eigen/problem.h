@@ -19,7 +19,7 @@ PRINTF_LIKE(3) struct path open_path(MPI_Comm comm, enum method method, const ch
 void close_path(struct path path);
 
 /* From a zeroed path on, opens and closes the two-stage path and, with one owner, the vendor's, in
- * the job's block. */
+ * the job's block. One rank with a GPU then takes one stage, as AUTOMATIC. */
 bool next_path(struct path *path, const hoist_context *job);
 /* The job's block or, if it sets none, a small one. */
 int64_t job_block(const hoist_context *job);
