@@ -15,11 +15,12 @@
 /* A solve between HoistKSPSolveBegin and HoistKSPSolveEnd. */
 struct async_solve {
     bool begun, explained;
-    Vec given[2];     /* b and x, only to be compared */
-    hoist_task *task; /* NULL if the end must do the solve */
-    Mat sent;         /* or NULL: its values go to the device in a task before that one, */
-    uint64_t values;  /* and have this serial number there */
-    Vec x;            /* the task has its array */
+    bool knows_cores, spare_cores; /* the ranks have cores for sending values in the background */
+    Vec given[2];                  /* b and x, only to be compared */
+    hoist_task *task;              /* NULL if the end must do the solve */
+    Mat sent;                      /* the matrix whose copy the task solves with, or NULL, */
+    uint64_t values;               /* and the serial number of its values there */
+    Vec x;                         /* the task has its array */
     PetscScalar *array;
     hoist_memory memory;
     hoist_result result;

@@ -327,7 +327,7 @@ static PetscErrorCode prepare_by_states(KSP ksp, bool for_task, struct preparati
         PetscCall(ksp_attach_preconditioner(ksp, NULL));
     /* Older releases leave the set-up for a changed matrix to the first PCApply. */
     PetscCall(PCSetUp(ksp->pc));
-    PetscCall(update_operator(ksp, matrix, for_task, &copy));
+    PetscCall(update_operator(ksp, matrix, for_task && data->async.spare_cores, &copy));
     PetscCall(ksp_find_pc_route(ksp, &route));
     if (copy && route == PC_ON_DEVICE)
         PetscCall(update_pc(ksp, for_task, &copy, &builds_pc));

@@ -1,11 +1,13 @@
 /* The two halves of <hoist/petsc.h>. The first does what KSPSolve does before it solves, and begins
- * a task on a vector of its own, after another that sends the matrix's new values. The second calls
- * KSPSolve, which takes the task's outcome in place of solving, so that views, logs and counts are
- * the usual ones. */
+ * a task on a vector of its own, after another that may send the matrix's new values. The second
+ * calls KSPSolve, which takes the task's outcome in place of solving, so that views, logs and
+ * counts are the usual ones. */
 #include "ksp/ksp.h"
 
 #include "common/device.h"
 #include "pc/pc.h"
+
+#include <sched.h>
 
 /* These change b or x inside KSPSolve, before the solve. */
 static bool has_prelude(KSP ksp)
@@ -37,12 +39,36 @@ static PetscErrorCode keep(Vec given, Vec *place)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Whether every rank may run on two cores, and every node has two for each rank. On busy cores,
+ * threads that send values would hold up the ranks in turn, and so all that wait for any. */
+static PetscErrorCode find_spare_cores(MPI_Comm comm, bool *spare)
+{
+    cpu_set_t cores;
+    MPI_Comm node;
+    int ranks;
+
+    PetscFunctionBegin;
+    CPU_ZERO(&cores);
+    *spare = sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) >= 2;
+    PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+    PetscCallMPI(MPI_Comm_size(node, &ranks));
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node));
+    PetscCallMPI(MPI_Comm_free(&node));
+    *spare = *spare && CPU_COUNT(&cores) >= 2 * ranks;
+    PetscCall(reduce_and(comm, spare));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The PC leaves the building to the task if the solver can do that. */
 static PetscErrorCode set_up(KSP ksp, struct preparation *prepared)
 {
+    struct async_solve *async = &((struct ksp_data *)ksp->data)->async;
     PC pc;
 
     PetscFunctionBegin;
+    if (!async->knows_cores)
+        PetscCall(find_spare_cores(comm_of(ksp), &async->spare_cores));
+    async->knows_cores = true;
     PetscCall(KSPGetPC(ksp, &pc));
     PetscCall(pc_allow_postponing(pc, true));
     PetscErrorCode error = KSPSetUp(ksp);
@@ -92,8 +118,6 @@ static PetscErrorCode send_values(KSP ksp)
     PetscCall(await_values(async, &arrived));
     PetscCall(KSPGetOperators(ksp, &matrix, NULL));
     PetscCall(mirror_begin_send(matrix, &async->values));
-    if (async->values == 0)
-        PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(PetscObjectReference((PetscObject)matrix));
     async->sent = matrix;
     PetscFunctionReturn(PETSC_SUCCESS);

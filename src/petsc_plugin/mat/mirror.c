@@ -217,7 +217,7 @@ PetscErrorCode mirror_begin_send(Mat matrix, uint64_t *values)
 
     PetscFunctionBegin;
     PetscCall(mirror_of(matrix, &mirror));
-    *values = 0;
+    *values = mirror->copy.values;
     if (!mirror->unsent)
         PetscFunctionReturn(PETSC_SUCCESS);
     struct comparison *comparison = &mirror->transit.comparison;
@@ -234,7 +234,6 @@ PetscErrorCode mirror_begin_send(Mat matrix, uint64_t *values)
     PetscCall(PetscLogEventEnd(events.values, matrix, 0, 0, 0));
     PetscCall(check_status(comm_of(matrix), status));
     mirror->unsent = false;
-    *values = mirror->copy.values;
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 

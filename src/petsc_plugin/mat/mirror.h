@@ -18,9 +18,9 @@ PetscErrorCode mirror_update(Mat matrix, struct device_matrix **copy);
  * The next mirror_update sends them, unless mirror_begin_send has. */
 PetscErrorCode mirror_update_lazily(Mat matrix, struct device_matrix **copy);
 
-/* Begins a task that sends those values, and the audit that goes with it. *values is the serial
- * number that they have in the copy, or 0 if there were none. The second call ends both, and says
- * whether the copy got them and the matrix still has them. Collective. */
+/* Begins a task that sends those values, if there are any, and the audit that goes with it. *values
+ * is the serial number of what the copy then has. The second call ends both, and says whether the
+ * copy got those values and the matrix still has them. Collective. */
 PetscErrorCode mirror_begin_send(Mat matrix, uint64_t *values);
 PetscErrorCode mirror_end_send(Mat matrix, uint64_t values, bool *arrived);
 
