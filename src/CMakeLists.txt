@@ -40,7 +40,7 @@ add_library(hoist_internal STATIC
   eigen/accurate/accurate_api.c eigen/accurate/direct.c eigen/accurate/entrywise.c
   eigen/accurate/formulation.c eigen/accurate/inversion.c eigen/accurate/selection.c
   eigen/accurate/slicing.c
-  svd/left_vectors.c svd/stages.c svd/svd_api.c
+  svd/left_vectors.c svd/right_vectors.c svd/stages.c svd/svd_api.c
   drivers/checks.c drivers/drivers_api.c drivers/results.c drivers/session.c drivers/solve.c
   ${sparse_sources})
 set_source_files_properties(core/version.c PROPERTIES

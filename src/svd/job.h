@@ -18,6 +18,7 @@ struct svd_job {
     hoist_dense *b, *v;
     double *values, *eigenvalues; /* the second is workspace */
     int stages;
+    int64_t repeated_columns; /* the sum of the orders of all stages but the first */
 
     double progress[2]; /* the shares of the call at which the present step begins and ends */
 };

@@ -179,6 +179,7 @@ void find_singular_values(struct svd_job *job)
     struct stage stage = {.job = job, .order = job->n};
     for (; stage.order > 0 && job->status == HOIST_OK; stage.order -= stage.accepted) {
         run_stage(&stage);
+        job->repeated_columns += job->stages > 0 ? stage.order : 0;
         job->stages++;
     }
 }

@@ -1,4 +1,4 @@
-/* The singular values and the right singular vectors. */
+/* The singular values and the V that makes the columns of A V orthogonal. */
 #ifndef HOIST_SVD_STAGES_H
 #define HOIST_SVD_STAGES_H
 

@@ -2,6 +2,7 @@
 #include "core/clock.h"
 #include "core/hash.h"
 #include "svd/left_vectors.h"
+#include "svd/right_vectors.h"
 #include "svd/stages.h"
 
 #include <hoist/svd.h>
@@ -28,13 +29,6 @@ static struct vectors check_vectors(struct dense_call *d, hoist_dense *matrix, h
     return (struct vectors){matrix, op, tiles_columns(&t)};
 }
 
-static void deliver_right_vectors(struct svd_job *job, struct vectors right)
-{
-    hoist_dense *first = svd_view(job, job->v, (hoist_range){0, 0, job->n, right.count});
-    STEP(job, hoist_dense_copy(right.op, first, right.matrix));
-    hoist_dense_destroy(first);
-}
-
 static void decompose(struct svd_job *job, const hoist_dense *a, hoist_transpose op,
                       struct vectors left, struct vectors right)
 {
@@ -43,11 +37,13 @@ static void decompose(struct svd_job *job, const hoist_dense *a, hoist_transpose
     job->b = svd_matrix(job, job->m, job->n);
     STEP(job, hoist_dense_copy(op, a, job->b));
     find_singular_values(job);
+    if (job->wants_right)
+        refine_right_vectors(job);
     if (job->wants_left)
         find_left_vectors(job, left.op, left.matrix);
     hoist_dense_destroy(job->b);
     if (job->wants_right)
-        deliver_right_vectors(job, right);
+        deliver_right_vectors(job, right.op, right.matrix, right.count);
     hoist_dense_destroy(job->v);
 }
 
