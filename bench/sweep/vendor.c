@@ -133,11 +133,10 @@ static bool rank_update(struct vendor_call *v)
                   v->a.columns, one, v->a.data, v->a.leading, zero, v->c.data, v->c.leading);
 }
 
-/* It leaves V, not V^H, in B. For values alone, U and V are not used. */
+/* It leaves V, not V^H, in B. */
 static bool svd(struct vendor_call *v)
 {
-    const cusolverEigMode_t mode =
-        v->c.data ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+    const cusolverEigMode_t mode = CUSOLVER_EIG_MODE_VECTOR;
     const cudaDataType real = scalar_is_single(v->point->type) ? CUDA_R_32F : CUDA_R_64F;
     const struct block a = v->a;
     double perturbation;
@@ -194,7 +193,6 @@ static const struct baseline {
     [TRIANGULAR_SOLVE] = {triangular_solve, {"trsm", "trsm"}},
     [SVD] = {svd, {"gesvdp", "gesvdp"}},
     [SVD_GRADED] = {svd, {"gesvdp", "gesvdp"}},
-    [SINGULAR_VALUES] = {svd, {"gesvdp", "gesvdp"}},
     [EIGEN] = {eigen, {"syevd", "heevd"}},
     [EIGENVALUES] = {eigen, {"syevd", "heevd"}},
     [GENERALIZED] = {generalized, {"sygvd", "hegvd"}}};
