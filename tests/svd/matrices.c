@@ -104,6 +104,20 @@ static void structured_matrices(hoist_context *context)
     }
 }
 
+/* Each step of a reduction leaves such a matrix again, but smaller by a rounding error. */
+static void constant_matrices(hoist_context *context)
+{
+    for (int64_t n = 9; n <= 40; n++) {
+        const hoist_type type = (hoist_type)(n % SCALAR_TYPES);
+        const struct whole a = whole_zero(n + draw(4), n);
+        describe("m=%lld n=%lld type=%d", (long long)a.m, (long long)n, type);
+        for (int64_t k = 0; k < a.m * a.n; k++)
+            a.at[k] = 1;
+        judge(decompose(context, type, a, ALLOCATED, thin(a)));
+        free_scratch();
+    }
+}
+
 /* The squares of all these entries are out of range, and the last ones are subnormal. */
 static void extreme_scales(hoist_context *context)
 {
@@ -152,6 +166,7 @@ const struct test matrix_tests[] = {TEST(separate_calls_give_vectors_that_fit),
                                     TEST(every_shape_and_storage),
                                     TEST(known_spectra),
                                     TEST(structured_matrices),
+                                    TEST(constant_matrices),
                                     TEST(extreme_scales),
                                     TEST(diagonal_matrices_keep_tiny_values),
                                     {0}};

@@ -7,7 +7,8 @@
 /* What the vendor's routine needs beside A. */
 struct vendor_buffers {
     struct factor_space factor;
-    void *copy; /* of A */
+    void *copy;   /* of A */
+    void *probes; /* a few vectors, for the test of orthogonality */
 };
 
 struct vendor_buffers reserve_vendor_buffers(struct workspace_plan *plan,
