@@ -1,10 +1,10 @@
 /* A model of a call's time on the program's cores and on the GPU:
  *
- *   cores:  flops / (cores x rate x efficiency) + order x step + bytes / (sqrt(ranks) x network)
+ *   cores:  flops / (cores x rate x efficiency) + order x step x log2(ranks)
  *   GPU:    (latency + flops / (peak x efficiency) + order x step + bytes / link) x sharers
  *
- * The cores' last two terms are messages, which one rank does not have. The constants favour the
- * cores, so that a call that is served gains on most machines.
+ * The cores' steps are the messages for each column. The constants were fitted to an H100 beside 16
+ * cores, and then moved in the cores' favour, so that a call that is served gains on most machines.
  *
  * Opening the GPU is a ski-rental problem. Calls are passed on until what they would have saved,
  * with the present one, reaches its price. So a short program never pays it, and a long one loses
@@ -20,18 +20,16 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Shares of the peak rate, and seconds for each column. */
+/* Shares of the peak rate, seconds for each column, and seconds for any served call. */
 static const struct {
-    double core_efficiency, core_step, card_efficiency, card_step;
-} kinds[] = {[PRODUCT_WORK] = {1, 0, 0.7, 0},
-             [FACTORIZATION_WORK] = {0.6, 8e-6, 0.6, 4e-6},
-             [SPECTRUM_WORK] = {0.3, 30e-6, 0.4, 12e-6}};
+    double core_efficiency, core_step, card_efficiency, card_step, latency;
+} kinds[] = {[PRODUCT_WORK] = {1, 0, 0.7, 0, 2.5e-3},
+             [FACTORIZATION_WORK] = {0.45, 2e-6, 0.6, 4e-6, 1.2e-3},
+             [SPECTRUM_WORK] = {0.22, 7e-6, 0.4, 8e-6, 2e-3}};
 
-static const double core_rate = 40e9;  /* of DGEMM */
-static const double network = 10e9;    /* bytes a second, for one rank */
+static const double core_rate = 55e9;  /* of DGEMM */
 static const double rank_link = 5e9;   /* one rank's copies to or from the GPU */
 static const double card_link = 20e9;  /* a whole team's */
-static const double latency = 0.5e-3;  /* of any served call */
 static const double opening = 0.5;     /* the driver, a context, and the first use of libraries */
 static const double least_gain = 1.25; /* a margin for the model's error */
 static const double large_flops = 5e8; /* about an LU of order 900 */
@@ -89,11 +87,9 @@ static double time_on_cores(const struct offload_site *site, const struct offloa
 {
     const int threads = cost->kind == SPECTRUM_WORK ? square_root(site->threads) : site->threads;
     const double rate = core_rate * (cost->single ? 2 : 1) * kinds[cost->kind].core_efficiency;
-    const double arithmetic = cost->flops / (rate * site->ranks * threads);
-    if (site->ranks == 1)
-        return arithmetic;
-    return arithmetic + (double)cost->order * kinds[cost->kind].core_step +
-           cost->bytes / (square_root(site->ranks) * network);
+    const int hops = 31 - __builtin_clz((unsigned)site->ranks);
+    return cost->flops / (rate * site->ranks * threads) +
+           (double)cost->order * kinds[cost->kind].core_step * hops;
 }
 
 /* The node's other ranks are taken to be in sites like this one, which take turns on the cards. */
@@ -110,7 +106,8 @@ static double time_on_gpu(const struct offload_site *site, const struct offload_
         site->owners > 0 ? lesser(site->owners, nodes * site->card.visible) : nodes;
     const double peak = 1e9 * (cost->single ? site->card.single_rate : site->card.double_rate);
     const double link = lesser(site->ranks * rank_link, cards * card_link);
-    return (latency + cost->flops / (cards * peak * kinds[cost->kind].card_efficiency) +
+    return (kinds[cost->kind].latency +
+            cost->flops / (cards * peak * kinds[cost->kind].card_efficiency) +
             (double)cost->order * kinds[cost->kind].card_step + cost->bytes / link) *
            count_sharers(site);
 }

@@ -42,7 +42,7 @@ static struct offload_cost lu(double n)
 
 static struct offload_cost product(double m, double n, double k)
 {
-    return (struct offload_cost){PRODUCT_WORK, false, (int64_t)k, 2 * m * n * k,
+    return (struct offload_cost){PRODUCT_WORK, false, (int64_t)(n < k ? n : k), 2 * m * n * k,
                                  8 * (m * k + k * n + 2 * m * n)};
 }
 
@@ -74,7 +74,7 @@ static void shapes(void)
 {
     const struct offload_site site = opened(4, 1, h100);
     const struct offload_cost substitution = {PRODUCT_WORK, false, 40000, 3.2e9, 1.28e10};
-    CHECK(serves(site, product(1248, 1248, 192)) && serves(site, lu(1200)));
+    CHECK(serves(site, product(8192, 192, 8192)) && serves(site, lu(1200)));
     CHECK(!serves(site, product(20000, 20000, 8)) && !serves(site, product(64, 64, 64)));
     CHECK(!serves(site, substitution) && !serves(site, (struct offload_cost){0}));
 }
@@ -85,6 +85,7 @@ static void machines(void)
     CHECK(serves(opened(64, 1, h100), cost) && serves(opened(4, 1, l40s), cost));
     CHECK(!serves(opened(64, 1, l40s), cost) && !serves(opened(4, 16, l40s), cost));
     cost.single = true;
+    cost.bytes /= 2;
     CHECK(serves(opened(64, 1, l40s), cost));
 
     struct offload_site crowded = opened(1, 1, h100);

@@ -32,10 +32,10 @@ under_run "$host" 2 pdgemm 24 0
 says 'none of the dense routines that it can serve'
 
 # Calls that are each too short to open the GPU for come to open it together, on both ranks at once.
-HOIST_OPTIONS='backend=host check=0' exits 0 "$LAUNCH" 2 "$HOIST" run --report "$program" pdgemm 1400 9
-logged 1 'pdgemm +[4-8] +1400x1400x1400 +[0-9.]+  passed on: too little work yet to open the GPU$'
-logged 1 'pdgemm +[1-5] +1400x1400x1400 +[0-9.]+  served$'
-logged 1 'large calls .* went past Hoist on rank 0: pdgemm \([4-8] large, '
+HOIST_OPTIONS='backend=host check=0' exits 0 "$LAUNCH" 2 "$HOIST" run --report "$program" pdgemm 1700 8
+logged 1 'pdgemm +[4-7] +1700x1700x1700 +[0-9.]+  passed on: too little work yet to open the GPU$'
+logged 1 'pdgemm +[1-4] +1700x1700x1700 +[0-9.]+  served$'
+logged 1 'large calls .* went past Hoist on rank 0: pdgemm \([4-7] large, '
 
 # A routine that Hoist lacks is named if it is large. Its queries do not count.
 HOIST_OPTIONS=$host exits 0 "$LAUNCH" 2 "$HOIST" run --report "$program" pdgehrd 24 3

@@ -143,6 +143,7 @@ PRELOAD_API pid_t fork(void)
 
 /* Open MPI and UCX make munmap and its like writable to overwrite their first instructions, to
  * which a step might be about to return. An allocator may call this too early for dlsym. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 PRELOAD_API int mprotect(void *address, size_t length, int protection)
 {
     if (running && (protection & PROT_WRITE) && (protection & PROT_EXEC) && !is_background()) {

@@ -39,6 +39,15 @@ static struct count count_svd(const struct invocation *c, double m, double n)
                           k * (longer + rows)};
 }
 
+/* How often a product's C crosses the link. If BETA is zero it is not sent. */
+static double trips_of_result(const struct invocation *c)
+{
+    const bool is_real = !is_complex(c->type) || c->routine == SYRK || c->routine == SYR2K;
+    return get_real(c->type, c->beta, 0) == 0 && (is_real || get_real(c->type, c->beta, 1) == 0)
+               ? 1
+               : 2;
+}
+
 static struct count count_of(const struct invocation *c)
 {
     const double n = *c->n, m = c->m ? *c->m : n, k = c->k ? *c->k : n;
@@ -47,18 +56,19 @@ static struct count count_of(const struct invocation *c)
     const double side = letter(c->side) == 'L' ? m : n; /* the order of a triangle */
     const double lu = least * least * (most - least / 3), substitution = 2 * m * n * nrhs;
     const double system = 2 * (m * n + most * nrhs);
+    const double result = c->beta ? trips_of_result(c) * m * n : 0;
     switch (c->routine) {
     case GEMM:
-        return (struct count){PRODUCT_WORK, 2 * m * n * k, m * k + k * n + 2 * m * n};
+        return (struct count){PRODUCT_WORK, 2 * m * n * k, m * k + k * n + result};
     case SYMM:
     case COMPLEX_SYMM:
-        return (struct count){PRODUCT_WORK, 2 * side * m * n, side * side + 3 * m * n};
+        return (struct count){PRODUCT_WORK, 2 * side * m * n, side * side + m * n + result};
     case SYRK:
     case COMPLEX_SYRK:
-        return (struct count){PRODUCT_WORK, n * n * k, n * k + 2 * n * n};
+        return (struct count){PRODUCT_WORK, n * n * k, n * k + result};
     case SYR2K:
     case COMPLEX_SYR2K:
-        return (struct count){PRODUCT_WORK, 2 * n * n * k, 4 * n * k + 2 * n * n};
+        return (struct count){PRODUCT_WORK, 2 * n * n * k, 4 * n * k + result};
     case TRMM:
     case TRSM:
         return (struct count){PRODUCT_WORK, side * m * n, side * side + 2 * m * n};
