@@ -9,7 +9,7 @@ add_library(hoist_internal STATIC
   core/agree.c core/fault.c core/module.c core/options.c core/tree.c
   gpu/arrays.c gpu/gpu.c gpu/pool.c gpu/queue.c gpu/scope.c
   gpu/host/arrays.c gpu/host/deferred.c gpu/host/blas.c gpu/host/copies.c gpu/host/memory.c
-  gpu/host/runtime.c gpu/host/tuning.c
+  gpu/host/gram.c gpu/host/runtime.c gpu/host/tuning.c
   dist/team/backend_choice.c dist/team/binding.c dist/team/cores.c dist/team/discovery.c
   launcher/launcher.c dist/team/locality.c dist/team/ring.c dist/team/team.c
   dist/transport/choice.c dist/transport/collectives.c dist/transport/direct.c dist/transport/halo.c
@@ -21,6 +21,7 @@ add_library(hoist_internal STATIC
   batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/pipeline.c
   halo/exchange.c halo/handle.c halo/plan.c
   local/block.c local/factor.c local/products.c local/reflectors.c local/triangular.c
+  local/vendor_factor.c
   dense/layout/grid.c dense/layout/operands.c dense/layout/redistribute.c dense/layout/tiles.c
   dense/workspace/grid_exchange.c dense/workspace/panels.c dense/workspace/shape.c
   dense/workspace/windows.c dense/workspace/workspace.c

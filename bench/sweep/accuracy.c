@@ -126,8 +126,8 @@ static double check_rank_update(const struct point *p)
     double worst = 0;
     for (int64_t cut = 1; cut <= CUTS; cut++) {
         const int64_t k = (n - 1) * cut / CUTS;
-        struct matrix parts[] = {part_of(p->a, (hoist_range){0, 0, k + 1, n}),
-                                 part_of(p->a, (hoist_range){k, 0, n - k, n}),
+        struct matrix parts[] = {part_of(p->a, (hoist_range){0, 0, k + 1, columns_of(p->a)}),
+                                 part_of(p->a, (hoist_range){k, 0, n - k, columns_of(p->a)}),
                                  part_of(p->c, (hoist_range){k, 0, n - k, k + 1})};
         const struct matrix x = times(p, HOIST_CONJUGATE_TRANSPOSE, parts[0], probe(p, k + 1));
         const double ratio = solve_ratio(p, parts[1], x, times_probe(p, parts[2]));

@@ -20,8 +20,8 @@
  *   vendor=0|1        whether the baseline runs (1); it needs a GPU, one owner and host=0
  *   host=0|1          whether the matrices lie in the ranks' ordinary memory (0)
  *   options=OPTIONS   of the context
- *   sides=K           right-hand sides, or columns of a product; 0 for the above
- *   repeats=R         the most runs after the first (9)
+ *   sides=K           right-hand sides, columns of a product, or the rank of an update; 0 for the
+ * above repeats=R         the most runs after the first (9)
  *
  * A first run of over a second counts alone. Otherwise the median of the repeats is shown, which
  * end once they have taken 0.1 s. Each point gives a line

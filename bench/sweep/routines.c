@@ -53,7 +53,7 @@ void point_open(struct point *p)
     p->tau = calloc((size_t)n, (size_t)scalar_bytes(p->type));
     p->values = calloc((size_t)n, sizeof *p->values);
     require(p->pivots && p->tau && p->values, "out of host memory");
-    p->a = matrix_create(p, rows, n, routine->a, 0);
+    p->a = matrix_create(p, rows, p->routine == RANK_UPDATE ? sides : n, routine->a, 0);
     if (routine->b == PENCIL)
         p->b = matrix_create(p, n, n, DEFINITE, 1);
     else if (routine->b != NO_B)

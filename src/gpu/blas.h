@@ -44,6 +44,9 @@ struct gpu_blas {
     void (*multiply_strided)(struct gpu_queue *queue, hoist_type type, struct number alpha,
                              const struct block blocks[3], struct number beta,
                              const int64_t strides[3], int64_t count);
+    /* c = alpha a a^H + beta c, in one triangle. A complex a is not a plain transpose. */
+    void (*rank_update)(struct gpu_queue *queue, hoist_type type, double alpha, struct block a,
+                        double beta, struct block c, bool lower);
     /* b = a^-1 b, or b a^-1 */
     void (*solve)(struct gpu_queue *queue, hoist_type type, bool from_right,
                   struct triangle triangle, struct block a, struct block b);
@@ -56,22 +59,13 @@ struct gpu_blas {
     /* If not NULL, takes what the library needs of the memory that the pool draws on. A routine
      * calls it before it plans. */
     void (*prepare)(struct gpu_queue *queue);
+    /* If not NULL, loads the library of `factor` and says whether it is tuning.h's NEWER_VENDOR. */
+    bool (*is_newer_release)(void);
 };
 
-/* A back end has kernels of its own for real triangular solves up to this order, and for inner
- * panels of this width. Both are sizes of arrays in those kernels. */
-enum { SMALL_TRIANGLE = 128, INNER_PANEL_WIDTH = 32 };
-
-/* LU and QR of a real panel with no more columns than rows, one inner panel at a time. */
-struct gpu_panel_factorization {
-    int64_t (*most_rows)(struct gpu_queue *queue, hoist_type type, enum factorization kind);
-    /* Factors up to INNER_PANEL_WIDTH columns from the diagonal entry `first` on, and writes their
-     * pivots or tau. LU swaps whole rows of the panel, and keeps the first zero pivot in info. A
-     * panel's inner panels come in order, with the same space. */
-    void (*factor)(struct gpu_queue *queue, hoist_type type, enum factorization kind,
-                   struct block a, int64_t first, struct factor_space space);
-    int64_t workspace_bytes;
-};
+/* A back end has kernels of its own for triangular solves up to this order or, if complex, half of
+ * it. */
+enum { SMALL_TRIANGLE = 128 };
 
 /* A number in the layout of a scalar type. */
 union scalar_value {

@@ -39,19 +39,34 @@ struct direct_tuning {
         host_flop_cost; /* on the device, through it, and by MUMPS */
 };
 
+/* The order up to which a vendor's routine wins depends on its release. cuSOLVER's newer ones start
+ * at 12.4. */
+enum vendor_release { OLDER_VENDOR, NEWER_VENDOR, VENDOR_RELEASES };
+
+/* The panels of a factorization on one owner. An update hides the next panel only if it is long
+ * enough, so they are halved from `widest` to `narrowest` while fewer than `ratio` of them remain.
+ * The last `tail` columns are one panel. */
+struct panel_widths {
+    int64_t widest, narrowest, ratio, tail;
+};
+
 /* Arrays have an entry for each hoist_type. */
 struct dense_tuning {
-    /* A real triangular solve is split recursively down to triangles of order `triangle_leaf`, if
-     * it has at least `split_right_sides`. With fewer it is bound by reading the triangle. */
+    /* A triangular solve is split recursively down to triangles of order `triangle_leaf`, or half
+     * that if complex, if it has at least `split_right_sides`. With fewer it is bound by reading
+     * the triangle. */
     int64_t triangle_leaf, split_right_sides;
 
     /* Block sizes on one owner, which sends nothing and so gains from wide panels. */
-    int64_t block, reflector_block; /* of products and solves; of QR and products with its Q */
-    int64_t factor_block;           /* of LU and Cholesky */
+    int64_t block, reflector_block; /* of products and solves; of products with a Q */
+    int64_t factor_block;           /* of Cholesky */
     int64_t wide_factor_block, wide_factor_columns; /* the same, with more columns than these */
+    struct panel_widths lu_panels[4], qr_panels;
+    /* Beside the update of a panel at least this wide, LU's swaps take so many thread blocks. */
+    int64_t hidden_swap_width[4], hidden_swap_blocks;
 
-    /* On one owner, the vendor's routine for the whole matrix is faster up to these orders. */
-    int64_t vendor_lu_order[4], vendor_cholesky_order[4];
+    /* On one owner, the vendor's routine for the whole matrix is faster below these orders. */
+    int64_t vendor_lu_order[4][VENDOR_RELEASES], vendor_cholesky_order[4][VENDOR_RELEASES];
     /* With blocks of at least `cholesky_tail_block`, one owner factors a trailing matrix of up to
      * this order as one panel, since its updates would be too short to hide their panels. */
     int64_t cholesky_tail[4], cholesky_tail_block;

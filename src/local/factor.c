@@ -1,17 +1,22 @@
-/* Real LU and QR of a tall block are recursive (Toledo; Elmroth and Gustavson): factor the left
- * half of the columns, update the right half, and factor that. The recursion ends at inner panels
- * of INNER_PANEL_WIDTH columns, which the back end factors in one kernel each.
+/* LU and QR of a tall block are recursive (Toledo; Elmroth and Gustavson): factor the left half of
+ * the columns, update the right half, and factor that. The recursion ends at inner panels, which
+ * the back end factors in one kernel each, with an exchange between its thread blocks for every
+ * column.
  *
- * Cholesky, complex blocks, and blocks that are wide or too tall for that kernel go to the vendor's
- * routine. */
+ * QR first tries to do without those exchanges, and takes each inner panel's reflectors from its
+ * Gram matrix. The device refuses an ill-conditioned panel and all after it, whose reflectors are
+ * then the identity. So the recursion runs to its end without a wait, and leaves the refused
+ * columns up to date, as a smaller block for the other method.
+ *
+ * Cholesky, and blocks that are wide or too tall for those kernels, go to the vendor's routine. */
 #include "local/factor.h"
 
-#include "gpu/kernels/dense/table.h"
+#include "gpu/panel.h"
 #include "local/products.h"
 #include "local/reflectors.h"
 #include "local/triangular.h"
 
-#include <float.h>
+#include <math.h>
 
 struct block_factorization {
     const struct gpu *gpu;
@@ -20,66 +25,81 @@ struct block_factorization {
     enum factorization kind;
     struct block a;
     struct factor_space space;
+    bool from_gram;
 };
-
-int exponent_range(hoist_type type)
-{
-    return scalar_is_single(type) ? FLT_MAX_EXP : DBL_MAX_EXP;
-}
-
-int exponent_ceiling(hoist_type type, bool squares)
-{
-    enum { HEADROOM = 20 };
-    return (squares ? exponent_range(type) / 2 : exponent_range(type)) - HEADROOM;
-}
 
 /* The inner panels' workspace does not shrink with the block, as that of the vendor's LU does, so a
  * tiny memory limit rules out the recursive LU. */
-static bool is_recursive(const struct block_factorization *f)
+static bool has_inner_panels(const struct block_factorization *f)
 {
     const struct gpu_panel_factorization *inner = f->queue->backend->panel_factorization;
     const int64_t limit = f->gpu->memory.limit;
     const bool tiny_limit = limit > 0 && limit < 2 * inner->workspace_bytes;
     return (f->kind == FACTOR_QR || (f->kind == FACTOR_LU && !tiny_limit)) &&
-           !scalar_is_complex(f->type) && f->a.rows >= f->a.columns && !faulted(f->queue->fault) &&
+           f->a.rows >= f->a.columns && !faulted(f->queue->fault) &&
            f->a.rows <= inner->most_rows(f->queue, f->type, f->kind);
 }
 
+/* A few columns are not worth the launches, and a panel that is nearly square is seldom well
+ * conditioned. */
+static bool tries_gram(const struct block_factorization *f)
+{
+    return f->kind == FACTOR_QR && f->a.columns > HOUSEHOLDER_WIDTH / 2 &&
+           f->a.rows >= larger(f->a.columns, 2 * smaller(f->a.columns, GRAM_WIDTH));
+}
+
+static int64_t leaf_width(const struct block_factorization *f)
+{
+    return f->from_gram ? GRAM_WIDTH : inner_panel_width(f->type, f->kind);
+}
+
 /* The recursive QR keeps the left half's V, T^-1 and W = V^H A2 after the inner panels' workspace.
- * These are offsets in bytes. */
+ * A Gram matrix takes V's place. These are offsets in bytes. */
 struct qr_offsets {
     int64_t v, inverse, w, end;
 };
 
 static struct qr_offsets qr_offsets(const struct block_factorization *f)
 {
-    const int64_t half =
-        f->a.columns > INNER_PANEL_WIDTH ? first_half(f->a.columns, INNER_PANEL_WIDTH) : 0;
-    const int64_t row_bytes = half * scalar_bytes(f->type);
+    const int64_t size = scalar_bytes(f->type), leaf = smaller(leaf_width(f), f->a.columns),
+                  half = f->a.columns > leaf ? first_half(f->a.columns, leaf) : 0;
     const int64_t v = f->queue->backend->panel_factorization->workspace_bytes,
-                  inverse = v + f->a.rows * row_bytes;
-    return (struct qr_offsets){v, inverse, inverse + half * row_bytes,
-                               inverse + 2 * half * row_bytes};
+                  inverse = v + size * larger(f->a.rows * half, f->from_gram ? leaf * leaf : 0);
+    return (struct qr_offsets){v, inverse, inverse + half * half * size,
+                               inverse + 2 * half * half * size};
 }
 
-/* The columns' exponents lie before the vendor's own workspace. */
-static int64_t exponent_bytes(const struct block_factorization *f)
+/* The columns from `done` on, with their part of the space. */
+static struct block_factorization trailing(struct block_factorization f, int64_t done)
 {
-    return f->kind == FACTOR_CHOLESKY
-               ? 0
-               : pool_block_bytes((f->a.columns + 1) * (int64_t)sizeof(int64_t));
+    f.a = block_part(f.type, f.a, done, f.a.rows, done, f.a.columns);
+    f.space.list = advance(f.space.list, done * scalar_bytes(f.type));
+    return f;
+}
+
+static int64_t bytes_without_gram(const struct block_factorization *f)
+{
+    if (!has_inner_panels(f))
+        return vendor_factor_bytes(f->queue, f->type, f->kind, f->a);
+    return f->kind == FACTOR_QR ? qr_offsets(f).end
+                                : f->queue->backend->panel_factorization->workspace_bytes;
 }
 
 int64_t block_factor_bytes(const struct gpu *gpu, struct gpu_queue *queue, hoist_type type,
                            enum factorization kind, struct block a)
 {
-    const struct block_factorization f = {gpu, queue, type, kind, .a = a};
-    if (is_recursive(&f))
-        return kind == FACTOR_QR ? qr_offsets(&f).end
-                                 : queue->backend->panel_factorization->workspace_bytes;
-    return faulted(queue->fault)
-               ? 0
-               : exponent_bytes(&f) + queue->backend->blas->factor_bytes(queue, type, kind, a);
+    struct block_factorization f = {gpu, queue, type, kind, .a = a};
+    int64_t most = bytes_without_gram(&f);
+    if (!tries_gram(&f))
+        return most;
+    /* The vendor's need does not always shrink with the block. */
+    const bool by_vendor = !has_inner_panels(&f);
+    for (int64_t done = GRAM_WIDTH; by_vendor && done < a.columns; done += GRAM_WIDTH) {
+        const struct block_factorization rest = trailing(f, done);
+        most = larger(most, bytes_without_gram(&rest));
+    }
+    f.from_gram = true;
+    return larger(most, qr_offsets(&f).end);
 }
 
 struct factor_space reserve_factor_space(struct workspace_plan *plan, hoist_type type,
@@ -123,66 +143,72 @@ static void update_qr(const struct block_factorization *f, int64_t left, int64_t
                            advance(workspace, at.w));
 }
 
-/* Factors the columns from `left` up to `right`, which are up to date with those before them. */
-static void factor_recursively(const struct block_factorization *f, int64_t left, int64_t right)
+static void factor_from_gram(const struct block_factorization *f, int64_t left, int64_t right)
+{
+    const hoist_type type = f->type;
+    const struct block a = block_part(type, f->a, left, f->a.rows, left, right),
+                       g = block_in(advance(f->space.workspace, qr_offsets(f).v), a.columns,
+                                    a.columns);
+    /* Squares in this range lose nothing to underflow. */
+    const double range = ldexp(1, exponent_range(type) / 4 * 3);
+    /* G = A^H A */
+    block_multiply(f->queue, type, NUMBER(1), block_adjoint(a), a, NUMBER(0), g);
+    /* G = R^H R,  A1 - R = V1 U */
+    if (!faulted(f->queue->fault))
+        f->queue->backend->panel_factorization->reflect_from_gram(
+            f->queue, type,
+            (struct gram_step){a.data, g.data, advance(f->space.list, left * scalar_bytes(type)),
+                               f->space.info, a.leading, (int)left, (int)a.columns, 1 / range,
+                               range, GRAM_WIDTH * scalar_epsilon(type)});
+    /* V2 = A2 U^-1 */
+    block_solve(f->gpu, f->queue, type, true, (struct triangle){0}, g,
+                block_part(type, a, a.columns, a.rows, 0, a.columns));
+}
+
+static int64_t accepted_columns(const struct block_factorization *f)
+{
+    int32_t count;
+    gpu_download(f->queue, &count, f->space.info, sizeof count);
+    return count;
+}
+
+/* Factors the columns from `left` up to `right`, which are up to date with those before them.
+ * Returns false, with nothing changed, if the first Gram matrix of several is refused. */
+static bool factor_recursively(const struct block_factorization *f, int64_t left, int64_t right)
 {
     if (faulted(f->queue->fault))
-        return;
-    if (right - left <= INNER_PANEL_WIDTH) {
+        return false;
+    if (right - left <= leaf_width(f) && f->from_gram) {
+        factor_from_gram(f, left, right);
+        return left > 0 || right == f->a.columns || accepted_columns(f) > 0;
+    }
+    if (right - left <= leaf_width(f)) {
         f->queue->backend->panel_factorization->factor(f->queue, f->type, f->kind, f->a, left,
                                                        f->space);
-        return;
+        return true;
     }
-    const int64_t middle = left + first_half(right - left, INNER_PANEL_WIDTH);
-    factor_recursively(f, left, middle);
+    const int64_t middle = left + first_half(right - left, leaf_width(f));
+    if (!factor_recursively(f, left, middle))
+        return false;
     if (f->kind == FACTOR_LU)
         update_lu(f, left, middle, right);
     else
         update_qr(f, left, middle, right);
-    factor_recursively(f, middle, right);
-}
-
-/* A vendor's LU may multiply by a pivot's reciprocal, and its QR may add plain squares, which tiny
- * entries take out of range. Scaling the columns by a diagonal D of powers of two changes neither L
- * nor Q. The device decides whether a block needs that; other blocks are only read once more. */
-static void factor_by_vendor(const struct block_factorization *f)
-{
-    enum { ROWS_PER_PART = 32 };
-    struct gpu_queue *queue = f->queue;
-    struct factor_space space = f->space;
-    const struct block a = f->a;
-    const struct gpu_dense_kernels *kernels = queue->backend->dense[f->type];
-    const int64_t bytes = exponent_bytes(f), parts = ceil_div(a.rows, ROWS_PER_PART);
-    const struct column_scaling_args args = {.a = a.data,
-                                             .exponents = space.workspace,
-                                             .info = f->kind == FACTOR_LU ? space.info : NULL,
-                                             .n = parts * a.columns,
-                                             .parts = parts,
-                                             .rows = a.rows,
-                                             .columns = a.columns,
-                                             .leading = a.leading,
-                                             .ceiling = exponent_ceiling(f->type, true)};
-    /* A = A D */
-    if (bytes > 0) {
-        gpu_fill(queue, args.exponents, 0, bytes);
-        gpu_launch(queue, kernels->column_exponents, &args);
-        gpu_launch(queue, kernels->scale_columns_up, &args);
-    }
-    space.workspace = advance(space.workspace, bytes);
-    space.workspace_bytes -= bytes;
-    if (!faulted(queue->fault))
-        queue->backend->blas->factor(queue, f->type, f->kind, a, space);
-    /* U = U D^-1, or R = R D^-1 */
-    if (bytes > 0)
-        gpu_launch(queue, kernels->scale_columns_down, &args);
+    return factor_recursively(f, middle, right);
 }
 
 void block_factor(const struct gpu *gpu, struct gpu_queue *queue, hoist_type type,
                   enum factorization kind, struct block a, struct factor_space space)
 {
-    const struct block_factorization f = {gpu, queue, type, kind, a, space};
-    if (is_recursive(&f))
-        factor_recursively(&f, 0, a.columns);
+    struct block_factorization f = {gpu, queue, type, kind, a, .space = space};
+    f.from_gram = tries_gram(&f);
+    if (f.from_gram && factor_recursively(&f, 0, a.columns))
+        f = trailing(f, accepted_columns(&f));
+    f.from_gram = false;
+    if (f.a.columns == 0)
+        return;
+    if (has_inner_panels(&f))
+        factor_recursively(&f, 0, f.a.columns);
     else
-        factor_by_vendor(&f);
+        vendor_factor(queue, type, kind, f.a, f.space);
 }

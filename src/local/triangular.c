@@ -2,7 +2,7 @@
  *
  *     X1 = A11^-1 B1,   B2 -= A21 X1,   X2 = A22^-1 B2,
  *
- * so products do nearly all the work. Small triangles, complex ones and solves with few right-hand
+ * so products do nearly all the work. Small triangles and solves with few right-hand
  * sides go to the back end whole. */
 #include "local/triangular.h"
 
@@ -25,14 +25,14 @@ void block_solve(const struct gpu *gpu, struct gpu_queue *queue, hoist_type type
                  struct triangle triangle, struct block a, struct block b)
 {
     const struct dense_tuning *tuning = &gpu->tuning.dense;
+    const int64_t leaf = ceil_div(tuning->triangle_leaf, scalar_is_complex(type) ? 2 : 1);
     if (b.rows == 0 || b.columns == 0 || faulted(queue->fault))
         return;
-    if (a.rows <= tuning->triangle_leaf || scalar_is_complex(type) ||
-        (from_right ? b.rows : b.columns) < tuning->split_right_sides) {
+    if (a.rows <= leaf || (from_right ? b.rows : b.columns) < tuning->split_right_sides) {
         queue->backend->blas->solve(queue, type, from_right, triangle, a, b);
         return;
     }
-    const int64_t cuts[] = {0, first_half(a.rows, tuning->triangle_leaf), a.rows};
+    const int64_t cuts[] = {0, first_half(a.rows, leaf), a.rows};
     const bool forward = triangle.lower != from_right;
     const int64_t *early = cuts + !forward, *late = cuts + forward;
     const struct block x = unknowns(type, b, from_right, early),

@@ -1,5 +1,6 @@
 /* The routines of src/local on a bare struct gpu: no context, and MPI is never started. They run on
  * the host back end and, if there is one, on a GPU. */
+#include "gpu/panel.h"
 #include "held.h"
 #include "local/factor.h"
 #include "local/products.h"
@@ -7,7 +8,7 @@
 #include "local/triangular.h"
 #include "trace.h"
 
-enum { ROWS = 90, ORDER = 70 };
+enum { ORDER = 70, ROWS = 400, COLUMNS = 170 };
 
 static struct gpu gpu;
 static struct gpu_queue *const queue = &gpu.queue;
@@ -35,18 +36,14 @@ static void check_close(hoist_type type, struct whole got, struct whole wanted, 
     AT_MOST(error_ratio(type, got, wanted, ORDER, scale), RATIO_LIMIT);
 }
 
-/* Real LU and QR must recurse down to inner panels, and the rest go to the vendor. */
 static struct factor_space factor(hoist_type type, enum factorization kind, struct block a)
 {
     const struct factor_space space =
         reserve_factor_space(&(struct workspace_plan){.scope = &scope}, type, a.columns,
                              block_factor_bytes(&gpu, queue, type, kind, a));
-    const bool recursive = kind != FACTOR_CHOLESKY && !scalar_is_complex(type);
     int32_t info = 0;
     trace_start(&gpu);
     block_factor(&gpu, queue, type, kind, a, space);
-    CHECK(trace.factors == 1 &&
-          trace.inner_panels == (recursive ? ceil_div(a.columns, INNER_PANEL_WIDTH) : 0));
     if (kind != FACTOR_QR)
         gpu_download(queue, &info, space.info, sizeof info);
     CHECK(info == 0);
@@ -68,7 +65,7 @@ static void try_products(hoist_type type)
                 one_norm(sum));
 }
 
-/* A real solve is split into triangles of the leaf's order once it has enough right-hand sides. */
+/* A solve is split into triangles of the leaf's order once it has enough right-hand sides. */
 static void try_cholesky_and_solves(hoist_type type)
 {
     const struct whole a = whole_definite(ORDER, type);
@@ -82,32 +79,48 @@ static void try_cholesky_and_solves(hoist_type type)
         trace_start(&gpu);
         block_solve(&gpu, queue, type, false, (struct triangle){.lower = true}, l, x);
         block_solve(&gpu, queue, type, false, (struct triangle){0}, block_adjoint(l), x);
-        CHECK(trace.largest_solve == (columns == 4 && !scalar_is_complex(type) ? 10 : ORDER));
+        CHECK(trace.largest_solve == (columns < 4 ? ORDER : scalar_is_complex(type) ? 5 : 10));
         const struct whole solution = download(type, x);
         check_close(type, whole_product(a, solution), b, one_norm(a) * one_norm(solution));
     }
 }
 
+/* The rows take several thread blocks, and the columns several inner panels. */
 static void try_local_lu(hoist_type type)
 {
-    const struct whole a = whole_random(ROWS, ORDER, type);
+    const struct whole a = whole_random(ROWS, COLUMNS, type);
     const struct block x = upload(type, a);
-    int64_t pivots[ORDER];
+    int64_t pivots[COLUMNS];
     gpu_download(queue, pivots, factor(type, FACTOR_LU, x).list, sizeof pivots);
+    CHECK(trace.inner_panels == ceil_div(COLUMNS, inner_panel_width(type, FACTOR_LU)));
     check_lu(type, a, download(type, x), pivots);
 }
 
-/* Q^H A = R */
+/* Q^H A = R. The Gram matrices must serve up to the inner panel of the column `dependent`, if there
+ * is one, which is nearly the same as its neighbour. */
+static void check_local_qr(hoist_type type, int64_t dependent)
+{
+    const struct whole a = whole_random(ROWS, COLUMNS, type);
+    for (int64_t i = 0; dependent < COLUMNS && i < ROWS; i++)
+        a.at[i + dependent * ROWS] = (i > 0) * a.at[i + (dependent - 1) * ROWS];
+    const struct block x = upload(type, a), c = upload(type, a);
+    const struct factor_space space = factor(type, FACTOR_QR, x);
+    const int64_t accepted = dependent < COLUMNS ? dependent - dependent % GRAM_WIDTH : COLUMNS;
+    CHECK(trace.gram_steps == (accepted > 0 ? ceil_div(COLUMNS, GRAM_WIDTH) : 1));
+    CHECK(trace.inner_panels == ceil_div(COLUMNS - accepted, HOUSEHOLDER_WIDTH));
+    const struct whole factors = download(type, x);
+    const struct reflectors h = block_form_reflectors(queue, type, x, space.list,
+                                                      upload(type, a).data, upload(type, a).data);
+    block_apply_reflectors(&gpu, queue, type, h, true, c, upload(type, a).data);
+    check_close(type, download(type, c), whole_triangle(factors, HOIST_UPPER, false, 0),
+                one_norm(a));
+}
+
 static void try_local_qr(hoist_type type)
 {
-    const struct whole a = whole_random(ROWS, ORDER, type);
-    const struct block x = upload(type, a), c = upload(type, a);
-    const struct reflectors h =
-        block_form_reflectors(queue, type, x, factor(type, FACTOR_QR, x).list, upload(type, a).data,
-                              upload(type, a).data);
-    block_apply_reflectors(&gpu, queue, type, h, true, c, upload(type, a).data);
-    check_close(type, download(type, c), whole_triangle(download(type, x), HOIST_UPPER, false, 0),
-                one_norm(a));
+    check_local_qr(type, COLUMNS);
+    check_local_qr(type, 5);
+    check_local_qr(type, GRAM_WIDTH + 5);
 }
 
 /* Returns false if the back end has no device. */

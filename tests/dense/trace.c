@@ -1,11 +1,12 @@
 /* A copy of the real back end's tables, with entries that count and then pass the call on. */
 #include "trace.h"
 
-#include "gpu/blas.h"
 #include "gpu/kernels/dense/table.h"
 #include "gpu/kernels/eigen/table.h"
+#include "gpu/panel.h"
 
 struct trace trace;
+bool pretend_newer_vendor;
 
 static const struct gpu_backend *real;
 
@@ -30,6 +31,17 @@ static void factor_inner_panel(struct gpu_queue *queue, hoist_type type, enum fa
         note_factor(a);
     trace.inner_panels++;
     real->panel_factorization->factor(queue, type, kind, a, first, space);
+}
+
+static void reflect_from_gram(struct gpu_queue *queue, hoist_type type, struct gram_step step)
+{
+    trace.gram_steps++;
+    real->panel_factorization->reflect_from_gram(queue, type, step);
+}
+
+static bool is_newer_release(void)
+{
+    return pretend_newer_vendor;
 }
 
 static void solve(struct gpu_queue *queue, hoist_type type, bool from_right,
@@ -74,9 +86,11 @@ void trace_start(struct gpu *gpu)
     blas = *real->blas;
     blas.factor = factor;
     blas.solve = solve;
+    blas.is_newer_release = is_newer_release;
     blas.multiply = multiply;
     inner = *real->panel_factorization;
     inner.factor = factor_inner_panel;
+    inner.reflect_from_gram = reflect_from_gram;
     dense = *real->dense[HOIST_F64];
     dense.copy_entries = copy_entries;
     eigen = *real->eigen[HOIST_F64];

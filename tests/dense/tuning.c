@@ -1,6 +1,7 @@
 /* Lowers each tuned threshold of the dense routines until a small matrix crosses it, and checks on
  * both sides of it that the expected path ran and that its result is right. Every rank is an owner.
  */
+#include "gpu/panel.h"
 #include "held.h"
 #include "trace.h"
 
@@ -87,12 +88,19 @@ static struct trace traced_product(hoist_context *context, int64_t columns, int6
     return did;
 }
 
-/* LU and Cholesky in panels of 8 columns. */
+static void set_threshold(int64_t thresholds[VENDOR_RELEASES], int64_t order)
+{
+    thresholds[OLDER_VENDOR] = thresholds[NEWER_VENDOR] = order;
+}
+
+/* Factorizations in panels of 8 columns. */
 static struct dense_tuning *with_narrow_panels(hoist_context *context)
 {
     struct dense_tuning *tuning = &context->owners->gpu.tuning.dense;
-    tuning->vendor_lu_order[HOIST_F64] = tuning->vendor_cholesky_order[HOIST_F64] = ORDER - 1;
+    set_threshold(tuning->vendor_lu_order[HOIST_F64], ORDER);
+    set_threshold(tuning->vendor_cholesky_order[HOIST_F64], ORDER);
     tuning->factor_block = 8;
+    tuning->lu_panels[HOIST_F64] = tuning->qr_panels = (struct panel_widths){8, .narrowest = 8};
     return tuning;
 }
 
@@ -101,11 +109,23 @@ static void small_matrices_are_one_panel(hoist_context *context)
     struct dense_tuning *tuning = with_narrow_panels(context);
     CHECK(traced_lu(context).factors == ORDER / 8);
     CHECK(traced_cholesky(context, 0).factors == ORDER / 8);
-    tuning->vendor_lu_order[HOIST_F64] = ORDER;
+    set_threshold(tuning->vendor_lu_order[HOIST_F64], ORDER + 1);
     CHECK(traced_lu(context).factors == 1);
     CHECK(traced_cholesky(context, 0).factors == ORDER / 8);
-    tuning->vendor_cholesky_order[HOIST_F64] = ORDER;
+    set_threshold(tuning->vendor_cholesky_order[HOIST_F64], ORDER + 1);
     CHECK(traced_cholesky(context, 0).factors == 1);
+    trace_stop(&context->owners->gpu);
+}
+
+static void thresholds_follow_the_vendors_release(hoist_context *context)
+{
+    struct dense_tuning *tuning = with_narrow_panels(context);
+    tuning->vendor_lu_order[HOIST_F64][NEWER_VENDOR] = ORDER + 1;
+    CHECK(traced_lu(context).factors == ORDER / 8);
+    pretend_newer_vendor = true;
+    const struct trace did = traced_lu(context);
+    CHECK(did.factors == 1 && did.inner_panels == 0);
+    pretend_newer_vendor = false;
     trace_stop(&context->owners->gpu);
 }
 
@@ -130,19 +150,54 @@ static void large_matrices_get_wide_panels(hoist_context *context)
     tuning->wide_factor_block = 16;
     for (int wide = 0; wide < 2; wide++) {
         tuning->wide_factor_columns = ORDER - wide;
-        CHECK(traced_lu(context).widest_factor == (wide ? 16 : 8));
         CHECK(traced_cholesky(context, 0).widest_factor == (wide ? 16 : 8));
     }
     trace_stop(&context->owners->gpu);
 }
 
-static void products_and_qr_have_their_own_blocks(hoist_context *context)
+/* These make panels of 16, 8, 8, 4 and 4 columns, and a tail of 8. */
+static void panels_narrow_towards_the_end(hoist_context *context)
+{
+    struct dense_tuning *tuning = with_narrow_panels(context);
+    tuning->lu_panels[HOIST_F64] = tuning->qr_panels = (struct panel_widths){16, 4, 3, 8};
+    tuning->hidden_swap_width[HOIST_F64] = 8;
+    tuning->hidden_swap_blocks = 3;
+    const struct trace did[] = {traced_lu(context), traced_qr(context, ORDER)};
+    for (int i = 0; i < COUNT(did); i++)
+        CHECK(did[i].widest_factor == 16 && did[i].factors == 6);
+    trace_stop(&context->owners->gpu);
+}
+
+/* The matrix is on the host, and only a few blocks of it fit the device at a time. */
+static void narrow_panels_pass_through_windows(hoist_context *context)
+{
+    enum { LONG = 150, SHORT = 131, MEMORY = 150000 };
+    struct dense_tuning *tuning = with_narrow_panels(context);
+    tuning->lu_panels[HOIST_F64] = tuning->qr_panels = (struct panel_widths){16, 2, 8, 3};
+    trace_start(&context->owners->gpu);
+    for (int i = 0; i < 4; i++) {
+        const struct whole a = whole_random(i % 2 ? LONG : SHORT, i % 2 ? SHORT : LONG, HOIST_F64);
+        struct held x = hold(context, HOIST_F64, a, ONE_RANK);
+        int64_t info = 0, pivots[SHORT];
+        double tau[SHORT];
+        /* A GPU's panel kernels have a workspace of their own. */
+        const int64_t own = context->owners->queue->backend->panel_factorization->workspace_bytes;
+        allow_device_bytes(context, MEMORY + (i < 2 ? 2 * own : own));
+        OK(i < 2 ? hoist_lu(x.dense, pivots, &info) : hoist_qr(x.dense, tau));
+        allow_device_bytes(context, 0);
+        if (i < 2)
+            check_lu(HOIST_F64, a, let_go(&x), pivots);
+        else
+            check_qr(HOIST_F64, a, let_go(&x), tau);
+    }
+    trace_stop(&context->owners->gpu);
+}
+
+static void products_have_their_own_blocks(hoist_context *context)
 {
     struct dense_tuning *tuning = &context->owners->gpu.tuning.dense;
     tuning->block = 7;
-    tuning->reflector_block = 9;
     CHECK(traced_product(context, ORDER, 0).deepest_product == 7);
-    CHECK(traced_qr(context, ORDER).widest_factor == 9);
     trace_stop(&context->owners->gpu);
 }
 
@@ -198,10 +253,15 @@ static void narrow_qr_panels_are_gathered(hoist_context *context)
     trace_stop(&context->owners->gpu);
 }
 
-static const struct test one_owner[] = {
-    TEST(small_matrices_are_one_panel),          TEST(large_matrices_get_wide_panels),
-    TEST(products_and_qr_have_their_own_blocks), TEST(wide_blocks_yield_to_wide_windows),
-    TEST(redistribution_goes_in_chunks),         {0}};
+static const struct test one_owner[] = {TEST(small_matrices_are_one_panel),
+                                        TEST(large_matrices_get_wide_panels),
+                                        TEST(panels_narrow_towards_the_end),
+                                        TEST(narrow_panels_pass_through_windows),
+                                        TEST(thresholds_follow_the_vendors_release),
+                                        TEST(products_have_their_own_blocks),
+                                        TEST(wide_blocks_yield_to_wide_windows),
+                                        TEST(redistribution_goes_in_chunks),
+                                        {0}};
 static const struct test tail[] = {TEST(cholesky_tail), {0}};
 static const struct test two_owners[] = {
     TEST(only_good_blocks_stay_in_place), TEST(narrow_qr_panels_are_gathered), {0}};

@@ -1,7 +1,8 @@
 /* SUMMA: C += alpha sum_k A_k B_k, over A's column panels and B's row panels, with C block-cyclic.
  *
  * Each step sends a column panel along the grid's rows and a row panel down its columns, so on a P
- * by Q grid an owner receives about k (m / P + n / Q) entries. */
+ * by Q grid an owner receives about k (m / P + n / Q) entries. One owner with all three on its
+ * device makes one call of the BLAS. */
 #include "dense/blas/products.h"
 
 #include "dense/blas/scaling.h"
@@ -106,6 +107,14 @@ void dense_multiply(const struct operands *operands, struct number alpha, struct
 {
     const int64_t m = tiles_rows(&c), depth = number_is_zero(alpha) ? 0 : tiles_columns(&a);
     const struct tiles x = tiles_part(a, 0, m, 0, depth);
+    struct owners *owners = operands->context->owners;
+    if (depth > 0 && is_one_block(&a, owners->size) && is_one_block(&b, owners->size) &&
+        is_one_block(&c, owners->size) && !c.transposed) {
+        block_multiply(owners->queue, c.type, alpha, tiles_local(&a), tiles_local(&b), beta,
+                       tiles_local(&c));
+        gpu_synchronize(owners->queue);
+        return;
+    }
     struct dense_workspace ws;
     const bool open = workspace_open(&ws, operands, c, (struct dense_routine){.reserve = reserve});
     for (int64_t left = 0; open && left < tiles_columns(&c); left += ws.window) {

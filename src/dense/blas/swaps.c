@@ -159,8 +159,10 @@ static bool swap_in_shared_memory(struct dense_workspace *ws, const struct swap_
     const struct block local = tiles_local(t);
     gpu_copy(ws->main, buffers->lists, from, 2 * count * (int64_t)sizeof *from, GPU_UPLOAD);
     GPU_RUN_DENSE(ws->main, ws->type, permute_rows, advance(local.data, begin * size),
-                  buffers->lists, ELEMENT(buffers->lists, count), .n = local.columns,
-                  .count = count, .leading = local.leading);
+                  buffers->lists, ELEMENT(buffers->lists, count),
+                  .n = buffers->most_blocks > 0 ? smaller(buffers->most_blocks, local.columns)
+                                                : local.columns,
+                  .columns = local.columns, .count = count, .leading = local.leading);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "dense/workspace/workspace.h"
 
 struct swap_buffers {
+    int64_t most_blocks;       /* if not 0, swaps keep to so many thread blocks where they can */
     void *outgoing, *incoming; /* packed rows */
     int64_t capacity;          /* the entries of each */
     int64_t *lists;            /* of the rows to pack and to unpack, on the device */

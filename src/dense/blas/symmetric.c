@@ -59,12 +59,33 @@ void add_rank_update(struct dense_workspace *ws, void *square, struct rank_updat
     }
 }
 
+/* Returns false unless one owner has both matrices on its device, as syrk or herk takes them. If C
+ * is the adjoint of what is stored, the update of that is the same, in the upper triangle. */
+static bool update_by_blas(struct owners *owners, struct rank_update update, struct number beta,
+                           const struct tiles *c)
+{
+    const struct tiles *a = update.a;
+    const bool hermitian = update.mirror == HOIST_CONJUGATE_TRANSPOSE &&
+                           a->transposed == a->conjugated && c->transposed == c->conjugated;
+    if (update.b || !is_one_block(a, owners->size) || !is_one_block(c, owners->size) ||
+        (scalar_is_complex(c->type) && !hermitian) || update.alpha.im != 0 || beta.im != 0)
+        return false;
+    struct gpu_queue *queue = owners->queue;
+    if (!faulted(queue->fault))
+        queue->backend->blas->rank_update(queue, c->type, update.alpha.re, tiles_local(a), beta.re,
+                                          tiles_local(c), !c->transposed);
+    gpu_synchronize(queue);
+    return true;
+}
+
 void dense_update_symmetric(const struct operands *operands, struct rank_update update,
                             struct number beta, struct tiles c)
 {
     const int64_t n = tiles_rows(&c),
                   depth = number_is_zero(update.alpha) ? 0 : tiles_columns(update.a);
     const bool hermitian = update.mirror == HOIST_CONJUGATE_TRANSPOSE;
+    if (n > 0 && depth > 0 && update_by_blas(operands->context->owners, update, beta, &c))
+        return;
     void *square;
     struct dense_workspace ws;
     const bool open = workspace_open(&ws, operands, c,

@@ -33,8 +33,10 @@ struct dense_routine cholesky_routine(const struct operands *operands, const str
     const struct dense_tuning *tuning = dense_tuning(operands);
     return (struct dense_routine){reserve,
                                   buffers,
-                                  .block = factorization_block(tuning, tiles_columns(a)),
-                                  .one_panel_columns = tuning->vendor_cholesky_order[a->type],
+                                  .block = tiles_columns(a) > tuning->wide_factor_columns
+                                               ? tuning->wide_factor_block
+                                               : tuning->factor_block,
+                                  .vendor_columns = tuning->vendor_cholesky_order[a->type],
                                   .aligned = true,
                                   .own_panels = true,
                                   .triangle = REGION_LOWER};

@@ -87,46 +87,93 @@ static struct block next_panel(struct lu *lu, const struct tiles *window, int64_
     return fetch_panel(lu->ws, &panel, &panel, 0, lu->ws->panels[lu->ws->turn].column);
 }
 
+/* One step in a window: the panel's columns from `begin` up to `end`, as `l` has them. */
+struct lu_step {
+    const struct tiles *window;
+    int64_t left, begin, end;
+    struct block l;
+};
+
+static void swap_columns(const struct lu *lu, const struct lu_step *s, int64_t from, int64_t to,
+                         int64_t most_blocks)
+{
+    const struct tiles columns = tiles_part(*s->window, 0, tiles_rows(s->window), from, to);
+    struct swap_buffers buffers = lu->swaps;
+    buffers.most_blocks = most_blocks;
+    swap_rows(lu->ws, &buffers, &columns, lu->pivots, s->left + s->begin, s->left + s->end, false);
+}
+
+/* Updates the columns from `from` up to `to`, which have had their swaps. The panel queue may go on
+ * once those before `needed` are done. */
+static void update_columns(const struct lu *lu, struct gpu_queue *queue, const struct lu_step *s,
+                           int64_t from, int64_t needed, int64_t to)
+{
+    struct dense_workspace *ws = lu->ws;
+    const struct tiles u = tiles_part(*s->window, s->left + s->begin, s->left + s->end, from, to),
+                       rest = tiles_part(*s->window, s->left + s->end, tiles_rows(s->window), from,
+                                         to);
+    const struct block c = tiles_local(&rest), l = s->l,
+                       below = block_part(ws->type, l, l.rows - c.rows, l.rows, 0, l.columns);
+    /* U12 = L11^-1 A12 */
+    block_solve(ws->gpu, queue, ws->type, false, (struct triangle){true, true},
+                block_part(ws->type, l, 0, l.rows - c.rows, 0, l.columns), tiles_local(&u));
+    const struct block y = broadcast_rows(ws, &u, ws->panels[ws->turn].row);
+    /* A22 -= L21 U12 */
+    const int64_t cuts[] = {0, own_before(&rest, 1, needed - from), c.columns};
+    for (int part = 0; part < 2; part++) {
+        block_multiply(queue, ws->type, NUMBER(-1), below,
+                       block_part(ws->type, y, 0, y.rows, cuts[part], cuts[part + 1]), NUMBER(1),
+                       block_part(ws->type, c, 0, c.rows, cuts[part], cuts[part + 1]));
+        if (part == 0 && needed > from)
+            order_queues(ws, queue, ws->panel_queue);
+    }
+}
+
+/* The next panel's columns, up to `next`, come first, so that it can be factored beside the rest.
+ * One owner has no messages to save, and updates them on the panel queue. */
+static void update_window(const struct lu *lu, const struct lu_step *s, int64_t next)
+{
+    struct dense_workspace *ws = lu->ws;
+    const int64_t n = tiles_columns(s->window), ahead = ws->owners->size == 1 ? next : s->end;
+    wait_for_panel(ws);
+    /* A2 = P A2 */
+    if (ahead > s->end) {
+        swap_columns(lu, s, s->end, ahead, 0);
+        order_queues(ws, ws->main, ws->panel_queue);
+        update_columns(lu, ws->panel_queue, s, s->end, s->end, ahead);
+    }
+    /* L = P L, for the earlier panels in this one's block */
+    swap_columns(lu, s, s->begin - s->begin % ws->block, s->begin, 0);
+    /* Swaps are bound by memory, so a few thread blocks do them beside that update's product. */
+    const struct dense_tuning *tuning = &ws->gpu->tuning.dense;
+    swap_columns(lu, s, ahead, n,
+                 ahead - s->end >= tuning->hidden_swap_width[ws->type] ? tuning->hidden_swap_blocks
+                                                                       : 0);
+    update_columns(lu, ws->main, s, ahead, next, n);
+}
+
 static void factor_window(struct lu *lu, const struct tiles *window, int64_t left)
 {
     struct dense_workspace *ws = lu->ws;
-    const int64_t m = tiles_rows(window), n = tiles_columns(window), steps = smaller(n, m - left),
-                  nb = ws->block;
+    const struct panel_widths *widths = &ws->gpu->tuning.dense.lu_panels[ws->type];
+    const int64_t steps = smaller(tiles_columns(window), tiles_rows(window) - left),
+                  remaining = lu->steps - left;
     if (steps <= 0)
         return;
+    struct lu_step s = {window, left, .end = panel_end(ws, widths, 0, steps, remaining)};
     next_panel_buffers(ws);
     order_queues(ws, ws->main, ws->panel_queue);
-    struct block l = next_panel(lu, window, left, 0, smaller(nb, steps));
-    for (int64_t k = 0; k < steps; k += nb) {
-        const int64_t end = smaller(k + nb, steps), next = smaller(end + nb, steps);
-        const struct tiles right = tiles_part(*window, 0, m, end, n),
-                           u = tiles_part(*window, left + k, left + end, end, n);
-        const struct tiles rest = tiles_part(*window, left + end, m, end, n);
-        const struct block c = tiles_local(&rest),
-                           below = block_part(ws->type, l, l.rows - c.rows, l.rows, 0, l.columns);
-        wait_for_panel(ws);
-        /* A2 = P A2, U12 = L11^-1 A12 */
-        swap_rows(ws, &lu->swaps, &right, lu->pivots, left + k, left + end, false);
-        block_solve(ws->gpu, ws->main, ws->type, false, (struct triangle){true, true},
-                    block_part(ws->type, l, 0, l.rows - c.rows, 0, l.columns), tiles_local(&u));
-        const struct block y = broadcast_rows(ws, &u, ws->panels[ws->turn].row);
-
-        /* A22 -= L21 U12, with the next panel's columns first, so that it can be factored beside
-         * the rest */
-        const int64_t cuts[] = {0, own_before(&rest, 1, next - end), c.columns};
-        for (int part = 0; part < 2; part++) {
-            block_multiply(ws->main, ws->type, NUMBER(-1), below,
-                           block_part(ws->type, y, 0, y.rows, cuts[part], cuts[part + 1]),
-                           NUMBER(1),
-                           block_part(ws->type, c, 0, c.rows, cuts[part], cuts[part + 1]));
-            if (part == 0)
-                order_queues(ws, ws->main, ws->panel_queue);
-        }
-        report_columns(ws, left + end);
+    s.l = next_panel(lu, window, left, 0, s.end);
+    while (s.begin < steps) {
+        const int64_t done = s.begin, next = panel_end(ws, widths, s.end, steps, remaining - s.end);
+        update_window(lu, &s, next);
+        report_columns(ws, left + s.end);
         next_panel_buffers(ws);
-        if (next > end)
-            l = next_panel(lu, window, left, end, next);
-        window_retire(ws, left, 0, 0, lu->scaled || has_last_pivot(lu, left) ? 0 : k);
+        s.begin = s.end;
+        s.end = next;
+        if (s.begin < steps)
+            s.l = next_panel(lu, window, left, s.begin, s.end);
+        window_retire(ws, left, 0, 0, lu->scaled || has_last_pivot(lu, left) ? 0 : done);
     }
     if (has_last_pivot(lu, left))
         apply_later_swaps(lu, window, left);
@@ -174,9 +221,10 @@ int64_t dense_lu(const struct operands *operands, struct tiles a, int64_t *pivot
     struct lu lu = {&ws, pivots, .steps = diagonal_length(&a)};
     const struct dense_routine routine = {reserve,
                                           &lu,
-                                          .block = factorization_block(tuning, tiles_columns(&a)),
+                                          .block =
+                                              panel_block(&tuning->lu_panels[a.type], lu.steps),
                                           .widest_panel = larger(1, lu.steps),
-                                          .one_panel_columns = tuning->vendor_lu_order[a.type],
+                                          .vendor_columns = tuning->vendor_lu_order[a.type],
                                           .aligned = true,
                                           .own_panels = true};
     int exponent = 0;

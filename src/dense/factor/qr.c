@@ -60,10 +60,13 @@ void factor_qr_panel(struct dense_workspace *ws, const struct qr_buffers *buffer
 static void factor_window(struct dense_workspace *ws, const struct qr_buffers *buffers,
                           const struct tiles *a, int64_t left, bool scaled, void *tau)
 {
-    const int64_t m = tiles_rows(a), n = tiles_columns(a), steps = smaller(m, n);
+    const int64_t m = tiles_rows(a), n = tiles_columns(a), steps = smaller(m, n),
+                  remaining = diagonal_length(&ws->target) - left;
+    const struct panel_widths *widths = &ws->gpu->tuning.dense.qr_panels;
     order_queues(ws, ws->main, ws->panel_queue);
-    for (int64_t k = 0; k < steps; k += ws->block) {
-        const int64_t end = smaller(k + ws->block, steps), next = smaller(end + ws->block, steps);
+    for (int64_t k = 0, end; k < steps; k = end) {
+        end = panel_end(ws, widths, k, steps, remaining - k);
+        const int64_t next = panel_end(ws, widths, end, steps, remaining - end);
         const struct tiles panel = tiles_part(*a, k, m, k, end);
         const struct tiles parts[] = {tiles_part(*a, k, m, end, next),
                                       tiles_part(*a, k, m, next, n)};
@@ -119,8 +122,9 @@ int64_t dense_qr(const struct operands *operands, struct tiles a, void *tau, int
 {
     struct dense_workspace ws;
     struct qr_buffers buffers;
+    const struct dense_tuning *tuning = dense_tuning(operands);
     const struct dense_routine routine = {
-        reserve, &buffers, .block = dense_tuning(operands)->reflector_block,
+        reserve, &buffers, .block = panel_block(&tuning->qr_panels, diagonal_length(&a)),
         .widest_panel = larger(1, diagonal_length(&a)), .aligned = true};
     int exponent = 0;
     int64_t info = 0;

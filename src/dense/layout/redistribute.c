@@ -34,9 +34,14 @@ int64_t redistributor_capacity(const struct operands *operands, int64_t availabl
                   smaller(8 * entries, bytes / scalar_bytes(operands->tiles[0].type)));
 }
 
-static int64_t route_capacity(int64_t capacity)
+/* The lists of a route are cleared at every call, so they are no longer than the operands. */
+static int64_t route_capacity(const struct operands *operands, int64_t capacity)
 {
-    return smaller(ceil_div(capacity, 8), LONGEST_ROUTE);
+    int64_t longest = FEWEST_ENTRIES;
+    for (int i = 0; i < operands->count; i++)
+        longest = larger(
+            longest, larger(tiles_rows(&operands->tiles[i]), tiles_columns(&operands->tiles[i])));
+    return smaller(ceil_div(capacity, 8), smaller(longest, LONGEST_ROUTE));
 }
 
 static bool all_resident(const struct operands *operands)
@@ -52,7 +57,7 @@ int64_t redistributor_bytes(const struct operands *operands, int64_t capacity)
     const int64_t buffers =
         2 * (int64_t)(!all_resident(operands) + (operands->context->owners->size > 1));
     return buffers * pool_block_bytes(capacity * scalar_bytes(operands->tiles[0].type)) +
-           2 * pool_block_bytes(2 * route_capacity(capacity) * (int64_t)sizeof(int64_t));
+           2 * pool_block_bytes(2 * route_capacity(operands, capacity) * (int64_t)sizeof(int64_t));
 }
 
 struct redistributor redistributor_create(const struct operands *operands, struct scope *scope,
@@ -63,9 +68,10 @@ struct redistributor redistributor_create(const struct operands *operands, struc
     struct redistributor r = {.operands = operands, .queue = queue, .capacity = capacity};
     const int team_size = operands->context->team.size;
     for (int dim = 0; dim < 2; dim++) {
-        r.routes[dim].links = scope_host(scope, route_capacity(capacity), sizeof(struct link));
-        r.routes[dim].on_host = scope_host(scope, 2 * route_capacity(capacity), word);
-        r.routes[dim].on_device = scope_device(scope, 2 * route_capacity(capacity), word);
+        r.routes[dim].links =
+            scope_host(scope, route_capacity(operands, capacity), sizeof(struct link));
+        r.routes[dim].on_host = scope_host(scope, 2 * route_capacity(operands, capacity), word);
+        r.routes[dim].on_device = scope_device(scope, 2 * route_capacity(operands, capacity), word);
     }
     r.cursors = scope_host(scope, 2 * (int64_t)owners->size, word);
     r.rank_offsets = scope_host(scope, 2 * (int64_t)team_size, word);
@@ -324,7 +330,8 @@ static void choose_shape(const struct redistributor *r, const struct tiles *to,
                          const struct tiles *from, int64_t shape[2])
 {
     const int along = from->resident ? to->transposed : from->transposed;
-    const int64_t longest = route_capacity(r->capacity), width = tiles_axis(to, !along)->length;
+    const int64_t longest = route_capacity(r->operands, r->capacity),
+                  width = tiles_axis(to, !along)->length;
     shape[along] = smaller(tiles_axis(to, along)->length, longest);
     for (shape[!along] = smaller(width, longest); shape[!along] > 1;
          shape[!along] -= ceil_div(shape[!along], 8))

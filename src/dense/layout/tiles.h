@@ -86,6 +86,12 @@ struct tiles tiles_op(struct tiles t, hoist_transpose op);
 /* This rank's entries. Its `op` is right unless the matrix is conjugated but not transposed. */
 struct block tiles_local(const struct tiles *t);
 
+/* Whether the matrix lies whole on this owner's device, as a block that the BLAS can read. */
+static inline bool is_one_block(const struct tiles *t, int owners)
+{
+    return owners == 1 && t->resident && (t->transposed || !t->conjugated);
+}
+
 /* Where this rank's local rows or columns lie, for a block-cyclic matrix as it is stored. */
 struct index_map tiles_index_map(const struct tiles *t, int dim);
 

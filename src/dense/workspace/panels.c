@@ -27,7 +27,7 @@ static int aligned_process(const struct tiles *panel, const struct tiles *like, 
 struct block fetch_panel(struct dense_workspace *ws, const struct tiles *panel,
                          const struct tiles *like, int dim, void *buffer)
 {
-    if (ws->owners->size == 1 && panel->resident && (panel->transposed || !panel->conjugated))
+    if (is_one_block(panel, ws->owners->size))
         return tiles_local(panel);
     const int64_t width = tiles_axis(panel, !dim)->length,
                   length = own_before(like, dim, like->axes[dim].length);
@@ -78,22 +78,51 @@ struct block broadcast_rows(struct dense_workspace *ws, const struct tiles *pane
     return result;
 }
 
+static int64_t tuned_panel_width(const struct panel_widths *widths, int64_t remaining)
+{
+    int64_t width = widths->widest;
+    while (width > widths->narrowest && remaining < widths->ratio * width)
+        width /= 2;
+    return remaining <= widths->tail ? remaining : width;
+}
+
+int64_t panel_block(const struct panel_widths *widths, int64_t columns)
+{
+    return larger(tuned_panel_width(widths, columns), widths->tail);
+}
+
+int64_t panel_end(const struct dense_workspace *ws, const struct panel_widths *widths, int64_t k,
+                  int64_t steps, int64_t remaining)
+{
+    const int64_t block_end = smaller(k - k % ws->block + ws->block, steps);
+    if (ws->one_panel || ws->owners->size > 1 || ws->operands->context->options.block > 0)
+        return block_end;
+    return smaller(k + tuned_panel_width(widths, remaining), block_end);
+}
+
+static int64_t factor_bytes(const struct dense_workspace *ws, enum factorization kind,
+                            struct block a)
+{
+    return ws->one_panel ? vendor_factor_bytes(ws->panel_queue, ws->type, kind, a)
+                         : block_factor_bytes(ws->gpu, ws->panel_queue, ws->type, kind, a);
+}
+
 void reserve_workspace_factor(struct dense_workspace *ws, enum factorization kind, int64_t rows,
                               int64_t width)
 {
     int64_t most = 0;
     /* The vendor's need does not always grow with the size, so ask about smaller panels too. */
-    for (int64_t h = larger(rows, width); h > 0 && !faulted(ws->owners->fault); h /= 2)
-        most = larger(most,
-                      block_factor_bytes(ws->gpu, ws->panel_queue, ws->type, kind,
-                                         (struct block){NULL, h, smaller(width, h), .leading = h}));
+    for (int64_t h = larger(rows, width); h > 0 && !faulted(ws->owners->fault);
+         h = ws->one_panel ? 0 : h / 2)
+        most = larger(
+            most, factor_bytes(ws, kind, (struct block){NULL, h, smaller(width, h), .leading = h}));
     ws->factor_bytes = larger(ws->factor_bytes, owners_reduce(ws->owners, most, MPI_MAX));
 }
 
 void workspace_factor(struct dense_workspace *ws, enum factorization kind, struct block a,
                       void *list)
 {
-    const int64_t bytes = block_factor_bytes(ws->gpu, ws->panel_queue, ws->type, kind, a);
+    const int64_t bytes = factor_bytes(ws, kind, a);
     /* The plan asked about a sample of shapes, and the vendor promises nothing for the others. */
     if (bytes > ws->factor.workspace_bytes) {
         gpu_synchronize(ws->panel_queue);
@@ -104,5 +133,8 @@ void workspace_factor(struct dense_workspace *ws, enum factorization kind, struc
     }
     struct factor_space space = ws->factor;
     space.list = list;
-    block_factor(ws->gpu, ws->panel_queue, ws->type, kind, a, space);
+    if (ws->one_panel)
+        vendor_factor(ws->panel_queue, ws->type, kind, a, space);
+    else
+        block_factor(ws->gpu, ws->panel_queue, ws->type, kind, a, space);
 }

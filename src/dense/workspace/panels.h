@@ -22,12 +22,14 @@ struct block broadcast_rows(struct dense_workspace *ws, const struct tiles *pane
  * queue. Collective on all the owners. */
 struct tiles gather_panel(struct dense_workspace *ws, const struct tiles *panel, void *buffer);
 
-/* The block size of LU and Cholesky on one owner. Wide panels mean fewer passes of row swaps, and
- * products of higher rank. */
-static inline int64_t factorization_block(const struct dense_tuning *tuning, int64_t columns)
-{
-    return columns > tuning->wide_factor_columns ? tuning->wide_factor_block : tuning->factor_block;
-}
+/* The block size that holds one owner's widest panel of a factorization with so many columns. */
+int64_t panel_block(const struct panel_widths *widths, int64_t columns);
+
+/* Where the panel from a window's column k on ends, of the `steps` that the window has and the
+ * `remaining` of the whole matrix. It stays in one block, and is all of that on several owners or
+ * if the option `block` is given. */
+int64_t panel_end(const struct dense_workspace *ws, const struct panel_widths *widths, int64_t k,
+                  int64_t steps, int64_t remaining);
 
 /* For a routine's `reserve`: makes room for workspace_factor with blocks up to this shape. */
 void reserve_workspace_factor(struct dense_workspace *ws, enum factorization kind, int64_t rows,

@@ -119,8 +119,9 @@ static bool fits_as_one_panel(struct dense_workspace *ws, struct holder *holders
                               int64_t *bytes)
 {
     const int64_t rows = tiles_rows(&ws->target), columns = tiles_columns(&ws->target);
-    if (ws->operands->context->options.block > 0 || ws->owners->size > 1 ||
-        columns > smaller(rows, ws->routine.one_panel_columns) || columns == 0)
+    if (ws->operands->context->options.block > 0 || ws->owners->size > 1 || columns > rows ||
+        columns == 0 || !ws->routine.vendor_columns ||
+        !below_vendor_threshold(ws->main, columns, ws->routine.vendor_columns))
         return false;
     struct dense_workspace whole = *ws;
     whole.one_panel = true;

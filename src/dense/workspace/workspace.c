@@ -51,6 +51,18 @@ static bool allocate(struct dense_workspace *ws, int64_t own_available)
     return owners_agree(ws->owners);
 }
 
+/* The memory to plan with. Asking the device takes long beside a small problem, and there is no
+ * need if the fastest shape fits what the pool holds idle. */
+static int64_t memory_to_plan_with(const struct dense_workspace *ws)
+{
+    const struct pool *pool = &ws->gpu->memory;
+    struct dense_workspace fastest = *ws;
+    if (ws->owners->size == 1 && pool->limit == 0 &&
+        shape_for_memory(&fastest, NULL, INT64_MAX) <= pool->held - pool->used)
+        return INT64_MAX;
+    return pool_available(pool);
+}
+
 bool workspace_open(struct dense_workspace *ws, const struct operands *operands,
                     struct tiles target, struct dense_routine routine)
 {
@@ -66,7 +78,8 @@ bool workspace_open(struct dense_workspace *ws, const struct operands *operands,
         return false;
     /* The second try does not count on the unused parts of the pool's chunks. */
     for (int try = 0; try < 2; try++) {
-        if (allocate(ws, pool_available(pool) - try * (pool->held - pool->used))) {
+        if (allocate(ws, try == 0 ? memory_to_plan_with(ws)
+                                  : pool_available(pool) - (pool->held - pool->used))) {
             order_queues(ws, ws->main, ws->panel_queue);
             return true;
         }

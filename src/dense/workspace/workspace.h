@@ -24,9 +24,10 @@ struct dense_routine {
     void (*reserve)(struct workspace_plan *plan, struct dense_workspace *ws, void *buffers);
     void *buffers;
 
-    int64_t block;             /* on one owner, in place of the tuning table's usual one */
-    int64_t widest_panel;      /* if not the longest dimension of any operand */
-    int64_t one_panel_columns; /* one owner takes a tall target of up to so many as one panel */
+    int64_t block;        /* on one owner, in place of the tuning table's usual one */
+    int64_t widest_panel; /* if not the longest dimension of any operand */
+    /* With fewer columns than these, one owner gives a tall target to the vendor as one panel. */
+    const int64_t *vendor_columns;
 
     bool aligned;       /* the diagonal must run through the corners of square blocks */
     bool one_window;    /* the work matrix must hold the whole target */
@@ -57,7 +58,7 @@ struct dense_workspace {
     /* The shape, from which a routine sizes its buffers. */
     struct tiles target, work;
     bool in_place;
-    bool one_panel;                  /* the whole target is a single panel */
+    bool one_panel;                  /* the whole target is a single panel, for the vendor */
     bool panels_in_place;            /* panels are read where they lie, and have no buffers */
     int64_t block, window;           /* the widths of a panel and of a window */
     int64_t most_rows, most_columns; /* that any owner has of a window */

@@ -14,7 +14,7 @@
 // clang-format off
 #define BLAS_ROUTINES(X) X(cublasCreate_v2) X(cublasDestroy_v2) X(cublasSetStream_v2)
 #define SOLVER_ROUTINES(X) \
-    X(cusolverDnCreate) X(cusolverDnDestroy) X(cusolverDnSetStream) \
+    X(cusolverGetProperty) X(cusolverDnCreate) X(cusolverDnDestroy) X(cusolverDnSetStream) \
     X(cusolverDnCreateParams) X(cusolverDnDestroyParams) \
     X(cusolverDnXgetrf_bufferSize) X(cusolverDnXgetrf) \
     X(cusolverDnXpotrf_bufferSize) X(cusolverDnXpotrf) \
@@ -30,6 +30,9 @@ typedef cublasStatus_t strided_routine(cublasHandle_t, cublasOperation_t, cublas
                                        int64_t, int64_t, int64_t, const void *, const void *,
                                        int64_t, long long, const void *, int64_t, long long,
                                        const void *, void *, int64_t, long long, int64_t);
+typedef cublasStatus_t herk_routine(cublasHandle_t, cublasFillMode_t, cublasOperation_t, int64_t,
+                                    int64_t, const void *, const void *, int64_t, const void *,
+                                    void *, int64_t);
 typedef cublasStatus_t trsm_routine(cublasHandle_t, cublasSideMode_t, cublasFillMode_t,
                                     cublasOperation_t, cublasDiagType_t, int64_t, int64_t,
                                     const void *, const void *, int64_t, void *, int64_t);
@@ -40,6 +43,7 @@ static struct {
     SOLVER_ROUTINES(SLOT)
     gemm_routine *gemm[SCALAR_TYPES];
     strided_routine *strided[SCALAR_TYPES];
+    herk_routine *herk[SCALAR_TYPES];
     trsm_routine *trsm[SCALAR_TYPES];
 } api;
 static struct fault loading_blas, loading_solver;
@@ -97,6 +101,9 @@ static void load_blas(void)
         find(library, name, &api.gemm[type], loading);
         snprintf(name, sizeof name, "cublas%cgemmStridedBatched_64", "SDCZ"[type]);
         find(library, name, &api.strided[type], loading);
+        snprintf(name, sizeof name, "cublas%c%srk_v2_64", "SDCZ"[type],
+                 scalar_is_complex((hoist_type)type) ? "he" : "sy");
+        find(library, name, &api.herk[type], loading);
         snprintf(name, sizeof name, "cublas%ctrsm_v2_64", "SDCZ"[type]);
         find(library, name, &api.trsm[type], loading);
     }
@@ -188,13 +195,26 @@ static void multiply_strided(struct gpu_queue *queue, hoist_type type, struct nu
               "cuBLAS's batched gemm");
 }
 
+static void rank_update(struct gpu_queue *queue, hoist_type type, double alpha, struct block a,
+                        double beta, struct block c, bool lower)
+{
+    const union scalar_value of_product = scalar_value(type, (struct number){alpha, 0}),
+                             of_c = scalar_value(type, (struct number){beta, 0});
+    const cublasOperation_t adjoint = scalar_is_complex(type) ? CUBLAS_OP_C : CUBLAS_OP_T;
+    const struct cuda_libraries *own = libraries_of(queue, false);
+    if (own)
+        check(queue,
+              api.herk[type](own->blas, lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
+                             a.op ? adjoint : CUBLAS_OP_N, c.rows, a.columns, &of_product, a.data,
+                             a.leading, &of_c, c.data, c.leading),
+              "cuBLAS's syrk or herk");
+}
+
 static void solve(struct gpu_queue *queue, hoist_type type, bool from_right,
                   struct triangle triangle, struct block a, struct block b)
 {
-    if (a.rows <= SMALL_TRIANGLE && !scalar_is_complex(type)) {
-        cuda_substitute(queue, type, from_right, triangle, a, b);
+    if (cuda_substitute(queue, type, from_right, triangle, a, b))
         return;
-    }
     const union scalar_value one = scalar_value(type, (struct number){1, 0});
     const bool stored_lower = triangle.lower == (a.op == HOIST_NO_TRANSPOSE);
     const struct cuda_libraries *own = libraries_of(queue, false);
@@ -292,4 +312,22 @@ static void factor(struct gpu_queue *queue, hoist_type type, enum factorization 
               "cusolverDnXpotrf");
 }
 
-const struct gpu_blas cuda_blas = {multiply, multiply_strided, solve, factor, factor_bytes, NULL};
+/* A library that cannot be loaded is reported by the first routine that needs it. */
+static bool is_newer_release(void)
+{
+    int major = 0, minor = 0;
+    pthread_once(&solver_loaded, load_solver);
+    if (!faulted(&loading_solver)) {
+        api.cusolverGetProperty(MAJOR_VERSION, &major);
+        api.cusolverGetProperty(MINOR_VERSION, &minor);
+    }
+    return major > 12 || (major == 12 && minor >= 4);
+}
+
+const struct gpu_blas cuda_blas = {multiply,
+                                   multiply_strided,
+                                   rank_update,
+                                   solve,
+                                   factor,
+                                   factor_bytes,
+                                   .is_newer_release = is_newer_release};

@@ -24,6 +24,7 @@ struct cuda_queue {
     struct cuda_sum_space *sum_space;
     int multiprocessors, shared_bytes;
     struct cuda_libraries *libraries; /* cuBLAS and cuSOLVER, opened at their first use */
+    int cluster_blocks; /* the most in a cluster of the panel kernels; 0 until that is asked */
 };
 
 static inline struct cuda_queue *cuda_state(const struct gpu_queue *queue)
@@ -64,8 +65,8 @@ extern const struct factorizer cudss_factorizer;
 extern const struct gpu_tuning cuda_tuning;
 extern const struct gpu_panel_factorization cuda_panel_factorization;
 
-/* The solve of struct gpu_blas, for a real triangle up to SMALL_TRIANGLE. */
-void cuda_substitute(struct gpu_queue *queue, hoist_type type, bool from_right,
+/* The solve of struct gpu_blas, for a small triangle. Returns false if this one is too large. */
+bool cuda_substitute(struct gpu_queue *queue, hoist_type type, bool from_right,
                      struct triangle triangle, struct block a, struct block b);
 
 /* Opens libNAME.so.VERSION from the loader's path, then from `folder` unless that is empty, then

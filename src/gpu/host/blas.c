@@ -3,8 +3,9 @@
  * The library is opened at its first use, and its routines are taken from that handle. So a program
  * that solves only sparse systems never loads it, and the program's own BLAS, which may have 64-bit
  * integers, is neither displaced nor called. */
-#include "gpu/blas.h"
+#include "gpu/host/gram.h"
 #include "gpu/host/host.h"
+#include "gpu/panel.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -13,7 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum routine { GEMM, TRSM, GETRF, LASWP, POTRF, GEQRF, SYEVD, ROUTINES };
+enum routine { GEMM, SYRK, TRSM, GETRF, LASWP, POTRF, GEQRF, SYEVD, ROUTINES };
 enum { QR_BLOCK = 64 };
 
 /* The address space that OpenBLAS takes for its code, and for each thread's buffer and stack. */
@@ -24,6 +25,9 @@ static const char library_name[] = "libopenblas.so.0";
 typedef void gemm_routine(const char *, const char *, const int *, const int *, const int *,
                           const void *, const void *, const int *, const void *, const int *,
                           const void *, void *, const int *, size_t, size_t);
+typedef void syrk_routine(const char *, const char *, const int *, const int *, const void *,
+                          const void *, const int *, const void *, void *, const int *, size_t,
+                          size_t);
 typedef void trsm_routine(const char *, const char *, const char *, const char *, const int *,
                           const int *, const void *, const void *, const int *, void *, const int *,
                           size_t, size_t, size_t, size_t);
@@ -42,6 +46,7 @@ typedef void heevd_routine(const char *, const char *, const int *, void *, cons
 union routine_address {
     void *symbol;
     gemm_routine *gemm;
+    syrk_routine *syrk;
     trsm_routine *trsm;
     getrf_routine *getrf;
     laswp_routine *laswp;
@@ -104,15 +109,16 @@ static bool load(struct fault *fault)
 {
     /* OpenBLAS's own getrf turns a subnormal pivot's column into infinities; LAPACK's getrf2 does
      * not. */
-    static const char *const names[ROUTINES] = {"gemm",  "trsm",  "getrf2", "laswp",
-                                                "potrf", "geqrf", "syevd"};
+    static const char *const names[ROUTINES] = {"gemm",  "syrk",  "trsm",  "getrf2",
+                                                "laswp", "potrf", "geqrf", "syevd"};
+    static const char *const hermitian_names[ROUTINES] = {[SYRK] = "herk", [SYEVD] = "heevd"};
     library = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
     bool found = library != NULL;
     for (int i = 0; found && i < SCALAR_TYPES * ROUTINES; i++) {
         char name[16];
-        const bool hermitian = i % ROUTINES == SYEVD && scalar_is_complex(i / ROUTINES);
+        const bool hermitian = hermitian_names[i % ROUTINES] && scalar_is_complex(i / ROUTINES);
         snprintf(name, sizeof name, "%c%s_", "sdcz"[i / ROUTINES],
-                 hermitian ? "heevd" : names[i % ROUTINES]);
+                 (hermitian ? hermitian_names : names)[i % ROUTINES]);
         found = (routines[i / ROUTINES][i % ROUTINES].symbol = dlsym(library, name)) != NULL;
     }
     if (found)
@@ -194,6 +200,24 @@ static void multiply_strided(struct gpu_queue *queue, hoist_type type, struct nu
         for (int i = 0; i < 3; i++)
             next[i].data = advance(next[i].data, strides[i] * scalar_bytes(type));
     }
+}
+
+static void run_rank_update(const void *arguments)
+{
+    const struct blas_call *x = arguments;
+    routines[x->type][SYRK].syrk(&x->triangle, &x->a.op, &x->c.rows, &x->a.columns, &x->alpha,
+                                 x->a.data, &x->a.leading, &x->beta, x->c.data, &x->c.leading, 1,
+                                 1);
+}
+
+static void rank_update(struct gpu_queue *queue, hoist_type type, double alpha, struct block a,
+                        double beta, struct block c, bool lower)
+{
+    struct blas_call x = {scalar_value(type, (struct number){alpha, 0}),
+                          scalar_value(type, (struct number){beta, 0}), .type = type,
+                          .triangle = lower ? 'L' : 'U'};
+    if (narrow(queue, a, &x.a) && narrow(queue, c, &x.c))
+        host_submit(queue, run_rank_update, &x, sizeof x);
 }
 
 static void run_solve(const void *arguments)
@@ -300,8 +324,8 @@ static void factor(struct gpu_queue *queue, hoist_type type, enum factorization 
         host_submit(queue, run_factor, &x, sizeof x);
 }
 
-const struct gpu_blas host_blas = {multiply, multiply_strided, solve,
-                                   factor,   factor_bytes,     prepare};
+const struct gpu_blas host_blas = {multiply, multiply_strided, rank_update,       solve,
+                                   factor,   factor_bytes,     .prepare = prepare};
 
 /* getrf or geqrf on the inner panel. LU then applies its row swaps to the columns on both sides. */
 static void run_inner_panel(const void *arguments)
@@ -309,7 +333,8 @@ static void run_inner_panel(const void *arguments)
     const struct blas_call *call = arguments;
     const struct narrow a = call->a;
     const int64_t size = scalar_bytes(call->type), pitch = a.leading * size;
-    const int first = call->first, width = (int)smaller(INNER_PANEL_WIDTH, a.columns - first);
+    const int first = call->first,
+              width = (int)smaller(inner_panel_width(call->type, call->kind), a.columns - first);
     const bool lu = call->kind == FACTOR_LU;
     int32_t info;
     struct blas_call panel = *call;
@@ -347,4 +372,4 @@ static int64_t most_rows(struct gpu_queue *queue, hoist_type type, enum factoriz
 }
 
 const struct gpu_panel_factorization host_panel_factorization = {
-    most_rows, factor_inner_panel, INNER_PANEL_WIDTH * sizeof(double)};
+    most_rows, factor_inner_panel, host_reflect_from_gram, REAL_LU_WIDTH * sizeof(int)};

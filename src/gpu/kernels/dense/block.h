@@ -39,14 +39,14 @@ struct copy_entries_args {
 };
 
 /* Gives each of the `count` rows from `top` on the entry of row top + from[k]. If that lies below
- * them, it gets that of row top + back[k] in turn, so it is fetched from memory once. Items are
- * columns, and `count` entries take at most PERMUTED_BYTES. */
+ * them, it gets that of row top + back[k] in turn, so it is fetched from memory once. An item
+ * takes every nth of the `columns`, and `count` entries take at most PERMUTED_BYTES. */
 enum { PERMUTED_BYTES = 32 << 10 };
 
 struct permute_rows_args {
     void *top;
     const int64_t *from, *back;
-    int64_t n, count, leading;
+    int64_t n, columns, count, leading;
 };
 
 /* On the entries whose global row and column are in the region:

@@ -58,13 +58,15 @@ BODY void exchange_rows(const struct permutation *p, int number)
     }
 }
 
-/* laswp on one column, as one permutation through shared memory. */
+/* laswp on each column, as one permutation through shared memory. */
 BODY void permute_rows_body(const struct permute_rows_args *a, int64_t item,
                             struct permute_rows_memory *memory)
 {
-    const struct permutation p = {a, (scalar *)a->top + item * a->leading, memory->held};
-    PHASE(load_top_rows, &p, permuting_threads(a));
-    PHASE(exchange_rows, &p, permuting_threads(a));
+    for (int64_t j = item; j < a->columns; j += a->n) {
+        const struct permutation p = {a, (scalar *)a->top + j * a->leading, memory->held};
+        PHASE(load_top_rows, &p, permuting_threads(a));
+        PHASE(exchange_rows, &p, permuting_threads(a));
+    }
 }
 
 /* How far below the diagonal an entry lies. */
