@@ -39,7 +39,7 @@ hoist_add_test(library.saddle ${PROJECT_SOURCE_DIR}/tests/launch 1 $<TARGET_FILE
 hoist_add_test(library.saddle_three_owners ${PROJECT_SOURCE_DIR}/tests/launch 3
                $<TARGET_FILE:test_saddle> team_size=1 stokes_counts_are_bounded
                stabilized_counts_are_bounded darcy_counts_are_bounded a_border_costs_few_iterations
-               the_transpose_is_exact)
+               the_transpose_is_exact scattered_components_are_told_apart)
 hoist_add_test(library.saddle_uneven_teams ${PROJECT_SOURCE_DIR}/tests/launch 3
                $<TARGET_FILE:test_saddle> team_size=2)
 hoist_mark_slow(library.saddle_uneven_teams)

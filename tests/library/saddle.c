@@ -76,6 +76,32 @@ static void coupled_components_are_interleaved(hoist_context *context)
     }
 }
 
+/* The same matrix, with each run of 37 unknowns in an order of its own. */
+static struct model scatter(struct model m)
+{
+    enum { RUN = 37 };
+    int64_t *from = scratch(m.n, sizeof *from), *to = scratch(m.n, sizeof *to);
+    for (int64_t i = 0; i < m.n; i++) {
+        const int64_t run = i / RUN;
+        from[i] = (run + 1) * RUN <= m.n ? run * RUN + (i % RUN * (2 + run % 33) + run) % RUN : i;
+        to[from[i]] = i;
+    }
+    struct model scattered = model_new(m.n, m.starts[m.n]);
+    for (int64_t i = 0; i < m.n; i++) {
+        for (int64_t k = m.starts[from[i]]; k < m.starts[from[i] + 1]; k++)
+            model_add(&scattered, to[m.columns[k]], m.values[k]);
+        model_end_row(&scattered);
+    }
+    return scattered;
+}
+
+static void scattered_components_are_told_apart(hoist_context *context)
+{
+    const struct flow flow = {.strain = true, .contrast = 2};
+    const int64_t first = count_for(context, scatter(model_stokes(flow, 10).model), 70);
+    count_for(context, scatter(model_stokes(flow, 20).model), 3 * first / 2);
+}
+
 static void darcy_counts_are_bounded(hoist_context *context)
 {
     for (int contrast = 0; contrast <= 10; contrast += 10) {
@@ -295,6 +321,7 @@ static void any_allocation_may_fail(hoist_context *job)
 static const struct test tests[] = {TEST(stokes_counts_are_bounded),
                                     TEST(stabilized_counts_are_bounded),
                                     TEST(coupled_components_are_interleaved),
+                                    TEST(scattered_components_are_told_apart),
                                     TEST(darcy_counts_are_bounded),
                                     TEST(a_border_costs_few_iterations),
                                     TEST(a_dense_unknown_joins_the_border),

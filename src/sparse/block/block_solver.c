@@ -100,16 +100,21 @@ struct linear_operator *block_solver_create(const struct block_setup *setup,
     return op;
 }
 
-double block_smooth_share(const struct block_setup *setup, const struct precond_input *input)
+struct linear_operator *block_smoother_create(const struct block_setup *setup,
+                                              const struct precond_input *input, int degree)
 {
-    enum { ROUNDS = 4, DEGREE = 5 };
     struct block_setup plain = *setup;
     plain.transposed = false;
     /* Empty rows are of no account here. */
     struct precond_input unchecked = *input;
     unchecked.properties.zero_row = -1;
-    struct linear_operator *smoother =
-        block_solver_create(&plain, &unchecked, &chebyshev_preconditioner, DEGREE);
+    return block_solver_create(&plain, &unchecked, &chebyshev_preconditioner, degree);
+}
+
+double block_smooth_share(const struct block_setup *setup, const struct precond_input *input)
+{
+    enum { ROUNDS = 4, DEGREE = 5 };
+    struct linear_operator *smoother = block_smoother_create(setup, input, DEGREE);
     if (!smoother)
         return 0;
     const struct vector_space *space = &smoother->range;

@@ -30,6 +30,10 @@ struct linear_operator *block_solver_create(const struct block_setup *setup,
                                             const struct precond_input *input,
                                             const struct precond_type *type, int degree);
 
+/* Chebyshev's polynomial for a block, never transposed. NULL after a fault. */
+struct linear_operator *block_smoother_create(const struct block_setup *setup,
+                                              const struct precond_input *input, int degree);
+
 /* The share of the constant vector that is left after some steps of smoothing. It is about 1 for a
  * stiffness matrix, small for a mass matrix, and large for one that is indefinite. */
 double block_smooth_share(const struct block_setup *setup, const struct precond_input *input);

@@ -200,6 +200,15 @@ static void solve_with_dual_block(const struct block_setup *setup,
     block_input_close(&c);
 }
 
+static void decouple_if_scattered(const struct block_setup *setup, struct precond_input *a)
+{
+    struct sparse_matrix *decoupled = components_decouple(setup, a);
+    if (!decoupled)
+        return;
+    block_input_close(a);
+    *a = block_input_open(setup, decoupled);
+}
+
 /* Returns whether all parts could be made. */
 static bool create_parts(const struct block_setup *setup, struct constraints *c,
                          struct parts *parts)
@@ -221,6 +230,8 @@ static bool create_parts(const struct block_setup *setup, struct constraints *c,
     if (a.matrix && (share < indefinite_share || !a.properties.hermitian)) {
         if (stiff)
             block_input_inherit(&a, setup, splitting, components);
+        if (stiff && has_dual)
+            decouple_if_scattered(setup, &a);
         parts->primal_solver = create_solver(setup, &a, stiff);
     }
     if (parts->primal_solver && c->stands_alone)

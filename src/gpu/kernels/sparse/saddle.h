@@ -3,6 +3,7 @@
 #ifndef HOIST_GPU_KERNELS_SPARSE_SADDLE_H
 #define HOIST_GPU_KERNELS_SPARSE_SADDLE_H
 
+#include "gpu/kernels/common/vector.h"
 #include "gpu/kernels/sparse/csr.h"
 
 #define SADDLE_KERNELS(EACH, ROWS, SUM, CUSTOM)                                                    \
@@ -14,6 +15,7 @@
     EACH(component_keys)                                                                           \
     SUM(compare_components, COMPONENT_COUNTS)                                                      \
     EACH(interleave_components)                                                                    \
+    SUM(drop_unrelated_links, UNRELATED_COUNTS)                                                    \
     ROWS(count_block_entries)                                                                      \
     ROWS(copy_block_entries)                                                                       \
     EACH(split_vector)                                                                             \
@@ -113,6 +115,22 @@ struct component_args {
 #define component_keys_args component_args
 #define compare_components_args component_args
 #define interleave_components_args component_args
+
+/* The sum over the rows of the share of their 1-norms that was dropped, and the number of rows that
+ * have lost a good share, and nothing of their sum. */
+enum { UNRELATED_SHARE, UNRELATED_BALANCED, UNRELATED_COUNTS };
+
+/* Items are rows. Copies the entries of m to `values`, if that is not NULL, with zeros for those
+ * whose row and column do not move together in the `count` vectors. These continue over the
+ * ghosts. */
+struct drop_unrelated_links_args {
+    struct csr m;
+    const void *vectors[COLUMNS_AT_ONCE];
+    void *values;
+    struct number *sums;
+    int64_t n;
+    int count, sum_count;
+};
 
 /* Items are the listed rows, or all. Takes their entries in one block of columns, or in all, times
  * factor left_i right_j; either vector may be NULL. With `lifts`, a dual row becomes a row of the

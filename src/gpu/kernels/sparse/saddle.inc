@@ -175,6 +175,40 @@ BODY void interleave_components_body(const struct component_args *a, int64_t ite
     a->labels[row] = (double)(LABEL_BASE * (a->first + item) + BLOCK_PRIMAL);
 }
 
+/* Whether the cosine between the values of two unknowns is over three quarters. */
+BODY bool move_together(const struct drop_unrelated_links_args *a, int64_t i, int64_t j)
+{
+    double product = 0, left = 0, right = 0;
+    UNROLLED_FOR (c, 0, COLUMNS_AT_ONCE) {
+        if (c >= a->count)
+            break;
+        const scalar x = ((const scalar *)a->vectors[c])[i], y = ((const scalar *)a->vectors[c])[j];
+        product += (double)real_part(x) * real_part(y);
+        left += (double)real_part(x) * real_part(x);
+        right += (double)real_part(y) * real_part(y);
+    }
+    return i == j || product > 0.75 * sqrt(left * right);
+}
+
+BODY void drop_unrelated_links_body(const struct drop_unrelated_links_args *a, int64_t i,
+                                    struct number *sums)
+{
+    scalar sum = from_real(0);
+    double norm = 0, dropped = 0;
+    for (int64_t k = a->m.starts[i]; k < a->m.starts[i + 1]; k++) {
+        const scalar value = entry_value(&a->m, k);
+        const bool kept = move_together(a, i, a->m.columns[k]);
+        norm += magnitude(value);
+        dropped += kept ? 0 : magnitude(value);
+        sum = kept ? sum : sum + value;
+        if (a->values)
+            ((scalar *)a->values)[k] = kept ? value : from_real(0);
+    }
+    sums[UNRELATED_SHARE].re += dropped > 0 ? dropped / norm : 0;
+    sums[UNRELATED_BALANCED].re +=
+        20 * dropped > norm && magnitude(sum) <= fmax(1e-10, 16 * REAL_EPSILON) * dropped;
+}
+
 /* Whether a row's own entries are copied, and whether a one takes their place. */
 BODY bool is_copied(const struct block_entries_args *a, int64_t i)
 {
