@@ -12,6 +12,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum { PAGE = 4096, LARGEST_SLOT = 1 << 20, LARGEST_RING = 64 << 20, SPINS = 2000 };
 
 int64_t ring_slot_bytes(int team_size, int ranks, int64_t available)
@@ -76,6 +80,29 @@ void ring_close(struct ring *ring)
         free(ring->slots);
     else if (ring->team_size > 1 && ring->window != MPI_WIN_NULL)
         MPI_Win_free(&ring->window);
+}
+
+void ring_write(void *to, const void *from, int64_t bytes)
+{
+    int64_t done = 0;
+#ifdef __SSE2__
+    enum { LINE = 64, AHEAD = 32 * LINE, WORDS = LINE / sizeof(__m128i) };
+    if (bytes >= PAGE) {
+        done = (int64_t)(-(uintptr_t)to % LINE);
+        memcpy(to, from, (size_t)done);
+        for (; done + LINE <= bytes; done += LINE) {
+            const char *line = advance_const(from, done);
+            __m128i words[WORDS];
+            __builtin_prefetch(done + AHEAD < bytes ? line + AHEAD : line);
+            for (int k = 0; k < WORDS; k++)
+                words[k] = _mm_loadu_si128((const __m128i *)advance_const(from, done) + k);
+            for (int k = 0; k < WORDS; k++)
+                _mm_stream_si128((__m128i *)advance(to, done) + k, words[k]);
+        }
+        _mm_sfence();
+    }
+#endif
+    memcpy(advance(to, done), advance_const(from, done), (size_t)(bytes - done));
 }
 
 void ring_advance(_Atomic uint32_t *counter)

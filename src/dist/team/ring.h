@@ -51,6 +51,10 @@ static inline char *ring_slot(const struct ring *ring, int rank, uint32_t chunk)
     return ring->slots + ring->slot_bytes * (rank * RING_SLOTS + (int)(chunk % RING_SLOTS));
 }
 
+/* Copies to a slot that the device will read. It passes by the caches where it can, since the
+ * device reads lines slowly that a core has just written. */
+void ring_write(void *to, const void *from, int64_t bytes);
+
 /* Increments `filled` or `drained`, and wakes the rank that sleeps on it. */
 void ring_advance(_Atomic uint32_t *counter);
 

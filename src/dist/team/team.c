@@ -8,6 +8,12 @@
 #include <sched.h>
 #include <string.h>
 
+/* This many chunks keep the link busy while the owner moves one of its own. */
+enum { BUSY_CHUNKS = 12 };
+
+/* With fewer ranks the cores set the pace of an upload, and not the link. */
+enum { RANKS_TO_FILL_LINK = 3 };
+
 /* The device's copies for one rank, which the owner tracks. */
 struct team_pipeline {
     int64_t chunks, started, finished;
@@ -23,6 +29,7 @@ struct local_array {
     int64_t run, pitch; /* runs of `run` bytes that start `pitch` apart */
     int64_t bytes, done;
     hoist_memory memory;
+    bool past_caches; /* it goes to the slots by ring_write */
 };
 
 void team_open(struct team *team, MPI_Comm comm, int owner, int64_t slot_bytes,
@@ -94,6 +101,8 @@ static void copy_span(struct gpu_queue *queue, const struct local_array *local, 
         if (queue)
             gpu_copy_2d(queue, to, local->to_owner ? length : local->pitch, from,
                         local->to_owner ? local->pitch : length, length, count, direction);
+        else if (to && from && local->past_caches)
+            ring_write(to, from, length);
         else if (to && from)
             memcpy(to, from, (size_t)length);
         at += length * count;
@@ -140,29 +149,43 @@ static void move_own_chunk(struct team *team, struct local_array *local)
     local->done += bytes;
 }
 
+/* How many of a rank's chunks the next copy should take. A long copy uses the link better, so while
+ * that is `busy` an upload waits for all the slots up to the end of the ring buffer. */
+static int64_t chunks_to_start(const struct team_pipeline *pipeline, struct fifo *fifo,
+                               bool to_owner, bool busy)
+{
+    const uint32_t chunk = pipeline->first + (uint32_t)pipeline->started;
+    const int64_t run =
+        smaller(RING_SLOTS - chunk % RING_SLOTS, pipeline->chunks - pipeline->started);
+    if (!to_owner)
+        return chunk - atomic_load(&fifo->drained) < RING_SLOTS;
+    const int64_t ready = (uint32_t)(atomic_load(&fifo->filled) - chunk);
+    return ready >= run ? run : (busy ? 0 : ready);
+}
+
 /* Starts the device's copies that one rank's FIFO allows, and hands on the slots of those that have
- * ended. Returns whether it did either. */
-static bool progress_device_copies(struct team *team, int rank, bool to_owner)
+ * ended. Returns whether it did either. `under_way` counts the chunks in all ranks' copies. */
+static bool progress_device_copies(struct team *team, int rank, bool to_owner, int64_t *under_way)
 {
     struct gpu_queue *queue = team->queue;
     struct team_pipeline *pipeline = &team->pipelines[rank];
     struct fifo *fifo = fifo_of(team, rank, to_owner);
     const int64_t before = pipeline->started + pipeline->finished, size = team->ring.slot_bytes;
-    for (; pipeline->started < pipeline->chunks; pipeline->started++) {
-        const uint32_t chunk = pipeline->first + (uint32_t)pipeline->started;
-        if (to_owner ? chunk == atomic_load(&fifo->filled)
-                     : chunk - atomic_load(&fifo->drained) == RING_SLOTS)
+    while (pipeline->started < pipeline->chunks) {
+        int64_t count = chunks_to_start(pipeline, fifo, to_owner, *under_way >= BUSY_CHUNKS);
+        if (count == 0)
             break;
-        void *slot = ring_slot(&team->ring, rank, chunk);
+        void *slot = ring_slot(&team->ring, rank, pipeline->first + (uint32_t)pipeline->started);
         void *device = advance(team->parts[rank].at, pipeline->started * size);
         gpu_copy(queue, to_owner ? device : slot, to_owner ? slot : device,
-                 smaller(size, team->parts[rank].bytes - pipeline->started * size),
+                 smaller(count * size, team->parts[rank].bytes - pipeline->started * size),
                  to_owner ? GPU_UPLOAD : GPU_DOWNLOAD);
-        gpu_event_record(queue, pipeline->events[pipeline->started % RING_SLOTS]);
+        for (*under_way += count; count > 0; count--)
+            gpu_event_record(queue, pipeline->events[pipeline->started++ % RING_SLOTS]);
     }
     for (; pipeline->finished < pipeline->started &&
            gpu_event_done(queue, pipeline->events[pipeline->finished % RING_SLOTS]);
-         pipeline->finished++)
+         pipeline->finished++, --*under_way)
         ring_advance(to_owner ? &fifo->drained : &fifo->filled);
     return pipeline->started + pipeline->finished > before;
 }
@@ -195,6 +218,7 @@ static void run_as_owner(struct team *team, struct local_array *local)
     for (int r = 0; r < team->size; r++)
         team->bytes_through_host += team->pipelines[r].chunks > 0 ? team->parts[r].bytes : 0;
     struct fifo *own = fifo_of(team, team->rank, to_owner);
+    int64_t under_way = 0;
     for (bool open = true; open;) {
         const uint32_t full = atomic_load(&own->filled) - atomic_load(&own->drained);
         bool moved = local->done < local->bytes && (to_owner ? full < RING_SLOTS : full > 0);
@@ -202,7 +226,7 @@ static void run_as_owner(struct team *team, struct local_array *local)
             move_own_chunk(team, local);
         open = local->done < local->bytes;
         for (int r = 0; r < team->size; r++) {
-            moved |= progress_device_copies(team, r, to_owner);
+            moved |= progress_device_copies(team, r, to_owner, &under_way);
             open |= team->pipelines[r].finished < team->pipelines[r].chunks;
         }
         if (open && !moved)
@@ -213,6 +237,7 @@ static void run_as_owner(struct team *team, struct local_array *local)
 
 static void move_array(struct team *team, struct local_array local)
 {
+    local.past_caches = local.to_owner && team->size >= RANKS_TO_FILL_LINK;
     if (team_is_owner(team))
         run_as_owner(team, &local);
     while (local.done < local.bytes)
@@ -241,7 +266,7 @@ void team_move_strided(struct team *team, bool to_owner, void *array, int64_t by
 {
     const int64_t run = pitch == bytes ? bytes * count : bytes;
     move_array(team, (struct local_array){to_owner, array, array, run, larger(pitch, run),
-                                          bytes * count, 0, memory});
+                                          bytes * count, .memory = memory});
 }
 
 static void send_message(struct team *team, int guest, bool to_owner, const void *message,
