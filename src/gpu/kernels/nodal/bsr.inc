@@ -43,12 +43,24 @@ BODY bool row_has_node(const struct node_graph_args *a, int64_t row, int64_t key
     return false;
 }
 
+/* Whether a row has the columns of the one before it, as the rows of a node mostly do. */
+BODY bool repeats_columns(const struct node_graph_args *a, int64_t row, struct group g)
+{
+    const int64_t begin = a->m.starts[row], end = a->m.starts[row + 1];
+    bool differs = end - begin != begin - a->m.starts[row - 1];
+    FOR_LANE (k, g, begin, differs ? begin : end)
+        differs = differs || a->m.columns[k] != a->m.columns[k - (end - begin)];
+    return !group_vote(g, differs);
+}
+
 /* A node is listed by the first entry that links to it. */
 BODY void node_graph_body(const struct node_graph_args *a, int64_t i, struct group g)
 {
     const int64_t first_node = a->columns.first / a->block;
     int64_t next = a->to.columns ? a->to.starts[i] : 0;
     for (int64_t row = i * a->block; row < (i + 1) * a->block; row++) {
+        if (row > i * a->block && repeats_columns(a, row, g))
+            continue;
         const int64_t begin = a->m.starts[row], end = a->m.starts[row + 1];
         for (int64_t batch = begin; batch < end; batch += g.size) {
             const int64_t k = batch + g.lane, key = k < end ? node_key(a, k) : 0;
