@@ -11,5 +11,3 @@
 #include "gpu/kernels/sparse/spgemm.inc"
 #include "gpu/kernels/sparse/spmv.inc"
 #include "gpu/kernels/sparse/structure.inc"
-
-#include "gpu/kernels/sparse/spgemm_long_rows.inc"
