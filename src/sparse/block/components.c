@@ -119,7 +119,7 @@ struct sparse_matrix *components_decouple(const struct block_setup *setup,
                                           const struct precond_input *block)
 {
     enum { DEGREE = 10 };
-    const double least_share = 0.05, least_balanced = 0.15;
+    const double least_share = 0.07, least_balanced = 0.15;
     struct sparse_matrix *a = block->matrix, *padded = NULL, *decoupled = NULL;
     if (block->block_size > 1 || block->near_null_space || block->properties.dominant ||
         sparse_global_rows(a) <= setup->options->coarse_size || find_block_size(a) > 1)
