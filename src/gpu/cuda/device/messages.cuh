@@ -3,27 +3,7 @@
 // until all of a message has the tag that it expects. Slots start as zeros, and tags at 1.
 #pragma once
 
-#if __CUDA_ARCH__ >= 700
-#define UNCACHED "relaxed.gpu"
-#else
-#define UNCACHED "volatile"
-#endif
-
-BODY void store_uncached(ulonglong2 *slot, unsigned long long x, unsigned long long y)
-{
-    asm volatile("st." UNCACHED ".global.v2.u64 [%0], {%1, %2};" ::"l"(slot), "l"(x), "l"(y)
-                 : "memory");
-}
-
-BODY ulonglong2 load_uncached(const ulonglong2 *slot)
-{
-    ulonglong2 found;
-    asm volatile("ld." UNCACHED ".global.v2.u64 {%0, %1}, [%2];"
-                 : "=l"(found.x), "=l"(found.y)
-                 : "l"(slot)
-                 : "memory");
-    return found;
-}
+#include "gpu/cuda/device/uncached.cuh"
 
 template <typename T> struct tagged {
     static constexpr int PARTS = (sizeof(T) + 7) / 8;

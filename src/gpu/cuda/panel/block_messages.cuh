@@ -7,6 +7,8 @@
 // exchange ahead. Slots lie in global memory or, for the blocks of one cluster, in shared memory.
 #pragma once
 
+#include "gpu/cuda/device/uncached.cuh"
+
 using message = ulonglong2;
 
 // A complex double takes two messages, which lie WARP slots apart.
@@ -23,29 +25,11 @@ constexpr int TAG_BITS = 12;
 constexpr unsigned TAG_MASK = (1U << TAG_BITS) - 1, LARGEST_PAYLOAD = ~0U >> TAG_BITS;
 static_assert(MOST_BLOCKS * MOST_THREADS < LARGEST_PAYLOAD, "a payload can name any row");
 
-#if __CUDA_ARCH__ >= 700
-#define UNCACHED "relaxed.gpu"
-#else
-#define UNCACHED "volatile"
-#endif
-
 BODY void send_message(message *slot, unsigned exchange, double number, unsigned payload = 0)
 {
     const unsigned long long bits = __double_as_longlong(number);
-    asm volatile("st." UNCACHED ".v2.u64 [%0], {%1, %2};" ::"l"(slot),
-                 "l"(bits >> 32 << 32 | exchange),
-                 "l"(bits << 32 | payload << TAG_BITS | (exchange & TAG_MASK))
-                 : "memory");
-}
-
-BODY message poll_message(const message *slot)
-{
-    message found;
-    asm volatile("ld." UNCACHED ".v2.u64 {%0, %1}, [%2];"
-                 : "=l"(found.x), "=l"(found.y)
-                 : "l"(slot)
-                 : "memory");
-    return found;
+    store_uncached(slot, bits >> 32 << 32 | exchange,
+                   bits << 32 | payload << TAG_BITS | (exchange & TAG_MASK));
 }
 
 BODY bool is_of_exchange(message found, unsigned exchange)
@@ -83,7 +67,7 @@ template <typename T> struct scalar_messages {
     {
         UNROLL
         for (int k = 0; k < MESSAGES<T>; k++)
-            parts[k] = poll_message(slot + k * WARP);
+            parts[k] = load_uncached(slot + k * WARP);
     }
 
     BODY bool are_of(unsigned exchange) const
