@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# The groups `eigen`, `svd`, `factor`, `sweep` and `batch_sweep` of scripts/benchmark, which sources
-# this file and shares its variables.
+# The groups `eigen`, `svd`, `factor` and `sweep` of scripts/benchmark, which sources this file
+# and shares its variables.
 
 # Prints the folder of the cuSOLVER that is named, or else of NVIDIA's newest wheel for nvcc's
 # release, which goes into the build directory. Without either it prints nothing.
@@ -156,12 +156,5 @@ group_sweep() {
     sweep 1 repeats=3 "$factors" all "$(orders 256 512 1024 2048 4096 8192)" \
         "$others,eigen,eigenvalues,generalized" all "$(orders 256 512 1024 2048 4096)"
     sweep_table dense_sweep.txt
-    ((!inaccurate))
-}
-
-group_batch_sweep() {
-    capture "$bench/bench_batch" -r 3 -d "$((shrink ** 3))" sweep all all \
-        "$(orders 2 3 5 8 16 32 64 128 256 512)" || inaccurate=1
-    sweep_table batch_sweep.txt
     ((!inaccurate))
 }

@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-add_executable(bench_batch accuracy.c batches.c main.c measure.c threads.c timing.c)
+add_executable(bench_batch accuracy.c batches.c main.c measure.c sweep.c threads.c timing.c)
 target_link_libraries(bench_batch PRIVATE bench_problems hoist_internal Threads::Threads)
 target_compile_options(bench_batch PRIVATE $<$<C_COMPILER_ID:GNU>:-fcx-fortran-rules>)
 set_target_properties(bench_batch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)

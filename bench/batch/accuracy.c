@@ -1,118 +1,183 @@
-/* Backward errors of single members, in 1-norms and in units of the type's epsilon. */
+/* Backward errors of single members, in 1-norms and in units of the type's epsilon. A 1-norm is the
+ * largest of a matrix's columns', so a large member is judged by a sample of its columns. */
 #include "bench.h"
 
-enum { SAMPLE_WORK = 1 << 26, LARGEST_SAMPLE = 200 };
+/* One member's matrices. The others are as they were given, or as they are now. */
+struct member {
+    enum task task;
+    struct matrix a, b, result, solution, list;
+    int64_t *pivots;
+    double a_norm, b_norm, result_norm;
+};
 
-/* Of the first `rows` rows. */
-static double part_norm(const struct matrix a, const int64_t rows)
+static double column_norm(const double complex *const x, const int64_t length)
 {
-    double largest = 0;
-    for (int64_t j = 0; j < a.n; j++) {
-        double sum = 0;
-        for (int64_t i = 0; i < rows; i++)
-            sum += cabs(AT(a, i, j));
-        largest = worse(sum, largest);
-    }
-    return largest;
+    double sum = 0;
+    for (int64_t i = 0; i < length; i++)
+        sum += sqrt(creal(x[i]) * creal(x[i]) + cimag(x[i]) * cimag(x[i]));
+    return sum;
 }
 
 static double norm(const struct matrix a)
 {
-    return part_norm(a, a.m);
-}
-
-/* Uses as many rows of b as a has columns. */
-static struct matrix product(const struct matrix a, const struct matrix b)
-{
-    const struct matrix c = matrix_zeros(a.m, b.n);
-    for (int64_t j = 0; j < c.n; j++)
-        for (int64_t k = 0; k < a.n; k++)
-            for (int64_t i = 0; i < c.m; i++)
-                AT(c, i, j) += AT(a, i, k) * AT(b, k, j);
-    return c;
-}
-
-/* |a^H b - shift I| */
-static double inner_norm(const struct matrix a, const struct matrix b, const double shift)
-{
-    const struct matrix c = matrix_zeros(a.n, b.n);
-    for (int64_t j = 0; j < c.n; j++) {
-        for (int64_t i = 0; i < c.m; i++) {
-            for (int64_t k = 0; k < a.m; k++)
-                AT(c, i, j) += conj(AT(a, k, i)) * AT(b, k, j);
-            AT(c, i, j) -= i == j ? shift : 0;
-        }
-    }
-    const double result = norm(c);
-    free(c.at);
-    return result;
-}
-
-/* These give their ratios times epsilon. */
-static struct score eigen_errors(const struct batches *const b, const int64_t k)
-{
-    const bool pencil = b->row.task == PENCILS;
-    const struct matrix a = member_input(b, 0, k), z = member_output(b, 0, k);
-    const struct matrix values = member_list(b, k), r = product(a, z);
-    const struct matrix metric = pencil ? member_input(b, 1, k) : matrix_zeros(a.n, a.n);
-    for (int64_t i = 0; !pencil && i < a.n; i++)
-        AT(metric, i, i) = 1;
-    const struct matrix bz = product(metric, z);
+    double largest = 0;
     for (int64_t j = 0; j < a.n; j++)
-        for (int64_t i = 0; i < a.n; i++)
-            AT(r, i, j) -= AT(bz, i, j) * values.at[j];
-    const double largest = worse(cabs(values.at[0]), cabs(values.at[a.n - 1])), n = (double)a.n;
-    const double scale = pencil ? (norm(a) + largest * norm(metric)) * norm(z) : norm(a);
-    const struct score errors = {.residual = norm(r) / (n * scale),
-                                 .orthogonality = inner_norm(z, bz, 1) / n};
-    const struct matrix all[] = {a, z, values, r, metric, bz};
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        free(all[i].at);
-    return errors;
+        largest = worse(column_norm(&AT(a, 0, j), a.m), largest);
+    return largest;
 }
 
-static struct score fit_errors(const struct batches *const b, const int64_t k)
+/* y += factor A x */
+static void add_product(double complex *const y, const double factor, const struct matrix a,
+                        const double complex *const x)
 {
-    const struct matrix a = member_input(b, 0, k), side = member_input(b, 1, k);
-    const struct matrix x = member_output(b, 1, k), r = product(a, x);
-    for (int64_t i = 0; i < a.m; i++)
-        r.at[i] -= side.at[i];
-    const double scale = norm(a) * (norm(a) * part_norm(x, a.n) + norm(side));
-    const struct score errors = {.residual = inner_norm(a, r, 0) / ((double)a.m * scale)};
-    free(a.at);
-    free(side.at);
-    free(x.at);
-    free(r.at);
-    return errors;
-}
-
-/* Applies the reflectors to R, column by column, and takes the result from A. */
-static struct score qr_errors(const struct batches *const b, const int64_t k)
-{
-    const struct matrix a = member_input(b, 0, k), v = member_output(b, 0, k);
-    const struct matrix tau = member_list(b, k), column = matrix_zeros(a.m, 1);
-    const double scale = (double)a.n * norm(a);
-    for (int64_t j = 0; j < a.n; j++) {
+    for (int64_t k = 0; k < a.n; k++) {
+        const double complex weight = factor * x[k];
         for (int64_t i = 0; i < a.m; i++)
-            column.at[i] = i <= j ? AT(v, i, j) : 0;
-        for (int64_t step = j; step >= 0; step--) {
-            double complex weight = column.at[step];
-            for (int64_t i = step + 1; i < a.m; i++)
-                weight += conj(AT(v, i, step)) * column.at[i];
-            weight *= tau.at[step];
-            column.at[step] -= weight;
-            for (int64_t i = step + 1; i < a.m; i++)
-                column.at[i] -= weight * AT(v, i, step);
-        }
-        for (int64_t i = 0; i < a.m; i++)
-            AT(a, i, j) -= column.at[i];
+            y[i] += AT(a, i, k) * weight;
     }
-    const struct score errors = {.residual = norm(a) / scale};
-    free(a.at);
-    free(v.at);
-    free(tau.at);
-    free(column.at);
-    return errors;
+}
+
+/* |A^H x - e_j|, or without e_j if j is negative. */
+static double inner_norm(const struct matrix a, const double complex *const x, const int64_t j)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < a.n; i++) {
+        double complex entry = i == j ? -1 : 0;
+        for (int64_t k = 0; k < a.m; k++)
+            entry += conj(AT(a, k, i)) * x[k];
+        sum += cabs(entry);
+    }
+    return sum;
+}
+
+/* These set y, which starts as zero, to column j of the product of the factors. */
+static void multiply_lu(const struct member *const m, const int64_t j, double complex *const y)
+{
+    const struct matrix f = m->result;
+    for (int64_t k = 0; k <= j; k++)
+        for (int64_t i = k; i < f.m; i++)
+            y[i] += (i == k ? 1 : AT(f, i, k)) * AT(f, k, j);
+    for (int64_t i = f.m - 1; i >= 0; i--) {
+        const int64_t pivot = m->pivots[i] >= 0 && m->pivots[i] < f.m ? m->pivots[i] : i;
+        const double complex x = y[i];
+        y[i] = y[pivot];
+        y[pivot] = x;
+    }
+}
+
+static void multiply_cholesky(const struct member *const m, const int64_t j,
+                              double complex *const y)
+{
+    for (int64_t k = 0; k <= j; k++)
+        for (int64_t i = k; i < m->result.m; i++)
+            y[i] += AT(m->result, i, k) * conj(AT(m->result, j, k));
+}
+
+static void multiply_qr(const struct member *const m, const int64_t j, double complex *const y)
+{
+    const struct matrix v = m->result;
+    memcpy(y, &AT(v, 0, j), (size_t)(j + 1) * sizeof *y);
+    for (int64_t step = j; step >= 0; step--) {
+        double complex weight = y[step];
+        for (int64_t i = step + 1; i < v.m; i++)
+            weight += conj(AT(v, i, step)) * y[i];
+        weight *= m->list.at[step];
+        y[step] -= weight;
+        for (int64_t i = step + 1; i < v.m; i++)
+            y[i] -= weight * AT(v, i, step);
+    }
+}
+
+/* These give the ratios of column j, times epsilon. Their y starts as zero. */
+static double factor_error(const struct member *const m, const int64_t j, double complex *const y)
+{
+    (m->task == LU_FACTORS ? multiply_lu
+                           : (m->task == QR_FACTORS ? multiply_qr : multiply_cholesky))(m, j, y);
+    for (int64_t i = 0; i < m->a.m; i++)
+        y[i] -= AT(m->a, i, j);
+    return column_norm(y, m->a.m) / ((double)m->a.n * m->a_norm);
+}
+
+static double solution_error(const struct member *const m, const int64_t j, double complex *const y)
+{
+    const double complex *const x = &AT(m->solution, 0, j), *const b = &AT(m->b, 0, j);
+    const bool product = m->task == PRODUCTS;
+    const double rows = (double)m->a.m, scale = m->a_norm * column_norm(product ? b : x, m->a.n);
+    memcpy(y, product ? x : b, (size_t)m->a.m * sizeof *y);
+    add_product(y, -1, m->a, product ? b : x);
+    if (product || is_solve(m->task))
+        return column_norm(y, m->a.m) / ((product ? rows : sqrt(rows)) * scale);
+    return inner_norm(m->a, y, -1) / (rows * m->a_norm * (scale + column_norm(b, m->a.m)));
+}
+
+static struct score eigen_errors(const struct member *const m, const int64_t j,
+                                 double complex *const y)
+{
+    const double complex *const z = &AT(m->result, 0, j), *const values = m->list.at;
+    const double n = (double)m->a.n, largest = worse(cabs(values[0]), cabs(values[m->a.n - 1]));
+    double scale = m->a_norm;
+    if (m->task == PENCILS) {
+        add_product(y, 1, m->b, z);
+        scale = (m->a_norm + largest * m->b_norm) * m->result_norm;
+    } else {
+        memcpy(y, z, (size_t)m->a.n * sizeof *y);
+    }
+    const double orthogonality = inner_norm(m->result, y, j) / n;
+    for (int64_t i = 0; i < m->a.n; i++)
+        y[i] *= values[j];
+    add_product(y, -1, m->a, z);
+    return (struct score){.residual = column_norm(y, m->a.n) / (n * scale),
+                          .orthogonality = orthogonality};
+}
+
+static struct member fetch_member(const struct batches *const b, const int64_t k,
+                                  const bool narrow_pivots)
+{
+    const enum task task = b->row.task;
+    struct member m = {.task = task, .a = member_input(b, 0, k)};
+    if (b->operands > 1)
+        m.b = member_input(b, 1, k);
+    if (b->row.sides > 0)
+        m.solution = member_output(b, b->operands - 1, k);
+    else
+        m.result = member_output(b, 0, k);
+    if (task == LU_FACTORS)
+        m.pivots = member_pivots(b, k, narrow_pivots);
+    if (task == QR_FACTORS || task == EIGENPAIRS || task == PENCILS)
+        m.list = member_list(b, k);
+    m.a_norm = norm(m.a);
+    if (task == PENCILS) {
+        m.b_norm = norm(m.b);
+        m.result_norm = norm(m.result);
+    }
+    return m;
+}
+
+/* Item i of a sample that has the first of `all` and the last. */
+static int64_t sampled(const int64_t i, const int64_t sample, const int64_t all)
+{
+    return sample > 1 ? i * (all - 1) / (sample - 1) : all - 1;
+}
+
+static void judge_member(const struct member m, const int64_t sample, const double epsilon,
+                         struct score *const score)
+{
+    const int64_t all = m.solution.at ? m.solution.n : m.a.n, columns = smaller(sample, all);
+    for (int64_t i = 0; i < columns; i++) {
+        const int64_t j = sampled(i, columns, all);
+        double complex *const y = host_zeros(m.a.m, sizeof *y);
+        struct score errors = {0};
+        if (m.task == EIGENPAIRS || m.task == PENCILS)
+            errors = eigen_errors(&m, j, y);
+        else
+            errors.residual = m.solution.at ? solution_error(&m, j, y) : factor_error(&m, j, y);
+        score->residual = worse(score->residual, errors.residual / epsilon);
+        score->orthogonality = worse(score->orthogonality, errors.orthogonality / epsilon);
+        free(y);
+    }
+    void *const arrays[] = {m.a.at, m.b.at, m.result.at, m.solution.at, m.list.at, m.pivots};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
 }
 
 static int64_t count_failures(const struct batches *const b)
@@ -127,23 +192,20 @@ static int64_t count_failures(const struct batches *const b)
     return failures;
 }
 
-void judge_sample(const struct batches *const b, struct score *const score)
+void judge_sample(const struct batches *const b, const bool narrow_pivots,
+                  struct score *const score)
 {
     const struct row *const row = &b->row;
-    const int64_t affordable = larger(SAMPLE_WORK / (row->m * row->n * row->n), 2);
-    const int64_t members = smaller(row->count, smaller(affordable, LARGEST_SAMPLE));
-    const double epsilon = scalar_epsilon(row->type);
-    for (int64_t i = 0; i < members; i++) {
-        const int64_t k = i * (row->count - 1) / larger(members - 1, 1);
-        const struct score errors = row->task == QR_FACTORS ? qr_errors(b, k)
-                                    : row->task == FITS || row->task == MIXED_FITS
-                                        ? fit_errors(b, k)
-                                        : eigen_errors(b, k);
-        score->residual = worse(score->residual, errors.residual / epsilon);
-        score->orthogonality = worse(score->orthogonality, errors.orthogonality / epsilon);
-    }
+    const bool brief = b->settings->brief;
+    const int64_t affordable = (brief ? 1 << 18 : 1 << 25) / (row->m * row->n);
+    const int64_t columns = smaller(larger(affordable, 3), row->n);
+    const int64_t members =
+        smaller(row->count, smaller(larger(affordable / columns, brief ? 1 : 2), brief ? 8 : 200));
+    for (int64_t i = 0; i < members; i++)
+        judge_member(fetch_member(b, sampled(i, members, row->count), narrow_pivots), columns,
+                     scalar_epsilon(row->type), score);
     if (count_failures(b) > 0) {
-        printf("  %s left an info that is not 0\n", score->name);
+        printf("# %s left an info that is not 0\n", score->name);
         score->residual = NAN;
     }
 }

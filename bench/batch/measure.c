@@ -40,6 +40,18 @@ void copy_bytes(hoist_queue *const queue, const hoist_memory from_memory, const 
     succeed(hoist_queue_wait(queue));
 }
 
+int64_t number_within(const char *const text, const int64_t least, const int64_t most)
+{
+    char *end;
+    const int64_t number = strtoll(text, &end, 10);
+    if (end == text || *end || number < least || number > most) {
+        fprintf(stderr, "bench_batch: '%s' is no number from %lld to %lld\n", text,
+                (long long)least, (long long)most);
+        exit(2);
+    }
+    return number;
+}
+
 hoist_queue_state state_of(const hoist_queue *const queue)
 {
     hoist_queue_state state = {.size = sizeof state};
@@ -85,12 +97,16 @@ static bool is_within(const double ratio, const double baseline)
     return ratio <= RATIO_LIMIT && !(ratio > 10 * worse(0.1, baseline));
 }
 
-bool print_verdict(const struct score hoist, const struct score baseline)
+bool is_accurate(const struct score hoist, const struct score baseline)
 {
     const bool compared = baseline.seconds > 0;
-    const bool accurate =
-        is_within(hoist.residual, compared ? baseline.residual : RATIO_LIMIT) &&
-        is_within(hoist.orthogonality, compared ? baseline.orthogonality : RATIO_LIMIT);
+    return is_within(hoist.residual, compared ? baseline.residual : RATIO_LIMIT) &&
+           is_within(hoist.orthogonality, compared ? baseline.orthogonality : RATIO_LIMIT);
+}
+
+bool print_verdict(const struct score hoist, const struct score baseline)
+{
+    const bool compared = baseline.seconds > 0, accurate = is_accurate(hoist, baseline);
     printf("  => %s: ", hoist.name);
     if (compared)
         printf("%.2fx %s, ", baseline.seconds / hoist.seconds, baseline.name);

@@ -52,6 +52,7 @@ else()
   add_batch_test(example_threads sh -c "exit 77")
 endif()
 add_batch_test(benchmark bench_batch -r 0 -d 4000 -o check=1)
+add_batch_test(sweep bench_batch -r 0 -d 100000 -o check=1 sweep all double,complex-single 3,35)
 
 pkg_check_modules(BATCH_LAPACK IMPORTED_TARGET lapacke openblas)
 if(NOT BATCH_LAPACK_FOUND)
