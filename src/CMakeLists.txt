@@ -18,7 +18,8 @@ add_library(hoist_internal STATIC
   dist/transport/transfer.c dist/transport/transport.c
   dist/context/call.c dist/context/context.c dist/context/layout.c dist/context/callbacks.c
   dist/context/worker.c
-  batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/queue.c batch/pipeline.c
+  batch/batch_api.c batch/checks.c batch/launch.c batch/matrices.c batch/pipeline.c batch/products.c
+  batch/queue.c
   halo/exchange.c halo/handle.c halo/plan.c
   local/block.c local/factor.c local/products.c local/reflectors.c local/triangular.c
   local/vendor_factor.c
@@ -52,7 +53,7 @@ target_link_libraries(hoist_internal
 # Compiles each family of a back end's kernels once for each scalar type, and sets
 # ${backend}_kernels to their sources. The slowest to compile come first.
 function(hoist_add_kernels backend extension)
-  set(sources batch sparse nodal curl grid eigen dense common)
+  set(sources batch batch_groups sparse nodal curl grid eigen dense common)
   list(TRANSFORM sources REPLACE ".+" "gpu/${backend}/kernels/\\0.${extension}")
   set(${backend}_kernels ${sources} PARENT_SCOPE)
   foreach(variant f32:float:0 f64:double:0 c32:float:1 c64:double:1)

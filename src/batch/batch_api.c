@@ -141,7 +141,7 @@ static void check_shapes(const struct batch_call *c)
                 fault_set(c->call.fault, HOIST_ERROR_ARGUMENT, "%c and %c are the same array",
                           "abc"[other], "abc"[operand]);
     }
-    if (vary || extents_agree(a, e))
+    if (vary || extents_agree(a, a->routine, e))
         return;
     char shapes[128] = "";
     for (int operand = 0, length = 0; operand < a->operands; operand++)

@@ -14,8 +14,17 @@ struct batch_job {
     bool list_written;
 };
 
-/* For arrays that the device can reach. */
+static inline bool sizes_vary(const struct batch_args *a)
+{
+    bool vary = false;
+    for (int operand = 0; operand < a->operands; operand++)
+        vary |= a->arrays[operand].rows || a->arrays[operand].columns;
+    return vary;
+}
+
+/* For arrays that the device can reach. The first takes any routine. */
 void launch_job(hoist_queue *queue, const struct batch_job *job);
+void launch_products(hoist_queue *queue, const struct batch_job *job);
 
 /* For arrays in host memory. The job has ended when this returns. */
 void pipeline_job(hoist_queue *queue, const struct batch_job *job);

@@ -146,6 +146,18 @@ hoist_status queue_leave(struct queue_call call)
     return fault_report(call.fault);
 }
 
+void *queue_workspace(hoist_queue *queue, int64_t bytes)
+{
+    if (bytes > queue->workspace_bytes) {
+        void *grown = scope_device(&queue->own, bytes, 1);
+        if (!grown)
+            return NULL;
+        queue->workspace = grown;
+        queue->workspace_bytes = bytes;
+    }
+    return queue->workspace;
+}
+
 void queue_wait(hoist_queue *queue)
 {
     queue->waits++;

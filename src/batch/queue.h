@@ -33,6 +33,9 @@ hoist_status queue_leave(struct queue_call call);
 
 void queue_wait(hoist_queue *queue);
 
+/* At least this much, or NULL with the fault set. The queue's next call uses it again. */
+void *queue_workspace(hoist_queue *queue, int64_t bytes);
+
 /* Gives up a reference, closes the queue with the last one, and reports its fault. */
 hoist_status queue_release(hoist_queue *queue);
 

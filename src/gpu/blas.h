@@ -40,7 +40,7 @@ struct gpu_blas {
     /* c = alpha a b + beta c */
     void (*multiply)(struct gpu_queue *queue, hoist_type type, struct number alpha, struct block a,
                      struct block b, struct number beta, struct block c);
-    /* The same for `count` triples a, b, c, each of which lies its stride after the last. */
+    /* The same for `count` triples, a stride apart or, without strides, listed at each `data`. */
     void (*multiply_strided)(struct gpu_queue *queue, hoist_type type, struct number alpha,
                              const struct block blocks[3], struct number beta,
                              const int64_t strides[3], int64_t count);

@@ -8,11 +8,15 @@
 
 /* None of these changes a member's bits. */
 struct batch_tuning {
-    int64_t most_blocks;    /* in one launch; with more members, each block loops over several */
-    int64_t block_overhead; /* shared memory that each further block on a multiprocessor costs */
-    int staged_classes;     /* size classes in shared memory: class c fits 2^c blocks at once */
-    int64_t gemm_items;     /* in one launch; with more tiles, each item loops over several */
-    int64_t slot_bytes;     /* the most of a batch in host memory that is uploaded at a time */
+    int64_t most_blocks;      /* in one launch; with more members, each block loops over several */
+    int64_t block_overhead;   /* shared memory that each further block on a multiprocessor costs */
+    int staged_classes;       /* size classes in shared memory: class c fits 2^c blocks at once */
+    int64_t qr_warp_bytes;    /* a warp takes as many small members as fit this shared memory */
+    int64_t eigh_warp_bytes;  /* the same for eigenproblems; neither may be above 47 KB */
+    int64_t filling_threads;  /* with fewer threads than this, a small member gets more lanes */
+    int64_t small_product[4]; /* by type: a product with no longer side does not go to the vendor */
+    int64_t gemm_items;       /* in one launch; with more tiles, each item loops over several */
+    int64_t slot_bytes;       /* the most of a batch in host memory that is uploaded at a time */
 };
 
 struct sparse_tuning {

@@ -63,6 +63,25 @@ static void other_kinds_and_memories(hoist_queue *queue, enum routine routine, h
     }
 }
 
+/* Tiny square members without gaps between them have a kernel of their own. */
+static void packed_or_apart(hoist_queue *queue, enum routine routine, hoist_type type)
+{
+    const int top = scalar_is_single(type) ? FLT_MAX_EXP : DBL_MAX_EXP;
+    struct placement packed = placed(ON_DEVICE, HOIST_STRIDED);
+    packed.tight = true;
+    for (int64_t n = 2; n <= 6; n++) {
+        struct problem p = problem_new(routine, type, 0, 70);
+        problem_fill(&p, (struct shape){n, n, 0});
+        p.inputs[1].matrices[A] = whole_zero(n, n);
+        p.inputs[2].matrices[A] = shifted(p.inputs[2].matrices[A], top - 8);
+        p.inputs[3].matrices[A] = shifted(p.inputs[3].matrices[A], -top / 2);
+        AT(p.inputs[40].matrices[A], n - 1, 0) = NAN;
+        check_all_same(&p, solve(queue, &p, packed),
+                       run(queue, &p, placed(ON_DEVICE, HOIST_POINTERS)));
+        free_scratch();
+    }
+}
+
 /* The bounds of a batch must not choose its members' arithmetic. */
 static void alone_or_among_larger_members(hoist_queue *queue, enum routine routine, hoist_type type)
 {
@@ -128,6 +147,7 @@ static void thread_order_in_global_memory(hoist_queue *queue, enum routine routi
 const struct queue_test bit_tests[] = {EACH(reordered_batch, BUT_MULTIPLY),
                                        EACH(dirty_workspace, BUT_MULTIPLY),
                                        EACH(other_kinds_and_memories, BUT_MULTIPLY),
+                                       EACH(packed_or_apart, ONLY(LU)),
                                        EACH(alone_or_among_larger_members, BUT_MULTIPLY),
                                        EACH(thread_order_in_shared_memory, BUT_MULTIPLY),
                                        EACH(thread_order_in_either_memory, BUT_MULTIPLY),

@@ -58,6 +58,25 @@ static void singular_member(hoist_queue *queue, enum routine routine, hoist_type
     }
 }
 
+/* Elimination leaves an exact zero only if x / x is exactly 1. */
+static void member_with_equal_rows(hoist_queue *queue)
+{
+    for (int i = 0; i < 2 * COUNT(sizes); i++) {
+        const int64_t n = sizes[i / 2];
+        struct problem p = problem_new(LU, i % 2 ? HOIST_F32 : HOIST_F64, 0, 20);
+        for (int64_t k = 0; k < p.count; k++) {
+            const struct whole a = whole_random(n, n, p.type);
+            for (int64_t j = 0; j < n; j++)
+                AT(a, 1 + k % (n - 1), j) = AT(a, 0, j);
+            p.inputs[k] = input_with(&p, a, 0);
+        }
+        const struct output *outputs = run(queue, &p, placed_anyhow());
+        for (int64_t k = 0; k < p.count; k++)
+            CHECK(outputs[k].info == n);
+        free_scratch();
+    }
+}
+
 static void indefinite_member(hoist_queue *queue, enum routine routine, hoist_type type)
 {
     for (int i = 0; i < 2 * COUNT(sizes); i++) {
@@ -182,6 +201,7 @@ static void pivot_out_of_range(hoist_queue *queue, enum routine routine, hoist_t
 
 const struct queue_test failure_tests[] = {
     EACH(singular_member, ONLY(LU) | ONLY(LU_SOLVE)),
+    ONCE(member_with_equal_rows),
     EACH(indefinite_member, HERMITIAN - ONLY(EIGH)),
     EACH(rank_deficient_member, ONLY(QR) | ONLY(LEAST_SQUARES)),
     EACH(member_that_is_not_finite, BUT_MULTIPLY),

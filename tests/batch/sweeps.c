@@ -26,7 +26,7 @@ static void tiny_members(hoist_queue *queue, enum routine routine, hoist_type ty
 static void members_around_a_panel_and_a_warp(hoist_queue *queue, enum routine routine,
                                               hoist_type type)
 {
-    static const int64_t sizes[] = {15, 16, 17, 31, 32, 33, 60, 65};
+    static const int64_t sizes[] = {15, 16, 17, 24, 31, 32, 33, 60, 65};
     for (int i = 0; i < COUNT(sizes); i++) {
         for (int variant = 0; variant < variant_count(routine); variant++) {
             const struct problem p = problem_new(routine, type, variant, 2);

@@ -30,6 +30,10 @@ typedef cublasStatus_t strided_routine(cublasHandle_t, cublasOperation_t, cublas
                                        int64_t, int64_t, int64_t, const void *, const void *,
                                        int64_t, long long, const void *, int64_t, long long,
                                        const void *, void *, int64_t, long long, int64_t);
+typedef cublasStatus_t listed_routine(cublasHandle_t, cublasOperation_t, cublasOperation_t, int64_t,
+                                      int64_t, int64_t, const void *, const void *, int64_t,
+                                      const void *, int64_t, const void *, void *, int64_t,
+                                      int64_t);
 typedef cublasStatus_t herk_routine(cublasHandle_t, cublasFillMode_t, cublasOperation_t, int64_t,
                                     int64_t, const void *, const void *, int64_t, const void *,
                                     void *, int64_t);
@@ -43,6 +47,7 @@ static struct {
     SOLVER_ROUTINES(SLOT)
     gemm_routine *gemm[SCALAR_TYPES];
     strided_routine *strided[SCALAR_TYPES];
+    listed_routine *listed[SCALAR_TYPES];
     herk_routine *herk[SCALAR_TYPES];
     trsm_routine *trsm[SCALAR_TYPES];
 } api;
@@ -101,6 +106,8 @@ static void load_blas(void)
         find(library, name, &api.gemm[type], loading);
         snprintf(name, sizeof name, "cublas%cgemmStridedBatched_64", "SDCZ"[type]);
         find(library, name, &api.strided[type], loading);
+        snprintf(name, sizeof name, "cublas%cgemmBatched_64", "SDCZ"[type]);
+        find(library, name, &api.listed[type], loading);
         snprintf(name, sizeof name, "cublas%c%srk_v2_64", "SDCZ"[type],
                  scalar_is_complex((hoist_type)type) ? "he" : "sy");
         find(library, name, &api.herk[type], loading);
@@ -187,7 +194,13 @@ static void multiply_strided(struct gpu_queue *queue, hoist_type type, struct nu
                              of_c = scalar_value(type, beta);
     const struct block a = blocks[0], b = blocks[1], c = blocks[2];
     const struct cuda_libraries *own = libraries_of(queue, false);
-    if (own)
+    if (own && !strides)
+        check(queue,
+              api.listed[type](own->blas, operations[a.op], operations[b.op], c.rows, c.columns,
+                               a.columns, &of_product, a.data, a.leading, b.data, b.leading, &of_c,
+                               c.data, c.leading, count),
+              "cuBLAS's batched gemm");
+    else if (own)
         check(queue,
               api.strided[type](own->blas, operations[a.op], operations[b.op], c.rows, c.columns,
                                 a.columns, &of_product, a.data, a.leading, strides[0], b.data,

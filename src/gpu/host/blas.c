@@ -171,7 +171,8 @@ struct blas_call {
     char side, triangle, diagonal;
     enum factorization kind;
     struct factor_space space;
-    int first; /* the first column of an inner panel */
+    int first;     /* the first column of an inner panel */
+    int64_t count; /* of products whose addresses are listed */
 };
 
 static void run_multiply(const void *arguments)
@@ -190,12 +191,29 @@ static void multiply(struct gpu_queue *queue, hoist_type type, struct number alp
         host_submit(queue, run_multiply, &x, sizeof x);
 }
 
+static void run_listed_products(const void *arguments)
+{
+    const struct blas_call *lists = arguments;
+    struct blas_call x = *lists;
+    for (int64_t k = 0; k < lists->count; k++) {
+        x.a.data = ((void *const *)lists->a.data)[k];
+        x.b.data = ((void *const *)lists->b.data)[k];
+        x.c.data = ((void *const *)lists->c.data)[k];
+        run_multiply(&x);
+    }
+}
+
 static void multiply_strided(struct gpu_queue *queue, hoist_type type, struct number alpha,
                              const struct block blocks[3], struct number beta,
                              const int64_t strides[3], int64_t count)
 {
     struct block next[3] = {blocks[0], blocks[1], blocks[2]};
-    for (int64_t k = 0; k < count && !faulted(queue->fault); k++) {
+    struct blas_call x = {scalar_value(type, alpha), scalar_value(type, beta), .type = type,
+                          .count = count};
+    if (!strides && narrow(queue, next[0], &x.a) && narrow(queue, next[1], &x.b) &&
+        narrow(queue, next[2], &x.c))
+        host_submit(queue, run_listed_products, &x, sizeof x);
+    for (int64_t k = 0; strides && k < count && !faulted(queue->fault); k++) {
         multiply(queue, type, alpha, next[0], next[1], beta, next[2]);
         for (int i = 0; i < 3; i++)
             next[i].data = advance(next[i].data, strides[i] * scalar_bytes(type));

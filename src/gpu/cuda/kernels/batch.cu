@@ -7,7 +7,11 @@
 namespace
 {
 
-#include "gpu/kernels/batch/bodies.inc"
+#include "gpu/cuda/device/lanes.cuh"
+
+#include "gpu/kernels/batch/blocks/bodies.inc"
+
+#include "gpu/cuda/device/merge_product.cuh"
 
 void launch_blocks(gpu_queue *queue, const char *name, void (*kernel)(batch_args),
                    const batch_args &a)
@@ -48,4 +52,5 @@ BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
 
 } // namespace
 
-const gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY)};
+extern "C" const gpu_group_kernels TABLE(batch_groups);
+const gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY) & TABLE(batch_groups)};

@@ -2,7 +2,12 @@
 #include "gpu/host/kernels/launch.h"
 #include "gpu/kernels/batch/table.h"
 
-#include "gpu/kernels/batch/bodies.inc"
+#include "gpu/kernels/batch/blocks/bodies.inc"
+
+BODY void multiply_row_panel(const struct merge_state *m)
+{
+    PHASE(multiply_piece, m, m->pieces * m->q.columns);
+}
 
 #define DEFINE_BATCH(name)                                                                         \
     static void run_##name(const struct batch_args *a)                                             \
@@ -18,4 +23,5 @@
 
 BATCH_KERNELS(DEFINE_EACH, DEFINE_BATCH)
 
-const struct gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY)};
+extern const struct gpu_group_kernels TABLE(batch_groups);
+const struct gpu_batch_kernels TABLE(batch) = {BATCH_KERNELS(ENTRY, ENTRY) & TABLE(batch_groups)};

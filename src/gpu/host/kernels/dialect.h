@@ -162,4 +162,19 @@ BODY int in_order(int call, int count)
 #define is_first_thread() true
 #define block_atomic_max atomic_max
 
+/* cuda/device/lanes.cuh */
+#define block_thread() 0
+#define block_threads() 1
+#define warp_of_thread() ((struct group){0, 1})
+#define bit_length(x) ((x) > 0 ? 32 - __builtin_clz((unsigned)(x)) : 0)
+#define copy_to_shared(to, from) (*(to) = *(from))
+#define await_shared_copies() ((void)0)
+#define scatter_sums group_sums
+
+BODY uint32_t group_max_word(struct group g, uint32_t word)
+{
+    (void)g;
+    return word;
+}
+
 #endif

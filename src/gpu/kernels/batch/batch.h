@@ -1,5 +1,6 @@
 /* Kernels on batches of small matrices, and the sum of two matrices. As in the public API, a member
- * is one problem of a batch.
+ * is one problem of a batch. groups/table.h has those for LU, Cholesky and their solves, and for
+ * other members with no side above GROUP_SIDE.
  *
  * Eigenproblems up to TINY_ORDER have a kernel for each order, with a thread for each member. The
  * BATCH kernels give each member a thread block. A member is staged, that is copied to shared
@@ -17,6 +18,7 @@
 
 #define BATCH_KERNELS(EACH, BATCH)                                                                 \
     EACH(add_entries)                                                                              \
+    EACH(list_operands)                                                                            \
     EACH(batched_gemm)                                                                             \
     EACH(tiny_eigh_1)                                                                              \
     EACH(tiny_eigh_2)                                                                              \
@@ -24,9 +26,6 @@
     EACH(tiny_eigh_4)                                                                              \
     EACH(tiny_eigh_5)                                                                              \
     EACH(tiny_eigh_6)                                                                              \
-    BATCH(batched_lu)                                                                              \
-    BATCH(batched_cholesky)                                                                        \
-    BATCH(batched_solve)                                                                           \
     BATCH(batched_qr)                                                                              \
     BATCH(batched_least_squares)                                                                   \
     BATCH(batched_eigh)
@@ -35,6 +34,7 @@
  * LANES threads. An item of batched_gemm makes GEMM_TILE by GEMM_TILE entries. */
 enum {
     TINY_ORDER = 6,
+    GROUP_SIDE = 32,
     LANES = 16,
     WARP_THREADS = 32,
     MAX_BLOCK_THREADS = 512,
@@ -74,11 +74,11 @@ struct batch_shape {
     hoist_batch_kind kind;
 };
 
-/* How a BATCH kernel is launched, and the footprints that it takes. */
+/* How a kernel is launched, and the footprints or sides that it takes. */
 struct batch_class {
     int64_t above, up_to;
     int64_t blocks, shared_bytes, workspace_bytes; /* the last two for each block */
-    int threads;
+    int threads;                                   /* for each member */
     bool staged; /* the members are copied to shared memory, and not worked on in place */
 };
 
@@ -98,6 +98,7 @@ struct batch_args {
     hoist_pencil pencil;
     bool upper, vectors;
 };
+#define list_operands_args batch_args
 #define batched_gemm_args batch_args
 #define tiny_eigh_1_args batch_args
 #define tiny_eigh_2_args batch_args
@@ -126,11 +127,27 @@ EITHER_SIDE bool within_bounds(const struct batch_shape *bounds, struct extent e
            e.columns <= bounds->columns && e.leading >= e.rows;
 }
 
+/* Of A and B. */
+EITHER_SIDE int64_t longest_side(const struct extent *e)
+{
+    const int64_t rows = e[0].rows > e[1].rows ? e[0].rows : e[1].rows,
+                  columns = e[0].columns > e[1].columns ? e[0].columns : e[1].columns;
+    return rows > columns ? rows : columns;
+}
+
+/* list_operands leaves a list of addresses for each operand in the workspace. After them comes a
+ * spare matrix, which stands for all operands of bad members. */
+EITHER_SIDE int64_t address_list_bytes(int64_t count)
+{
+    return (count + 1) / 2 * 2 * (int64_t)sizeof(void *);
+}
+
 /* Whether the operands of one member suit the routine. */
-EITHER_SIDE bool extents_agree(const struct batch_args *a, const struct extent *e)
+EITHER_SIDE bool extents_agree(const struct batch_args *a, enum batch_routine routine,
+                               const struct extent *e)
 {
     const int64_t m = e[0].rows, n = e[0].columns;
-    switch (a->routine) {
+    switch (routine) {
     case BATCH_LU:
     case BATCH_QR:
         return true;
@@ -142,7 +159,7 @@ EITHER_SIDE bool extents_agree(const struct batch_args *a, const struct extent *
                (a->ops[0] ? m : n) == (a->ops[1] ? e[1].columns : e[1].rows);
     default:
         return m == n && (a->operands == 1 ||
-                          (e[1].rows == n && (a->routine != BATCH_EIGH || e[1].columns == n)));
+                          (e[1].rows == n && (routine != BATCH_EIGH || e[1].columns == n)));
     }
 }
 
@@ -172,9 +189,8 @@ enum { LAST_TALL_PANEL_ORDER = 256 };
 /* The rows of Q that a merge takes at a time: about a piece for each thread of the block. */
 EITHER_SIDE int64_t row_panel_height(int64_t order)
 {
-    return (int64_t)PIECE_ROWS * (order <= 32 || order > LAST_TALL_PANEL_ORDER
-                                      ? 1
-                                      : (order <= 96 || order > 128 ? 2 : MOST_PIECES));
+    return (int64_t)PIECE_ROWS *
+           (order > LAST_TALL_PANEL_ORDER ? 1 : (order <= 96 || order > 128 ? 2 : MOST_PIECES));
 }
 
 /* What a routine needs beside its matrices. */
@@ -195,17 +211,16 @@ EITHER_SIDE int64_t scratch_bytes(enum batch_routine routine, int64_t entry_byte
     return scratch_lines(order) * (level + (row_panel > candidate ? row_panel : candidate));
 }
 
-/* The shared memory that a staged member needs. Solves stage only B, and a wide least-squares
- * matrix is staged as its transpose. */
+/* The shared memory that a staged member needs. A wide least-squares matrix is staged as its
+ * transpose. */
 EITHER_SIDE int64_t footprint(enum batch_routine routine, int64_t entry_bytes,
                               const struct extent *e)
 {
-    const bool solves = routine == BATCH_LU_SOLVE || routine == BATCH_CHOLESKY_SOLVE;
     const bool wide = routine == BATCH_LEAST_SQUARES && e[0].rows < e[0].columns;
     int64_t entries =
         wide ? shared_entries(e[0].columns, e[0].rows) : shared_entries(e[0].rows, e[0].columns);
-    if (solves || routine == BATCH_LEAST_SQUARES)
-        entries = (solves ? 0 : entries) + shared_entries(e[1].rows, e[1].columns);
+    if (routine == BATCH_LEAST_SQUARES)
+        entries += shared_entries(e[1].rows, e[1].columns);
     return entries * entry_bytes + scratch_bytes(routine, entry_bytes, e[0]);
 }
 

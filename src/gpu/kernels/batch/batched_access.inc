@@ -20,19 +20,47 @@ BODY struct view trailing(struct view v, int i, int j)
     return rest;
 }
 
+/* v(:rows, :columns) */
+BODY struct view leading_part(struct view v, int rows, int columns)
+{
+    const struct view part = {v.at, v.down, v.across, rows, columns};
+    return part;
+}
+
+/* The rows in the opposite order. */
+BODY struct view upside_down(struct view v)
+{
+    const struct view turned = {v.rows > 0 && v.columns > 0 ? &ENTRY_OF(v, v.rows - 1, 0) : v.at,
+                                -v.down, v.across, v.rows, v.columns};
+    return turned;
+}
+
+/* Rows and columns in the opposite order, which turns an upper triangle into a lower one. */
+BODY struct view reversed(struct view v)
+{
+    return upside_down(transposed(upside_down(transposed(v))));
+}
+
+/* A matrix in shared memory; see shared_entries. */
+BODY struct view shared_view(scalar *at, int rows, int columns)
+{
+    const struct view v = {at, 1, rows | 1, rows, columns};
+    return v;
+}
+
 struct member {
     struct view views[BATCH_OPERANDS];
     struct extent extents[BATCH_OPERANDS];
     bool bad;
 };
 
-/* A member is bad if a size or a pointer is invalid, or if its operands' shapes do not agree. */
-BODY struct member find_member(const struct batch_args *a, int64_t k)
+/* A member is bad if a size or a pointer is invalid, or if its operands' shapes do not agree.
+ * A kernel that knows the last two arguments saves much of the work. */
+BODY struct member find_operands(const struct batch_args *a, int64_t k, enum batch_routine routine,
+                                 int operands)
 {
-    struct member m;
-    m.bad = false;
-    UNROLL
-    for (int operand = 0; operand < BATCH_OPERANDS; operand++) {
+    struct member m = {{{NULL, 0, 0, 0, 0}}, {{0, 0, 0}}, false};
+    UNROLLED_FOR (operand, 0, operands) {
         const struct batch_shape *shape = &a->shapes[operand];
         const struct extent e = m.extents[operand] = batched_extent(a, operand, k);
         const int64_t down = shape->kind == HOIST_INTERLEAVED ? shape->stride : 1;
@@ -46,10 +74,27 @@ BODY struct member find_member(const struct batch_args *a, int64_t k)
         const struct view v = {at, down, down * e.leading, (int)e.rows, (int)e.columns};
         m.views[operand] = v;
     }
-    m.bad |= !extents_agree(a, m.extents);
+    m.bad |= !extents_agree(a, routine, m.extents);
     return m;
+}
+
+BODY struct member find_member(const struct batch_args *a, int64_t k)
+{
+    return find_operands(a, k, a->routine, 2);
 }
 
 /* Entry i of member k's pivots, tau or eigenvalues. */
 #define LISTED(type, args, k, i)                                                                   \
     (((type *)(args)->list)[(i) * (args)->list_step + (k) * (args)->list_stride])
+
+BODY int list_length(const struct batch_args *a)
+{
+    return (int)(a->shapes[0].rows < a->shapes[0].columns ? a->shapes[0].rows
+                                                          : a->shapes[0].columns);
+}
+
+/* The named triangle as a lower one. For an upper one that is the conjugate of the matrix. */
+BODY struct view named_triangle(const struct batch_args *a, struct view v)
+{
+    return a->upper ? transposed(v) : v;
+}

@@ -69,10 +69,22 @@ BODY void batched_gemm_body(const struct batch_args *a, int64_t item)
     const bool interleaved = a->shapes[2].kind == HOIST_INTERLEAVED;
     const int64_t k = interleaved ? item % a->count : item / tiles,
                   tile = interleaved ? item / a->count : item % tiles;
-    const struct member m = find_member(a, k);
+    const struct member m = find_operands(a, k, BATCH_MULTIPLY, BATCH_OPERANDS);
     if (tile == 0 && a->info)
         a->info[k] = m.bad ? HOIST_INFO_BAD_MEMBER : 0;
     const int step = m.bad ? 0 : (m.views[2].rows + GEMM_TILE - 1) / GEMM_TILE;
     for (int64_t t = tile; step > 0 && t / step * GEMM_TILE < m.views[2].columns; t += tiles)
         multiply_tile(a, &m, (int)(t % step), step, (int)(t / step * GEMM_TILE));
+}
+
+/* Checks member k, and lists its addresses for the vendor's GEMM. */
+BODY void list_operands_body(const struct batch_args *a, int64_t k)
+{
+    const struct member m = find_operands(a, k, BATCH_MULTIPLY, BATCH_OPERANDS);
+    char *lists = (char *)a->workspace;
+    const int64_t bytes = address_list_bytes(a->count);
+    UNROLLED_FOR (operand, 0, BATCH_OPERANDS)
+        ((void **)(lists + operand * bytes))[k] =
+            m.bad ? (void *)(lists + BATCH_OPERANDS * bytes) : (void *)m.views[operand].at;
+    a->info[k] = m.bad ? HOIST_INFO_BAD_MEMBER : 0;
 }

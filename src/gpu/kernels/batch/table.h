@@ -7,6 +7,7 @@
 
 struct gpu_batch_kernels {
     BATCH_KERNELS(KERNEL_SLOT, KERNEL_SLOT)
+    const struct gpu_group_kernels *groups; /* of a translation unit of their own */
 };
 
 #define GPU_RUN_BATCH(queue, type, name, ...) GPU_RUN_FROM(batch, queue, type, name, __VA_ARGS__)

@@ -48,14 +48,40 @@ EITHER_SIDE struct candidate candidate_at(struct merge_span s, int64_t position,
     return c;
 }
 
-/* A Givens rotation of two close poles that zeroes the earlier one's z. It is made only if the
- * off-diagonal entry that it leaves, |gap c s|, is within the tolerance. */
+/* Eigenvalues with z = 0 do not count towards the tolerance, so each decoupled block keeps its own
+ * accuracy. */
+EITHER_SIDE double coupled_size(const struct candidate *c)
+{
+    return c->z != 0 ? fabs(c->ends.value) : 0;
+}
+
+/* The floor is far below the matrix's rounding errors, and keeps squares in range. */
+EITHER_SIDE double deflation_tolerance(struct merge_span s, double largest_coupled_size)
+{
+    return 2 * DBL_EPSILON * fmax(fmax(2 * fabs(s.coupling), 1e-60), largest_coupled_size);
+}
+
+EITHER_SIDE bool has_weight(struct merge_span s, const struct candidate *c, double tolerance)
+{
+    return 2 * fabs(s.coupling * c->z) > tolerance;
+}
+
+/* Whether the off-diagonal entry that a rotation would leave, |gap c s|, is within the tolerance.
+ */
+EITHER_SIDE bool can_rotate(const struct candidate *earlier, const struct candidate *later,
+                            double tolerance)
+{
+    return !(fabs((later->ends.value - earlier->ends.value) * earlier->z * later->z) >
+             tolerance * (earlier->z * earlier->z + later->z * later->z));
+}
+
+/* A Givens rotation of two close poles that zeroes the earlier one's z, if it can be made. */
 EITHER_SIDE bool try_rotation(struct candidate *earlier, struct candidate *later, double tolerance)
 {
+    if (!can_rotate(earlier, later, tolerance))
+        return false;
     const double square = earlier->z * earlier->z + later->z * later->z;
     const double gap = later->ends.value - earlier->ends.value;
-    if (fabs(gap * earlier->z * later->z) > tolerance * square)
-        return false;
     const double z = sqrt(square), c = later->z / z, s = earlier->z / z;
     const struct eigenpair_ends p = earlier->ends, q = later->ends;
     const struct eigenpair_ends rotated[] = {
@@ -74,18 +100,15 @@ EITHER_SIDE bool try_rotation(struct candidate *earlier, struct candidate *later
 /* Decides which of a span's candidates, in ascending order, take part in the secular equation. */
 EITHER_SIDE struct merge_node deflate(struct merge_span s, struct candidate *candidates)
 {
-    /* Eigenvalues with z = 0 do not count towards the tolerance, so each decoupled block keeps its
-     * own accuracy. The floor is far below the matrix's rounding errors, and keeps squares in
-     * range. */
-    double size = fmax(2 * fabs(s.coupling), 1e-60);
+    double size = 0;
     for (int64_t i = s.begin; i < s.end; i++)
-        if (candidates[i].z != 0 && fabs(candidates[i].ends.value) > size)
-            size = fabs(candidates[i].ends.value);
-    const double tolerance = 2 * DBL_EPSILON * size;
+        if (coupled_size(candidates + i) > size)
+            size = coupled_size(candidates + i);
+    const double tolerance = deflation_tolerance(s, size);
     struct merge_node node = {0, 0};
     struct candidate *earlier = NULL;
     for (struct candidate *c = candidates + s.begin; c < candidates + s.end; c++) {
-        if (!(2 * fabs(s.coupling * c->z) > tolerance))
+        if (!has_weight(s, c, tolerance))
             continue;
         c->deflation = NOT_DEFLATED;
         if (earlier && try_rotation(earlier, c, tolerance))

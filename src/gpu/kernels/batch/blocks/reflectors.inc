@@ -128,15 +128,6 @@ BODY int normalize_column(struct group g, const struct columns *a, scalar *x, in
     return exponent;
 }
 
-/* Whether a column's products have stayed clear of overflow and underflow. */
-BODY bool is_in_range(real tail, scalar alpha, scalar all_products)
-{
-    const bool single = sizeof(real) == sizeof(float);
-    return tail > (real)(single ? 1e-12 : 1e-60) &&
-           tail + squared(alpha) < (real)(single ? 1e28 : 1e280) &&
-           isfinite(real_part(all_products) + imaginary_part(all_products));
-}
-
 /* The products of x with `width` columns, below row j. One of the columns is x itself, which is
  * scaled if they could have left the range. Returns the exponent that it was divided by. */
 BODY int multiply_tails(struct group g, const struct columns *a, int width, scalar *x, int j,
@@ -169,40 +160,6 @@ BODY int multiply_tails(struct group g, const struct columns *a, int width, scal
             return exponent;
         exponent = normalize_column(g, a, x, j);
     }
-}
-
-/* v is `scale` times the column below its diagonal, and H^H takes the column to beta e_0. */
-struct reflection {
-    scalar tau, scale, beta;
-};
-
-/* These are on the panel's critical path, and in single precision they are much shorter. */
-BODY real real_root(real x)
-{
-    return sizeof(real) == sizeof(float) ? (real)sqrtf((float)x) : (real)sqrt((double)x);
-}
-
-BODY real real_inverse(real x)
-{
-    return sizeof(real) == sizeof(float) ? 1 / x : (real)quick_inverse(x);
-}
-
-/* beta = -sign(re alpha) sqrt(|alpha|^2 + tail), tau = (beta - alpha) / beta, and scale = 1 /
- * (alpha - beta), where `tail` is the squared norm below the diagonal. */
-BODY struct reflection reflection_for(scalar alpha, real tail)
-{
-    struct reflection h = {from_real(0), from_real(0), alpha};
-    const real re = real_part(alpha), im = imaginary_part(alpha);
-    if (tail == 0 && im == 0)
-        return h;
-    const real norm = real_root(tail + re * re + im * im), beta = signbit(re) ? norm : -norm,
-               gap = re - beta;
-    const real over_beta = real_inverse(beta),
-               over_gap = real_inverse(KERNEL_COMPLEX ? gap * gap + im * im : gap);
-    h.beta = from_real(beta);
-    h.tau = make_scalar(-gap * over_beta, -im * over_beta);
-    h.scale = make_scalar(KERNEL_COMPLEX ? gap * over_gap : over_gap, -im * over_gap);
-    return h;
 }
 
 /* In ROWS_IN_FLIGHT rows, replaces x, which is column j, by v, and sets a_k -= v w_k for k > j. */

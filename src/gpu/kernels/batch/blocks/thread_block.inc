@@ -8,9 +8,7 @@
 enum { TILE_COLUMNS = sizeof(scalar) > 8 ? 2 : 4 };
 
 struct block_shared {
-    int64_t mark;      /* the result of an atomic maximum; zero between uses */
-    real sizes[LANES]; /* each lane's best pivot, and its row */
-    int places[LANES];
+    int64_t mark; /* the result of an atomic maximum; zero between uses */
 };
 
 struct thread_block {
@@ -25,26 +23,6 @@ struct thread_block {
 BODY scalar plus(scalar x, scalar y)
 {
     return x + y;
-}
-
-/* sum + x y, in an order that makes every real product part of a fused multiply-add. */
-BODY scalar plus_product(scalar sum, scalar x, scalar y)
-{
-    if (!KERNEL_COMPLEX)
-        return sum + x * y;
-    return make_scalar(
-        real_part(sum) + real_part(x) * real_part(y) - imaginary_part(x) * imaginary_part(y),
-        imaginary_part(sum) + real_part(x) * imaginary_part(y) + imaginary_part(x) * real_part(y));
-}
-
-BODY scalar minus_product(scalar sum, scalar x, scalar y)
-{
-    return plus_product(sum, make_scalar(-real_part(x), -imaginary_part(x)), y);
-}
-
-BODY int min_int(int a, int b)
-{
-    return a < b ? a : b;
 }
 
 BODY int count_tiles(int columns)
@@ -147,7 +125,7 @@ BODY struct view reserve_shared(struct thread_block *c, struct view v)
 {
     if (!c->staged)
         return v;
-    const struct view room = {c->stage, 1, v.rows | 1, v.rows, v.columns};
+    const struct view room = shared_view(c->stage, v.rows, v.columns);
     c->stage += shared_entries(v.rows, v.columns);
     return room;
 }
@@ -186,18 +164,22 @@ BODY double largest_part(const struct thread_block *c, struct view v, enum regio
     return largest;
 }
 
-/* The even power of two to divide by, which is 0 unless the largest entry is extreme. It leaves
- * room for growth, and no more, since that would push small entries out of range. */
 BODY int scaling_exponent(double largest)
 {
-    enum {
-        RANGE = sizeof(real) == sizeof(float) ? FLT_MAX_EXP : DBL_MAX_EXP,
-        CEILING = RANGE - 24
-    };
-    const int exponent = largest > 0 ? ilogb(largest) : 0;
-    if (exponent < -RANGE / 4)
-        return exponent / 2 * 2;
-    return exponent > CEILING ? (exponent - CEILING) / 2 * 2 : 0;
+    return excess_exponent(largest > 0 ? ilogb(largest) : 0);
+}
+
+/* Stages a matrix, divided by 2^exponent. Returns false, having changed nothing, unless it is
+ * finite. */
+BODY bool stage_scaled(struct thread_block *c, struct view v, enum region region, struct view *work,
+                       int *exponent)
+{
+    *work = reserve_shared(c, v);
+    copy_region(*work, v, region);
+    const double largest = largest_part(c, *work, region);
+    *exponent = isfinite(largest) ? scaling_exponent(largest) : 0;
+    scale_entries(*work, region, -*exponent, false);
+    return isfinite(largest);
 }
 
 /* The first columns of a view. If it has fewer, the last one repeats. */
@@ -222,7 +204,7 @@ BODY struct columns first_columns(struct view v, int most)
 /* One triangle of a square, as it acts on the columns of x. */
 struct triangular {
     struct view t, x;
-    bool lower, unit, conjugate, inverse;
+    bool lower, conjugate, inverse;
 };
 
 BODY struct triangular transposed_triangle(struct triangular t, bool conjugate)
@@ -270,10 +252,10 @@ BODY void triangle_tile(const struct triangular *t, int tile, struct group g)
     NO_UNROLL
     for (int step = 0; step < t->t.rows; step++) {
         const int j = t->lower == t->inverse ? step : t->t.rows - 1 - step;
-        if (!t->unit && t->inverse)
+        if (t->inverse)
             apply_diagonal(t, &x, j, g);
         update_other_rows(t, &x, j, g);
-        if (!t->unit && !t->inverse)
+        if (!t->inverse)
             apply_diagonal(t, &x, j, g);
     }
 }
@@ -301,8 +283,8 @@ BODY bool accept_member(struct thread_block *c, const struct member *m, char *sh
     const struct batch_args *a = c->args;
     const int64_t bytes =
         m->bad ? a->launch.up_to : footprint(a->routine, sizeof(scalar), m->extents);
-    const bool tiny = a->routine == BATCH_EIGH && !m->bad && m->views[0].rows <= TINY_ORDER;
-    if (tiny || bytes <= a->launch.above || bytes > a->launch.up_to)
+    const bool small = !m->bad && longest_side(m->extents) <= GROUP_SIDE;
+    if (small || bytes <= a->launch.above || bytes > a->launch.up_to)
         return false;
     c->scratch = workspace ? workspace : shared;
     c->stage = (scalar *)(shared + (c->staged && !m->bad
@@ -314,12 +296,6 @@ BODY bool accept_member(struct thread_block *c, const struct member *m, char *sh
 BODY void set_value_to_nan(const struct thread_block *c, int i)
 {
     LISTED(real, c->args, c->k, i) = (real)NAN;
-}
-
-BODY int list_length(const struct batch_args *a)
-{
-    return (int)(a->shapes[0].rows < a->shapes[0].columns ? a->shapes[0].rows
-                                                          : a->shapes[0].columns);
 }
 
 /* The body of a BATCH kernel: block number `first` loops over the members with the grid's stride. A

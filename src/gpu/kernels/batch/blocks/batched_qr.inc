@@ -69,12 +69,9 @@ BODY scalar rank_part(const struct householder *h, int j, int lane)
     return make_scalar(ratio, 0);
 }
 
-/* Column j is dependent if |r_jj| <= max(m, n, 8) epsilon |R(:, j)|. */
 BODY void rank_finish(const struct householder *h, int j, int lane, scalar ratio)
 {
-    const int longer = h->a.rows > h->a.columns ? h->a.rows : h->a.columns;
-    const double tolerance = (longer > 8 ? longer : 8) * REAL_EPSILON;
-    if (lane == 0 && !(real_part(ratio) * tolerance * tolerance < 1))
+    if (lane == 0 && is_dependent(real_part(ratio), h->a.rows, h->a.columns))
         mark_line(h->c, j);
 }
 
@@ -90,6 +87,13 @@ BODY int64_t factor_by_reflectors(struct householder *h)
     }
     SUM_PHASE(rank_part, rank_finish, h, h->steps);
     return first_marked_line(h->c);
+}
+
+/* Only R has the matrix's scale. */
+BODY void store_factors(struct view v, struct view work, int exponent)
+{
+    scale_entries(work, REGION_UPPER, exponent, false);
+    copy_region(v, work, REGION_ALL);
 }
 
 BATCHED_ROUTINE(batched_qr)
@@ -160,7 +164,7 @@ BODY void solve_by_reflectors(const struct householder *h, bool wide, bool appli
 {
     const struct view rest = trailing(h->x, h->steps, 0);
     const int tiles = count_tiles(h->x.columns);
-    struct triangular r = {h->a, h->x, false, false, false, true};
+    struct triangular r = {h->a, h->x, false, false, true};
     r.t.rows = h->steps;
     if (wide)
         LANE_PHASE(clear_column, &rest, rest.columns);

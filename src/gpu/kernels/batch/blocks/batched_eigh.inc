@@ -55,6 +55,50 @@ BODY void clear_update(const struct reduction *r, int i)
     r->column[i] = ENTRY_OF(r->a, i, 0);
 }
 
+/* A warp can hold a column of this many rows in its registers. */
+enum { HELD_COLUMN = 128, LANE_ENTRIES = HELD_COLUMN / WARP };
+
+/* reduce_column in registers, since the rest of the block waits for it. It does nothing and returns
+ * false if the column needs scaling. */
+BODY bool reduce_held_column(const struct reduction *r, struct group g)
+{
+    const int j = r->j, rows = r->a.rows - j, entries = WARP > 1 ? LANE_ENTRIES : rows;
+    scalar v[LANE_ENTRIES], w[LANE_ENTRIES], x[LANE_ENTRIES], sum = from_real(0), tail = sum;
+    UNROLLED_FOR (q, 0, entries) {
+        const int i = g.lane + q * WARP;
+        v[q] = i < rows ? r->v[j + i] : from_real(0);
+        w[q] = i < rows ? r->p[j + i] : from_real(0);
+        x[q] = i < rows ? r->column[j + i] : from_real(0);
+        sum = plus_product(sum, conjugate(w[q]), v[q]);
+    }
+    const scalar tau = j > 0 ? r->tau[j - 1] : from_real(0), v_j = r->v[j], p_j = r->p[j];
+    group_sums(g, &sum, 1);
+    const real factor = real_part(tau * sum) / 2;
+    UNROLLED_FOR (q, 0, entries) {
+        w[q] = w[q] - factor * v[q];
+        x[q] = minus_product(minus_product(x[q], v[q], conjugate(p_j - factor * v_j)), w[q],
+                             conjugate(v_j));
+        tail = g.lane + q * WARP > 1 ? make_scalar(real_part(tail) + squared(x[q]), 0) : tail;
+    }
+    const scalar alpha = group_read_scalar(g, x[1 / WARP], 1 % WARP);
+    group_sums(g, &tail, 1);
+    if (!is_in_range(real_part(tail), alpha, alpha))
+        return false;
+    const struct reflection h = reflection_for(alpha, real_part(tail));
+    UNROLLED_FOR (q, 0, entries) {
+        const int i = g.lane + q * WARP;
+        const scalar below = h.scale * x[q];
+        if (i >= rows)
+            continue;
+        ENTRY_OF(r->a, j + i, j) = i > 1 ? below : (i == 1 ? h.beta : x[q]);
+        r->next[j + i] = i > 1 ? below : from_real(1);
+        r->w[j + i] = w[q];
+    }
+    if (g.lane == 0)
+        r->tau[j] = h.tau;
+    return true;
+}
+
 /* On one warp: w = p - v (tau p^H v) / 2; column j of A -= v w^H + w v^H; and the `next` reflector
  * from that column. */
 BODY void reduce_column(const struct reduction *r, int item, struct group g)
@@ -62,6 +106,8 @@ BODY void reduce_column(const struct reduction *r, int item, struct group g)
     const int j = r->j, n = r->a.rows;
     scalar sum = from_real(0);
     (void)item;
+    if (n - j > 2 && n - j <= HELD_COLUMN && reduce_held_column(r, g))
+        return;
     UNROLL_2
     for (int i = j + g.lane; i < n; i += g.size)
         sum = plus_product(sum, conjugate(r->p[i]), r->v[i]);
@@ -113,11 +159,13 @@ BODY void update_tile(const struct reduction *r, int tile, struct group g)
         if (tile == 0)
             r->column[i] = row[0];
     }
-    group_sums(g, sums, TILE_COLUMNS);
     const scalar tau = r->tau[r->j];
-    UNROLLED_FOR (k, 0, TILE_COLUMNS)
-        if (g.lane == 0 && k < a.count)
-            r->p[first + k] = tau * sums[k];
+    scatter_sums(g, sums, TILE_COLUMNS);
+    UNROLLED_FOR (k, 0, WARP > 1 ? 1 : TILE_COLUMNS) {
+        const int column = k + g.lane * TILE_COLUMNS / WARP;
+        if (g.lane * TILE_COLUMNS % WARP == 0 && column < a.count)
+            r->p[first + column] = tau * sums[k];
+    }
 }
 
 BODY void copy_tridiagonal(const struct reduction *r, int j)
@@ -196,11 +244,11 @@ BODY void write_value(const struct spectrum *s, int i)
 }
 
 /* The reduction keeps its vectors where the merges' row panel will be, and its WY factor in their
- * entries. */
-BODY void solve_standard(const struct eigh *e)
+ * entries. Returns whether it converged. */
+BODY bool solve_standard(const struct eigh *e)
 {
     const int64_t n = e->a.rows;
-    struct merge_state m = lay_out_merge_state(e->c->scratch, e->a);
+    struct merge_state m = lay_out_merge_state(e->c->scratch, e->a, &e->c->memory->mark);
     scalar *tau = (scalar *)m.row_panel;
     struct reduction r = {e->a,
                           &m,
@@ -220,6 +268,28 @@ BODY void solve_standard(const struct eigh *e)
         m.q.rows = 0;
     divide_and_conquer(&m);
     PHASE(write_value, &s, e->a.rows);
+    return read_and_clear_mark(e->c) == 0;
+}
+
+/* Stages, factors and stores B. `c` is a copy, so its shared memory is free again afterwards. */
+BODY int64_t factor_definite(struct thread_block c, struct view b)
+{
+    const struct view lower = named_triangle(c.args, b);
+    struct view l;
+    int exponent;
+    if (!stage_scaled(&c, lower, REGION_LOWER, &l, &exponent))
+        return HOIST_INFO_NOT_FINITE;
+    const int info = factor_cholesky(lanes_of_block(NULL), l);
+    scale_entries(l, REGION_LOWER, exponent / 2, false);
+    copy_region(lower, l, REGION_LOWER);
+    return info;
+}
+
+/* L^-1, for a Cholesky factor in either triangle. */
+BODY struct triangular inverse_factor(const struct batch_args *a, struct view factor, struct view x)
+{
+    const struct triangular l = {named_triangle(a, factor), x, true, a->upper, true};
+    return l;
 }
 
 /* The standard form is F A F^H = F (F A)^H, where F is L^-1 or L^H. Returns false if it overflows.
@@ -252,7 +322,8 @@ BATCHED_ROUTINE(batched_eigh)
     if (a->operands > 1 && !reduce_to_standard(&e, m->views[1], &exponent))
         return HOIST_INFO_NOT_CONVERGED;
     e.exponent = exponent;
-    solve_standard(&e);
+    if (!solve_standard(&e))
+        return HOIST_INFO_NOT_CONVERGED;
     if (!a->vectors)
         return 0;
     if (a->operands > 1) {
