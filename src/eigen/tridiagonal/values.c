@@ -78,7 +78,7 @@ static int lanes_for_roots(int64_t order, int level)
     enum { ENOUGH_LANES = 1 << 18, FEWEST_TERMS = 4, MOST_LANES = 32 };
     int lanes = 1;
     while (lanes < MOST_LANES && lanes * order < ENOUGH_LANES &&
-           lanes * FEWEST_TERMS < order >> level)
+           (int64_t)lanes * FEWEST_TERMS < order >> level)
         lanes *= 2;
     return lanes;
 }

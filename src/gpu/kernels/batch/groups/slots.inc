@@ -40,7 +40,7 @@ BODY struct slot find_slot(const struct batch_args *a, enum batch_routine routin
 BODY struct view staged_view(const struct slot *s, int operand, bool turned)
 {
     const struct view own = turned ? transposed(s->own[operand]) : s->own[operand];
-    const int number = warp_of_thread().lane >> (bit_length(s->t.size) - 1);
+    const int number = warp_of_thread().lane >> bit_length(s->t.size - 1);
     return shared_view(s->matrices + (number * s->plan.pitch + operand * s->plan.b_offset),
                        own.rows, own.columns);
 }
