@@ -65,9 +65,11 @@ static enum preconditioner_choice choose_preconditioner(const struct precond_inp
         return PRECONDITIONER_AMS;
     if (is_complex ? properties->zero_diagonal : properties->nonempty_zero_diagonal)
         return PRECONDITIONER_L1_JACOBI;
-    /* Multigrid does little for a beam or a flow in one dimension, whose band is factored exactly.
-     */
-    if (properties->narrow_band && (!properties->dominant || properties->convective) &&
+    /* Multigrid does little for a beam or for transport along a line, whose band is factored
+     * exactly. A closed flow is singular, and its last pivot would be rounding. */
+    const bool open_flow =
+        properties->transported && !properties->zero_row_sums && !input->null_space;
+    if (properties->narrow_band && (!properties->dominant || open_flow) &&
         !properties->zero_diagonal && factors)
         return PRECONDITIONER_NATURAL_ILU;
     if (is_complex && !amg_finds_elliptic(input))
