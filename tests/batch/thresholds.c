@@ -116,7 +116,8 @@ static void one_size_class_takes_all(hoist_queue *queue, enum routine routine, h
     struct placement placement = placed(ON_DEVICE, HOIST_POINTERS);
     struct batch_tuning lowered = queue->gpu.tuning.batch;
     struct launches launches[2];
-    placement.slack = 500;
+    /* Even one column within these bounds is too long for shared memory. */
+    placement.slack = queue->gpu.queue.backend->runtime->shared_bytes(&queue->gpu.queue) / 4;
     lowered.staged_classes = 1;
     compare(queue, &p, placement, lowered, launches);
     /* One more launch is for members that may not fit shared memory. */
