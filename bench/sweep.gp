@@ -18,7 +18,7 @@ set terminal svg size 1100,190 * rows font "sans-serif,12" background "white" no
 set multiplot layout rows,5 title "Speed-up over the vendor's routine, against the order"
 set logscale xy 2
 set grid
-set xtics 4
+set xtics (2, 8, 32, 128, 512, 2048, 8192)
 set yrange [*<0.5:4<*]
 set ytics 2
 unset key
@@ -33,4 +33,4 @@ do for [r = 1:words(routines)] {
 # The last panel holds the key.
 unset title; unset tics; unset border; unset grid; unset arrow
 set key center center reverse Left
-plot [1:2] for [t = 1:4] NaN with lines linecolor rgb word(colours, t) linewidth 2 title word(types, t)
+plot [1:2] [1:2] for [t = 1:4] NaN with lines linecolor rgb word(colours, t) linewidth 2 title word(types, t)
