@@ -4,16 +4,23 @@
 #include "target.h"
 
 #include <math.h>
+#include <string.h>
 
 #define WITHIN(value, least, most) PROMISE((double)(value) >= (least) && (double)(value) <= (most));
-#define CHECK_integer WITHIN
+/* -1 stands for "auto". */
+#define CHECK_integer(value, least, most)                                                          \
+    WITHIN((value) == -1 && may_be_auto ? (least) : (value), least, most)
 #define CHECK_bytes(value, least, most) WITHIN((value) ? (value) : (least), least, most)
 /* NaN stands for "auto". */
 #define CHECK_real(value, least, most) WITHIN(isnan(value) ? (least) : (value), least, most)
 #define CHECK_choice(value, least, most) PROMISE((value) >= 0);
 #define CHECK_text(value, least, most) PROMISE(memchr(value, 0, sizeof(value)));
 #define CHECK(scope, name, kind, values, usual, least, most, help)                                 \
-    CHECK_##kind(options.name, least, most)
+    {                                                                                              \
+        const bool may_be_auto = strcmp(usual, "auto") == 0;                                       \
+        (void)may_be_auto;                                                                         \
+        CHECK_##kind(options.name, least, most)                                                    \
+    }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
