@@ -127,7 +127,7 @@ static void loose_pieces_do_no_harm(hoist_context *context)
 /* The strip's bending modes are outliers, which each restart of GMRES would have to find again. */
 static void unit_rows_cost_no_iterations(hoist_context *context)
 {
-    struct solid solid = {.cells = {200, 4}};
+    struct solid solid = {.cells = {140, 4}};
     const int64_t by_cg = iterations_on(context, solid, BLOCK_SIZE);
     solid.support = HELD_BY_UNIT_ROWS;
     CHECK(by_cg > 35);
