@@ -30,6 +30,7 @@ hoist_mark_slow(library.uneven_teams_solving)
 add_library_job(nodal_three_owners 3 "team_size=1 transport=staged" nodal)
 # Out of checking mode the pool cuts up its chunks, and the host back end's transport is direct.
 add_library_job(four_owners 4 "team_size=1 check=0")
+hoist_mark_slow(library.four_owners)
 hoist_add_test(library.small_shm ${CMAKE_CURRENT_SOURCE_DIR}/small_shm.sh $<TARGET_FILE:test_library>)
 hoist_mark_one_host(library.small_shm)
 
